@@ -1,0 +1,1 @@
+"""Example scenarios, help text and styling."""

@@ -1,0 +1,1 @@
+"""How it is solved: the two engines, and the devices, threads and worker they share."""

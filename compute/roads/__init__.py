@@ -1,0 +1,1 @@
+"""Valuing and searching roads through habitat."""

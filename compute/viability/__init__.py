@@ -1,0 +1,1 @@
+"""Viability kernels and plans for any model description."""

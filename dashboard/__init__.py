@@ -1,0 +1,1 @@
+"""How it is shown: the pages and the parts they share."""

@@ -1,0 +1,1 @@
+"""The fishery page and the page for users' own models."""

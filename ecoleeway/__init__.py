@@ -1,0 +1,45 @@
+"""How much room is left to use nature without breaking it.
+
+The names in ``__all__`` are the public API. Every submodule is internal.
+"""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# In a checkout, models/, compute/, dashboard/ and assets/ lie beside this package.
+_root = Path(__file__).resolve().parent.parent
+if (_root / "app.py").is_file() and (_root / "compute").is_dir():
+    __path__.append(str(_root))
+
+if TYPE_CHECKING:
+    from ecoleeway.compute.progress import Cancelled, Progress
+    from ecoleeway.models.errors import InputError
+    from ecoleeway.models.scenario import examples
+
+__all__ = [
+    "Cancelled",
+    "InputError",
+    "Progress",
+    "examples",
+]
+
+# Imported on first use, so that one tool never waits for the other's libraries.
+_HOMES = {
+    "Cancelled": "compute.progress",
+    "InputError": "models.errors",
+    "Progress": "compute.progress",
+    "examples": "models.scenario",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

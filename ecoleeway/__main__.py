@@ -1,0 +1,3 @@
+from ecoleeway.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""The ``ecoleeway`` command. Each command imports its heavy libraries when it runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from ecoleeway import __version__
+from ecoleeway.cli import road
+from ecoleeway.models import scenario
+from ecoleeway.models.errors import InputError, refuse_unknown
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.add_typer(road.app, name="road")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """How much room is left to use nature without breaking it."""
+
+
+@app.command()
+def examples(name: Annotated[str | None, typer.Argument()] = None) -> None:
+    """List the examples, or print one as TOML."""
+    shipped = scenario.examples()
+    if name is None:
+        for key, text in shipped.items():
+            typer.echo(f"{key:<13}{scenario.parse_document(text)['title']}")
+    else:
+        refuse_unknown("example", [name], shipped)
+        typer.echo(shipped[name], nl=False)
+
+
+def main() -> None:
+    try:
+        app(prog_name="ecoleeway")
+    except InputError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

@@ -1,0 +1,57 @@
+"""Options and output that every computing command shares."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as ProgressBar
+
+from ecoleeway.compute.progress import Progress, clock
+
+ScenarioArgument = Annotated[str, typer.Argument(help="An example's name or a TOML file.")]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting (a TOML value). Repeatable."),
+]
+DeviceOption = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="Where to compute.")]
+SeedOption = Annotated[int, typer.Option(min=0, help="Seed of every random draw.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+_SECONDS_BETWEEN_LINES = 2.0
+
+
+@contextmanager
+def shown_progress() -> Iterator[Progress]:
+    """Progress on standard error: a bar in a terminal, else a line now and then."""
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn()
+    with ProgressBar(
+        *columns, TimeElapsedColumn(), console=console, transient=True,
+        disable=not console.is_terminal,
+    ) as bar:  # fmt: skip
+        task = bar.add_task("Starting", total=1)
+
+        def show(fraction: float, stage: str) -> None:
+            nonlocal last_line
+            bar.update(task, completed=fraction, description=stage)
+            if bar.disable and clock(progress) - last_line > _SECONDS_BETWEEN_LINES:
+                last_line = clock(progress)
+                typer.echo(f"{stage}: {fraction:.0%}", err=True)
+
+        progress = Progress(show)
+        last_line = clock(progress)
+        yield progress
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    """Warnings and caveats go to standard error, so that standard output stays parseable."""
+    for note in notes:
+        typer.echo(f"Note: {note}", err=True)
+
+
+def print_json(result: Mapping[str, Any]) -> None:
+    typer.echo(json.dumps(result, indent=2, allow_nan=False))

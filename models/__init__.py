@@ -1,0 +1,1 @@
+"""What the world is: equations, quantities, scenarios and landscapes."""

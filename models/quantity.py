@@ -1,0 +1,72 @@
+"""A setting's meaning, unit and bounds, declared once. Validation, help and widgets follow."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from ecoleeway.models.errors import InputError, refuse_unknown
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A number that users may set.
+
+    `low` and `high` bound what is accepted. `slider` is the (start, end, step) that a page
+    offers, and may be narrower. `source` says where the default comes from.
+    """
+
+    name: str
+    default: float
+    label: str
+    unit: str = ""
+    help: str = ""
+    low: float = -math.inf
+    high: float = math.inf
+    slider: tuple[float, float, float] | None = None
+    whole: bool = False
+    allows_list: bool = False
+    source: str = "illustrative"
+
+    def check(self, value: object) -> Any:
+        """Return `value` as a plain number, or a tuple of them, or say what is wrong with it."""
+        if self.allows_list and isinstance(value, Iterable) and not isinstance(value, str):
+            return tuple(self._check_one(item) for item in value)
+        return self._check_one(value)
+
+    def _check_one(self, value: object) -> float:
+        number = finite_number(self.name, value)
+        if self.whole and not number.is_integer():
+            raise InputError(f"{self.name} must be a whole number, not {number:g}.")
+        if not self.low <= number <= self.high:
+            raise InputError(f"{self.name} must be {self._allowed()}, not {number:g}.")
+        return int(number) if self.whole else number
+
+    def _allowed(self) -> str:
+        if math.isinf(self.high):
+            span = f"at least {self.low:g}"
+        elif math.isinf(self.low):
+            span = f"at most {self.high:g}"
+        else:
+            span = f"between {self.low:g} and {self.high:g}"
+        return f"{span} {self.unit}".rstrip()
+
+
+def finite_number(name: str, value: object) -> float:
+    """Return `value` as a float, refusing text, booleans, NaN and infinity."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise InputError(f"{name} must be a number such as 0.5, not {value!r}.")
+    if not abs(value) < 1e300:  # type: ignore[operator]
+        raise InputError(f"{name} must be a finite number, not {value!r}.")
+    return float(value)
+
+
+def resolve_settings(quantities: Iterable[Quantity], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Every quantity's checked value: the given one, or else its default."""
+    by_name = {quantity.name: quantity for quantity in quantities}
+    refuse_unknown("setting", given, by_name)
+    return {
+        name: quantity.check(given.get(name, quantity.default))
+        for name, quantity in by_name.items()
+    }

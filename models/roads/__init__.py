@@ -1,0 +1,1 @@
+"""Landscapes, roads, animals and money."""

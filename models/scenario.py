@@ -1,0 +1,83 @@
+"""Scenario documents: versioned TOML, from an example's name, a file or a mapping."""
+
+import copy
+import os
+import tomllib
+from collections.abc import Collection, Iterable, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from ecoleeway.models.errors import InputError, unknown_name
+from ecoleeway.models.files import read_text
+
+FORMAT = 1
+
+Document = dict[str, Any]
+ScenarioSource = str | os.PathLike[str] | Mapping[str, Any]
+
+
+def examples() -> dict[str, str]:
+    """The TOML text of each shipped example, by name."""
+    folder = files("ecoleeway.assets") / "examples"
+    return {
+        entry.name.removesuffix(".toml"): entry.read_text(encoding="utf-8")
+        for entry in sorted(folder.iterdir(), key=lambda entry: entry.name)
+        if entry.name.endswith(".toml")
+    }
+
+
+def parse_document(text: str, origin: str = "The scenario") -> Document:
+    """Parse TOML text, naming `origin` in any error."""
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{origin} is not valid TOML: {error}.") from None
+
+
+def read_document(source: ScenarioSource, kinds: Collection[str]) -> Document:
+    """Read a scenario and check that its format is known and its kind is among `kinds`."""
+    shipped = examples()
+    if isinstance(source, Mapping):
+        document = copy.deepcopy(dict(source))
+    elif isinstance(source, str) and source in shipped:
+        document = parse_document(shipped[source])
+    elif Path(source).suffix or Path(source).exists():
+        document = parse_document(read_text(source), str(source))
+    else:
+        raise InputError(f"{unknown_name('example', source, shipped)} Or name a TOML file.")
+
+    version = document.get("format")
+    if type(version) is not int or version < 1:
+        raise InputError(f"The scenario must state its format: put `format = {FORMAT}` at the top.")
+    if version > FORMAT:
+        raise InputError(
+            f"The scenario has format {version}, and this Ecoleeway reads up to {FORMAT}. "
+            "Upgrade Ecoleeway to open it."
+        )
+    kind = document.get("kind")
+    if not isinstance(kind, str) or kind not in kinds:
+        wanted = " or ".join(f'kind = "{name}"' for name in kinds)
+        raise InputError(f"This needs a scenario with {wanted}, but its kind is {kind!r}.")
+    return document
+
+
+def write_document(document: Mapping[str, Any]) -> str:
+    """The TOML text that reads back as `document`."""
+    import tomli_w  # Only writers need it: the solvers run without.
+
+    return tomli_w.dumps(document)
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """Turn ``KEY=VALUE`` texts into a mapping. Values are TOML; a bare word is taken as text."""
+    values = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (key and equals and text):
+            raise InputError(f"'{assignment}' is not of the form KEY=VALUE.")
+        try:
+            values[key] = tomllib.loads(f"value = {text}")["value"]
+        except (ValueError, RecursionError):
+            values[key] = text
+    return values

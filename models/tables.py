@@ -1,0 +1,119 @@
+"""Small tables as people and spreadsheets save them."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ecoleeway.models.errors import InputError
+
+_SEPARATORS = ",;\t|"
+# 1,234 is a decimal to some spreadsheets and a thousand to others.
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Table:
+    """The wanted columns as stripped text, and each row's line in the file."""
+
+    origin: str
+    columns: Mapping[str, list[str]]
+    lines: list[int]
+    separator: str
+
+    def numbers(self, column: str) -> list[float]:
+        """A column as finite numbers, with a decimal point or a decimal comma."""
+        mark = self._decimal_mark()
+        values = []
+        for line, cell in zip(self.lines, self.columns[column], strict=True):
+            where = f"{self.origin}, line {line}: {column}"
+            text = cell.replace("−", "-")
+            if not _NUMBER.fullmatch(text) or math.isinf(value := float(text.replace(",", "."))):
+                found = f"'{cell}'" if cell else "empty"
+                raise InputError(f"{where} is {found}. Write a plain number such as 1234.5.")
+            if _MAYBE_THOUSANDS.fullmatch(text) and mark not in text:
+                raise InputError(
+                    f"{where} is '{cell}', which could mean {value:g} or {value * 1000:g}. "
+                    "Use one decimal mark throughout, and no thousands separator."
+                )
+            values.append(value)
+        return values
+
+    def _decimal_mark(self) -> str:
+        """The mark that the table's unambiguous numbers use, or else its separator implies."""
+        marks = {
+            mark
+            for cells in self.columns.values()
+            for cell in cells
+            if _NUMBER.fullmatch(cell) and not _MAYBE_THOUSANDS.fullmatch(cell)
+            for mark in ".,"
+            if mark in cell
+        }
+        if len(marks) == 1:
+            return marks.pop()
+        return "," if self.separator == ";" else "."
+
+
+def heading_key(heading: str) -> str:
+    """A heading without its letter case, spacing, or a unit in brackets."""
+    bare = re.sub(r"\s*[(\[].*[)\]]\s*$", "", heading)
+    return re.sub(r"[\s_-]+", "_", bare.strip().casefold())
+
+
+def parse_table(text: str, wanted: Sequence[str], origin: str) -> Table:
+    """Read the `wanted` columns from below the first row that names them all.
+
+    Titles above that row, empty rows, ``#`` comments and other columns are passed over.
+    """
+    closest: list[str] = []
+    for separator in _SEPARATORS:
+        rows = _rows(text, separator, origin)
+        for position, (_, cells) in enumerate(rows):
+            places = {name: _places(name, cells) for name in wanted}
+            found = [name for name in wanted if places[name]]
+            if len(found) == len(wanted):
+                return _table_below(rows[position:], places, origin, separator)
+            closest = max(closest, found, key=len)
+    missing = ", ".join(name for name in wanted if name not in closest)
+    raise InputError(
+        f"{origin} has no column named {missing}. Its header row must name: {', '.join(wanted)}."
+    )
+
+
+def _places(name: str, headings: list[str]) -> list[int]:
+    exact = [place for place, heading in enumerate(headings) if heading == name]
+    key = heading_key(name)
+    return exact or [place for place, heading in enumerate(headings) if heading_key(heading) == key]
+
+
+def _rows(text: str, separator: str, origin: str) -> list[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise InputError(f"{origin} is not a CSV table: {error}.") from None
+    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("#")]
+
+
+def _table_below(
+    rows: list[tuple[int, list[str]]], places: dict[str, list[int]], origin: str, separator: str
+) -> Table:
+    (_, header), *body = rows
+    for name, found in places.items():
+        if len(found) > 1:
+            raise InputError(f"{origin} has {len(found)} columns named {name}. Keep one.")
+    body = [(line, cells) for line, cells in body if cells != header]
+    if not body:
+        raise InputError(f"{origin} has a header but no rows.")
+    for line, cells in body:
+        if any(cells[len(header) :]):
+            raise InputError(
+                f"{origin}, line {line}: more values than the header has columns. "
+                "With decimal commas, separate the columns by semicolons."
+            )
+        cells.extend([""] * (len(header) - len(cells)))
+    columns = {name: [cells[found[0]] for _, cells in body] for name, found in places.items()}
+    return Table(origin, columns, [line for line, _ in body], separator)

@@ -1,0 +1,41 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from ecoleeway.compute.devices import gpu_problem
+
+ROOT = Path(__file__).parent.parent
+SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and (SIMULATED or gpu_problem()):
+        pytest.skip("needs a real GPU")
+    if item.get_closest_marker("cuda") and gpu_problem():
+        if SIMULATED:
+            pytest.fail(gpu_problem())
+        pytest.skip("needs a GPU or the CUDA simulator")
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Runs `ecoleeway ...` in a new process and returns it, finished."""
+
+    def run(*arguments, env=None):
+        return subprocess.run(
+            [sys.executable, "-m", "ecoleeway", *map(str, arguments)],
+            cwd=ROOT,
+            env={**os.environ, "PYTHONUTF8": "1", **(env or {})},
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+
+    return run
