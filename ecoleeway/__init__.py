@@ -16,18 +16,46 @@ if (_root / "app.py").is_file() and (_root / "compute").is_dir():
 
 if TYPE_CHECKING:
     from ecoleeway.compute.progress import Cancelled, Progress
+    from ecoleeway.compute.viability.chance import Futures
+    from ecoleeway.compute.viability.convergence import Convergence
+    from ecoleeway.compute.viability.kernel import Kernel
+    from ecoleeway.compute.viability.recovery import Recovery
+    from ecoleeway.compute.viability.verdicts import Verdict
     from ecoleeway.models.errors import InputError
     from ecoleeway.models.scenario import examples
+    from ecoleeway.viability import check, convergence, futures, kernel, recover, safe_controls
 
 __all__ = [
     "Cancelled",
+    "Convergence",
+    "Futures",
     "InputError",
+    "Kernel",
     "Progress",
+    "Recovery",
+    "Verdict",
+    "check",
+    "convergence",
     "examples",
+    "futures",
+    "kernel",
+    "recover",
+    "safe_controls",
 ]
 
 # Imported on first use, so that one tool never waits for the other's libraries.
 _HOMES = {
+    "Convergence": "compute.viability.convergence",
+    "Futures": "compute.viability.chance",
+    "Kernel": "compute.viability.kernel",
+    "Recovery": "compute.viability.recovery",
+    "Verdict": "compute.viability.verdicts",
+    "check": "viability",
+    "convergence": "viability",
+    "futures": "viability",
+    "kernel": "viability",
+    "recover": "viability",
+    "safe_controls": "viability",
     "Cancelled": "compute.progress",
     "InputError": "models.errors",
     "Progress": "compute.progress",

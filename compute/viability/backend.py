@@ -1,0 +1,98 @@
+"""A model compiled for one device, with the arrays and launches that solvers need."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from ecoleeway.compute.devices import Device
+from ecoleeway.compute.progress import Progress, uncounted
+from ecoleeway.compute.threads import THREADS, run_on_cores
+from ecoleeway.compute.viability.build import load_loops
+from ecoleeway.compute.viability.codegen import TIME_STEP, generate, scale_name
+from ecoleeway.compute.viability.probes import slack_scales
+from ecoleeway.compute.viability.timing import Timing
+from ecoleeway.models.viability.description import Model
+from ecoleeway.models.viability.dynamics import values_at
+from ecoleeway.models.viability.evaluation import evaluate
+
+# A NumPy array on the CPU, a device array on the GPU.
+DeviceArray = Any
+
+_THREADS_PER_BLOCK = 128
+# Work between progress reports, in steps of one state variable: some tens of milliseconds.
+_WORK_PER_CORE, _WORK_ON_GPU = 3e7, 1e11
+_LEAST_WORK_FOR_THREADS = 3e4
+_compiled: set[tuple[Any, ...]] = set()
+
+
+class Backend:
+    """`p` holds the model's constants, as every kernel takes them."""
+
+    def __init__(self, model: Model, timing: Timing, device: Device, progress: Progress) -> None:
+        self.model, self.timing, self.device, self.progress = model, timing, device, progress
+        generated = generate(model)
+        self.scales = slack_scales(model)
+        values = values_at(model, model.lows) | {TIME_STEP: timing.step}
+        values |= dict(zip(map(scale_name, model.limits), self.scales, strict=True))
+        self.p = tuple(float(evaluate(constant, values)) for constant in generated.constants)
+        with uncounted(progress):
+            self.loops = load_loops(generated.layout, device.is_gpu)
+
+    def upload(self, array: ArrayLike, dtype: DTypeLike = np.float64) -> DeviceArray:
+        """A flat copy on the device."""
+        flat = np.array(array, dtype, order="C").ravel()
+        return _cuda().to_device(flat) if self.device.is_gpu else flat
+
+    def empty(self, size: int, dtype: DTypeLike) -> DeviceArray:
+        return _cuda().device_array(size, dtype) if self.device.is_gpu else np.empty(size, dtype)
+
+    def download(self, array: DeviceArray) -> NDArray[Any]:
+        """The array in main memory. On the CPU that is the array itself."""
+        return array.copy_to_host() if self.device.is_gpu else array
+
+    def run(
+        self,
+        loop_name: str,
+        count: int,
+        *job: Any,
+        steps_each: float = 1,
+        stage: str = "Computing",
+        span: tuple[float, float] = (0, 1),
+    ) -> None:
+        """Run a loop over `count` states, each about `steps_each` model steps of work.
+
+        Progress goes from ``span[0]`` to ``span[1]``, and the work can be cancelled on the way.
+        """
+        loop = getattr(self.loops, loop_name)
+        variant = (loop, *(getattr(argument, "dtype", None) for argument in job))
+        if variant not in _compiled:
+            self.progress.report(span[0], "Compiling (only the first time)")
+            with uncounted(self.progress):
+                self._launch(loop, 0, 0, job, grain=1)
+            _compiled.add(variant)
+
+        work_each = max(steps_each, 1) * len(self.model.states)
+        budget = _WORK_ON_GPU if self.device.is_gpu else _WORK_PER_CORE * THREADS
+        grain = max(64, math.ceil(_LEAST_WORK_FOR_THREADS / work_each))
+        slab = max(int(budget / work_each), 2**15 if self.device.is_gpu else grain * THREADS)
+        for first in range(0, count, slab):
+            self.progress.report(span[0] + (span[1] - span[0]) * first / count, stage)
+            self._launch(loop, first, min(first + slab, count), job, grain)
+
+    def _launch(self, loop: Any, first: int, last: int, job: tuple[Any, ...], grain: int) -> None:
+        if self.device.is_gpu:
+            blocks = max(1, math.ceil((last - first) / _THREADS_PER_BLOCK))
+            loop[blocks, _THREADS_PER_BLOCK](first, last, job)
+            _cuda().synchronize()
+        elif first == last:
+            loop(first, last, job)
+        else:
+            run_on_cores(loop, first, last, job, grain=grain)
+
+
+def _cuda() -> Any:
+    from ecoleeway.compute.gpu import cuda
+
+    return cuda

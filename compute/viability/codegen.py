@@ -1,0 +1,174 @@
+"""Turns a model's expression trees into the source of its compiled step.
+
+The source holds only the model's structure. Every number, and every part of an expression that
+no state, control or disturbance enters, becomes a slot of the run-time tuple `p`. So changing a
+parameter never recompiles, and none of the user's names appears in the source.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+
+from ecoleeway.compute.viability.kernels import codes
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.viability.description import Limit, Model
+from ecoleeway.models.viability.expressions import ONE_ARGUMENT, Call, Expression, call
+
+# CUDA passes at most 4 kB of arguments to a kernel.
+MAX_CONSTANTS = 350
+_LARGEST_UNROLLED_POWER = 16
+# Names for constants that come from the solver. No user's name can contain a space.
+TIME_STEP = "time step"
+
+_CODE = {
+    **{name: f"math.{name}({{0}})" for name in ONE_ARGUMENT},
+    **{sign: f"{{0}} {sign} {{1}}" for sign in "+-*/"},
+    **{sign: f"1.0 if {{0}} {sign} {{1}} else 0.0" for sign in ("<", "<=", ">", ">=", "==", "!=")},
+    **{name: f"math.{name}({{0}}, {{1}})" for name in ("pow", "atan2", "hypot")},
+    "neg": "-{0}",
+    "abs": "abs({0})",
+    # These five pass NaN on, as NumPy does, so that an undefined step is never hidden.
+    "floor": "1.0 * math.floor({0}) if abs({0}) < 1e15 else {0}",
+    "ceil": "1.0 * math.ceil({0}) if abs({0}) < 1e15 else {0}",
+    "sign": "1.0 if {0} > 0.0 else (-1.0 if {0} < 0.0 else {0})",
+    "min": "{0} if ({0} < {1}) | ({0} != {0}) else {1}",
+    "max": "{0} if ({0} > {1}) | ({0} != {0}) else {1}",
+    "and": "1.0 if ({0} != 0.0) & ({1} != 0.0) else 0.0",
+    "or": "1.0 if ({0} != 0.0) | ({1} != 0.0) else 0.0",
+    "not": "1.0 if {0} == 0.0 else 0.0",
+    "where": "{1} if {0} != 0.0 else {2}",
+}
+
+
+def scale_name(limit: Limit) -> str:
+    """The name of the constant by which a limit's slack is multiplied."""
+    return f"scale of {limit.name}"
+
+
+@dataclass(frozen=True)
+class Generated:
+    """`layout` fills the template of ``model.py``; `constants` give the slots of `p`."""
+
+    layout: dict[str, Any]
+    constants: tuple[Expression, ...]
+
+
+class _Formula:
+    """Straight-line code for some expressions, with each distinct part computed once."""
+
+    def __init__(
+        self, model: Model, expressions: Iterable[Expression], slots: dict[Expression, int]
+    ) -> None:
+        self._model, self._slots = model, slots
+        self.lines: list[str] = []
+        self._known: dict[Expression, str] = {
+            item.name: f"{letter}[{k}]"
+            for letter, items in (("x", model.states), ("u", model.controls), ("w", model.noises))
+            for k, item in enumerate(items)
+        }
+        expressions = list(expressions)
+        available = frozenset().union(*map(model.inputs_of, expressions))
+        for quantity in model.quantities:
+            inputs = model.inputs_of(quantity.name)
+            if inputs and inputs <= available:
+                self._known[quantity.name] = self._code(quantity.formula)
+        self.results = [self._code(expression) for expression in expressions]
+
+    def _code(self, expression: Expression) -> str:
+        if expression in self._known:
+            return self._known[expression]
+        if not isinstance(expression, Call) or not self._model.inputs_of(expression):
+            return _slot(expression, self._slots)
+        match expression:
+            case Call("/", (top, bottom)) if not self._model.inputs_of(bottom):
+                return self._code(call("*", top, call("/", 1.0, bottom)))
+            case Call("pow", (base, float(power))) if power in range(2, _LARGEST_UNROLLED_POWER):
+                half = base if power < 4 else call("pow", base, power // 2)
+                square = call("*", half, half)
+                return self._code(call("*", square, base) if power % 2 else square)
+        code = _CODE[expression.operation].format(*map(self._code, expression.arguments))
+        self._known[expression] = name = f"t{len(self.lines)}"
+        self.lines.append(f"{name} = {code}")
+        return name
+
+
+def _slot(constant: Expression, slots: dict[Expression, int]) -> str:
+    return f"p[{slots.setdefault(constant, len(slots))}]"
+
+
+def generate(model: Model) -> Generated:
+    slots: dict[Expression, int] = {}
+    numbered = list(enumerate(model.limits))
+    action_limits = [k for k, limit in numbered if model.is_on_action(limit)]
+    state_limits = [k for k, _ in numbered if k not in action_limits]
+    inner_limits = [k for k in state_limits if model.limits[k].edge_of is None]
+
+    def formula(expressions: Iterable[Expression]) -> _Formula:
+        return _Formula(model, expressions, slots)
+
+    def scaled_slacks(chosen: list[int]) -> _Formula:
+        limits = (model.limits[k] for k in chosen)
+        return formula(call("*", limit.slack, scale_name(limit)) for limit in limits)
+
+    on_state = scaled_slacks(state_limits)
+    layout = {
+        "states": len(model.states),
+        "controls": len(model.controls),
+        "noises": len(model.noises),
+        "limits": len(model.limits),
+        "continuous": model.continuous,
+        "plan_size": codes.LEVELS + 3 * len(model.controls),
+        "first_level": codes.LEVELS,
+        "switches": (codes.FIRST_SWITCH, codes.SECOND_SWITCH),
+        "time_step": _slot(TIME_STEP, slots),
+        "centres": [_slot(noise.name, slots) for noise in model.noises],
+        "bounds": formula(end for c in model.controls for end in (c.low, c.high)),
+        "dynamics": formula(state.dynamics for state in model.states),
+        "on_state": on_state,
+        "on_action": scaled_slacks(action_limits),
+        "state_limits": state_limits,
+        "action_limits": action_limits,
+        "unrounded_limits": [k for k, _ in numbered if model.continuous or k not in inner_limits],
+        "soft": [k for k, limit in numbered if limit.soft],
+        "state_terms": [f"x[{k}]" for k in range(len(model.states))]
+        + [on_state.results[state_limits.index(k)] for k in inner_limits],
+        "steerable": [
+            {"control": k, "limits": _steerable_limits(model, control.name)}
+            for k, control in enumerate(model.controls)
+        ],
+    }
+    if len(slots) > MAX_CONSTANTS:
+        raise InputError(
+            f"The model uses {len(slots)} different numbers, and the most is {MAX_CONSTANTS}. "
+            "Simplify it."
+        )
+    return Generated(layout, tuple(slots))
+
+
+def _steerable_limits(model: Model, control: str) -> list[int]:
+    """The limits whose slack `control` changes within one step."""
+    moved = {state.name for state in model.states if control in model.inputs_of(state.dynamics)}
+    return [
+        k
+        for k, limit in enumerate(model.limits)
+        if model.inputs_of(limit.slack) & ({control} if model.is_on_action(limit) else moved)
+    ]
+
+
+def render(name: str, **layout: Any) -> str:
+    """Fill the template of the generated file `name`."""
+    return _template(name).render(layout, each=_each)
+
+
+@cache
+def _template(name: str) -> jinja2.Template:
+    text = files("ecoleeway.compute.viability.kernels").joinpath(f"{name}.jinja").read_text("utf-8")
+    return jinja2.Template(text, undefined=jinja2.StrictUndefined)
+
+
+def _each(count: int, pattern: str) -> str:
+    return f"({', '.join(pattern.replace('#', str(k)) for k in range(count))},)"

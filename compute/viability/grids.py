@@ -1,0 +1,119 @@
+"""Regular grids of states, and samples of the box."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecoleeway.compute.devices import Device, free_memory
+from ecoleeway.compute.viability.probes import steady_speeds
+from ecoleeway.compute.viability.timing import Timing
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.viability.description import Floats, Model
+
+# Independently scrambled sequences: the spread between them is the error bar of a share.
+REPLICATES = 16
+_USABLE_MEMORY = 0.8
+_MOST_LATTICE_LEVELS = 200
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Points in C order. An axis of one point holds its state fixed."""
+
+    lows: tuple[float, ...]
+    highs: tuple[float, ...]
+    shape: tuple[int, ...]
+
+    @classmethod
+    def over(cls, model: Model, shape: tuple[int, ...]) -> "Grid":
+        return cls(tuple(model.lows.tolist()), tuple(model.highs.tolist()), shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def axes(self) -> list[Floats]:
+        return list(map(np.linspace, self.lows, self.highs, self.shape))
+
+    def points(self, indices: np.ndarray) -> Floats:
+        places = np.unravel_index(indices, self.shape)
+        return np.stack([axis[place] for axis, place in zip(self.axes, places, strict=True)], -1)
+
+    @property
+    def packed(self) -> tuple[tuple[float, ...], ...]:
+        """As kernels take it."""
+        spacings = tuple(
+            float(high - low) / (count - 1) if count > 1 else 1.0
+            for low, high, count in zip(self.lows, self.highs, self.shape, strict=True)
+        )
+        densities = tuple(1 / spacing for spacing in spacings)
+        return tuple(map(float, self.lows)), spacings, densities, tuple(map(int, self.shape))
+
+
+def even_grid(model: Model, points: int) -> Grid:
+    return Grid.over(model, (points,) * len(model.states))
+
+
+def lattice_grid(model: Model, points: int, timing: Timing) -> tuple[Grid, int]:
+    """A grid with `points` on each axis, and the number of levels to try for each control.
+
+    In discrete time, a state that moves in control steps gets points one step (or a whole
+    fraction of one) apart where that is affordable, since interpolating it would smear the most.
+    """
+    shape = [points] * len(model.states)
+    levels = 5 if len(model.controls) <= 2 else 3
+    for axis, speed in ({} if model.continuous else steady_speeds(model)).items():
+        steps_across = (model.highs[axis] - model.lows[axis]) / (speed * timing.step)
+        if 1 <= steps_across <= max(_MOST_LATTICE_LEVELS, 4 * points):
+            per_step = math.ceil((points - 1) / steps_across - 1e-9)
+            shape[axis] = round(steps_across * per_step) + 1
+            if len(model.controls) == 1:
+                levels = min(2 * per_step + 1, 9)
+    return Grid.over(model, tuple(shape)), levels
+
+
+def sample_box(model: Model, count: int, seed: int) -> Floats:
+    """Scrambled Sobol points. Point i belongs to replicate i mod `REPLICATES`."""
+    from scipy.stats import qmc  # Slow to import, and not every job needs it.
+
+    power = max(0, math.ceil(math.log2(count / REPLICATES)))
+    unit = [
+        qmc.Sobol(len(model.states), rng=rng).random_base2(power)
+        for rng in np.random.default_rng(seed).spawn(REPLICATES)
+    ]
+    interleaved = np.stack(unit, axis=1).reshape(-1, len(model.states))[:count]
+    return model.lows + interleaved * (model.highs - model.lows)
+
+
+def share_with_error(hits: np.ndarray) -> tuple[float, float]:
+    """The share of `sample_box`'s points that are hits, and its standard error."""
+    if len(hits) < REPLICATES:
+        return float(hits.mean()), 0.5 / math.sqrt(len(hits))
+    shares = [hits[replicate::REPLICATES].mean() for replicate in range(REPLICATES)]
+    return float(hits.mean()), float(np.std(shares, ddof=1) / math.sqrt(REPLICATES))
+
+
+def refuse_if_too_large(
+    size: int, unit: str, bytes_for: Callable[[int], float], device: Device
+) -> None:
+    """Refuse a job of `size` `unit` that would not fit, naming the largest size that would."""
+    places = {"memory": free_memory(Device("cpu"))}
+    if device.is_gpu:
+        places["GPU memory"] = free_memory(device)
+    place = min(places, key=places.__getitem__)
+    room = _USABLE_MEMORY * places[place]
+    if (needed := bytes_for(size)) <= room:
+        return
+    fits, too_large = 1, size
+    while too_large - fits > 1:
+        middle = (fits + too_large) // 2
+        fits, too_large = (middle, too_large) if bytes_for(middle) <= room else (fits, middle)
+    remedy = f"Use at most {fits} {unit}" if fits > 1 else "No size would fit"
+    other = ", or the witness method on samples or a slice" if "axis" in unit else ""
+    raise InputError(
+        f"{size} {unit} would need {min(needed, 10**300) / 1e9:.3g} GB of {place}, and "
+        f"{room / 1e9:.3g} GB can be used. {remedy}{other}."
+    )

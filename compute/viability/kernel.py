@@ -1,0 +1,199 @@
+"""A viability kernel as a result: its counts, its arrays and its NetCDF file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ecoleeway import __version__
+from ecoleeway.compute.devices import choose_device
+from ecoleeway.compute.progress import Progress, clock, uncounted
+from ecoleeway.compute.viability.grids import (
+    Grid,
+    refuse_if_too_large,
+    sample_box,
+    share_with_error,
+)
+from ecoleeway.compute.viability.kernels.codes import BROKEN
+from ecoleeway.compute.viability.options import Axes, Options, slice_grid
+from ecoleeway.compute.viability.solvers import Judged, Solver, open_solver
+from ecoleeway.compute.viability.witness import Starts
+from ecoleeway.models.files import FilePath, replacing
+from ecoleeway.models.viability.description import Model
+from ecoleeway.models.viability.scenario import Scenario
+
+if TYPE_CHECKING:
+    import xarray
+
+NETCDF_FORMAT = 1
+# For each grid point: `viable`, `breaks_after`, and the writer's copies of them.
+BYTES_TO_EXPORT = 8
+_COUNTING_CHUNK = 2**22
+UNDEFINED = "undefined"
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """The states from which every limit can be kept.
+
+    `states` and `viable_states` count grid points, samples or the points of a slice.
+    `viable_share` is their ratio, except for a whole `margin` kernel, where it is the share of the
+    box's volume. `viable_share_se` is its sampling error. `seconds` leaves out compiling.
+    """
+
+    viable_share: float
+    viable_share_se: float
+    viable_states: int
+    states: int
+    method: str
+    device: str
+    seconds: float
+    horizon: float
+    notes: tuple[str, ...]
+    _scenario: Scenario = field(repr=False)
+    _options: Options = field(repr=False)
+    _starts: Starts = field(repr=False)
+    _judged: Judged = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``ecoleeway kernel --json`` prints."""
+        summary = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        summary |= {"horizon": self._scenario.document["horizon"], "notes": list(self.notes)}
+        summary["uncertainty"] = self._options.uncertainty
+        if self._options.uncertainty == "chance":
+            summary["confidence"] = self._options.confidence
+        return summary
+
+    def to_xarray(self) -> "xarray.Dataset":
+        """`viable` and `breaks_after`, with `breaking_limit` and `chance` where they are known."""
+        import xarray
+
+        model, judged = self._scenario.model, self._judged
+        sizes, coordinates = _coordinates(model, self._starts)
+        names = [*(limit.name for limit in model.limits), UNDEFINED]
+        variables: dict[str, tuple[Any, dict[str, Any]]] = {
+            "viable": (judged.viable, {"long_name": "Every limit can be kept", "units": "1"}),
+            "breaks_after": (
+                judged.breaks_after,
+                {"long_name": "Time until a limit breaks", "units": model.time_unit},
+            ),
+            "breaking_limit": (
+                judged.culprits,
+                {
+                    "long_name": "The limit that the best plan breaks",
+                    "flag_values": np.arange(-1, len(names), dtype=np.int16),
+                    "flag_meanings": " ".join(["none", *names]),
+                },
+            ),
+            "chance": (
+                judged.chances,
+                {"long_name": "Chance of keeping every limit", "units": "1"},
+            ),
+        }
+        attributes = self.to_dict() | {
+            "title": model.title,
+            "notes": "\n".join(self.notes),
+            "format": NETCDF_FORMAT,
+            "version": __version__,
+            "seed": self._options.seed,
+            "scenario": self._scenario.to_toml(),
+        }
+        if self._options.points is not None:
+            attributes["points"] = self._options.points
+        data = {
+            name: (tuple(sizes), values.reshape(tuple(sizes.values())), described)
+            for name, (values, described) in variables.items()
+            if values is not None
+        }
+        return xarray.Dataset(data, coordinates, attributes)
+
+    def to_netcdf(self, path: FilePath) -> None:
+        """Write `to_xarray`'s dataset. An existing file is replaced only by a whole one."""
+        dataset = self.to_xarray()
+        encoding = {name: {"zlib": True, "complevel": 1} for name in dataset.data_vars}
+        with replacing(path) as draft:
+            dataset.to_netcdf(draft, engine="h5netcdf", encoding=encoding)
+
+
+def _coordinates(model: Model, starts: Starts) -> tuple[dict[str, int], dict[str, Any]]:
+    sizes: dict[str, int] = {}
+    coordinates: dict[str, Any] = {}
+    for k, state in enumerate(model.states):
+        described = {"long_name": state.label, "units": state.unit or "1"}
+        if not isinstance(starts, Grid):
+            sizes["sample"] = len(starts)
+            coordinates[state.name] = "sample", starts[:, k], described
+        elif starts.shape[k] > 1:
+            sizes[state.name] = starts.shape[k]
+            coordinates[state.name] = state.name, starts.axes[k], described
+        else:
+            coordinates[state.name] = (), starts.lows[k], described
+    return sizes, coordinates
+
+
+def solve_kernel(
+    scenario: Scenario,
+    options: Options,
+    progress: Progress,
+    axes: Axes | None = None,
+    at: Mapping[str, float] | None = None,
+    for_export: bool = False,
+) -> Kernel:
+    """The whole kernel, or with `axes` or `at` a slice of it."""
+    options, model = options.settled(scenario), scenario.model
+    device = choose_device(options.device)
+    bytes_each = 64 + 32 * len(model.states) + 24 * len(model.controls)
+    starts: Starts | None = None
+    if axes is not None or at:
+        starts = slice_grid(model, axes, at, options.points)
+        free = sum(count > 1 for count in starts.shape)
+        refuse_if_too_large(
+            max(starts.shape), "points along a slice", lambda n: bytes_each * n**free, device
+        )
+    elif options.method != "nearest":
+        refuse_if_too_large(options.sample_count(), "samples", lambda n: bytes_each * n, device)
+
+    began = clock(progress)
+    solver = open_solver(scenario, options, progress, BYTES_TO_EXPORT if for_export else 0)
+    return kernel_of(solver, starts, began)
+
+
+def kernel_of(solver: Solver, part: Starts | None, began: float) -> Kernel:
+    """A solver's whole kernel, or its answer for `part`, timed from `began`."""
+    options, progress = solver.options, solver.backend.progress
+    starts = part if part is not None else solver.grid
+    judged = solver.on_grid if part is None else solver.judge(part)
+    measured = None
+    if part is None and options.method != "nearest":
+        with uncounted(progress):
+            import scipy.stats  # noqa: F401  # Loading it is not solving.
+        samples = sample_box(solver.model, options.sample_count(), options.seed)
+        on_samples = solver.judge(samples)
+        measured = share_with_error(on_samples.viable)
+        if starts is None:
+            starts, judged = samples, on_samples
+    assert starts is not None and judged is not None
+
+    fates = judged.fates
+    chunks = range(0, fates.size, _COUNTING_CHUNK)
+    count = sum(int(np.count_nonzero(fates[k : k + _COUNTING_CHUNK] < BROKEN)) for k in chunks)
+    share, error = measured or (count / fates.size, 0.0)
+    notes = [solver.device.note, *judged.notes]
+    if options.method == "witness" and options.points is not None and part is None:
+        notes.append("The witness method draws samples, so `points` only matters for a slice.")
+    return Kernel(
+        viable_share=share,
+        viable_share_se=error,
+        viable_states=count,
+        states=fates.size,
+        method=options.method,
+        device=solver.device.kind,
+        seconds=clock(progress) - began,
+        horizon=solver.scenario.horizon,
+        notes=tuple(filter(None, notes)),
+        _scenario=solver.scenario,
+        _options=options,
+        _starts=starts,
+        _judged=judged,
+    )

@@ -1,0 +1,18 @@
+"""Numbers that the compiled kernels and the code that launches them must agree on."""
+
+# A scaled slack this far below zero is rounding, not a broken limit.
+TOLERANCE = 1e-12
+# The same for margins, which are stored in float32.
+MARGIN_TOLERANCE = 1e-7
+
+# A state's fate is one of the first two, or BROKEN plus the sweep at which a limit breaks.
+ALIVE, SETTLED, BROKEN = 0, 1, 2
+
+# Slots of a grid solver's status array.
+LAST_CHANGE, UNDEFINED_AT = 0, 1
+
+# Slots of a plan. Three levels for each control follow: before, between and after the switches.
+GRACE, BUFFER, FIRST_SWITCH, SECOND_SWITCH, LEVELS = range(5)
+
+# States that one CPU core simulates side by side, for SIMD.
+LANES = 32

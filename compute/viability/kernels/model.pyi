@@ -1,0 +1,56 @@
+"""What ``model.py.jinja`` generates for each model."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+Array = NDArray[Any]
+Vector = tuple[float, ...]
+# Each axis's lowest value, spacing, reciprocal spacing and number of points.
+Grid = tuple[Vector, Vector, Vector, tuple[int, ...]]
+
+STATES: int
+PLAN_SIZE: int
+CONTINUOUS: bool
+NOISY: bool
+
+def inline(function: _Function) -> _Function: ...
+def calm(p: Vector) -> Vector:
+    """The disturbances at their centres."""
+
+def state_slacks(x: Vector, p: Vector, grace: float) -> Vector:
+    """Each limit's scaled slack, then one that is negative if anything is NaN or infinite.
+
+    Soft limits are waived while `grace` is above zero.
+    """
+
+def step(x: Vector, levels: Vector, w: Vector, p: Vector, grace: float) -> tuple[Vector, Vector]:
+    """The next state, and the slacks of that state and of the action that led to it."""
+
+def steer(x: Vector, levels: Vector, p: Vector, grace: float, buffer: float) -> Vector:
+    """The nearest levels that keep the next step's slacks above `buffer`, were they linear."""
+
+def tightest(slacks: Vector) -> float: ...
+def tightest_before_rounding(slacks: Vector) -> float:
+    """Over the limits that `nearest` checks before it rounds a successor to the grid."""
+
+def point_at(index: int, grid: Grid) -> Vector: ...
+def nearest_index(x: Vector, grid: Grid) -> int: ...
+def interpolate(values: Array, x: Vector, grid: Grid) -> float: ...
+def read_state(array: Array, start: int, stride: int) -> Vector: ...
+def read_levels(array: Array, start: int, stride: int) -> Vector: ...
+def read_noise(array: Array, start: int, stride: int) -> Vector: ...
+def read_plan(array: Array, start: int, stride: int) -> Vector: ...
+def write_state(array: Array, start: int, stride: int, values: Vector) -> None: ...
+def write_levels(array: Array, start: int, stride: int, values: Vector) -> None: ...
+def write_plan(array: Array, start: int, stride: int, values: Vector) -> None: ...
+def blend_levels(plan: Vector, first: float, second: float) -> Vector:
+    """The plan's three stages mixed in the shares `first`, `second` and the rest."""
+
+def moved_plan(plan: Vector, moves: Array, move: int, span: float) -> Vector:
+    """`plan` times the first half of a row of `moves`, plus its second half.
+
+    Switches move in units of `span` steps.
+    """

@@ -1,0 +1,55 @@
+"""The published method: round each successor to the nearest grid point (Brias et al. 2016).
+
+Rounding hides slow declines, so it calls some doomed states viable.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecoleeway.compute.viability.backend import Backend
+from ecoleeway.compute.viability.grids import Grid
+from ecoleeway.compute.viability.kernels.codes import BROKEN, LAST_CHANGE, UNDEFINED_AT
+from ecoleeway.compute.viability.probes import control_levels, steady_speeds, undefined_step_note
+
+CONTROL_VALUES = 5
+# Above this many points a fate takes one byte, until the sweeps outnumber what that can count.
+_POINTS_FOR_WIDE_FATES = 2**24
+
+
+def solve_nearest(backend: Backend, grid: Grid) -> tuple[NDArray[np.unsignedinteger], list[str]]:
+    """Each grid point's fate, and notes on the result."""
+    model, timing = backend.model, backend.timing
+    choices = control_levels(model, CONTROL_VALUES, with_neutral=False)
+    levels = backend.upload(choices.T)
+    fates = backend.empty(grid.size, np.uint8 if grid.size > _POINTS_FOR_WIDE_FATES else np.uint16)
+    status = backend.upload([0, -1], np.int64)
+    backend.run("mark_outside", grid.size, grid.packed, backend.p, fates, status, span=(0, 0))
+
+    notes = _erased_control_notes(backend, grid)
+    for sweep in range(1, timing.sweeps + 1):
+        if BROKEN + sweep > np.iinfo(fates.dtype).max:
+            fates = backend.upload(backend.download(fates), np.uint16)
+        backend.run(
+            "sweep_nearest", grid.size, grid.packed, backend.p, levels, timing.hold, sweep, fates,
+            status, steps_each=2 * timing.hold, stage=f"Sweep {sweep}", span=timing.span_of(sweep),
+        )  # fmt: skip
+        if backend.download(status)[LAST_CHANGE] < sweep:
+            break
+    if (undefined := backend.download(status)[UNDEFINED_AT]) >= 0:
+        notes.append(undefined_step_note(model, grid.points(undefined)))
+    return backend.download(fates), notes
+
+
+def _erased_control_notes(backend: Backend, grid: Grid) -> list[str]:
+    model, timing = backend.model, backend.timing
+    notes = []
+    for axis, speed in steady_speeds(model).items():
+        state, move = model.states[axis], speed * timing.step * timing.hold
+        enough = int(np.ceil((state.high - state.low) / (2 * move) - 1e-9)) + 1
+        if grid.shape[axis] < enough:
+            notes.append(
+                f"Rounding erases the control: {state.name} can change by {move:g} a step, less "
+                f"than half the grid's spacing, so it never changes. It takes at least {enough} "
+                "points an axis for the control to act."
+            )
+    return notes

@@ -1,0 +1,91 @@
+"""How time is cut into steps.
+
+Continuous time advances in short Runge–Kutta steps, and limits are checked after each. A grid
+method holds a control for several of them, because every interpolation smears the boundary.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecoleeway.compute.viability.probes import probe_states
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.viability import dynamics
+from ecoleeway.models.viability.description import Model
+
+MAX_STEPS = 60_000
+# How long a simulated plan must last to stand in for "forever".
+_FOREVER_STEPS = 300
+_FOREVER_CROSSINGS = 8
+_REFERENCE_POINTS = 100
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Plans take `steps` steps of length `step`. A sweep of a grid spans `hold` of them."""
+
+    step: float
+    hold: int
+    steps: int
+    forever: bool
+
+    @property
+    def sweeps(self) -> int:
+        return MAX_STEPS if self.forever else self.steps // self.hold
+
+    def span_of(self, sweep: int) -> tuple[float, float]:
+        """The part of a progress bar that a sweep covers. "Forever" only approaches its end."""
+        if self.forever:
+            return (sweep - 1) / (sweep + 19), sweep / (sweep + 20)
+        return (sweep - 1) / self.sweeps, sweep / self.sweeps
+
+
+def choose_timing(model: Model, horizon: float, points: int = _REFERENCE_POINTS) -> Timing:
+    """Steps shorten as `points` (on each axis of a grid) grows, so that both errors shrink."""
+    forever = math.isinf(horizon)
+    if not model.continuous:
+        timing = Timing(1, 1, _FOREVER_STEPS if forever else int(horizon), forever)
+    else:
+        fast, slow = _time_scales(model)
+        longest_step = fast / 8 * min(1, _REFERENCE_POINTS / points)
+        held = model.step or (1.0 if model.noises else None)
+        if held is None:
+            held = _round_down(math.sqrt(fast * slow) / 3 * math.sqrt(_REFERENCE_POINTS / points))
+        if forever:
+            sweeps = math.ceil(min(_FOREVER_CROSSINGS * slow / held, 2000))
+        else:
+            sweeps = math.ceil(horizon / held - 1e-9)
+            held = horizon / sweeps if sweeps else held
+        hold = math.ceil(held / _round_down(longest_step) - 1e-9)
+        steps = sweeps * hold
+        timing = Timing(held / hold, hold, min(steps, 5000) if forever else steps, forever)
+    if timing.steps > MAX_STEPS or timing.hold > MAX_STEPS:
+        raise InputError(
+            f"The horizon needs more than {MAX_STEPS:,} steps of {timing.step:g}. "
+            f"Use a horizon of at most {MAX_STEPS * timing.step:g}, or 'forever'."
+        )
+    return timing
+
+
+def _round_down(value: float) -> float:
+    power = 10.0 ** math.floor(math.log10(value))
+    return power * max(digit for digit in (1, 2, 2.5, 4, 5, 8) if digit <= value / power + 1e-9)
+
+
+def _time_scales(model: Model) -> tuple[float, float]:
+    """The time in which the fastest part of the model changes, and the slowest crosses the box."""
+    states, controls = probe_states(model)
+    widths = model.highs - model.lows
+    nudges = 1e-6 * np.diag(widths)
+    with np.errstate(all="ignore"):
+        rates = dynamics.formulas(model, states, controls) / widths
+        nudged = dynamics.formulas(model, states[:, None] + nudges, controls[:, None]) / widths
+        jacobians = (nudged - rates[:, None]) / 1e-6
+    usable = np.isfinite(jacobians).all(axis=(1, 2))
+    if not usable.any() or not rates[usable].any():
+        return 1.0, 1.0
+    speeds = np.percentile(abs(rates[usable]), 95, axis=0)
+    stiffness = np.percentile(abs(np.linalg.eigvals(jacobians[usable])).max(axis=1), 95)
+    fast = 1 / max(speeds.max(), stiffness, 1e-12)
+    return fast, 1 / speeds[speeds > 0].min(initial=1 / fast)

@@ -1,0 +1,176 @@
+"""Verdicts on single states, each with a plan confirmed in the exact dynamics."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecoleeway.compute.devices import Device, choose_device
+from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.viability import witness
+from ecoleeway.compute.viability.backend import Backend
+from ecoleeway.compute.viability.grids import refuse_if_too_large
+from ecoleeway.compute.viability.kernel import UNDEFINED
+from ecoleeway.compute.viability.kernels.codes import TOLERANCE
+from ecoleeway.compute.viability.options import MOST_STATES_FOR_AUTO_GRID, Options
+from ecoleeway.compute.viability.probes import neutral_levels
+from ecoleeway.compute.viability.rollouts import SUBSTEPS, Policy, Rollouts, roll_out
+from ecoleeway.compute.viability.solvers import MarginSolver
+from ecoleeway.compute.viability.timing import MAX_STEPS, choose_timing
+from ecoleeway.models.viability.description import Floats, Model
+from ecoleeway.models.viability.dynamics import controls_at
+from ecoleeway.models.viability.scenario import Scenario
+
+_POLISH, _LOOK_AHEAD = 80, 3
+_STATES_FOR_A_GPU = 2000
+_MOST_SWEEPS_KEPT = 300
+_BYTES_FOR_EACH_VALUE = 64
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether one state is viable, and the best plan found.
+
+    `proved` is false where no plan was found but one may exist. The plan keeps every limit for
+    `years`; `limit` names the one that it then breaks. `plan` holds each control's value for each
+    `step` of time, and `path` the states that they lead through. A plan that ends in `equilibrium`
+    lasts forever. Under a `sensitive` one, tiny errors grow, so it must be renewed on the way.
+    """
+
+    state: dict[str, float]
+    viable: bool
+    proved: bool
+    years: float
+    step: float
+    limit: str | None
+    plan: dict[str, list[float]]
+    path: dict[str, list[float]]
+    equilibrium: bool = False
+    sensitive: bool = False
+    summary: str = ""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``ecoleeway check --json`` prints for a row."""
+        return {name: value for name, value in vars(self).items() if name != "path"}
+
+
+def plan_device(options: Options, count: int) -> Device:
+    return choose_device(options.device, worth_a_gpu=count >= _STATES_FOR_A_GPU)
+
+
+def plan_backend(scenario: Scenario, options: Options, progress: Progress, count: int) -> Backend:
+    """The model without noise, on the device that suits `count` states, if their plans fit."""
+    model = scenario.model.without_noise()
+    timing = choose_timing(model, scenario.horizon)
+    device = plan_device(options, count)
+    values = (timing.steps + 1) * (len(model.states) + len(model.controls))
+    refuse_if_too_large(count, "states", lambda n: n * values * _BYTES_FOR_EACH_VALUE, device)
+    return Backend(model, timing, device, progress)
+
+
+def check_states(
+    scenario: Scenario, states: Floats, options: Options, progress: Progress
+) -> list[Verdict]:
+    options = options.settled(scenario)
+    backend = plan_backend(scenario, options, progress, len(states))
+    timing = backend.timing
+    # Looking past the horizon first avoids plans that leave the system doomed just after it.
+    beyond = timing.steps if timing.forever else min(_LOOK_AHEAD * timing.steps, MAX_STEPS)
+    found = witness.find_plans(
+        backend, states, seed=options.seed, steps=beyond, polish=_POLISH, span=(0, 0.3)
+    )
+    found = witness.find_plans(
+        backend, states, seed=options.seed, effort=witness.THOROUGH,
+        openings=backend.download(found.plans), span=(0.3, 1),
+    )  # fmt: skip
+    plans = backend.download(found.plans).reshape(len(states), -1)
+    verdicts = _follow(backend, states, witness.PlanPolicy(backend, plans))
+
+    # Some systems need feedback that no short plan gives. A grid finds it, where one is cheap.
+    open_rows = [row for row, verdict in enumerate(verdicts) if not verdict.proved]
+    cheap = timing.forever or timing.sweeps <= _MOST_SWEEPS_KEPT
+    if open_rows and cheap and len(backend.model.states) <= MOST_STATES_FOR_AUTO_GRID:
+        points = (401, 151, 32)[len(backend.model.states) - 1]
+        on_grid = Options("margin", points, device=backend.device.kind)
+        policy = MarginSolver(scenario, on_grid, progress, timing=timing).outlook
+        for row, second in zip(open_rows, _follow(backend, states[open_rows], policy), strict=True):
+            if second.viable or second.years > verdicts[row].years:
+                verdicts[row] = second
+    return [replace(v, summary=_summary(backend.model, v, timing.forever)) for v in verdicts]
+
+
+def _follow(backend: Backend, states: Floats, policy: Policy) -> list[Verdict]:
+    """What comes of following `policy` from each state."""
+    model, timing = backend.model, backend.timing
+    runs = roll_out(backend, states, policy, timing.steps)
+    if timing.forever and runs.survived.any():
+        runs = _settled_if_possible(backend, runs)
+    # Another simulator rounds differently. Replaying with other rounding shows if that matters.
+    nudged = states if model.continuous else states * (1 + TOLERANCE / 1000)
+    replays = roll_out(backend, nudged, runs.controls, timing.steps, substeps=2 * SUBSTEPS)
+    verdicts = []
+    for row in range(len(states)):
+        sensitive = bool(runs.survived[row] and not replays.survived[row])
+        shortened = max(1, int(replays.lasted[row]) // 2) if sensitive and timing.forever else None
+        verdict = verdict_of(backend, runs, row, shortened)
+        verdicts.append(replace(verdict, sensitive=sensitive))
+    return verdicts
+
+
+def _settled_if_possible(backend: Backend, runs: Rollouts) -> Rollouts:
+    """Where a plan may stop acting a third of the way through, it does, and may then settle."""
+    model, steps = backend.model, backend.timing.steps
+    controls, stop = runs.controls.copy(), steps // 3
+    controls[:, stop:] = controls_at(model, runs.paths[:, stop], neutral_levels(model))[:, None]
+    rested = roll_out(backend, runs.paths[:, 0], controls, steps)
+    better = rested.survived & runs.survived & _is_still(model, rested.paths)
+    runs.paths[better], runs.controls[better] = rested.paths[better], controls[better]
+    return runs
+
+
+def _is_still(model: Model, paths: Floats) -> NDArray[np.bool_]:
+    last_move = abs(paths[..., -1, :] - paths[..., -2, :])
+    return np.asarray((last_move <= 10 * TOLERANCE * (model.highs - model.lows)).all(axis=-1))
+
+
+def verdict_of(backend: Backend, runs: Rollouts, row: int, steps: int | None = None) -> Verdict:
+    """One run as a verdict, with its plan cut to `steps` if given."""
+    model, timing = backend.model, backend.timing
+    viable = bool(runs.survived[row])
+    lasted = int(runs.lasted[row]) if steps is None else steps
+    length = lasted if viable else lasted + 1
+    path, plan = runs.paths[row, : length + 1], runs.controls[row, :length]
+    plan = plan[np.isfinite(plan).all(axis=1)]
+    return Verdict(
+        state=dict(zip(model.state_names, path[0].tolist(), strict=True)),
+        viable=viable,
+        proved=viable or lasted < 0,
+        years=round(max(lasted, 0) * timing.step, 10),
+        step=timing.step,
+        limit=None if viable else [*(x.name for x in model.limits), UNDEFINED][runs.culprits[row]],
+        plan={control.name: plan[:, k].tolist() for k, control in enumerate(model.controls)},
+        path={name: path[:, k].tolist() for k, name in enumerate(model.state_names)},
+        equilibrium=bool(viable and length and _is_still(model, path)),
+    )
+
+
+def limit_label(model: Model, name: str | None) -> str:
+    return next((limit.label for limit in model.limits if limit.name == name), "Undefined step")
+
+
+def _summary(model: Model, verdict: Verdict, forever: bool) -> str:
+    lasting = model.duration(verdict.years)
+    if verdict.viable:
+        lasting = f"for at least {lasting}" if forever else f"for {lasting}"
+        if forever and verdict.equilibrium:
+            lasting = "forever, since it ends in a steady state"
+        caution = " Small errors grow, so renew the plan as you go." if verdict.sensitive else ""
+        return f"Viable. This plan keeps every limit {lasting}.{caution}"
+    if verdict.limit == UNDEFINED:
+        breach = "the model gives NaN or infinity"
+    else:
+        breach = f"the limit “{limit_label(model, verdict.limit)}” is broken"
+    if verdict.proved:
+        return f"Not viable: {breach} already."
+    return f"No safe plan was found. The best lasts {lasting}, and then {breach}."

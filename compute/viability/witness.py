@@ -1,0 +1,112 @@
+"""Searches for a plan from each state asked about. There is no grid to fill.
+
+A plan that survives proves its state viable. Finding none proves nothing.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ecoleeway.compute.viability.backend import Backend, DeviceArray
+from ecoleeway.compute.viability.grids import Grid, even_grid
+from ecoleeway.compute.viability.kernels.codes import BUFFER, GRACE, LEVELS
+from ecoleeway.compute.viability.moves import search_moves
+from ecoleeway.compute.viability.probes import neutral_levels
+from ecoleeway.models.viability.description import Floats
+
+# The fewest and most moves for each control: for the many states of a picture, and for a verdict.
+QUICK, THOROUGH = (20, 300), (200, 1500)
+# Plans that follow a limit keep this far from it, so that rounding cannot break it in a replay.
+LEAST_BUFFER = 1e-9
+
+Starts = Floats | Grid
+_moves = cache(lambda neutral, count, seed: search_moves(np.array(neutral), count, seed))
+
+
+@dataclass(frozen=True)
+class Found:
+    """For each state: its fate, the limit that its best plan breaks (−1 if none), and that plan."""
+
+    fates: NDArray[np.uint16]
+    culprits: NDArray[np.int16]
+    plans: DeviceArray
+
+
+def plan_size(backend: Backend) -> int:
+    return LEVELS + 3 * len(backend.model.controls)
+
+
+def holding_plans(backend: Backend, grace: ArrayLike = 0, buffer: float = LEAST_BUFFER) -> Floats:
+    """Plans that leave every control neutral: one for each value of `grace`."""
+    plans = np.zeros((np.size(grace), plan_size(backend)))
+    plans[:, LEVELS:] = np.tile(neutral_levels(backend.model), 3)
+    plans[:, GRACE], plans[:, BUFFER] = grace, buffer
+    return plans
+
+
+def pack_starts(backend: Backend, starts: Starts) -> tuple[int, tuple[DeviceArray, Any]]:
+    """How many states there are, and the states as kernels take them."""
+    if isinstance(starts, Grid):
+        return starts.size, (backend.upload([]), starts.packed)
+    return len(starts), (backend.upload(starts.T), even_grid(backend.model, 2).packed)
+
+
+def find_plans(
+    backend: Backend,
+    starts: Starts,
+    *,
+    seed: int,
+    effort: tuple[int, int] = QUICK,
+    polish: int = 0,
+    steps: int | None = None,
+    openings: Floats | None = None,
+    span: tuple[float, float] = (0, 1),
+) -> Found:
+    """Search from `openings` for plans that last `steps`, by default the horizon.
+
+    The first `polish` moves are tried even on a plan that lasts, to leave it more room.
+    """
+    model, p = backend.model, backend.p
+    steps = backend.timing.steps if steps is None else steps
+    count, packed = pack_starts(backend, starts)
+    fewest, most = (moves * len(model.controls) for moves in effort)
+    moves = _moves(tuple(neutral_levels(model)), most, seed)
+    search = steps, backend.upload(moves), polish, fewest
+    first_plans = backend.upload(holding_plans(backend) if openings is None else openings)
+    plans = backend.empty(count * plan_size(backend), np.float64)
+    scores = backend.empty(count, np.float64)
+    fates, culprits = backend.empty(count, np.uint16), backend.empty(count, np.int16)
+
+    stage, (begun, ended) = "Searching for plans", span
+    backend.run(
+        "begin_search", count, packed, p, first_plans, plans, scores,
+        stage=stage, span=(begun, begun),
+    )  # fmt: skip
+    backend.run(
+        "search_plans", count, packed, p, search, plans, scores,
+        steps_each=2 * fewest * steps / (1 if backend.device.is_gpu else 8), stage=stage, span=span,
+    )  # fmt: skip
+    backend.run(
+        "judge_plan", count, packed, p, steps, plans, scores, fates, culprits,
+        steps_each=steps, stage=stage, span=(ended, ended),
+    )  # fmt: skip
+    return Found(backend.download(fates), backend.download(culprits), plans)
+
+
+@dataclass(frozen=True)
+class PlanPolicy:
+    """Follows one plan for each state, or one for all, steering by where the state really is."""
+
+    backend: Backend
+    plans: Floats
+    decides_every = 1
+
+    def levels_for(self, states: Floats, time: int) -> Floats:
+        backend = self.backend
+        chosen = backend.empty(len(states) * len(backend.model.controls), np.float64)
+        job = backend.p, backend.upload(self.plans), float(time), chosen
+        backend.run("steer_by_plan", len(states), backend.upload(states.T), *job, span=(1, 1))
+        return backend.download(chosen).reshape(-1, len(states)).T

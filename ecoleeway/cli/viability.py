@@ -1,0 +1,166 @@
+"""The ``kernel`` and ``check`` commands."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ecoleeway.cli.common import (
+    DeviceOption,
+    JsonOption,
+    ScenarioArgument,
+    SeedOption,
+    SetOption,
+    print_json,
+    print_notes,
+    shown_progress,
+)
+from ecoleeway.models.files import check_destination
+from ecoleeway.models.scenario import parse_assignments
+
+if TYPE_CHECKING:
+    from ecoleeway.compute.viability.kernel import Kernel
+    from ecoleeway.models.viability.scenario import Scenario
+
+HorizonOption = Annotated[
+    str | None, typer.Option(metavar="T|forever", help="How long the limits must be kept.")
+]
+_STRETCHES_SHOWN = 6
+
+
+def kernel(
+    scenario: ScenarioArgument,
+    method: Annotated[str, typer.Option(metavar="auto|nearest|margin|witness")] = "auto",
+    points: Annotated[int | None, typer.Option(help="Grid points on each axis.")] = None,
+    samples: Annotated[int | None, typer.Option(help="States drawn to measure a share.")] = None,
+    horizon: HorizonOption = None,
+    axes: Annotated[str | None, typer.Option(metavar="A,B,C", help="Slice along these.")] = None,
+    at: Annotated[
+        list[str] | None, typer.Option(metavar="STATE=VALUE", help="Where to slice. Repeatable.")
+    ] = None,
+    uncertainty: Annotated[
+        str, typer.Option(metavar="none|chance|worst", help="How to treat the model's noise.")
+    ] = "none",
+    confidence: Annotated[float, typer.Option(help="The least chance that counts.")] = 0.9,
+    convergence: Annotated[
+        bool, typer.Option("--convergence", help="Solve again, to say how far to trust it.")
+    ] = False,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.nc", help="Write NetCDF.")] = None,
+    settings: SetOption = None,
+    device: DeviceOption = "auto",
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Find the states from which every limit can be kept."""
+    from ecoleeway.compute.viability.convergence import check_convergence
+    from ecoleeway.compute.viability.kernel import solve_kernel
+    from ecoleeway.compute.viability.options import Options
+    from ecoleeway.models.viability.scenario import load_scenario
+
+    loaded = load_scenario(scenario, parse_assignments(settings or []), horizon)
+    if out is not None:
+        check_destination(out)
+    options = Options(method, points, samples, uncertainty, confidence, device, seed)
+    names = None if axes is None else [name.strip() for name in axes.split(",")]
+    held = parse_assignments(at or [])
+    with shown_progress() as progress:
+        result = solve_kernel(loaded, options, progress, names, held, for_export=out is not None)
+        trust = check_convergence(loaded, options, progress) if convergence else None
+    print_notes(result.notes)
+    if out is not None:
+        result.to_netcdf(out)
+    if as_json:
+        print_json(result.to_dict() | ({"convergence": trust.to_dict()} if trust else {}))
+        return
+    typer.echo(_describe_kernel(result, loaded, is_slice=bool(names or held)))
+    if trust:
+        typer.echo(trust.summary)
+
+
+def _describe_kernel(result: "Kernel", scenario: "Scenario", is_slice: bool) -> str:
+    facts = result.to_dict()
+    whole = "the slice" if is_slice else "the grid" if result.method == "nearest" else "the box"
+    error = f" (± {result.viable_share_se:.2%})" if result.viable_share_se else ""
+    finite = facts["horizon"] != "forever"
+    lasting = f"for {scenario.model.duration(result.horizon)}" if finite else "forever"
+    condition = {
+        "none": "",
+        "chance": f" with a chance of {facts.get('confidence', 0):.0%} or more",
+        "worst": " in the worst case",
+    }[facts["uncertainty"]]
+    opening = "At least " if result.method == "witness" else ""
+    return (
+        f"{opening}{result.viable_share:.2%}{error} of {whole} is viable {lasting}{condition}.\n"
+        f"{result.viable_states:,} of {result.states:,} states, by the {result.method} method, "
+        f"on {result.device} in {result.seconds:.2f} s."
+    )
+
+
+def check(
+    scenario: ScenarioArgument,
+    states: Annotated[Path, typer.Argument(help="A CSV file whose columns are state names.")],
+    horizon: HorizonOption = None,
+    chance: Annotated[
+        bool, typer.Option("--chance", help="Add the chance of staying viable under noise.")
+    ] = False,
+    recover: Annotated[
+        bool, typer.Option("--recover", help="Add the way back into the kernel.")
+    ] = False,
+    settings: SetOption = None,
+    device: DeviceOption = "auto",
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Give a verdict and a plan for each state in a table."""
+    from ecoleeway.compute.viability.futures import RUNS, futures_of
+    from ecoleeway.compute.viability.options import Options
+    from ecoleeway.compute.viability.recovery import find_recoveries
+    from ecoleeway.compute.viability.verdicts import check_states, plan_device
+    from ecoleeway.models.viability.scenario import load_scenario
+    from ecoleeway.models.viability.states import read_states
+
+    loaded = load_scenario(scenario, parse_assignments(settings or []), horizon)
+    table, options = read_states(loaded.model, states), Options(device=device, seed=seed)
+    with shown_progress() as progress:
+        verdicts = check_states(loaded, table, options, progress)
+        rows = [verdict.to_dict() for verdict in verdicts]
+        if chance:
+            simulated = futures_of(loaded, table, options, int(RUNS.default), progress)
+            for row, futures in zip(rows, simulated, strict=True):
+                row["chance"], row["chance_se"] = futures.chance, futures.chance_se
+                row["chance_is_lower_bound"] = futures.lower_bound
+        if recover:
+            recoveries = find_recoveries(loaded, verdicts, options, progress)
+            for row, recovery in zip(rows, recoveries, strict=True):
+                row["recovery"] = recovery.to_dict()
+    used = plan_device(options, len(table))
+    print_notes(filter(None, [used.note]))
+    if as_json:
+        print_json({"results": rows, "horizon": loaded.document["horizon"], "device": used.kind})
+    else:
+        typer.echo("\n".join(_describe_row(number, row) for number, row in enumerate(rows, 1)))
+
+
+def _describe_row(number: int, row: dict[str, Any]) -> str:
+    state = ", ".join(f"{name} = {value:g}" for name, value in row["state"].items())
+    lines = [f"{number}. {state}", row["summary"], *_describe_plan(row)]
+    if "chance" in row:
+        bound = "at least " if row["chance_is_lower_bound"] else ""
+        lines.append(f"Chance under noise: {bound}{row['chance']:.1%} (± {row['chance_se']:.1%}).")
+    if "recovery" in row and not row["viable"]:
+        lines += [row["recovery"]["summary"], *_describe_plan(row["recovery"])]
+    return "\n   ".join(lines)
+
+
+def _describe_plan(result: dict[str, Any]) -> list[str]:
+    """Each control as stretches of one value, such as "-0.01 ×12"."""
+    lines = []
+    for name, values in result["plan"].items():
+        rounded = (f"{round(value, 7) + 0:.3g}" for value in values)
+        stretches = [f"{text} ×{len(list(run))}" for text, run in groupby(rounded)]
+        more = ", … (--json has all)" if len(stretches) > _STRETCHES_SHOWN else ""
+        if stretches:
+            shown = ", ".join(stretches[:_STRETCHES_SHOWN])
+            lines.append(f"{name}, in steps of {result['step']:g}: {shown}{more}")
+    return lines

@@ -1,0 +1,156 @@
+"""The public functions for viability.
+
+Each takes a `scenario` (an example's name, a TOML file, or a mapping with the same content) and:
+
+settings
+    Values that take the place of the scenario's own.
+horizon
+    A time, or "forever".
+device
+    "auto", "cpu" or "cuda".
+seed
+    Of the samples, the plan search and the simulated futures.
+progress
+    A `Progress`, to follow or cancel the work.
+
+They raise `InputError` for anything that the caller can put right.
+"""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.viability.advice import find_safe_controls
+from ecoleeway.compute.viability.chance import Futures
+from ecoleeway.compute.viability.convergence import Convergence, check_convergence
+from ecoleeway.compute.viability.futures import futures_of
+from ecoleeway.compute.viability.kernel import Kernel, solve_kernel
+from ecoleeway.compute.viability.options import Axes, Options
+from ecoleeway.compute.viability.recovery import Recovery, find_recoveries
+from ecoleeway.compute.viability.verdicts import Verdict, check_states
+from ecoleeway.models.scenario import ScenarioSource
+from ecoleeway.models.viability.scenario import Horizon, load_scenario
+from ecoleeway.models.viability.states import read_one_state, read_states
+
+if TYPE_CHECKING:
+    import xarray
+
+Settings = Mapping[str, Any] | None
+
+
+def kernel(
+    scenario: ScenarioSource,
+    *,
+    settings: Settings = None,
+    horizon: Horizon | None = None,
+    method: str = "auto",
+    points: int | None = None,
+    samples: int | None = None,
+    axes: Axes | None = None,
+    at: Mapping[str, float] | None = None,
+    uncertainty: str = "none",
+    confidence: float = 0.9,
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Kernel:
+    """The states from which every limit can be kept.
+
+    `method` is "nearest", "margin", "witness" or "auto". For a slice, name its `axes` (or map each
+    to a range) and hold other states `at` values. With `uncertainty` "chance", limits must be kept
+    with at least that `confidence`; with "worst", under every bounded disturbance.
+    """
+    options = Options(method, points, samples, uncertainty, confidence, device, seed)
+    loaded = load_scenario(scenario, settings, horizon)
+    return solve_kernel(loaded, options, progress or Progress(), axes, at)
+
+
+def check(
+    scenario: ScenarioSource,
+    states: Any,
+    *,
+    settings: Settings = None,
+    horizon: Horizon | None = None,
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> list[Verdict]:
+    """A verdict and a plan for each of `states`: a CSV file, a data frame or mappings."""
+    loaded, options = load_scenario(scenario, settings, horizon), Options(device=device, seed=seed)
+    return check_states(loaded, read_states(loaded.model, states), options, progress or Progress())
+
+
+def recover(
+    scenario: ScenarioSource,
+    states: Any,
+    *,
+    settings: Settings = None,
+    horizon: Horizon | None = None,
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> list[Recovery]:
+    """For each of `states`, the quickest way into the kernel that breaks only soft limits."""
+    loaded, options = load_scenario(scenario, settings, horizon), Options(device=device, seed=seed)
+    progress = progress or Progress()
+    verdicts = check_states(loaded, read_states(loaded.model, states), options, progress)
+    return find_recoveries(loaded, verdicts, options, progress)
+
+
+def safe_controls(
+    scenario: ScenarioSource,
+    state: Mapping[str, float],
+    *,
+    settings: Settings = None,
+    horizon: Horizon | None = None,
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> "xarray.DataArray":
+    """Which first moves leave `state` viable, over evenly spaced values of each control."""
+    import xarray
+
+    loaded, options = load_scenario(scenario, settings, horizon), Options(device=device, seed=seed)
+    here = read_one_state(loaded.model, state)
+    found = find_safe_controls(loaded, here, options, progress or Progress())
+    return xarray.DataArray(
+        found.safe, found.values, list(found.values), name="safe", attrs={"held": found.held}
+    )
+
+
+def futures(
+    scenario: ScenarioSource,
+    state: Mapping[str, float],
+    *,
+    settings: Settings = None,
+    horizon: Horizon | None = None,
+    runs: int = 10_000,
+    points: int | None = None,
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Futures:
+    """The chance that `state` keeps every limit under noise, from `runs` simulated futures."""
+    loaded = load_scenario(scenario, settings, horizon)
+    here = read_one_state(loaded.model, state)
+    options = Options(points=points, device=device, seed=seed)
+    return next(futures_of(loaded, here[None], options, runs, progress or Progress()))
+
+
+def convergence(
+    scenario: ScenarioSource,
+    *,
+    settings: Settings = None,
+    horizon: Horizon | None = None,
+    method: str = "auto",
+    points: int | None = None,
+    uncertainty: str = "none",
+    confidence: float = 0.9,
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Convergence:
+    """How far `kernel`'s answer with the same arguments can be trusted."""
+    options = Options(method, points, None, uncertainty, confidence, device, seed)
+    loaded = load_scenario(scenario, settings, horizon)
+    return check_convergence(loaded, options, progress or Progress())

@@ -1,0 +1,144 @@
+"""A controlled system with limits: all that the solvers know about any model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecoleeway.models.viability.expressions import Expression, names_in
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Named:
+    name: str
+    label: str
+    unit: str = ""
+
+    @property
+    def title(self) -> str:
+        """The label with its unit, as on an axis."""
+        return f"{self.label} ({self.unit})" if self.unit else self.label
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(Named):
+    """`dynamics` is the next value, or in continuous time the rate of change.
+
+    `start` is where slices are cut unless told otherwise, and `view` the range that they show.
+    """
+
+    low: float
+    high: float
+    dynamics: Expression
+    start: float
+    view: tuple[float, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Control(Named):
+    low: Expression
+    high: Expression
+
+
+@dataclass(frozen=True, kw_only=True)
+class Derived(Named):
+    """A named intermediate quantity."""
+
+    formula: Expression
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limit(Named):
+    """Holds where `slack` is zero or more. A `soft` one may be broken on the way back.
+
+    `edge_of` names the state whose range it closes, if it is an edge of the box.
+    """
+
+    slack: Expression
+    soft: bool = False
+    edge_of: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Noise(Named):
+    """A disturbance drawn afresh each step: normal with deviation `spread`, or else uniform.
+
+    The worst case takes it anywhere within `reach` of `centre`.
+    """
+
+    centre: float
+    spread: float
+    reach: float
+    normal: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """`quantities` are ordered so that each uses only earlier ones.
+
+    In continuous time, `step` is how long a control and a disturbance are held, if stated.
+    """
+
+    title: str
+    continuous: bool
+    parameters: Mapping[str, float]
+    states: tuple[State, ...]
+    controls: tuple[Control, ...]
+    quantities: tuple[Derived, ...]
+    limits: tuple[Limit, ...]
+    noises: tuple[Noise, ...] = ()
+    step: float | None = None
+    time_unit: str = "year"
+
+    @property
+    def state_names(self) -> list[str]:
+        return [state.name for state in self.states]
+
+    @property
+    def lows(self) -> Floats:
+        return np.array([state.low for state in self.states])
+
+    @property
+    def highs(self) -> Floats:
+        return np.array([state.high for state in self.states])
+
+    @property
+    def is_noisy(self) -> bool:
+        return any(noise.spread > 0 for noise in self.noises)
+
+    @property
+    def start(self) -> Floats:
+        return np.array([state.start for state in self.states])
+
+    def duration(self, time: float) -> str:
+        """Such as "30 years"."""
+        return f"{time:.4g} {self.time_unit}{'' if time == 1 else 's'}"
+
+    def without_noise(self) -> "Model":
+        """The same model with each disturbance held at its centre."""
+        centres = {noise.name: noise.centre for noise in self.noises}
+        return replace(self, parameters={**self.parameters, **centres}, noises=())
+
+    def inputs_of(self, expression: Expression) -> frozenset[str]:
+        """The states, controls and disturbances that `expression` uses, through quantities too."""
+        return _inputs_of(expression, self._inputs)
+
+    def is_on_action(self, limit: Limit) -> bool:
+        """Whether `limit` concerns a step (its controls or disturbances) and not a state alone."""
+        return not self.inputs_of(limit.slack) <= set(self.state_names)
+
+    @cached_property
+    def _inputs(self) -> dict[str, frozenset[str]]:
+        varying = (*self.states, *self.controls, *self.noises)
+        inputs = {item.name: frozenset([item.name]) for item in varying}
+        for quantity in self.quantities:
+            inputs[quantity.name] = _inputs_of(quantity.formula, inputs)
+        return inputs
+
+
+def _inputs_of(expression: Expression, inputs: Mapping[str, frozenset[str]]) -> frozenset[str]:
+    return frozenset().union(*(inputs.get(name, ()) for name in names_in(expression)))

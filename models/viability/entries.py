@@ -1,0 +1,69 @@
+"""One entry of a model's TOML tables, read with errors that say where the fault is."""
+
+import math
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from ecoleeway.models.errors import InputError, refuse_unknown
+from ecoleeway.models.quantity import finite_number
+from ecoleeway.models.viability.evaluation import evaluate
+from ecoleeway.models.viability.expressions import NAME, WORDS, Expression, parse
+
+MAX_ENTRIES = 200
+
+
+class Entry:
+    """A table of the `allowed` keys. A bare value stands for the first of them."""
+
+    def __init__(self, section: str, name: str, content: object, allowed: tuple[str, ...]) -> None:
+        self.name, self.where = name, f"{section}.{name}"
+        self.fields = dict(content) if isinstance(content, Mapping) else {allowed[0]: content}
+        refuse_unknown(f"key in {self.where}:", self.fields, (*allowed, "label", "unit"))
+
+    def required(self, key: str) -> Any:
+        if key not in self.fields:
+            raise InputError(f"{self.where} needs `{key}`.")
+        return self.fields[key]
+
+    def typed(self, key: str, kind: type, default: Any) -> Any:
+        value = self.fields.get(key, default)
+        if not isinstance(value, kind):
+            wanted = {str: "text in quotes", bool: "true or false"}[kind]
+            raise InputError(f"{self.where}.{key} must be {wanted}, not {value!r}.")
+        return value
+
+    def naming(self) -> dict[str, Any]:
+        spoken = self.name.replace("_", " ")
+        label = self.typed("label", str, spoken.capitalize() if len(spoken) > 2 else spoken)
+        return {"name": self.name, "label": label, "unit": self.typed("unit", str, "")}
+
+    def expression(self, key: str, known: Collection[str]) -> Expression:
+        value, where = self.required(key), f"{self.where}.{key}"
+        return parse(value, known, where) if isinstance(value, str) else finite_number(where, value)
+
+    def constant(
+        self, key: str, parameters: Mapping[str, float], default: float | None = None
+    ) -> float:
+        """A number, or an expression of the parameters alone."""
+        if default is not None and key not in self.fields:
+            return default
+        value = float(evaluate(self.expression(key, parameters), parameters))
+        if not math.isfinite(value):
+            raise InputError(f"{self.where}.{key} is {value} with these parameters.")
+        return value
+
+
+def entries(document: Mapping[str, Any], section: str, *allowed: str) -> list[Entry]:
+    """The entries of `section`, which may be absent."""
+    table = document.get(section, {})
+    if not isinstance(table, Mapping):
+        raise InputError(f"`{section}` must be a table: write [{section}] above its entries.")
+    if len(table) > MAX_ENTRIES:
+        raise InputError(f"[{section}] has {len(table)} entries, and the most is {MAX_ENTRIES}.")
+    for name in table:
+        if not (isinstance(name, str) and NAME.fullmatch(name)) or name in WORDS:
+            raise InputError(
+                f"[{section}]: {name!r} cannot be a name. Use letters, digits and _, start with "
+                "a letter, and put other wording in `label`."
+            )
+    return [Entry(section, name, content, allowed) for name, content in table.items()]

@@ -1,0 +1,223 @@
+"""Builds a checked `Model` from a document in the format that users write."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from ecoleeway.models.errors import InputError, refuse_unknown
+from ecoleeway.models.quantity import Quantity, finite_number
+from ecoleeway.models.viability.description import Control, Derived, Limit, Model, Noise, State
+from ecoleeway.models.viability.entries import Entry, entries
+from ecoleeway.models.viability.evaluation import evaluate
+from ecoleeway.models.viability.expressions import call, names_in, slack_of
+
+MAX_STATES = 24
+MAX_CONTROLS = 4
+MAX_NOISES = 4
+MODEL_KEYS = (
+    "time", "time_unit", "step",
+    "parameters", "states", "controls", "quantities", "limits", "noise",
+)  # fmt: skip
+_STATE_KEYS = "min", "max", "next", "rate", "open", "soft", "start", "view_min", "view_max"
+_SIDES = {"none": (), "min": ("min",), "max": ("max",), "both": ("min", "max")}
+_DEVIATIONS_IN_WORST_CASE = 2.0
+# Results hold these beside the states.
+_RESULT_NAMES = "viable", "sample", "breaks_after", "breaking_limit", "chance"
+
+
+def read_parameters(document: Mapping[str, Any]) -> tuple[Quantity, ...]:
+    """The document's parameters, as the settings that users may change."""
+    keys = "value", "min", "max", "help", "source"
+    return tuple(_parameter(entry) for entry in entries(document, "parameters", *keys))
+
+
+def _parameter(entry: Entry) -> Quantity:
+    value = finite_number(entry.where, entry.required("value"))
+    low, high = entry.constant("min", {}, -math.inf), entry.constant("max", {}, math.inf)
+    if low >= high:
+        raise InputError(f"{entry.where}: min ({low:g}) must be below max ({high:g}).")
+    reach = abs(value) or 1.0
+    start = low if math.isfinite(low) else min(value, high) - reach
+    end = high if math.isfinite(high) else max(value, low) + reach
+    return Quantity(
+        **entry.naming(),
+        default=value,
+        help=entry.typed("help", str, ""),
+        source=entry.typed("source", str, "the model's author"),
+        low=low,
+        high=high,
+        slider=(start, end, 10.0 ** (math.floor(math.log10(end - start)) - 2)),
+    )
+
+
+def read_model(document: Mapping[str, Any], parameters: Mapping[str, float]) -> Model:
+    """The model that `document` describes, with these values for its parameters."""
+    time = document.get("time")
+    if time not in ("discrete", "continuous"):
+        raise InputError(
+            'Set time = "discrete" (states give `next`) or "continuous" (states give `rate`).'
+        )
+    states = entries(document, "states", *_STATE_KEYS)
+    controls = entries(document, "controls", "min", "max")
+    noises = entries(document, "noise", "sd", "mean", "bound", "min", "max")
+    quantities = entries(document, "quantities", "value")
+    _check_count("states", states, 1, MAX_STATES)
+    _check_count("controls", controls, 1, MAX_CONTROLS)
+    _check_count("noise", noises, 0, MAX_NOISES)
+    known = [*parameters, *(entry.name for entry in (*states, *controls, *noises, *quantities))]
+    _refuse_repeats(known)
+
+    limits = [
+        *(limit for entry in states for limit in _edges(entry, parameters)),
+        *(_limit(entry, known) for entry in entries(document, "limits", "rule", "soft")),
+        *(limit for entry in controls for limit in _room_to_act(entry, known, parameters)),
+    ]
+    _refuse_repeats([limit.name for limit in limits])
+    if not limits:
+        raise InputError("The model has no limit. Add one under [limits], or close an edge.")
+    model = Model(
+        title=str(document.get("title", "Untitled model")),
+        continuous=time == "continuous",
+        time_unit=str(document.get("time_unit", "year")),
+        step=_step(document),
+        parameters=dict(parameters),
+        states=tuple(_state(entry, time, known, parameters) for entry in states),
+        controls=tuple(_control(entry, known) for entry in controls),
+        noises=tuple(_noise(entry, parameters) for entry in noises),
+        quantities=_in_order_of_use(quantities, known),
+        limits=tuple(limits),
+    )
+    for control in model.controls:
+        inputs = model.inputs_of(call("-", control.high, control.low))
+        if others := sorted(inputs - set(model.state_names)):
+            raise InputError(
+                f"controls.{control.name}: Its bounds may use states and parameters, but not "
+                f"'{others[0]}'. State that rule under [limits]."
+            )
+    return model
+
+
+def _check_count(section: str, found: list[Entry], least: int, most: int) -> None:
+    if not least <= len(found) <= most:
+        raise InputError(f"[{section}] needs {least} to {most} entries, and has {len(found)}.")
+
+
+def _refuse_repeats(names: list[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"The name '{name}' is used for two things. Rename one.")
+
+
+def _step(document: Mapping[str, Any]) -> float | None:
+    if "step" not in document:
+        return None
+    if document["time"] == "discrete":
+        raise InputError("`step` is for continuous time. In discrete time every step is 1.")
+    return float(Quantity("step", 1, "Step", low=1e-9).check(document["step"]))
+
+
+def _state(entry: Entry, time: str, known: list[str], parameters: Mapping[str, float]) -> State:
+    if entry.name in _RESULT_NAMES:
+        raise InputError(f"{entry.where}: Results use the name '{entry.name}'. Rename the state.")
+    key, other = ("rate", "next") if time == "continuous" else ("next", "rate")
+    if other in entry.fields:
+        raise InputError(f'{entry.where}: With time = "{time}", give `{key}` and not `{other}`.')
+    low, high = entry.constant("min", parameters), entry.constant("max", parameters)
+    if low >= high:
+        raise InputError(f"{entry.where}: min ({low:g}) must be below max ({high:g}).")
+
+    def within_range(name: str, default: float) -> float:
+        return min(max(entry.constant(name, parameters, default), low), high)
+
+    view = within_range("view_min", low), within_range("view_max", high)
+    return State(
+        **entry.naming(),
+        low=low,
+        high=high,
+        dynamics=entry.expression(key, known),
+        start=within_range("start", (low + high) / 2),
+        view=view if view[0] < view[1] else (low, high),
+    )
+
+
+def _sides(entry: Entry, key: str) -> tuple[str, ...]:
+    choice = entry.typed(key, str, "none")
+    refuse_unknown(f"value of {entry.where}.{key}:", [choice], _SIDES)
+    return _SIDES[choice]
+
+
+def _edges(entry: Entry, parameters: Mapping[str, float]) -> Iterator[Limit]:
+    low, high = entry.expression("min", parameters), entry.expression("max", parameters)
+    naming = entry.naming()
+    for side, slack, word in (
+        ("min", call("-", entry.name, low), "floor"),
+        ("max", call("-", high, entry.name), "ceiling"),
+    ):
+        if side not in _sides(entry, "open"):
+            yield Limit(
+                name=f"{entry.name}_{side}",
+                label=f"{naming['label']} {word}",
+                unit=naming["unit"],
+                slack=slack,
+                soft=side in _sides(entry, "soft"),
+                edge_of=entry.name,
+            )
+
+
+def _limit(entry: Entry, known: list[str]) -> Limit:
+    slack = slack_of(entry.expression("rule", known), entry.where)
+    return Limit(**entry.naming(), slack=slack, soft=entry.typed("soft", bool, False))
+
+
+def _control(entry: Entry, known: list[str]) -> Control:
+    low, high = entry.expression("min", known), entry.expression("max", known)
+    return Control(**entry.naming(), low=low, high=high)
+
+
+def _room_to_act(
+    entry: Entry, known: list[str], parameters: Mapping[str, float]
+) -> Iterator[Limit]:
+    """Where bounds that depend on the state cross, no control is allowed: that is a limit."""
+    control = _control(entry, known)
+    room = call("-", control.high, control.low)
+    if not set(names_in(room)) <= set(parameters):
+        yield Limit(name=f"{control.name}_range", label=f"{control.label} range", slack=room)
+    elif not 0 <= evaluate(room, parameters) < math.inf:
+        raise InputError(f"{entry.where}: min must be a number no greater than max.")
+
+
+def _noise(entry: Entry, parameters: Mapping[str, float]) -> Noise:
+    normal = "sd" in entry.fields
+    if entry.fields.keys() & ({"min", "max"} if normal else {"mean", "bound"}):
+        raise InputError(
+            f"{entry.where}: Give `sd` (with `mean` and `bound` if wanted) for normal noise, "
+            "or `min` and `max` for uniform noise."
+        )
+    if normal:
+        centre, spread = entry.constant("mean", parameters, 0.0), entry.constant("sd", parameters)
+        reach = entry.constant("bound", parameters, _DEVIATIONS_IN_WORST_CASE * spread)
+    else:
+        low, high = entry.constant("min", parameters), entry.constant("max", parameters)
+        centre, spread, reach = (low + high) / 2, (high - low) / 2, (high - low) / 2
+    if spread < 0 or reach < 0:
+        raise InputError(f"{entry.where}: `sd` and `bound` cannot be negative, nor min above max.")
+    return Noise(**entry.naming(), centre=centre, spread=spread, reach=reach, normal=normal)
+
+
+def _in_order_of_use(found: list[Entry], known: list[str]) -> tuple[Derived, ...]:
+    by_name = {
+        entry.name: Derived(**entry.naming(), formula=entry.expression("value", known))
+        for entry in found
+    }
+    uses = {
+        name: [used for used in names_in(quantity.formula) if used in by_name]
+        for name, quantity in by_name.items()
+    }
+    try:
+        return tuple(by_name[name] for name in TopologicalSorter(uses).static_order())
+    except CycleError as error:
+        raise InputError(
+            f"[quantities] are defined in a circle: {' → '.join(error.args[1])}."
+        ) from None
