@@ -1,1 +1,5 @@
 """Entry point for ``panel serve app.py``."""
+
+from ecoleeway.dashboard.shell import Shell
+
+Shell().servable()

@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from ecoleeway import __version__
-from ecoleeway.cli import road, viability
+from ecoleeway.cli import road, serve, viability
 from ecoleeway.models import scenario
 from ecoleeway.models.errors import InputError, refuse_unknown
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(serve.serve)
 app.command()(viability.kernel)
 app.command()(viability.check)
 app.add_typer(road.app, name="road")

@@ -35,8 +35,9 @@ Rule = tuple[int, bool, float]
 # The control levels to retry with, for how many steps, and whether lasting those is enough.
 Retry = tuple[Array, int, bool]
 WELL_INSIDE = 1e-3
-# A fall in the margin counts as a change if it is this large, and not deep outside the kernel.
-SMALLEST_CHANGE, DEEP_OUTSIDE = 1e-6, -0.02
+# A fall in the margin counts as a change unless it is rounding, lies deep outside the kernel, or
+# would need more than this many sweeps to reach zero.
+ROUNDING, DEEP_OUTSIDE, SWEEPS_TO_ZERO = 1e-6, -0.02, 300
 
 
 @inline
@@ -122,7 +123,7 @@ def sweep_values(
                 status[UNDEFINED_AT] = index
             if value < pass_mark - MARGIN_TOLERANCE:
                 fates[index] = BROKEN + sweep
-        changed = before - value > SMALLEST_CHANGE and before > DEEP_OUTSIDE
+        changed = before - value > max(ROUNDING, before / SWEEPS_TO_ZERO) and before > DEEP_OUTSIDE
         if changed and status[LAST_CHANGE] != sweep:
             status[LAST_CHANGE] = sweep
     outlook[index] = value

@@ -1,0 +1,91 @@
+"""Plotly charts with a title and a line on how to read them."""
+
+import html
+from dataclasses import dataclass
+from typing import Any
+
+import panel as pn
+import param
+
+from ecoleeway.dashboard import theme
+from ecoleeway.dashboard.text import tag, text_pane
+
+Trace = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A chart's content, which can be built off the event loop. `reading` says how to read it."""
+
+    title: str
+    reading: str
+    traces: list[Trace]
+    layout: dict[str, Any]
+
+    def figure(self) -> dict[str, Any]:
+        base = {
+            "template": "none",
+            "font": {"family": theme.FONT, "size": 14, "color": theme.INK},
+            "colorway": theme.SERIES,
+            "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
+            "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        }
+        return {"data": self.traces, "layout": base | self.layout}
+
+
+def plain(text: str) -> str:
+    """Keeps Plotly from reading tags or templates in a name."""
+    return html.escape(text, quote=False).replace("%{", "%&#123;")
+
+
+def axis(title: str, **options: Any) -> dict[str, Any]:
+    """A 2D axis."""
+    look = {"gridcolor": theme.RULE, "zeroline": False, "automargin": True}
+    return {"title": {"text": plain(title), "standoff": 8}, **look, **options}
+
+
+class Chart(pn.viewable.Viewer):
+    """One pane, reused for every picture. A 3D camera stays where the user left it."""
+
+    def __init__(self, name: str, height: int = 380, min_width: int = 380) -> None:
+        """`name` becomes a CSS class. In a `side_by_side`, charts wrap below `min_width`."""
+        super().__init__()
+        self.picture: Picture | None = None
+        self._camera: dict[str, Any] | None = None
+        self._title, self._reading = text_pane(), text_pane()
+        self.pane = pn.pane.Plotly(
+            height=height,
+            sizing_mode="stretch_width",
+            margin=(0, 10),
+            link_figure=False,
+            config={"displaylogo": False, "responsive": True, "showSendToCloud": False},
+        )
+        self.pane.param.watch(self._remember_camera, "relayout_data")
+        self._layout = pn.Column(
+            self._title,
+            self.pane,
+            self._reading,
+            css_classes=[name],
+            sizing_mode="stretch_width",
+            styles={"flex": f"1 1 {min_width}px", "min-width": "0"},
+        )
+
+    def _remember_camera(self, event: param.parameterized.Event) -> None:
+        # `uirevision` alone loses the camera on a resize or a change of tab.
+        self._camera = (event.new or {}).get("scene.camera", self._camera)
+
+    def show(self, picture: Picture) -> None:
+        self.picture, figure = picture, picture.figure()
+        if self._camera and "scene" in figure["layout"]:
+            figure["layout"]["scene"] = {**figure["layout"]["scene"], "camera": self._camera}
+        self._title.object = tag("h3", picture.title)
+        self._reading.object = tag("p", picture.reading, "muted")
+        self.pane.object = figure
+
+    def __panel__(self) -> pn.Column:
+        return self._layout
+
+
+def side_by_side(*parts: Any) -> pn.FlexBox:
+    """Parts in a row that wraps on a narrow screen."""
+    return pn.FlexBox(*parts, sizing_mode="stretch_width", gap="8px", align_items="flex-start")

@@ -1,0 +1,140 @@
+"""Runs a page's computations on the worker, and shows only the newest one's results."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import panel as pn
+import panel_material_ui as pmui
+from markupsafe import Markup
+from panel.io.state import set_curdoc
+
+from ecoleeway.compute.progress import Cancelled, Progress
+from ecoleeway.compute.worker import WORKER, Job, Urgency
+from ecoleeway.dashboard.text import joined, notice, tag, text_pane
+from ecoleeway.models.errors import InputError
+
+Result = TypeVar("Result")
+_SECONDS_BETWEEN_REPORTS = 0.25
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Stage(Generic[Result]):
+    """`work` runs on the worker. `show` gets its result on the page, and may return a footnote."""
+
+    work: Callable[[Progress], Result]
+    show: Callable[[Result], str | None]
+    urgency: Urgency = Urgency.FULL
+    is_preview: bool = False
+
+
+class Runner(pn.viewable.Viewer):
+    """Runs stages in turn. As a view it is a status line, with progress, Stop and any error."""
+
+    def __init__(self, name: str = "status") -> None:
+        super().__init__()
+        self._document = pn.state.curdoc
+        self._job: Job | None = None
+        self._run = 0
+        self._label, self._footnote = "", ""
+        self._line = text_pane(name=name)
+        self._stop = pmui.Button(
+            label="Stop", size="small", variant="text", visible=False, margin=0,
+            on_click=lambda _: self.stop(),
+        )  # fmt: skip
+        self._layout = pn.Row(self._line, self._stop, sizing_mode="stretch_width", min_height=36)
+
+    def __panel__(self) -> pn.Row:
+        return self._layout
+
+    def start(self, *stages: Stage[Any]) -> None:
+        """Cancel what is running, and run `stages` in its place."""
+        self.cancel()
+        self._label = "Updating"
+        self._begin(stages)
+
+    def cancel(self) -> None:
+        """Drop what is running, without a word on the page."""
+        self._run += 1
+        if self._job is not None:
+            self._job.cancel()
+            self._job = None
+
+    def stop(self) -> None:
+        self.cancel()
+        self._rest("Stopped", "What is shown may be a preview or out of date.")
+
+    def fail(self, message: str) -> None:
+        """Say what is wrong, and mark the last result as out of date."""
+        self.cancel()
+        self._rest("Out of date", "The last good result is shown.", notice(message, "error"))
+
+    def on_page(self, callback: Callable[[], object]) -> None:
+        """Call back on the page's event loop, from any thread, unless a newer run has begun."""
+        self._later(self._run, callback)
+
+    def _later(self, run: int, callback: Callable[[], object]) -> None:
+        def if_current() -> None:
+            if run == self._run:
+                with set_curdoc(self._document), pn.io.hold():
+                    callback()
+
+        if run != self._run:
+            return
+        if self._document is None or self._document.session_context is None:
+            if_current()
+        else:
+            self._document.add_next_tick_callback(if_current)
+
+    def _begin(self, stages: Sequence[Stage[Any]]) -> None:
+        if not stages:
+            self._job = None
+            self._rest("", self._footnote)
+            return
+        run, stage = self._run, stages[0]
+        last_report, compiling = time.monotonic(), False
+
+        def report(fraction: float, step: str) -> None:
+            nonlocal last_report, compiling
+            was_compiling, compiling = compiling, step.startswith("Compiling")
+            due = time.monotonic() - last_report > _SECONDS_BETWEEN_REPORTS
+            if due or compiling > was_compiling:
+                last_report = time.monotonic()
+                self._later(run, lambda: self._show_progress(fraction, step))
+
+        self._show_progress(0, "")
+        self._job = WORKER.submit(stage.work, stage.urgency, report)
+        self._job.future.add_done_callback(
+            lambda future: self._later(run, lambda: self._finish(future, stages))
+        )
+
+    def _finish(self, future: Future[Any], stages: Sequence[Stage[Any]]) -> None:
+        run = self._run
+        try:
+            self._footnote = stages[0].show(future.result()) or self._footnote
+        except Cancelled:
+            self.stop()
+        except InputError as error:
+            self.fail(str(error))
+        except Exception as error:
+            _log.exception("A computation failed")
+            self.fail(f"The computation failed ({type(error).__name__}: {error}).")
+        else:
+            if run == self._run:  # `show` may have started a newer run.
+                self._label = "Preview" if stages[0].is_preview else "Working"
+                self._begin(stages[1:])
+
+    def _show_progress(self, fraction: float, step: str) -> None:
+        bar = Markup('<progress value="{:.2f}" aria-label="Progress"></progress>').format(fraction)
+        parts = tag("span", self._label, "tag"), bar, tag("span", step)
+        self._line.object = tag("div", joined(parts), "status busy")
+        self._stop.visible = True
+
+    def _rest(self, label: str, footnote: str, above: str = "") -> None:
+        parts = tag("span", label, "tag") if label else "", tag("span", footnote)
+        self._line.object = joined([above, tag("div", joined(parts), "status idle")])
+        self._stop.visible = False

@@ -1,0 +1,65 @@
+"""Sentences, large figures and tables as HTML. Everything passed in stays text, unless `Markup`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import panel as pn
+from markupsafe import Markup, escape
+
+from ecoleeway.dashboard.theme import asset
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    """One large number. `detail` usually compares it with the baseline."""
+
+    label: str
+    value: str
+    detail: str = ""
+    bad: bool = False
+
+
+def text_pane(content: str = "", name: str = "", **options: Any) -> pn.pane.HTML:
+    """A pane for this module's HTML. `name` becomes a CSS class, by which tests find it."""
+    defaults = {"sizing_mode": "stretch_width", "margin": (2, 10), "disable_math": True}
+    return pn.pane.HTML(
+        escape(content),
+        stylesheets=[asset("text.css")],
+        css_classes=[name] if name else [],
+        **defaults | options,
+    )
+
+
+def tag(name: str, content: object, css_class: str = "") -> Markup:
+    return Markup('<{0} class="{1}">{2}</{0}>').format(name, css_class, content)
+
+
+def joined(parts: Iterable[object]) -> Markup:
+    return Markup("").join(parts)
+
+
+def headline(sentence: str, figures: Iterable[KeyFigure]) -> Markup:
+    cards = (
+        tag(
+            "div",
+            tag("div", figure.label)
+            + tag("div", figure.value, "value")
+            + tag("div", figure.detail, "detail"),
+            "figure bad" if figure.bad else "figure",
+        )
+        for figure in figures
+    )
+    return tag("h2", sentence) + tag("div", joined(cards), "figures")
+
+
+def notice(message: str, kind: str = "") -> Markup:
+    """A boxed message of `kind` "", "warning" or "error". Lines after the first keep their layout."""
+    first, _, rest = message.partition("\n")
+    return tag("div", joined([first, tag("pre", rest) if rest else ""]), f"notice {kind}")
+
+
+def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Markup:
+    head = tag("tr", joined(tag("th", cell) for cell in header))
+    body = (tag("tr", joined(tag("td", cell) for cell in row)) for row in rows)
+    return tag("table", head + joined(body))
