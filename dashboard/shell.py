@@ -34,7 +34,7 @@ class Shell(pn.viewable.Viewer):
             margin=(0, 20),
             sx={
                 "& .MuiToggleButton-root": {"color": "white", "border": 0, "px": 2},
-                "& .MuiToggleButton-root.Mui-selected, & .MuiToggleButton-root.Mui-selected:hover": {
+                "&& .Mui-selected, && .Mui-selected:hover": {
                     "color": theme.BRAND,
                     "backgroundColor": "white",
                     "borderRadius": 1,

@@ -20,11 +20,20 @@ class KeyFigure:
     bad: bool = False
 
 
+class _TextPane(pn.pane.HTML):
+    """Shows `Markup` as HTML and any other string as text."""
+
+    priority = None
+
+    def _transform_object(self, obj: Any) -> dict[str, Any]:
+        return super()._transform_object(str(escape(obj or "")))
+
+
 def text_pane(content: str = "", name: str = "", **options: Any) -> pn.pane.HTML:
     """A pane for this module's HTML. `name` becomes a CSS class, by which tests find it."""
     defaults = {"sizing_mode": "stretch_width", "margin": (2, 10), "disable_math": True}
-    return pn.pane.HTML(
-        escape(content),
+    return _TextPane(
+        content,
         stylesheets=[asset("text.css")],
         css_classes=[name] if name else [],
         **defaults | options,
@@ -40,6 +49,10 @@ def joined(parts: Iterable[object]) -> Markup:
 
 
 def headline(sentence: str, figures: Iterable[KeyFigure]) -> Markup:
+    return tag("h2", sentence) + figure_row(figures)
+
+
+def figure_row(figures: Iterable[KeyFigure]) -> Markup:
     cards = (
         tag(
             "div",
@@ -50,11 +63,11 @@ def headline(sentence: str, figures: Iterable[KeyFigure]) -> Markup:
         )
         for figure in figures
     )
-    return tag("h2", sentence) + tag("div", joined(cards), "figures")
+    return tag("div", joined(cards), "figures")
 
 
 def notice(message: str, kind: str = "") -> Markup:
-    """A boxed message of `kind` "", "warning" or "error". Lines after the first keep their layout."""
+    """A boxed message of `kind` "", "warning" or "error". Later lines keep their layout."""
     first, _, rest = message.partition("\n")
     return tag("div", joined([first, tag("pre", rest) if rest else ""]), f"notice {kind}")
 

@@ -14,11 +14,16 @@ FilePath = str | os.PathLike[str]
 def read_text(path: FilePath) -> str:
     """The text of a UTF-8 file, with or without a byte-order mark."""
     try:
-        return Path(path).read_text(encoding="utf-8-sig")
+        return decode_text(Path(path).read_bytes(), str(path))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def decode_text(content: bytes, origin: str) -> str:
+    try:
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+        raise InputError(f"{origin} is not UTF-8 text. Save it again as UTF-8.") from None
 
 
 def check_destination(path: FilePath) -> None:

@@ -1,6 +1,7 @@
 """A model compiled for one device, with the arrays and launches that solvers need."""
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -28,12 +29,22 @@ _compiled: set[tuple[Any, ...]] = set()
 
 
 class Backend:
-    """`p` holds the model's constants, as every kernel takes them."""
+    """`p` holds the model's constants, as every kernel takes them.
 
-    def __init__(self, model: Model, timing: Timing, device: Device, progress: Progress) -> None:
+    A limit named in `dropped` is scaled by zero, and so always holds.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        timing: Timing,
+        device: Device,
+        progress: Progress,
+        dropped: Collection[str] = (),
+    ) -> None:
         self.model, self.timing, self.device, self.progress = model, timing, device, progress
         generated = generate(model)
-        self.scales = slack_scales(model)
+        self.scales = slack_scales(model) * [limit.name not in dropped for limit in model.limits]
         values = values_at(model, model.lows) | {TIME_STEP: timing.step}
         values |= dict(zip(map(scale_name, model.limits), self.scales, strict=True))
         self.p = tuple(float(evaluate(constant, values)) for constant in generated.constants)

@@ -17,6 +17,7 @@ from ecoleeway.compute.viability.grids import (
 )
 from ecoleeway.compute.viability.kernels.codes import BROKEN
 from ecoleeway.compute.viability.options import Axes, Options, slice_grid
+from ecoleeway.compute.viability.relaxing import what_to_relax
 from ecoleeway.compute.viability.solvers import Judged, Solver, open_solver
 from ecoleeway.compute.viability.witness import Starts
 from ecoleeway.models.files import FilePath, replacing
@@ -180,6 +181,9 @@ def kernel_of(solver: Solver, part: Starts | None, began: float) -> Kernel:
     count = sum(int(np.count_nonzero(fates[k : k + _COUNTING_CHUNK] < BROKEN)) for k in chunks)
     share, error = measured or (count / fates.size, 0.0)
     notes = [solver.device.note, *judged.notes]
+    if count == 0 and part is None:
+        with uncounted(progress):
+            notes.append(f"Nothing is viable. {what_to_relax(solver.scenario, options, progress)}")
     if options.method == "witness" and options.points is not None and part is None:
         notes.append("The witness method draws samples, so `points` only matters for a slice.")
     return Kernel(

@@ -2,7 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,6 +68,13 @@ class Solver(ABC):
 
     @abstractmethod
     def judge(self, starts: Starts) -> Judged: ...
+
+    def reporting_to(self, progress: Progress) -> Self:
+        """The same solved problem, for use in another job."""
+        other = copy(self)
+        other.backend = copy(self.backend)
+        other.backend.progress = progress
+        return other
 
     def _table(self, starts: Starts) -> Floats:
         return starts.points(np.arange(starts.size)) if isinstance(starts, Grid) else starts
@@ -139,7 +148,7 @@ class MarginSolver(Solver):
 
     def judge(self, starts: Starts) -> Judged:
         states = self._table(starts)
-        values = self.outlook.values_of(states)
+        values = replace(self.outlook, backend=self.backend).values_of(states)
         # When a limit breaks is known only at grid points; the last sweep stands in beside them.
         fates = self.on_grid.fates[_nearest_points(self.grid, states)]
         fates[fates < BROKEN] = max(self.on_grid.fates.max(), BROKEN + 1)

@@ -1,5 +1,6 @@
 """A controlled system with limits: all that the solvers know about any model."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,6 +18,15 @@ class Named:
     name: str
     label: str
     unit: str = ""
+
+    @property
+    def family(self) -> str:
+        """The name without its number: what `bycatch_1` and `bycatch_2` share."""
+        return re.sub(r"_\d+(?=_|$)", "", self.name)
+
+    @property
+    def family_label(self) -> str:
+        return self.label if self.family == self.name else re.sub(r" \d+\b", "", self.label)
 
     @property
     def title(self) -> str:
@@ -81,6 +91,7 @@ class Model:
     """`quantities` are ordered so that each uses only earlier ones.
 
     In continuous time, `step` is how long a control and a disturbance are held, if stated.
+    `noise_settings` names the parameters that size the disturbances.
     """
 
     title: str
@@ -91,6 +102,7 @@ class Model:
     quantities: tuple[Derived, ...]
     limits: tuple[Limit, ...]
     noises: tuple[Noise, ...] = ()
+    noise_settings: frozenset[str] = frozenset()
     step: float | None = None
     time_unit: str = "year"
 

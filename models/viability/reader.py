@@ -86,6 +86,12 @@ def read_model(document: Mapping[str, Any], parameters: Mapping[str, float]) -> 
         states=tuple(_state(entry, time, known, parameters) for entry in states),
         controls=tuple(_control(entry, known) for entry in controls),
         noises=tuple(_noise(entry, parameters) for entry in noises),
+        noise_settings=frozenset(
+            name
+            for entry in noises
+            for key in entry.fields.keys() - {"label", "unit"}
+            for name in names_in(entry.expression(key, parameters))
+        ),
         quantities=_in_order_of_use(quantities, known),
         limits=tuple(limits),
     )

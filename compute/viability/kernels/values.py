@@ -123,8 +123,8 @@ def sweep_values(
                 status[UNDEFINED_AT] = index
             if value < pass_mark - MARGIN_TOLERANCE:
                 fates[index] = BROKEN + sweep
-        changed = before - value > max(ROUNDING, before / SWEEPS_TO_ZERO) and before > DEEP_OUTSIDE
-        if changed and status[LAST_CHANGE] != sweep:
+        changed = before - value > max(ROUNDING, abs(before) / SWEEPS_TO_ZERO)
+        if changed and before > DEEP_OUTSIDE and status[LAST_CHANGE] != sweep:
             status[LAST_CHANGE] = sweep
     outlook[index] = value
 

@@ -1,0 +1,87 @@
+"""The tab in which users choose, type or open a model."""
+
+from collections.abc import Callable
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from ecoleeway.dashboard.runner import Stage
+from ecoleeway.dashboard.text import notice, tag, text_pane
+from ecoleeway.dashboard.viability.question import Question
+from ecoleeway.dashboard.viability.tabs import Tab
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.files import decode_text
+from ecoleeway.models.scenario import examples, parse_document
+from ecoleeway.models.viability.scenario import KINDS, Scenario, load_scenario
+
+_MOST_CHARACTERS = 200_000
+_GUIDE = (
+    "Give each state a range and a `rate` (or `next` in discrete time), each control its bounds, "
+    "and any limits. Parameters become sliders. Expressions take + − * / ^, comparisons, "
+    "`a if test else b`, and functions such as exp, log, sqrt, min and max."
+)
+
+
+class EditorTab(Tab):
+    title = "Edit the model"
+
+    def __init__(self, first_example: str, use: Callable[[Scenario], None]) -> None:
+        self._use = use
+        documents = {name: parse_document(text) for name, text in examples().items()}
+        offered = {d["title"]: name for name, d in documents.items() if d["kind"] in KINDS}
+        self._example = pmui.Select(
+            label="Start from an example", options=offered, value=first_example, size="small",
+            width=320,
+        )  # fmt: skip
+        self._example.param.watch(lambda event: self._open(examples()[event.new]), "value")
+        self._upload = pmui.FileInput(
+            label="Open a TOML file", accept=".toml,.txt", variant="outlined", align="center"
+        )
+        self._upload.param.watch(self._uploaded, "value")
+        self._text = pmui.TextAreaInput(
+            label="Model", value=examples()[first_example], rows=13, sizing_mode="stretch_width",
+            max_length=_MOST_CHARACTERS,
+            sx={"& textarea": {"fontFamily": "ui-monospace, Consolas, monospace", "fontSize": 14}},
+        )  # fmt: skip
+        solve = pmui.Button(
+            label="Solve this model", align="center", on_click=lambda _: self._apply()
+        )
+        self._problem = text_pane(name="problem")
+        self.view = pn.Column(
+            pn.FlexBox(self._example, self._upload, solve, sizing_mode="stretch_width"),
+            self._problem,
+            self._text,
+            text_pane(tag("p", _GUIDE, "muted")),
+            sizing_mode="stretch_width",
+        )
+
+    @property
+    def text(self) -> str:
+        return str(self._text.value)
+
+    @text.setter
+    def text(self, text: str) -> None:
+        self._text.value = text
+
+    def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
+        return []
+
+    def _uploaded(self, event: Any) -> None:
+        try:
+            self._open(decode_text(event.new, self._upload.filename))
+        except InputError as error:
+            self._problem.object = notice(str(error), "error")
+
+    def _open(self, text: str) -> None:
+        self.text = text
+        self._apply()
+
+    def _apply(self) -> None:
+        try:
+            scenario = load_scenario(parse_document(self.text, "The model"))
+        except InputError as error:
+            self._problem.object = notice(str(error), "error")
+        else:
+            self._problem.object = ""
+            self._use(scenario)

@@ -1,0 +1,169 @@
+"""The viability pages: a question, its baseline, and the views that follow them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from ecoleeway.compute.progress import Progress, clock
+from ecoleeway.compute.viability.kernel import Kernel
+from ecoleeway.compute.viability.verdicts import Verdict
+from ecoleeway.compute.worker import Urgency
+from ecoleeway.dashboard.charts import Picture
+from ecoleeway.dashboard.runner import Runner, Stage
+from ecoleeway.dashboard.text import headline, joined, notice, text_pane
+from ecoleeway.dashboard.tool import ToolPage
+from ecoleeway.dashboard.viability import sentences, tabs
+from ecoleeway.dashboard.viability.answers import answer, answer_alike, is_solved, verdict_here
+from ecoleeway.dashboard.viability.editor import EditorTab
+from ecoleeway.dashboard.viability.question import Question
+from ecoleeway.dashboard.viability.sidebar import Sidebar
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.viability.scenario import Scenario, load_scenario
+
+# A second redraw costs more than it gives unless the full answer is this slow.
+_SECONDS_WORTH_A_PREVIEW = 0.7
+
+
+@dataclass(frozen=True)
+class _Overview:
+    question: Question
+    kernel: Kernel
+    baseline: Kernel
+    pictures: list[Picture]
+
+
+class ViabilityPage(ToolPage):
+    def __init__(self, example: str, *more_tabs: tabs.Tab) -> None:
+        super().__init__()
+        self._runner = Runner()
+        self._headline = text_pane(name="headline", min_height=118)
+        self._safe_space = tabs.SafeSpaceTab(self.edit)
+        self._all_tabs = [
+            self._safe_space,
+            tabs.HereTab(),
+            tabs.CountsTab(),
+            tabs.RecoveryTab(self.edit),
+            tabs.MethodTab(),
+            tabs.AssumptionsTab(),
+            *more_tabs,
+        ]
+        self._tabs = pmui.Tabs(
+            *((tab.title, tab.view) for tab in self._all_tabs),
+            dynamic=True,
+            sizing_mode="stretch_width",
+            margin=0,
+        )
+        self._tabs.param.watch(lambda _: self._refresh(), "active")
+        self.sidebar = self._side = pn.Column(sizing_mode="stretch_width")
+        self.main = pn.Column(self._headline, self._runner, self._tabs, sizing_mode="stretch_width")
+        self._overview: _Overview | None = None
+        self._was_slow = False
+        self.open(load_scenario(example))
+
+    def open(self, scenario: Scenario) -> None:
+        """Start afresh with another model."""
+        question = Question.about(scenario)
+        self._load(question, question, tab=0)
+
+    def _load(self, question: Question, baseline: Question, tab: int) -> None:
+        self.question, self.baseline = question, baseline
+        self._levers = Sidebar(question, self.edit, self._set_baseline)
+        self._side[:] = [self._levers]
+        if self._tabs.active == tab:
+            self._refresh()
+        self._tabs.active = tab
+
+    def edit(self, change: Callable[[Question], Question]) -> None:
+        try:
+            self.question = change(self.question)
+        except InputError as error:
+            self._runner.fail(str(error))
+        else:
+            self._refresh()
+
+    def _set_baseline(self) -> None:
+        self.baseline = self.question
+        self._refresh()
+
+    def _refresh(self) -> None:
+        question, baseline, tab = self.question, self.baseline, self._all_tabs[self._tabs.active]
+        self._levers.show(question, baseline)
+        self.edits += 1
+
+        def overview(asked: Question, progress: Progress) -> _Overview:
+            began, known = clock(progress), is_solved(asked)
+            kernel = answer(asked, progress).kernel
+            before = answer_alike(baseline, asked, progress).kernel
+            drawn = tab is self._safe_space
+            pictures = self._safe_space.pictures(asked, baseline, progress) if drawn else []
+            if asked is question and not known:
+                self._was_slow = clock(progress) - began > _SECONDS_WORTH_A_PREVIEW
+            return _Overview(asked, kernel, before, pictures)
+
+        stages: list[Stage[Any]] = [
+            Stage(partial(overview, question), self._show_overview),
+            Stage(partial(verdict_here, question), self._show_headline),
+            *tab.stages(question, baseline),
+        ]
+        last = self._overview.question if self._overview else question
+        harder = question.uncertainty != last.uncertainty or question.points > 1.3 * last.points
+        if (self._was_slow or harder) and not is_solved(question):
+            preview = partial(overview, question.coarser())
+            stages.insert(0, Stage(preview, self._show_overview, Urgency.PREVIEW, is_preview=True))
+        self._runner.start(*stages)
+
+    def _show_overview(self, overview: _Overview) -> str:
+        self._overview = overview
+        self._show_headline(None)
+        if overview.pictures:
+            self._safe_space.show(overview.pictures)
+        return sentences.provenance(overview.kernel)
+
+    def _show_headline(self, verdict: Verdict | None) -> None:
+        assert self._overview is not None
+        question, kernel = self._overview.question, self._overview.kernel
+        figures = sentences.kernel_figures(kernel, self._overview.baseline)
+        figures.append(sentences.verdict_figure(question, verdict))
+        notes = (notice(note, "warning") for note in sentences.warnings_of(kernel))
+        self._headline.object = joined(
+            [headline(sentences.lead(question, kernel), figures), *notes]
+        )
+
+    def snapshot(self) -> dict[str, Any]:
+        return {
+            "question": self.question.to_json(),
+            "baseline": self.baseline.to_json(),
+            "tab": self._tabs.active,
+        }
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        question, baseline = (Question.from_json(snapshot[key]) for key in ("question", "baseline"))
+        self._load(question, baseline, snapshot["tab"])
+
+    def close(self) -> None:
+        self._runner.cancel()
+
+
+class FisheryPage(ViabilityPage):
+    def __init__(self) -> None:
+        super().__init__("fishery")
+
+
+class ModelPage(ViabilityPage):
+    """The same views for any model, with a tab to edit it."""
+
+    def __init__(self) -> None:
+        editor = EditorTab("lake", self.open)
+        super().__init__("lake", editor)
+        self._editor = editor
+
+    def snapshot(self) -> dict[str, Any]:
+        return super().snapshot() | {"draft": self._editor.text}
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self._editor.text = snapshot["draft"]
+        super().restore(snapshot)

@@ -1,0 +1,137 @@
+"""Everything that the page has been asked: the scenario, how to solve it and what to show."""
+
+from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+
+from ecoleeway.compute.viability.options import Options
+from ecoleeway.models.scenario import parse_document, write_document
+from ecoleeway.models.viability import fishery
+from ecoleeway.models.viability.description import Floats, Model, State
+from ecoleeway.models.viability.scenario import (
+    DEFAULT_HORIZON,
+    FOREVER,
+    Scenario,
+    load_scenario,
+)
+from ecoleeway.models.viability.states import read_one_state
+
+_SAMPLES = {"none": 2**15, "worst": 2**15, "chance": 2**12}
+
+
+@lru_cache(maxsize=64)
+def scenario_of(text: str) -> Scenario:
+    return load_scenario(parse_document(text))
+
+
+@dataclass(frozen=True)
+class Question:
+    """`text` is the scenario as TOML. `here` holds the states that the user has moved."""
+
+    text: str
+    method: str = "auto"
+    points: int = 48
+    uncertainty: str = "none"
+    confidence: float = 0.9
+    axes: tuple[str, ...] = ()
+    here: dict[str, float] = field(default_factory=dict)
+    colour_by: str = "years"
+
+    @classmethod
+    def about(cls, scenario: Scenario) -> "Question":
+        points = {1: 401, 2: 151}.get(len(scenario.model.states), 48)
+        return cls(scenario.to_toml(), points=points)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Question":
+        return cls(**{**stored, "axes": tuple(stored["axes"])})
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"axes": list(self.axes)}
+
+    @property
+    def scenario(self) -> Scenario:
+        return scenario_of(self.text)
+
+    @property
+    def model(self) -> Model:
+        return self.scenario.model
+
+    @property
+    def is_fishery(self) -> bool:
+        return bool(self.scenario.document["kind"] == "fishery")
+
+    @property
+    def state(self) -> Floats:
+        """Where "we are"."""
+        return read_one_state(self.model, self.here)
+
+    @property
+    def shown(self) -> list[State]:
+        """The states on the axes, up to three."""
+        by_name = {state.name: state for state in self.model.states}
+        return [by_name[name] for name in dict.fromkeys([*self.axes, *by_name])][:3]
+
+    @property
+    def options(self) -> Options:
+        """For the solver. Where there is no grid, `points` only sets the detail of pictures."""
+        asked = Options(self.method, None, None, self.uncertainty, self.confidence)
+        asked = asked.settled(self.scenario)
+        if asked.method == "witness":
+            return replace(asked, samples=_SAMPLES[self.uncertainty])
+        # The worst case has no gridless method, so beyond three states it takes what is affordable.
+        forced = self.method == "auto" and len(self.model.states) > 3
+        return replace(asked, points=None if forced else self.points, samples=_SAMPLES["none"])
+
+    def differs(self, other: "Question") -> bool:
+        """Whether the two ask for different kernels."""
+        asks = [(q.text, q.uncertainty, q.confidence) for q in (self, other)]
+        return asks[0] != asks[1]
+
+    def coarser(self) -> "Question":
+        return replace(self, points=max(self.points * 2 // 5, 8))
+
+    def with_settings(self, **changes: Any) -> "Question":
+        """Also takes `horizon` and `soft`. Forgets what concerned states that have gone."""
+        document = {**self.scenario.document}
+        document["settings"] = settings = {**document["settings"]}
+        if self.is_fishery and "species" in changes:
+            settings |= _resized_lists(settings, changes["species"])
+            document.pop("soft", None)
+        scenario = load_scenario(document, changes)
+        names = scenario.model.state_names
+        same = names == self.model.state_names
+        kept = [s.name for s in scenario.model.states if same or s.family == s.name]
+        return replace(
+            self,
+            text=write_document(scenario.document),
+            axes=self.axes if same else (),
+            here={name: value for name, value in self.here.items() if name in kept},
+        )
+
+    def with_uncertainty(self, uncertainty: str) -> "Question":
+        needs_horizon = uncertainty == "chance" and self.scenario.horizon == FOREVER
+        base = self.with_settings(horizon=DEFAULT_HORIZON) if needs_horizon else self
+        return replace(base, uncertainty=uncertainty)
+
+    def with_axis(self, place: int, name: str) -> "Question":
+        """Puts a state on an axis. If it was on another, the two swap."""
+        axes = [state.name for state in self.shown]
+        if name in axes:
+            axes[axes.index(name)] = axes[place]
+        axes[place] = name
+        return replace(self, axes=tuple(axes))
+
+    def moved_to(self, values: dict[str, float]) -> "Question":
+        return replace(self, here=self.here | values)
+
+
+def _resized_lists(settings: dict[str, Any], species: int) -> dict[str, Any]:
+    """New species copy the last one. The total bycatch ratio stays as it was."""
+    resized = {}
+    for name in fishery.PER_SPECIES:
+        if isinstance(values := settings[name], list):
+            longer = (values + values[-1:] * species)[:species]
+            scale = sum(values) / sum(longer) if name == "bycatch_ratio" and sum(longer) else 1
+            resized[name] = [value * scale for value in longer]
+    return resized

@@ -1,0 +1,150 @@
+"""What the page says in words, from the current values."""
+
+from itertools import groupby
+
+import numpy as np
+
+from ecoleeway.compute.viability.advice import SafeControls
+from ecoleeway.compute.viability.chance import Futures
+from ecoleeway.compute.viability.kernel import Kernel
+from ecoleeway.compute.viability.verdicts import Verdict, limit_label
+from ecoleeway.dashboard.text import KeyFigure
+from ecoleeway.dashboard.viability.question import Question
+from ecoleeway.models.viability.scenario import FOREVER, Scenario
+
+_MOST_STATES_NAMED = 2
+
+
+def goal(question: Question) -> str:
+    """Such as "stay profitable and safe for 30 years"."""
+    horizon = question.scenario.horizon
+    aim = "stay profitable and safe" if question.is_fishery else "keep every limit"
+    lasting = "forever" if horizon == FOREVER else f"for {question.model.duration(horizon)}"
+    condition = {
+        "none": "",
+        "chance": f", with a chance of {question.confidence:.0%} or more",
+        "worst": ", even with the worst luck",
+    }
+    return f"{aim} {lasting}{condition[question.uncertainty]}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.2%}" if 0 < share < 0.01 else f"{share:.1%}"
+
+
+def lead(question: Question, kernel: Kernel) -> str:
+    subject = "the fishery" if question.is_fishery else "the system"
+    if kernel.viable_states == 0:
+        return f"No start was found from which {subject} can {goal(question)}."
+    bound = "at least " if kernel.method == "witness" else ""
+    return (
+        f"From {bound}{percent(kernel.viable_share)} of possible starts, "
+        f"{subject} can {goal(question)}."
+    )
+
+
+def kernel_figures(kernel: Kernel, baseline: Kernel) -> list[KeyFigure]:
+    change = round(100 * (kernel.viable_share - baseline.viable_share), 1)
+    compared = f"{change:+.1f} points from the baseline's {percent(baseline.viable_share)}"
+    kind = "sampled states" if kernel.method == "witness" else "grid points"
+    return [
+        KeyFigure(
+            "Viable share",
+            percent(kernel.viable_share),
+            compared.replace("-", "−") if change else "the same as the baseline",
+            bad=kernel.viable_states == 0,
+        ),
+        KeyFigure("Viable states", f"{kernel.viable_states:,}", f"of {kernel.states:,} {kind}"),
+    ]
+
+
+def verdict_figure(question: Question, verdict: Verdict | None) -> KeyFigure:
+    label = "We are here" if question.uncertainty == "none" else "We are here, without noise"
+    if verdict is None:
+        return KeyFigure(label, "…", "looking for a plan")
+    if verdict.viable:
+        return KeyFigure(label, "Viable", f"a plan lasts {_lasting(question, verdict)}")
+    limit = limit_label(question.model, verdict.limit)
+    if verdict.proved:
+        return KeyFigure(label, "Not viable", f"“{limit}” is broken already", bad=True)
+    detail = f"“{limit}” breaks after {question.model.duration(verdict.years)}"
+    return KeyFigure(label, "No plan found", detail, bad=True)
+
+
+def _lasting(question: Question, verdict: Verdict) -> str:
+    duration = question.model.duration(verdict.years)
+    if question.scenario.horizon != FOREVER:
+        return f"all {duration}"
+    return "forever" if verdict.equilibrium else f"at least {duration}"
+
+
+def advice_figures(question: Question, steady: Verdict, safe: SafeControls) -> list[KeyFigure]:
+    model = question.model
+    holding = "If effort stays as it is" if question.is_fishery else "If nothing is done"
+    if steady.viable:
+        figures = [KeyFigure(holding, "Safe", f"it lasts {_lasting(question, steady)}")]
+    else:
+        detail = f"then “{limit_label(model, steady.limit)}” breaks"
+        figures = [KeyFigure(holding, model.duration(steady.years), detail, bad=True)]
+    for k, control in enumerate(model.controls):
+        others = tuple(axis for axis in range(safe.safe.ndim) if axis != k)
+        allowed = safe.safe.any(axis=others)
+        detail = f"{control.unit}, for the next {model.duration(safe.held)}".lstrip(", ")
+        detail += ", with the right other controls" if others else ""
+        spans = _spans(safe.values[control.name], allowed) or "None found"
+        figures.append(KeyFigure(f"Safe {control.label.lower()}", spans, detail, not allowed.any()))
+    return figures
+
+
+def _spans(values: np.ndarray, allowed: np.ndarray) -> str:
+    spans = []
+    for is_allowed, run in groupby(zip(allowed, values, strict=True), key=lambda pair: pair[0]):
+        ends = [f"{round(value, 10) + 0:+.3g}".replace("-", "−") for _, value in run]
+        if is_allowed:
+            spans.append(" to ".join(dict.fromkeys([ends[0], ends[-1]])))
+    return ", ".join(spans)
+
+
+def chance_figure(question: Question, futures: Futures) -> KeyFigure:
+    bound = "at least " if futures.lower_bound else ""
+    return KeyFigure(
+        "Chance from here",
+        f"{bound}{futures.chance:.0%}",
+        f"± {max(1.0, 200 * futures.chance_se):.0f} points, by simulating the policy",
+        bad=futures.chance < question.confidence,
+    )
+
+
+def held_states(question: Question, dimensions: int) -> str:
+    """Such as ", at fishing effort 0.3": where a view along `dimensions` axes is cut."""
+    shown = question.shown[:dimensions]
+    pairs = zip(question.model.states, question.state, strict=True)
+    held = [(state, value) for state, value in pairs if state not in shown]
+    if len(held) > _MOST_STATES_NAMED:
+        state, value = held[-1]
+        return f", at {state.label.lower()} {value:.3g} and the other states as here"
+    named = " and ".join(f"{state.label.lower()} {value:.3g}" for state, value in held)
+    return f", at {named}" if held else ""
+
+
+def provenance(kernel: Kernel) -> str:
+    device = "the GPU" if kernel.device == "cuda" else "the CPU"
+    return f"Solved on {device} in {kernel.seconds:.2f} s, by the {kernel.method} method."
+
+
+def warnings_of(kernel: Kernel) -> list[str]:
+    """The kernel's notes, less the one on the device, which `provenance` covers."""
+    return [note for note in kernel.notes if not note.startswith("Using the CPU")]
+
+
+def assumptions(scenario: Scenario) -> list[tuple[str, str, str, str]]:
+    """Each setting's label, value, unit and source."""
+    rows = []
+    for lever in scenario.levers:
+        value = scenario.settings[lever.name]
+        changed = f"set here (default {lever.default:g})"
+        shown = ", ".join(f"{number:.6g}" for number in np.atleast_1d(value))
+        rows.append(
+            (lever.label, shown, lever.unit, lever.source if value == lever.default else changed)
+        )
+    return rows

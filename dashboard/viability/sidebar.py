@@ -1,0 +1,247 @@
+"""The levers. They follow from the scenario's settings and its model's states."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import panel as pn
+import panel_material_ui as pmui
+
+from ecoleeway.dashboard.levers import Lever, folded, lever_for
+from ecoleeway.dashboard.text import tag, text_pane
+from ecoleeway.dashboard.viability.question import Question
+from ecoleeway.dashboard.viability.tabs import Edit
+from ecoleeway.models.quantity import Quantity
+from ecoleeway.models.viability import fishery
+from ecoleeway.models.viability.description import State
+from ecoleeway.models.viability.scenario import DEFAULT_HORIZON, FOREVER
+
+_FISHERY_FIRST = "bycatch_ratio", "species", "fixed_cost", "safe_fraction", "max_effort_change"
+_LEVERS_UP_FRONT = 5
+_UNCERTAINTIES = {"Ignore it": "none", "Chance of success": "chance", "Worst case": "worst"}
+_METHODS = {
+    "Accurate (automatic)": "auto",
+    "Margin on a grid": "margin",
+    "Witness: search for plans": "witness",
+    "Nearest: published rounding": "nearest",
+}
+_COLOURINGS = {"Time until a limit breaks": "years", "Which limit breaks first": "limit"}
+_CONFIDENCE = Quantity(
+    "confidence", 0.9, "Confidence", "", "The least chance of keeping every limit that counts.",
+    0.01, 1, (0.5, 0.99, 0.01), source="",
+)  # fmt: skip
+
+Read = Callable[[Question], Any]
+Write = Callable[[Question, Any], Question]
+
+
+class Sidebar(pn.viewable.Viewer):
+    """Built for one model. `show` brings every widget into line with a question."""
+
+    def __init__(self, question: Question, edit: Edit, set_baseline: Callable[[], None]) -> None:
+        super().__init__()
+        self._edit, self._showing = edit, False
+        self._updates: list[Callable[[Question, Question], None]] = []
+        self._for_states: list[Callable[[Question, Question], None]] = []
+        self._state_names: list[str] = []
+        self._here, self._axes, self._each_species = _column(), _column(), _column()
+
+        levers = {lever.name: self._setting(lever, question) for lever in question.scenario.levers}
+        noise = [name for name in levers if name in question.model.noise_settings]
+        others = [name for name in levers if name not in noise]
+        first = _FISHERY_FIRST if question.is_fishery else others[:_LEVERS_UP_FRONT]
+        rest = [levers[name] for name in others if name not in first]
+        front = [*(levers[name] for name in first), *self._horizon(question)]
+        sections: list[tuple[str, Any]] = [("We are here", self._here)]
+        if question.is_fishery:
+            front.append(self._state_lever(question.model.states[-1], question, self._updates))
+            sections += [("Growth, prices and costs", _column(*rest))]
+            sections += [("Each bycatch species", self._each_species)]
+        elif rest:
+            sections += [("More parameters", _column(*rest))]
+        if question.model.noises:
+            uncertainty = self._uncertainty(question)
+            sections += [("Uncertainty", _column(*uncertainty, *(levers[name] for name in noise)))]
+        colouring = self._choice("Colour the slice by", _COLOURINGS, "colour_by")
+        sections += [("View", _column(self._axes, colouring))]
+        method = self._choice("Method", _METHODS, "method")
+        sections += [("Numerical settings", _column(self._resolution(question), method))]
+        pin = pmui.Button(
+            label="Make this the baseline", variant="outlined", size="small",
+            sizing_mode="stretch_width", on_click=lambda _: set_baseline(),
+        )  # fmt: skip
+        heading = text_pane(tag("h4", "What if…"))
+        self._layout = _column(heading, *front, pin, folded(*sections))
+
+    def __panel__(self) -> pn.Column:
+        return self._layout
+
+    def show(self, question: Question, baseline: Question) -> None:
+        if question.model.state_names != self._state_names:
+            self._state_names = question.model.state_names
+            self._rebuild_for_states(question)
+        self._showing = True
+        try:
+            for update in (*self._updates, *self._for_states):
+                update(question, baseline)
+        finally:
+            self._showing = False
+
+    def _lever(
+        self, quantity: Quantity, question: Question, read: Read, write: Write, updates: list[Any],
+        has_baseline: bool = False,
+    ) -> Lever:  # fmt: skip
+        lever = lever_for(quantity, read(question), lambda v: self._edit(lambda q: write(q, v)))
+        updates.append(
+            lambda now, before: lever.show(
+                read(now), baseline=read(before) if has_baseline else None
+            )
+        )
+        return lever
+
+    def _bound(self, widget: Any, read: Read, write: Write, updates: list[Any]) -> Any:
+        def changed(event: Any) -> None:
+            if not self._showing:
+                self._edit(lambda question: write(question, event.new))
+
+        widget.param.watch(changed, "value")
+        updates.append(lambda now, _: setattr(widget, "value", read(now)))
+        return widget
+
+    def _choice(self, label: str, options: dict[str, str], field: str) -> pmui.Select:
+        def write(question: Question, value: str) -> Question:
+            if field == "uncertainty":
+                return question.with_uncertainty(value)
+            return replace(question, **{field: value})  # type: ignore[arg-type]
+
+        select = _select(label, options)
+        return self._bound(select, lambda q: getattr(q, field), write, self._updates)
+
+    def _setting(self, quantity: Quantity, question: Question) -> Lever:
+        name = quantity.name
+        # With a value for each species, the one lever shows their total or their mean.
+        summary: Any = np.sum if name == "bycatch_ratio" else np.mean
+        return self._lever(
+            quantity, question, lambda q: float(summary(q.scenario.settings[name])),
+            lambda q, value: q.with_settings(**{name: value}), self._updates, has_baseline=True,
+        )  # fmt: skip
+
+    def _horizon(self, question: Question) -> list[Any]:
+        model, finite = question.model, DEFAULT_HORIZON
+        quantity = Quantity(
+            "horizon", finite, "Horizon", f"{model.time_unit}s", "How long every limit must hold.",
+            0, slider=(1, 100, 1), whole=not model.continuous, source="",
+        )  # fmt: skip
+
+        def years(question: Question) -> float:
+            return finite if question.scenario.horizon == FOREVER else question.scenario.horizon
+
+        lever = self._lever(
+            quantity, question, years, lambda q, value: q.with_settings(horizon=value),
+            self._updates, has_baseline=True,
+        )  # fmt: skip
+        forever = self._bound(
+            pmui.Switch(label="Forever", size="small", margin=(0, 20)),
+            lambda q: q.scenario.horizon == FOREVER,
+            lambda q, on: q.with_settings(horizon="forever" if on else lever.value),
+            self._updates,
+        )
+        self._updates.append(lambda *_: setattr(lever, "disabled", forever.value))
+        return [lever, forever]
+
+    def _uncertainty(self, question: Question) -> list[Any]:
+        confidence = self._lever(
+            _CONFIDENCE, question, lambda q: q.confidence,
+            lambda q, value: replace(q, confidence=value), self._updates,
+        )  # fmt: skip
+        self._updates.append(
+            lambda now, _: setattr(confidence, "disabled", now.uncertainty != "chance")
+        )
+        return [self._choice("Good and bad years", _UNCERTAINTIES, "uncertainty"), confidence]
+
+    def _resolution(self, question: Question) -> Lever:
+        most = {1: 2001, 2: 401}.get(len(question.model.states), 100)
+        quantity = Quantity(
+            "points", question.points, "Grid resolution", "points an axis",
+            "More points give a finer answer and picture, and take longer.",
+            4, 10**5, (8, most, 1), whole=True, source="",
+        )  # fmt: skip
+        return self._lever(
+            quantity, question, lambda q: q.points, lambda q, n: replace(q, points=n), self._updates
+        )
+
+    def _state_lever(self, state: State, question: Question, updates: list[Any]) -> Lever:
+        def current(question: Question) -> tuple[State, float]:
+            k = question.model.state_names.index(state.name)
+            return question.model.states[k], float(question.state[k])
+
+        step = 10.0 ** (math.floor(math.log10(state.view[1] - state.view[0]) + 0.1) - 2)
+        quantity = Quantity(
+            state.name, state.start, state.label, state.unit,
+            "Where we are now. Views that lack this axis are cut at this value.",
+            slider=(*state.view, step), source="",
+        )  # fmt: skip
+        lever = self._lever(
+            quantity, question, lambda q: current(q)[1],
+            lambda q, value: q.moved_to({state.name: value}), updates,
+        )  # fmt: skip
+
+        def follow_range(now: Question, _: Question) -> None:
+            lever.start, lever.end = current(now)[0].view
+
+        updates.append(follow_range)
+        return lever
+
+    def _rebuild_for_states(self, question: Question) -> None:
+        updates = self._for_states = []
+        states = question.model.states
+        listed = states[:-1] if question.is_fishery else states
+        self._here[:] = [self._state_lever(state, question, updates) for state in listed]
+        names = {state.label: state.name for state in states}
+        self._axes[:] = [
+            self._bound(
+                _select(label, names),
+                lambda q, k=k: q.shown[k].name,  # type: ignore[misc]
+                lambda q, name, k=k: q.with_axis(k, name),  # type: ignore[misc]
+                updates,
+            )
+            for k, label in enumerate(("First axis", "Second axis", "Third axis")[: len(states)])
+        ]
+        if question.is_fishery:
+            self._each_species[:] = self._species_levers(question)
+
+    def _species_levers(self, question: Question) -> list[Any]:
+        species = question.scenario.settings["species"]
+        if species == 1:
+            return [text_pane(tag("p", "Add bycatch species to set them one by one.", "muted"))]
+        which = _select("Species", {f"Species {k + 1}": k for k in range(species)})
+        which.param.watch(lambda _: self._edit(lambda question: question), "value")
+
+        def lever(quantity: Quantity) -> Lever:
+            def values(question: Question) -> list[float]:
+                return list(fishery.per_species(question.scenario.settings, quantity.name))
+
+            def write(question: Question, value: float) -> Question:
+                changed = values(question)
+                changed[which.value] = value
+                return question.with_settings(**{quantity.name: changed})
+
+            own = replace(
+                quantity, label=f"Its {quantity.label.split()[-1]}", source="",
+                help=f"For this species alone. Moving “{quantity.label}” makes all equal again.",
+            )  # fmt: skip
+            return self._lever(
+                own, question, lambda q: values(q)[which.value], write, self._for_states
+            )
+
+        return [which, *(lever(q) for q in fishery.SETTINGS if q.name in fishery.PER_SPECIES)]
+
+
+def _column(*parts: Any) -> pn.Column:
+    return pn.Column(*parts, sizing_mode="stretch_width")
+
+
+def _select(label: str, options: dict[str, Any]) -> pmui.Select:
+    return pmui.Select(label=label, options=options, size="small", sizing_mode="stretch_width")

@@ -1,0 +1,37 @@
+"""Triangle meshes around sets of grid points, by PyVista."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from ecoleeway.models.viability.description import Floats
+
+if TYPE_CHECKING:
+    import pyvista
+
+
+def closed_surface(axes: list[Floats], inside: np.ndarray) -> "pyvista.PolyData":
+    """A smooth skin that keeps every grid point on its own side, and closes at the box's faces."""
+    blurred = gaussian_filter(inside.astype(np.float32), 1.0, mode="nearest") - 0.5
+    field = np.where(inside, blurred.clip(min=0.02), blurred.clip(max=-0.02))
+    return _contour(axes, np.pad(field, 1, constant_values=-1), padding=1)
+
+
+def zero_surface(axes: list[Floats], values: np.ndarray) -> "pyvista.PolyData":
+    return _contour(axes, np.nan_to_num(values, nan=-1).clip(-1e30, 1e30), padding=0)
+
+
+def _contour(axes: list[Floats], field: np.ndarray, padding: int) -> "pyvista.PolyData":
+    import pyvista  # Slow to import, and models with two states never need it.
+
+    lows, highs = np.array([(axis[0], axis[-1]) for axis in axes]).T
+    spacing = np.array([axis[1] - axis[0] for axis in axes])
+    image = pyvista.ImageData(
+        dimensions=field.shape, spacing=spacing, origin=lows - padding * spacing
+    )
+    image["field"] = field.ravel(order="F")
+    mesh = image.contour([0.0], method="flying_edges")
+    if mesh.n_points:
+        mesh.points = mesh.points.clip(lows, highs)
+    return mesh

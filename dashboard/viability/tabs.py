@@ -1,0 +1,263 @@
+"""The page's tabs. Each lays out its charts, and lists the stages that fill them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.viability.advice import find_safe_controls, hold_steady
+from ecoleeway.compute.viability.convergence import check_convergence
+from ecoleeway.compute.viability.futures import futures_of
+from ecoleeway.compute.viability.grids import sample_box
+from ecoleeway.compute.viability.options import Options
+from ecoleeway.compute.viability.recovery import find_recoveries
+from ecoleeway.compute.worker import Urgency
+from ecoleeway.dashboard.charts import Chart, Picture, side_by_side
+from ecoleeway.dashboard.runner import Stage
+from ecoleeway.dashboard.text import figure_row, joined, notice, table, tag, text_pane
+from ecoleeway.dashboard.viability import counts, maps, sentences, timelines
+from ecoleeway.dashboard.viability.answers import (
+    answer,
+    answer_alike,
+    plan_searcher,
+    solve,
+    verdict_here,
+)
+from ecoleeway.dashboard.viability.question import Question
+from ecoleeway.dashboard.viability.volume import volume_picture
+from ecoleeway.models.viability.description import State
+
+# Applies a change to the current question.
+Edit = Callable[[Callable[[Question], Question]], None]
+
+_FUTURES = 2000
+_MOST_ROUNDED_STATES = 5e6
+_PAPER = (
+    "Brias et al. (2016) report 41.9% for one bycatch species, without saying on which grid, and "
+    "under 7% for four. Rounding gives from 44% to 62% for one species as the grid changes, and "
+    "for four it depends on whether each has a bycatch ratio of 0.2 or they share it."
+)
+
+
+class Tab:
+    title: str
+    view: pn.viewable.Viewable
+
+    def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
+        raise NotImplementedError
+
+
+def _column(*parts: Any) -> pn.Column:
+    return pn.Column(*parts, sizing_mode="stretch_width")
+
+
+def _clickable(name: str, edit: Edit, **size: int) -> Chart:
+    """A map on which a click moves "we are here"."""
+    chart = Chart(name, **size)
+
+    def clicked(event: Any) -> None:
+        if points := (event.new or {}).get("points"):
+            values = [float(f"{points[0][key]:.4g}") for key in "xy"]
+            edit(lambda q: q.moved_to({s.name: v for s, v in zip(q.shown, values, strict=False)}))
+
+    chart.pane.param.watch(clicked, "click_data")
+    return chart
+
+
+def _calm(question: Question) -> Question:
+    """The question without noise, by the accurate method."""
+    return replace(question, uncertainty="none", method="auto")
+
+
+class SafeSpaceTab(Tab):
+    title = "Safe space"
+
+    def __init__(self, edit: Edit) -> None:
+        self._volume, self._slice = Chart("volume", 350), _clickable("slice", edit, height=350)
+        self.view = side_by_side(self._volume, self._slice)
+
+    def pictures(self, question: Question, baseline: Question, progress: Progress) -> list[Picture]:
+        """The slice, then the volume if there are three states to draw."""
+        solver, before = answer(question, progress).solver, None
+        if baseline.model.state_names == question.model.state_names and question.differs(baseline):
+            before = answer_alike(baseline, question, progress).solver
+        flat = maps.slice_picture(question, solver, plan_searcher(question, progress), before)
+        return [flat, volume_picture(question, solver)] if len(question.shown) == 3 else [flat]
+
+    def show(self, pictures: list[Picture]) -> None:
+        self._volume.__panel__().visible = len(pictures) > 1
+        for chart, picture in zip((self._slice, self._volume), pictures, strict=False):
+            chart.show(picture)
+
+    def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
+        return []  # Its pictures come with the headline, so that they change together.
+
+
+class HereTab(Tab):
+    title = "We are here"
+
+    def __init__(self) -> None:
+        self._words, self._plan = text_pane(name="verdict"), Chart("plan", 360)
+        self._chance, self._futures = text_pane(name="chance"), Chart("futures", 360)
+        self._under_noise = _column(self._chance, self._futures)
+        self.view = _column(self._words, self._under_noise, self._plan)
+
+    def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
+        scenario, state = question.scenario, question.state
+
+        def advise(progress: Progress) -> tuple[str, Picture]:
+            verdict = verdict_here(question, progress)
+            steady = hold_steady(scenario, state, Options(), progress)
+            safe = find_safe_controls(scenario, state, Options(), progress)
+            figures = figure_row(sentences.advice_figures(question, steady, safe))
+            words = tag("h3", verdict.summary) + figures
+            return words, timelines.plan_picture(question, verdict, steady)
+
+        def simulate(progress: Progress) -> tuple[str, Picture]:
+            options = Options(points=min(question.points, 40) if len(question.shown) == 3 else None)
+            futures = next(futures_of(scenario, state[None], options, _FUTURES, progress))
+            words = figure_row([sentences.chance_figure(question, futures)])
+            return words, timelines.futures_picture(question, futures)
+
+        self._under_noise.visible = question.uncertainty == "chance"
+        stages = [Stage(advise, partial(_show_both, self._words, self._plan))]
+        if self._under_noise.visible:
+            stages.append(Stage(simulate, partial(_show_both, self._chance, self._futures)))
+        return stages
+
+
+def _show_both(pane: pn.pane.HTML, chart: Chart, result: tuple[str, Picture | None]) -> None:
+    pane.object, picture = result
+    chart.__panel__().visible = picture is not None
+    if picture is not None:
+        chart.show(picture)
+
+
+class CountsTab(Tab):
+    title = "How much room"
+
+    def __init__(self) -> None:
+        self._charts = [Chart(f"count-{number}", 230, 420) for number in range(4)]
+        self.view = side_by_side(*self._charts)
+
+    def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
+        def work(subject: State | str, progress: Progress) -> Picture:
+            if isinstance(subject, State):
+                return counts.by_state(question, baseline, subject, progress)
+            if subject == "species":
+                return counts.by_species(question, progress)
+            return counts.by_horizon(question, baseline, progress)
+
+        subjects = list(counts.count_charts(question))
+        for number, chart in enumerate(self._charts):
+            chart.__panel__().visible = number < len(subjects)
+        return [
+            Stage(partial(work, subject), chart.show, Urgency.BACKGROUND)
+            for subject, chart in zip(subjects, self._charts, strict=False)
+        ]
+
+
+class RecoveryTab(Tab):
+    title = "Way back"
+
+    def __init__(self, edit: Edit) -> None:
+        self._soft = pmui.MultiChoice(
+            label="Limits that may be broken for a time", sizing_mode="stretch_width"
+        )
+        self._soft.param.watch(lambda event: self._choose_soft(edit, event.new), "value")
+        self._stated: list[str] = []
+        self._words = text_pane(name="recovery")
+        self._map, self._plan = _clickable("recovery-map", edit), Chart("recovery-plan")
+        self.view = _column(self._soft, self._words, side_by_side(self._map, self._plan))
+
+    def _choose_soft(self, edit: Edit, names: list[str]) -> None:
+        if set(names) != set(self._stated):
+            edit(lambda question: question.with_settings(soft=list(names)))
+
+    def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
+        limits, calm = question.model.limits, _calm(question)
+        self._stated = [limit.name for limit in limits if limit.soft]
+        self._soft.param.update(options={x.label: x.name for x in limits}, value=self._stated)
+
+        def from_here(progress: Progress) -> tuple[str, Picture | None]:
+            verdict = verdict_here(question, progress)
+            (recovery,) = find_recoveries(question.scenario, [verdict], Options(), progress)
+            picture = (
+                timelines.recovery_plan_picture(question, recovery) if recovery.years else None
+            )
+            return tag("h3", f"From here: {recovery.summary}"), picture
+
+        def everywhere(progress: Progress) -> Picture:
+            solver = answer(calm, progress).solver
+            return maps.recovery_picture(calm, solver, plan_searcher(calm, progress))
+
+        return [
+            Stage(from_here, partial(_show_both, self._words, self._plan)),
+            Stage(everywhere, self._map.show, Urgency.BACKGROUND),
+        ]
+
+
+class MethodTab(Tab):
+    title = "Method"
+
+    def __init__(self) -> None:
+        self._accurate, self._rounded = Chart("accurate", 320), Chart("rounded", 320)
+        self._comparison, self._trust = text_pane(name="comparison"), text_pane(name="trust")
+        charts = side_by_side(self._accurate, self._rounded)
+        self.view = _column(charts, self._comparison, self._trust)
+
+    def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
+        model = question.model
+
+        def compare(progress: Progress) -> tuple[str, Picture, Picture]:
+            points = min(question.points, int(_MOST_ROUNDED_STATES ** (1 / len(model.states))))
+            rounded = solve(question.text, Options("nearest", max(points, 2)), progress)
+            accurate = answer(_calm(question), progress)
+            samples = sample_box(model, 2**13, 0)
+            said, truly = (one.solver.judge(samples).viable for one in (rounded, accurate))
+            wrong = (said & ~truly).sum() / max(1, said.sum())
+            words = (
+                f"Over the whole box, rounding calls {sentences.percent(said.mean())} viable, and "
+                f"the accurate method {sentences.percent(accurate.kernel.viable_share)}. No plan "
+                f"is found for {wrong:.0%} of the states that rounding calls viable."
+            )
+            notes = [notice(note, "warning") for note in sentences.warnings_of(rounded.kernel)]
+            paper = tag("p", _PAPER if question.is_fishery else "", "muted")
+            pictures = maps.method_pictures(question, accurate.solver, rounded.solver)
+            return joined([tag("p", words), *notes, paper]), *pictures
+
+        def show(result: tuple[str, Picture, Picture]) -> None:
+            self._comparison.object = result[0]
+            self._accurate.show(result[1])
+            self._rounded.show(result[2])
+
+        def converge(progress: Progress) -> str:
+            summary = check_convergence(question.scenario, question.options, progress).summary
+            return tag("h3", "How far to trust the answer") + tag("p", summary)
+
+        return [
+            Stage(compare, show, Urgency.BACKGROUND),
+            Stage(converge, partial(setattr, self._trust, "object"), Urgency.BACKGROUND),
+        ]
+
+
+class AssumptionsTab(Tab):
+    title = "Assumptions"
+
+    def __init__(self) -> None:
+        self.view = self._table = text_pane(name="assumptions")
+
+    def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
+        scenario = question.scenario
+        self._table.object = joined(
+            [
+                tag("p", scenario.document.get("description", "")),
+                table(("Setting", "Value", "Unit", "Source"), sentences.assumptions(scenario)),
+                tag("p", f"Limits: {', '.join(x.label for x in scenario.model.limits)}.", "muted"),
+            ]
+        )
+        return []

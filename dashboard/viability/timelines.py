@@ -1,0 +1,178 @@
+"""Plans and simulated futures over time, against the limits: one small panel for each quantity."""
+
+import math
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ecoleeway.compute.viability.chance import Futures
+from ecoleeway.compute.viability.recovery import Recovery
+from ecoleeway.compute.viability.verdicts import Verdict
+from ecoleeway.dashboard import theme
+from ecoleeway.dashboard.charts import Picture, Trace, axis, plain
+from ecoleeway.dashboard.viability.question import Question
+from ecoleeway.models.viability import dynamics
+from ecoleeway.models.viability.description import Floats, Model, Named
+
+_MOST_PANELS, _LONGEST_SHOWN = 6, 400
+
+
+@dataclass(frozen=True)
+class _Panel:
+    """Series by name, with the levels at which they break a limit."""
+
+    title: str
+    names: list[str]
+    bounds: list[float]
+
+
+def _panels(model: Model) -> list[_Panel]:
+    edges = {limit.name for limit in model.limits if limit.edge_of}
+    bounds: dict[str, list[float]] = {
+        state.name: [
+            value
+            for side, value in (("min", state.low), ("max", state.high))
+            if f"{state.name}_{side}" in edges
+        ]
+        for state in model.states
+    }
+    inner = [limit for limit in model.limits if not limit.edge_of]
+    bounds |= {_key(limit): [0.0] for limit in inner}
+    families: dict[str, _Panel] = {}
+    for item in (*model.states, *inner, *model.controls):
+        key = _key(item) if item in inner else item.name
+        # A limit with no unit of its own is shown as the room that is left under it.
+        label = f"{item.label}: room left" if item in inner and not item.unit else item.family_label
+        title = f"{label} ({item.unit})" if item.unit else label
+        families.setdefault(title, _Panel(title, [], bounds.get(key, []))).names.append(key)
+    panels = list(families.values())
+    return panels if len(panels) <= _MOST_PANELS else panels[: _MOST_PANELS - 1] + panels[-1:]
+
+
+def _key(limit: Named) -> str:
+    return f"slack of {limit.name}"
+
+
+def _series(
+    model: Model, path: Mapping[str, Any], plan: Mapping[str, Any]
+) -> dict[str, np.ndarray]:
+    """States, controls and slacks by name, all as long as the path. Time is the last axis."""
+    states = np.stack([np.asarray(path[name]) for name in model.state_names], axis=-1)
+    controls = np.full((*states.shape[:-1], len(model.controls)), np.nan)
+    for k, control in enumerate(model.controls):
+        values = np.asarray(plan[control.name])
+        controls[..., : values.shape[-1], k] = values
+    slacks = dynamics.slacks(model, states, controls)
+    return (
+        {name: states[..., k] for k, name in enumerate(model.state_names)}
+        | {control.name: controls[..., k] for k, control in enumerate(model.controls)}
+        | {_key(limit): slacks[..., k] for k, limit in enumerate(model.limits)}
+    )
+
+
+def _lines(series: Mapping[str, Floats], step: float, name: str, **line: Any) -> dict[str, Any]:
+    """A trace for each series."""
+    return {
+        key: [
+            {
+                "type": "scatter",
+                "mode": "lines" if len(values) > 1 else "markers",
+                "x": np.arange(len(values))[:_LONGEST_SHOWN] * step,
+                "y": values[:_LONGEST_SHOWN],
+                "name": name,
+                "line": line,
+                "hovertemplate": "%{y:.4g} at %{x:.4g}",
+            }
+        ]
+        for key, values in series.items()
+    }
+
+
+def plan_picture(question: Question, verdict: Verdict, steady: Verdict) -> Picture:
+    model = question.model
+    holding = "Holding effort" if question.is_fishery else "Doing nothing"
+    layers = [
+        _lines(_series(model, verdict.path, verdict.plan), verdict.step, "Best plan",
+               color=theme.BLUE, width=3),
+        _lines(_series(model, steady.path, steady.plan), steady.step, holding,
+               color=theme.INK, width=2, dash="dot"),
+    ]  # fmt: skip
+    reading = (
+        f"Blue follows the plan, and the dotted line is {holding.lower()}. A line must stay on "
+        "its side of the red limits; it ends where it breaks one."
+    )
+    return _picture(model, "The plan, step by step", reading, layers)
+
+
+def recovery_plan_picture(question: Question, recovery: Recovery) -> Picture:
+    series = _series(question.model, recovery.path, recovery.plan)
+    layers = [_lines(series, recovery.step, "Way back", color=theme.GREEN, width=3)]
+    reading = "Soft limits may be crossed in the shaded time. After it, every limit holds."
+    return _picture(question.model, "The way back", reading, layers, 2, recovery.years or 0)
+
+
+def futures_picture(question: Question, futures: Futures) -> Picture:
+    series = _series(question.model, futures.paths, futures.controls)
+    fans = {key: list(_fan(futures.times, values)) for key, values in series.items()}
+    reading = (
+        f"{len(next(iter(series.values()))):,} simulated futures under the best policy found. The "
+        "band holds nine in ten of those still within the limits, and the line is their middle."
+    )
+    return _picture(question.model, "Possible futures", reading, [fans])
+
+
+def _fan(times: Floats, runs: Floats) -> Iterator[Trace]:
+    with warnings.catch_warnings(action="ignore"):  # Once every run has ended there is no middle.
+        low, middle, high = np.nanpercentile(runs, [5, 50, 95], axis=0)
+    line = {"type": "scatter", "mode": "lines", "x": times, "hovertemplate": "%{y:.4g} at %{x:.4g}"}
+    edge = {**line, "name": "Nine in ten futures", "line": {"width": 0}}
+    yield {**edge, "y": low, "showlegend": False}
+    yield {**edge, "y": high, "fill": "tonexty", "fillcolor": "rgba(86,180,233,0.35)"}
+    yield {**line, "y": middle, "name": "Middle future", "line": {"color": theme.BLUE, "width": 3}}
+
+
+def _picture(
+    model: Model,
+    title: str,
+    reading: str,
+    layers: list[dict[str, list[Trace]]],
+    columns: int = 3,
+    shaded_until: float = 0,
+) -> Picture:
+    panels = _panels(model)
+    columns = min(columns, math.ceil(len(panels) / 2)) if len(panels) > 3 else columns
+    rows = math.ceil(len(panels) / columns)
+    grid = {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.2, "ygap": 0.4}
+    layout: dict[str, Any] = {"grid": grid, "annotations": [], "shapes": []}
+    layout["legend"] = {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"}
+    layout["margin"] = {"l": 10, "r": 10, "t": 58, "b": 10}
+    traces: list[Trace] = []
+    in_legend: set[str] = set()
+    for number, panel in enumerate(panels):
+        suffix = str(number + 1) if number else ""
+        x, y = f"x{suffix}", f"y{suffix}"
+        for trace in (t for layer in layers for name in panel.names for t in layer[name]):
+            listed = trace.get("showlegend", True) and trace["name"] not in in_legend
+            in_legend |= {trace["name"]} if listed else set()
+            traces.append({**trace, "xaxis": x, "yaxis": y, "showlegend": listed})
+        at_foot = number + columns >= len(panels)
+        layout[f"xaxis{suffix}"] = axis(f"{model.time_unit.capitalize()}s" if at_foot else "")
+        layout[f"yaxis{suffix}"] = axis("", nticks=5)
+        layout["annotations"].append(
+            {"text": plain(panel.title), "xref": f"{x} domain", "yref": f"{y} domain", "x": 0,
+             "y": 1, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+        )  # fmt: skip
+        layout["shapes"] += [
+            {"type": "line", "xref": f"{x} domain", "x0": 0, "x1": 1, "yref": y, "y0": bound,
+             "y1": bound, "line": {"color": theme.VERMILION, "width": 2}, "layer": "below"}
+            for bound in panel.bounds
+        ]  # fmt: skip
+        if shaded_until:
+            layout["shapes"].append(
+                {"type": "rect", "xref": x, "x0": 0, "x1": shaded_until, "yref": f"{y} domain",
+                 "y0": 0, "y1": 1, "fillcolor": "#fff0c7", "line": {"width": 0}, "layer": "below"}
+            )  # fmt: skip
+    return Picture(title, reading, traces, layout)
