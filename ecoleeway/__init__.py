@@ -16,6 +16,7 @@ if (_root / "app.py").is_file() and (_root / "compute").is_dir():
 
 if TYPE_CHECKING:
     from ecoleeway.compute.progress import Cancelled, Progress
+    from ecoleeway.compute.roads.valuation import RoadValue
     from ecoleeway.compute.viability.chance import Futures
     from ecoleeway.compute.viability.convergence import Convergence
     from ecoleeway.compute.viability.kernel import Kernel
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from ecoleeway.compute.viability.verdicts import Verdict
     from ecoleeway.models.errors import InputError
     from ecoleeway.models.scenario import examples
+    from ecoleeway.roads import road_value
     from ecoleeway.viability import check, convergence, futures, kernel, recover, safe_controls
 
 __all__ = [
@@ -33,6 +35,7 @@ __all__ = [
     "Kernel",
     "Progress",
     "Recovery",
+    "RoadValue",
     "Verdict",
     "check",
     "convergence",
@@ -40,6 +43,7 @@ __all__ = [
     "futures",
     "kernel",
     "recover",
+    "road_value",
     "safe_controls",
 ]
 
@@ -56,6 +60,8 @@ _HOMES = {
     "kernel": "viability",
     "recover": "viability",
     "safe_controls": "viability",
+    "RoadValue": "compute.roads.valuation",
+    "road_value": "roads",
     "Cancelled": "compute.progress",
     "InputError": "models.errors",
     "Progress": "compute.progress",

@@ -1,0 +1,168 @@
+"""A road's centre line: circular curves in plan, parabolas in profile, and the speed they allow."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecoleeway.compute.roads.compiling import compiled, shared
+
+SEGMENT = 20.0
+
+_FRICTION_BY_SPEED = (40, 55, 80, 110), (0.21, 0.15, 0.15, 0.10)
+_CRAWL = 5.0  # km/h, on the very tightest curve.
+_REACTION, _BRAKING = 2.5, 6.8
+_CREST, _SAG, _SAG_PER_METRE = 658.0, 120.0, 3.5
+
+
+class Standards(NamedTuple):
+    """`radii` are the tightest curves for `speeds` (km/h), which end at the design speed."""
+
+    speeds: np.ndarray
+    radii: np.ndarray
+    max_grade: float  # As a fraction.
+    sight: float
+
+
+def standards_from(settings: Mapping[str, Any]) -> Standards:
+    speeds = np.linspace(_CRAWL, settings["design_speed"], 64)
+    grip = settings["superelevation"] + np.interp(speeds, *_FRICTION_BY_SPEED)
+    metres_a_second = speeds / 3.6
+    sight = _REACTION * metres_a_second[-1] + metres_a_second[-1] ** 2 / _BRAKING
+    return Standards(speeds, metres_a_second**2 / (9.8 * grip), settings["max_grade"] / 100, sight)
+
+
+class Plan(NamedTuple):
+    """Vertices `step` metres apart along the curved line, and each segment's speed."""
+
+    vertices: np.ndarray
+    speed: np.ndarray
+    step: float
+    point_chainage: np.ndarray  # Where each intersection point's curve has its middle.
+    tightest_radius: float
+
+
+@shared
+def _shrink_to_fit(reaches: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """Shorten the curves that reach each way from points `gaps` apart, until none overlap."""
+    fitted = reaches.copy()
+    for gap in range(len(gaps)):
+        wanted = reaches[gap] + reaches[gap + 1]
+        if wanted > gaps[gap]:
+            for point in range(gap, gap + 2):
+                fitted[point] = min(fitted[point], reaches[point] * gaps[gap] / wanted)
+    return fitted
+
+
+@shared
+def _slow_down(speed: np.ndarray, step: float, start: float, stop: float, limit: float) -> None:
+    for segment in range(max(int(start / step), 0), min(int(stop / step) + 1, len(speed))):
+        speed[segment] = min(speed[segment], max(limit, _CRAWL))
+
+
+@shared
+def _speed_on_curve(radius: float, standards: Standards) -> float:
+    speeds, radii = standards.speeds, standards.radii
+    for upper in range(1, len(radii)):
+        if radius < radii[upper]:
+            share = (radius - radii[upper - 1]) / (radii[upper] - radii[upper - 1])
+            return speeds[upper - 1] + share * (speeds[upper] - speeds[upper - 1])
+    return speeds[-1]
+
+
+@compiled
+def lay_plan(points: np.ndarray, standards: Standards) -> Plan:
+    count = len(points)
+    legs, headings = np.empty((2, count - 1))
+    turns, tangents, radii, starts, middles = np.zeros((5, count))
+    for leg in range(count - 1):
+        dx, dy = points[leg + 1, 0] - points[leg, 0], points[leg + 1, 1] - points[leg, 1]
+        legs[leg], headings[leg] = math.hypot(dx, dy), math.atan2(dy, dx)
+        if leg:
+            turns[leg] = (headings[leg] - headings[leg - 1] + math.pi) % math.tau - math.pi
+            tangents[leg] = standards.radii[-1] * math.tan(min(abs(turns[leg]) / 2, 1.57))
+    tangents = _shrink_to_fit(tangents, legs)
+    length, tightest = 0.0, math.inf
+    for point in range(1, count):
+        if abs(turns[point]) > 1e-9:
+            radii[point] = tangents[point] / math.tan(abs(turns[point]) / 2)
+            tightest = min(tightest, radii[point])
+        starts[point] = length + legs[point - 1] - tangents[point - 1] - tangents[point]
+        length = starts[point] + radii[point] * abs(turns[point])
+        middles[point] = (starts[point] + length) / 2
+
+    segments = max(1, math.ceil(length / SEGMENT - 1e-9))
+    step = length / segments
+    vertices, speed = np.empty((segments + 1, 2)), np.full(segments, standards.speeds[-1])
+    vertex = 0
+    for point in range(1, count):
+        stop, side = 2 * middles[point] - starts[point], math.copysign(1, turns[point])
+        cos, sin = math.cos(headings[point - 1]), math.sin(headings[point - 1])
+        while vertex < segments and vertex * step <= stop:
+            ahead, aside = vertex * step - starts[point], 0.0
+            if ahead > 0 and radii[point] > 0:
+                angle = ahead / radii[point]
+                ahead, aside = radii[point] * math.sin(angle), radii[point] * (1 - math.cos(angle))
+            ahead -= tangents[point]
+            vertices[vertex, 0] = points[point, 0] + ahead * cos - side * aside * sin
+            vertices[vertex, 1] = points[point, 1] + ahead * sin + side * aside * cos
+            vertex += 1
+        if abs(turns[point]) > 1e-9:
+            _slow_down(speed, step, starts[point], stop, _speed_on_curve(radii[point], standards))
+    for axis in range(2):
+        vertices[0, axis], vertices[segments, axis] = points[0, axis], points[count - 1, axis]
+    return Plan(vertices, speed, step, middles, tightest)
+
+
+@shared
+def parabola_length(change: float, sight: float) -> float:
+    """The length that gives the sight distance over a change of grade in % (crests: negative)."""
+    return abs(change) * sight**2 / (_CREST if change < 0 else _SAG + _SAG_PER_METRE * sight)
+
+
+@shared
+def _speed_on_parabola(change: float, length: float) -> float:
+    room = length / abs(change)
+    if change < 0:
+        sight = math.sqrt(_CREST * room)
+    else:
+        half = _SAG_PER_METRE * room / 2
+        sight = half + math.sqrt(half**2 + _SAG * room)
+    return 3.6 * _BRAKING / 2 * (math.sqrt(_REACTION**2 + 4 * sight / _BRAKING) - _REACTION)
+
+
+@compiled
+def lay_profile(
+    plan: Plan, chainage: np.ndarray, heights: np.ndarray, standards: Standards
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each vertex's height and each segment's speed, for grades that meet at the given places."""
+    count, step = len(chainage), plan.step
+    gaps, grades = np.empty((2, count - 1))
+    changes, halves = np.zeros((2, count))
+    for leg in range(count - 1):
+        gaps[leg] = max(chainage[leg + 1] - chainage[leg], 1e-6)
+        grades[leg] = (heights[leg + 1] - heights[leg]) / gaps[leg]
+        if leg and abs(grades[leg] - grades[leg - 1]) > 1e-9:
+            changes[leg] = grades[leg] - grades[leg - 1]
+            wanted = parabola_length(100 * changes[leg], standards.sight)
+            halves[leg] = max(wanted, 0.6 * standards.speeds[-1]) / 2
+    halves = _shrink_to_fit(halves, gaps)
+
+    profile, speed = np.empty(len(plan.vertices)), plan.speed.copy()
+    leg = 0
+    for vertex in range(len(profile)):
+        along = vertex * step
+        while leg < count - 2 and along > chainage[leg + 1]:
+            leg += 1
+        profile[vertex] = heights[leg] + grades[leg] * (along - chainage[leg])
+        for point in range(leg, leg + 2):
+            inside = halves[point] - abs(along - chainage[point])
+            if inside > 0 and halves[point] > 0:
+                profile[vertex] += changes[point] * inside**2 / (4 * halves[point])
+    for point in range(1, count - 1):
+        if changes[point]:
+            limit = _speed_on_parabola(100 * changes[point], 2 * halves[point])
+            half = halves[point]
+            _slow_down(speed, step, chainage[point] - half, chainage[point] + half, limit)
+    return profile, speed

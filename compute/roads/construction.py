@@ -1,0 +1,148 @@
+"""Building a road on a landscape: its line in 3D, what it costs, and which limits it breaks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecoleeway.compute.roads.alignment import (
+    SEGMENT,
+    lay_plan,
+    lay_profile,
+    parabola_length,
+    standards_from,
+)
+from ecoleeway.compute.roads.earthworks import (
+    cost_by_depth,
+    cross_sections,
+    fit_profile,
+    section_from,
+)
+from ecoleeway.compute.roads.ground import OBSTACLES, obstructed_lengths, sample_ground
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.roads.habitat import BARRIER, NODATA
+from ecoleeway.models.roads.road import Road
+from ecoleeway.models.roads.scenario import RoadScenario
+
+MAX_LENGTH = 500_000.0
+_SHORTEST_GRADE = 100.0
+
+
+@dataclass(frozen=True, eq=False)
+class Construction:
+    """Arrays have an entry for each vertex, but `grade` (%) and `speed` (km/h) for each segment.
+
+    `breaches` says by how many metres the road breaks each limit that it breaks: of height for
+    "max_grade", of radius for "min_radius", and of length for each of `OBSTACLES`.
+    """
+
+    vertices: np.ndarray
+    step: float
+    heights: np.ndarray
+    ground: np.ndarray
+    grade: np.ndarray
+    speed: np.ndarray
+    cut_area: np.ndarray
+    fill_area: np.ndarray
+    tightest_radius: float
+    costs: dict[str, float]
+    breaches: dict[str, float]
+
+    @property
+    def length(self) -> float:
+        return self.step * len(self.speed)
+
+    @property
+    def chainage(self) -> np.ndarray:
+        return np.arange(len(self.vertices)) * self.step
+
+    @property
+    def cut_volume(self) -> float:
+        return _along(self.cut_area, self.step)
+
+    @property
+    def fill_volume(self) -> float:
+        return _along(self.fill_area, self.step)
+
+    def position(self, chainage: np.ndarray) -> np.ndarray:
+        """Rows of x, y and height, for distances from the road's start."""
+        columns = (*self.vertices.T, self.heights)
+        return np.column_stack([np.interp(chainage, self.chainage, c) for c in columns])
+
+    def stretch(self, start: float, stop: float) -> np.ndarray:
+        """The part of the line between two distances, as rows of x, y and height."""
+        return self.position(np.unique(np.clip(self.chainage, start, stop)))
+
+    @property
+    def problems(self) -> list[str]:
+        """The breaches, in words."""
+        sentences = {
+            "max_grade": "The road climbs or falls {:,.1f} m more than max_grade allows.",
+            "min_radius": f"A curve's radius is {self.tightest_radius:.0f} m, below min_radius.",
+            **{name: f"The road runs for {{:,.0f}} m through {name}." for name in OBSTACLES},
+        }
+        return [sentences[limit].format(metres) for limit, metres in self.breaches.items()]
+
+
+def _along(per_metre: np.ndarray, step: float) -> float:
+    return float(per_metre.sum() - (per_metre[0] + per_metre[-1]) / 2) * step
+
+
+class Builder:
+    """Builds any road to one scenario's standards."""
+
+    def __init__(self, scenario: RoadScenario, habitat: np.ndarray) -> None:
+        self._landscape, self._settings = scenario.landscape, scenario.settings
+        self.standards = standards_from(self._settings)
+        self.section = section_from(self._settings)
+        self.cost_by_depth = cost_by_depth(self.section)
+        self.obstacles = (habitat == BARRIER).astype(np.uint8)
+        self.obstacles[habitat == NODATA] = 2
+        if scenario.no_go:
+            from ecoleeway.models.roads.rasters import cells_touched
+
+            self.obstacles[cells_touched(scenario.no_go, self._landscape.grid)] = 3
+        # A fitted grade is long enough to round off from level to the steepest at full speed.
+        changes = (-self._settings["max_grade"], self._settings["max_grade"])
+        lengths = (parabola_length(change, self.standards.sight) for change in changes)
+        self._grade_length = max(_SHORTEST_GRADE, *lengths)
+
+    def build(self, road: Road) -> Construction:
+        landscape, settings, standards = self._landscape, self._settings, self.standards
+        landscape.refuse_outside(road.points, "The road")
+        if not 1 <= np.hypot(*np.diff(road.points, axis=0).T).sum() <= MAX_LENGTH:
+            raise InputError(f"A road must be between 1 m and {MAX_LENGTH / 1000:.0f} km long.")
+        plan = lay_plan(road.points, standards)
+        step, segments = plan.step, len(plan.speed)
+        ground, tilt = sample_ground(
+            landscape.filled_heights, landscape.grid, plan.vertices, self.section.width
+        )
+        climb = standards.max_grade * step
+        if road.heights is None:
+            legs = max(1, int(segments * SEGMENT / self._grade_length))
+            knots = np.arange(legs + 1) * segments // legs
+            profile = knots * step, fit_profile(ground, knots, climb, self.cost_by_depth)
+            heights, speed = lay_profile(plan, *profile, standards)
+            rises = np.diff(heights)
+            too_steep = abs(ground[-1] - ground[0]) - climb * segments
+        else:
+            heights, speed = lay_profile(plan, plan.point_chainage, road.heights, standards)
+            rises = np.diff(heights)
+            too_steep = np.maximum(np.abs(rises) - climb, 0).sum()
+        cut_area, fill_area, cost = cross_sections(ground - heights, tilt, self.section)
+
+        fill = _along(fill_area, step) * self.section.fill_cost
+        costs = {"cut": max(_along(cost, step) - fill, 0), "fill": fill}
+        for item in ("pavement", "land", "stabilisation"):
+            costs[item] = settings[f"{item}_cost"] * self.section.width * step * segments
+        costs["contingency"] = sum(costs.values()) * settings["contingency"] / 100
+        obstructed = obstructed_lengths(self.obstacles, landscape.grid, plan.vertices)
+        excesses = {
+            "max_grade": float(too_steep),
+            "min_radius": settings["min_radius"] - plan.tightest_radius,
+            **dict(zip(OBSTACLES, obstructed.tolist(), strict=True)),
+        }
+        breaches = {limit: metres for limit, metres in excesses.items() if metres > 0.01}
+        return Construction(
+            plan.vertices, step, heights, ground, 100 / step * rises, speed, cut_area, fill_area,
+            plan.tightest_radius, costs, breaches,
+        )  # fmt: skip

@@ -1,0 +1,78 @@
+"""The three kernels on the CPU: threads over batches of paths, moves and queries."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ecoleeway.compute.roads import crossings, regression
+from ecoleeway.compute.roads.compiling import compiled_loop
+from ecoleeway.compute.roads.lanes import LANES, span
+from ecoleeway.compute.threads import THREADS, run_on_cores
+
+# About 25 ms of work for a core, in multiplications on single paths.
+_WORK_BETWEEN_REPORTS = 3e8
+_CACHE_LINE = 64
+
+
+@cache
+def _path_loop(step: Callable[..., None]) -> Callable[..., None]:
+    def loop(first: int, last: int, variants: int, work: Any, arguments: Any) -> None:
+        for item in range(first, last):
+            step(item % variants, span(item // variants * LANES), work, span(0), *arguments)
+
+    return compiled_loop(loop, step)
+
+
+def _aligned_rows(rows: int) -> np.ndarray:
+    spare = np.empty(rows * LANES + _CACHE_LINE, np.float32)
+    skipped = -spare.ctypes.data % _CACHE_LINE // spare.itemsize
+    return spare[skipped : skipped + rows * LANES].reshape(rows, LANES)
+
+
+class CpuBackend:
+    kind = "cpu"
+    saved_bytes = 128 << 20
+
+    def put(self, value: Any) -> Any:
+        """An array, or a named tuple with arrays, where kernels can read it."""
+        return value
+
+    def empty(self, rows: int, columns: int) -> Any:
+        return np.empty((rows, columns), np.float32)
+
+    def fetch(self, array: Any) -> np.ndarray:
+        return array
+
+    def end_stage(self) -> None:
+        """Called before a stage's time is taken."""
+
+    def run_paths(
+        self,
+        step: Callable[..., None],
+        shape: tuple[int, int, int],
+        arguments: tuple[Any, ...],
+        work_per_path: float,
+        report: Callable[[float], None],
+    ) -> None:
+        """Call `step` for each variant of each path. `shape` is (variants, paths, scratch rows)."""
+        variants, paths, rows = shape
+        loop = _path_loop(step)
+
+        def run(first: int, last: int) -> None:
+            loop(first, last, variants, _aligned_rows(rows), arguments)
+
+        items = variants * paths // LANES
+        stride = THREADS * max(1, int(_WORK_BETWEEN_REPORTS / (LANES * work_per_path)))
+        for first in range(0, items, stride):
+            run_on_cores(run, first, min(first + stride, items))
+            report(min(first + stride, items) / items)
+
+    def regress(self, sample: regression.Sample, queries: Any, estimates: Any, count: int) -> None:
+        regression.fit_on_cpu(sample, queries, estimates, count)
+
+    def count_crossings(self, moves: np.ndarray, road: crossings.RoadTree) -> np.ndarray:
+        counts = np.empty(len(moves), np.int32)
+        run_on_cores(crossings.count_moves, 0, len(moves), moves, road, counts, grain=4096)
+        return counts

@@ -1,0 +1,137 @@
+"""Cut and fill along a road, and the profile that needs least of them.
+
+Each cross-section is a level roadbed on plane, tilted ground. Cut is priced in bands below the
+ground's surface.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecoleeway.compute.roads.compiling import compiled, shared
+from ecoleeway.models.roads.settings import CUT_COSTS
+
+# A side would never meet ground as steep as itself. Beyond this share of that, a wall is assumed.
+_STEEPEST_GROUND = 0.75
+_DEPTH_STEP, _DEPTH_STEPS = 0.25, 2000
+_FINEST_SHIFT = 0.1
+
+
+class Section(NamedTuple):
+    width: float
+    cut_slope: float
+    fill_slope: float
+    band: float
+    cut_surcharges: np.ndarray  # What each band costs more than the one above.
+    fill_cost: float
+
+
+def section_from(settings: Mapping[str, Any]) -> Section:
+    cut, fill = (math.tan(math.radians(settings[key])) for key in ("cut_angle", "fill_angle"))
+    surcharges = np.diff([settings[quantity.name] for quantity in CUT_COSTS], prepend=0.0)
+    return Section(
+        settings["road_width"], cut, fill, settings["cut_band"], surcharges, settings["fill_cost"]
+    )
+
+
+@shared
+def _area(depth: float, tilt: float, width: float, side_slope: float) -> float:
+    """The area of cut where the roadbed's middle is `depth` below ground. Fill mirrors it."""
+    deep, shallow = depth + tilt * width / 2, depth - tilt * width / 2
+    if deep <= 0:
+        return 0.0
+    rise = min(tilt, _STEEPEST_GROUND * side_slope)
+    uphill = deep * deep / (2 * (side_slope - rise))
+    if shallow < 0:
+        return uphill + deep * deep / (2 * tilt)
+    return uphill + width * depth + shallow * shallow / (2 * (side_slope + tilt))
+
+
+@compiled
+def cross_sections(depth: np.ndarray, tilt: np.ndarray, section: Section) -> np.ndarray:
+    """Rows of cut area, fill area and cost per metre, for a roadbed `depth` below the ground."""
+    result = np.zeros((3, len(depth)))
+    for at in range(len(depth)):
+        result[1, at] = _area(-depth[at], tilt[at], section.width, section.fill_slope)
+        result[2, at] = result[1, at] * section.fill_cost
+        for band in range(len(section.cut_surcharges)):
+            below = _area(
+                depth[at] - band * section.band, tilt[at], section.width, section.cut_slope
+            )
+            result[2, at] += below * section.cut_surcharges[band]
+            if band == 0:
+                result[0, at] = below
+    return result
+
+
+def cost_by_depth(section: Section) -> np.ndarray:
+    """The cost per metre on level ground, tabulated for `fit_profile`."""
+    depth = np.arange(-_DEPTH_STEPS, _DEPTH_STEPS + 1) * _DEPTH_STEP
+    return cross_sections(depth, np.zeros_like(depth), section)[2]
+
+
+@shared
+def _leg_cost(ground: np.ndarray, first: int, last: int, a: float, b: float, costs: Any) -> float:
+    total, rise = 0.0, (b - a) / (last - first)
+    for offset in range(last - first):
+        depth = ground[np.uintp(first + offset)] - a - rise * offset
+        place = depth * (1 / _DEPTH_STEP) + _DEPTH_STEPS
+        below = min(max(int(place), 0), 2 * _DEPTH_STEPS - 1)
+        low = costs[np.uintp(below)]
+        total += low + (place - below) * (costs[np.uintp(below + 1)] - low)
+    return total
+
+
+@shared
+def _feasible_start(ground: np.ndarray, knots: np.ndarray, climb: float) -> np.ndarray:
+    """Midway between the all-cut and the all-fill profile, within reach of both ends."""
+    count, end = len(knots), knots[-1]
+    heights = np.empty(count)
+    for knot in range(count):
+        under, over = math.inf, -math.inf
+        for other in range(count):
+            slack = climb * abs(knots[other] - knots[knot])
+            under = min(under, ground[knots[other]] + slack)
+            over = max(over, ground[knots[other]] - slack)
+        from_start, from_end = climb * knots[knot], climb * (end - knots[knot])
+        height = max((under + over) / 2, ground[0] - from_start, ground[end] - from_end)
+        heights[knot] = min(height, ground[0] + from_start, ground[end] + from_end)
+    return heights
+
+
+@compiled
+def fit_profile(ground: np.ndarray, knots: np.ndarray, climb: float, costs: Any) -> np.ndarray:
+    """The cheapest heights at the vertices `knots`, rising at most `climb` in each segment.
+
+    The cost is convex. Dynamic programming finds the best way to move every knot up, down or not
+    at all, by ever smaller shifts. The ends stay on the ground if the grade limit lets them.
+    """
+    count, end = len(knots), knots[-1]
+    if abs(ground[end] - ground[0]) >= climb * end:
+        slope = math.copysign(climb, ground[end] - ground[0])
+        return (ground[0] + ground[end]) / 2 + slope * (knots - end / 2)
+    heights = _feasible_start(ground, knots, climb)
+    shift = 2.0
+    for knot in range(count):
+        shift = max(shift, abs(heights[knot] - ground[knots[knot]]) / 2)
+    best, came_from = np.empty((count, 3)), np.zeros((count, 3), np.int64)
+    best[0, 0], best[0, 1], best[0, 2] = math.inf, 0.0, math.inf
+    while shift > _FINEST_SHIFT:
+        for knot in range(1, count):
+            first, last = knots[knot - 1], knots[knot]
+            for move in range(3):
+                best[knot, move], b = math.inf, heights[knot] + (move - 1) * shift
+                for before in (1, 0, 2):
+                    a = heights[knot - 1] + (before - 1) * shift
+                    if abs(b - a) <= climb * (last - first) + 1e-9:
+                        cost = best[knot - 1, before] + _leg_cost(ground, first, last, a, b, costs)
+                        if cost < best[knot, move]:
+                            best[knot, move], came_from[knot, move] = cost, before
+        move = 1
+        for knot in range(count - 1, 0, -1):
+            heights[knot] += (move - 1) * shift
+            move = came_from[knot, move]
+        shift *= 0.65
+    return heights

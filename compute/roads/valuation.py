@@ -1,0 +1,190 @@
+"""A road's full valuation, and the result that users get."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ecoleeway.compute.devices import Device
+from ecoleeway.compute.progress import Progress, clock, uncounted
+from ecoleeway.compute.roads.assessment import Assessment, Site
+from ecoleeway.compute.roads.backends import backend_for
+from ecoleeway.compute.roads.control import Effort, Problem, operate
+from ecoleeway.compute.roads.operation import Operation, PolicyMap
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.files import FilePath
+from ecoleeway.models.roads.road import Mitigation, Road
+from ecoleeway.models.roads.scenario import RoadScenario, load_scenario
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+
+_PREVIEW_PATHS = 4800
+# Fewer paths where there are many moves, so that a preview takes about as long everywhere.
+_PREVIEW_MOVES, _FEWEST_PREVIEW_PATHS = 3000, 768
+
+
+@dataclass(frozen=True, eq=False)
+class RoadValue:
+    """What a road costs, earns and kills. Money is in dollars, discounted to year 0.
+
+    The public parts are the numbers, `notes`, `summary`, `layers` and `save`.
+    """
+
+    length_m: float
+    construction_cost: float
+    operating_value: float
+    operating_value_se: float
+    net_value: float
+    patches: int
+    transitions: int
+    crossings: int
+    animals_at_risk: float
+    expected_deaths: float
+    chance_below_floor: float
+    feasible: bool
+    paths: int
+    seed: int
+    device: str
+    seconds: float
+    notes: tuple[str, ...]
+    assessment: Assessment
+    operation: Operation
+
+    def summary(self) -> dict[str, Any]:
+        """Plain numbers and text, as ``--json`` prints them."""
+        assessment, built = self.assessment, self.assessment.built
+        numbers = {k: v for k, v in vars(self).items() if isinstance(v, int | float | str)}
+        compared = (
+            "value",
+            "value_se",
+            "shortfall",
+            "shortfall_se",
+            "deaths",
+            "chance_below_floor",
+        )
+        return numbers | {
+            "costs": assessment.costs,
+            "cut_m3": built.cut_volume,
+            "fill_m3": built.fill_volume,
+            "steepest_grade": float(np.abs(built.grade).max()),
+            "lowest_speed": float(built.speed.min()),
+            "unit_profit": assessment.unit_profit,
+            "species": {
+                herd.species.name: {
+                    "animals": float(herd.start.sum()), "floor": herd.floor, "animals_at_risk": risk
+                }
+                for herd, risk in zip(assessment.herds, assessment.risk_by_species, strict=True)
+            },
+            "rules": {
+                name: {key: getattr(outcome, key) for key in compared}
+                for name, outcome in self.operation.outcomes.items()
+            },
+            "crs": assessment.site.scenario.landscape.crs,
+            "points": assessment.road.coordinates.tolist(),
+            "fences": [list(fence) for fence in assessment.mitigation.fences],
+            "wildlife_crossings": list(assessment.mitigation.crossings),
+            "notes": list(self.notes),
+        }  # fmt: skip
+
+    def layers(self) -> "dict[str, GeoDataFrame]":
+        """The road, its patches, the moves that cross it and more, by layer name."""
+        from ecoleeway.compute.roads.geopackage import road_layers
+
+        return road_layers(self)
+
+    def save(self, path: FilePath) -> None:
+        """Write `layers` as a GeoPackage."""
+        from ecoleeway.compute.roads.geopackage import write_layers
+
+        write_layers(self.layers(), self.scenario, path)
+
+    @property
+    def scenario(self) -> RoadScenario:
+        """The scenario with this road in it."""
+        road, mitigation = self.assessment.road, self.assessment.mitigation
+        return replace(self.assessment.site.scenario, road=road, mitigation=mitigation)
+
+    def policy_map(self, year: int, species: int = 0) -> PolicyMap:
+        herd = self.assessment.herds[species]
+        deaths = [herd.first_year_deaths(flow).sum() for flow in self.operation.flows]
+        return self.operation.policy_map(
+            year, species, [d / (herd.start.sum() or 1) for d in deaths]
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"RoadValue(length_m={self.length_m:.0f}, net_value={self.net_value:.0f}, "
+            f"expected_deaths={self.expected_deaths:.1f})"
+        )
+
+
+def full_effort(scenario: RoadScenario) -> Effort:
+    return Effort(*(scenario.settings[key] for key in ("paths", "neighbours", "queries")))
+
+
+def preview_effort(assessment: Assessment) -> Effort:
+    share = min(1, _PREVIEW_MOVES / max(assessment.transitions, 1))
+    paths = max(int(share * _PREVIEW_PATHS), _FEWEST_PREVIEW_PATHS)
+    return full_effort(assessment.site.scenario).reduced_to(paths)
+
+
+def value_assessed(
+    assessment: Assessment, effort: Effort, device: Device, seed: int, progress: Progress
+) -> RoadValue:
+    with uncounted(progress):
+        compile_kernels(device.kind)
+    start, site = clock(progress), assessment.site
+    problem = Problem(assessment.herds, site.economy, assessment.profit)
+    operation = operate(problem, effort, seed, backend_for(device), progress)
+    learned, built = operation.learned, assessment.built
+    return RoadValue(
+        length_m=built.length,
+        construction_cost=assessment.construction_cost,
+        operating_value=learned.value,
+        operating_value_se=learned.value_se,
+        net_value=learned.value - assessment.construction_cost,
+        patches=len(assessment.patches),
+        transitions=assessment.transitions,
+        crossings=assessment.crossing_count,
+        animals_at_risk=assessment.animals_at_risk,
+        expected_deaths=learned.deaths,
+        chance_below_floor=learned.chance_below_floor,
+        feasible=not built.breaches,
+        paths=effort.paths,
+        seed=seed,
+        device=device.kind,
+        seconds=clock(progress) - start,
+        notes=(*site.notes, *built.problems, *filter(None, [device.note])),
+        assessment=assessment,
+        operation=operation,
+    )
+
+
+def value_scenario(
+    scenario: RoadScenario, device: Device, seed: int, progress: Progress, preview: bool = False
+) -> RoadValue:
+    """Value the scenario's own road."""
+    if scenario.road is None:
+        raise InputError(
+            "There is no road to value. Give a file (--road), two ends (--start and --end), "
+            "or points under [road] in the scenario."
+        )
+    with uncounted(progress):
+        compile_kernels(device.kind)
+    start = clock(progress)
+    assessment = Site(scenario).assess(scenario.road, scenario.mitigation, backend_for(device))
+    effort = preview_effort(assessment) if preview else full_effort(scenario)
+    result = value_assessed(assessment, effort, device, seed, progress)
+    return replace(result, seconds=clock(progress) - start)
+
+
+@cache
+def compile_kernels(device_kind: str) -> None:
+    """Compile or load every kernel, by valuing a tiny problem."""
+    backend = backend_for(Device(device_kind))
+    site = Site(load_scenario("koala", {"years": 2, "block_size": 5100, "flow_levels": 2}))
+    assessment = site.assess(Road.through([(0, 0), (4000, 5000)]), Mitigation(), backend)
+    problem = Problem(assessment.herds, site.economy, assessment.profit)
+    operate(problem, Effort(paths=2, queries=4, comparisons=False), 0, backend, Progress())

@@ -1,0 +1,65 @@
+"""Coordinate reference systems, held as text. None stands for local metres."""
+
+import math
+
+import numpy as np
+from pyproj import CRS, Geod, Transformer
+from pyproj.exceptions import ProjError
+
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.roads.landscape import Bounds, describe_extent
+
+LOCAL = 'LOCAL_CS["Local metres",UNIT["metre",1],AXIS["Easting",EAST],AXIS["Northing",NORTH]]'
+
+# A map whose metres are further than this from the ground's, as Web Mercator's are, is projected.
+_SCALE_TOLERANCE = 0.01
+
+
+def parse_crs(text: str) -> str | None:
+    """The horizontal part of a CRS, as an EPSG code where it has one."""
+    try:
+        crs = CRS.from_user_input(text).to_2d()
+    except ProjError:
+        raise InputError(f"Unknown CRS '{text[:80]}'. Give a code such as EPSG:32611.") from None
+    if not (crs.is_projected or crs.is_geographic):
+        return None
+    code = crs.to_epsg(min_confidence=90)
+    return f"EPSG:{code}" if code else crs.to_wkt()
+
+
+def crs_name(crs: str | None) -> str:
+    return "local metres" if crs is None else CRS(crs).name
+
+
+def is_geographic(crs: str | None) -> bool:
+    return crs is not None and CRS(crs).is_geographic
+
+
+def linear_unit(crs: str) -> str:
+    return CRS(crs).axis_info[0].unit_name.casefold()
+
+
+def convert(points: np.ndarray, source: str | None, target: str | None) -> np.ndarray:
+    """Rows of (x, y, ...), with longitude first, in another CRS. Further columns are kept."""
+    if source is None or target is None or source == target:
+        return points
+    x, y = Transformer.from_crs(source, target, always_xy=True).transform(*points[:, :2].T)
+    return np.column_stack([x, y, points[:, 2:]])
+
+
+def metric_crs(crs: str, extent: Bounds, name: str) -> str:
+    """`crs` itself if it measures true metres over `extent`, or else the UTM zone there."""
+    west, south, east, north = extent
+    steps = np.add([[0, 0], [1, 0], [0, 1]], [(west + east) / 2, (south + north) / 2])
+    longitudes, latitudes = convert(steps, crs, "EPSG:4326").T
+    if not (abs(longitudes[0]) <= 360 and abs(latitudes[0]) <= 90):
+        raise InputError(
+            f"{name} spans {describe_extent(extent)}, which cannot be in {crs_name(crs)}. "
+            "State its true CRS with terrain_crs (--terrain-crs)."
+        )
+    origin = [longitudes[0]] * 2, [latitudes[0]] * 2
+    *_, metres = Geod(ellps="WGS84").inv(*origin, longitudes[1:], latitudes[1:])
+    if all(abs(step - 1) < _SCALE_TOLERANCE for step in metres):
+        return crs
+    zone = math.floor((longitudes[0] + 180) / 6) % 60 + 1
+    return f"EPSG:{(32600 if latitudes[0] >= 0 else 32700) + zone}"

@@ -1,0 +1,95 @@
+"""A road as its designer gives it: intersection points, fences and wildlife crossings."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ecoleeway.models.errors import InputError
+
+MAX_POINTS = 5000
+
+# A polygon: its outer ring, then any holes, each as rows of x and y.
+Area = tuple[np.ndarray, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Road:
+    """Both ends and the intersection points between them, as rows of x and y.
+
+    Without `heights`, the road gets the cheapest profile within the grade limit.
+    """
+
+    points: np.ndarray
+    heights: np.ndarray | None = None
+
+    @classmethod
+    def through(cls, coordinates: Any) -> "Road":
+        """A road from rows of (x, y) or (x, y, height), less any point that repeats the last."""
+        rows = number_rows(coordinates, "The road's points", (2, 3), "[[x, y], [x, y], ...]")
+        rows = rows[np.diff(rows[:, :2], axis=0, prepend=np.inf).any(axis=1)]
+        if not 2 <= len(rows) <= MAX_POINTS:
+            raise InputError(
+                f"A road needs between 2 and {MAX_POINTS:,} different points, not {len(rows):,}."
+            )
+        return cls(rows[:, :2].copy(), rows[:, 2].copy() if rows.shape[1] == 3 else None)
+
+    @property
+    def coordinates(self) -> np.ndarray:
+        return self.points if self.heights is None else np.column_stack([self.points, self.heights])
+
+
+@dataclass(frozen=True)
+class Mitigation:
+    """Fenced stretches (from, to) and wildlife crossings, in metres from the road's start."""
+
+    fences: tuple[tuple[float, float], ...] = ()
+    crossings: tuple[float, ...] = ()
+
+    @classmethod
+    def at(cls, fences: Any = (), crossings: Any = ()) -> "Mitigation":
+        """Checked and in order, with overlapping fences joined."""
+        stretches = number_rows(fences, "Fences", (2,), "[[from, to], ...] in metres")
+        places = number_rows([crossings], "Wildlife crossings", None, "[metres, ...]")[0]
+        if (stretches < 0).any() or (places < 0).any():
+            raise InputError("Fences and crossings lie 0 or more metres from the road's start.")
+        joined: list[tuple[float, float]] = []
+        for start, stop in sorted(np.sort(stretches).tolist()):
+            if joined and start <= joined[-1][1]:
+                joined[-1] = (joined[-1][0], max(stop, joined[-1][1]))
+            else:
+                joined.append((start, stop))
+        return cls(tuple(joined), tuple(sorted(places.tolist())))
+
+    def __bool__(self) -> bool:
+        return bool(self.fences or self.crossings)
+
+    def within(self, length: float) -> "Mitigation":
+        """What lies on a road of this length."""
+        fences = tuple((start, min(stop, length)) for start, stop in self.fences if start < length)
+        return Mitigation(fences, tuple(place for place in self.crossings if place <= length))
+
+    @property
+    def fenced_length(self) -> float:
+        return sum(stop - start for start, stop in self.fences)
+
+
+def area_within(*rings: Any) -> Area:
+    """A polygon from its outer ring and any holes."""
+    area = tuple(number_rows(ring, "A no-go area", (2,), "[[x, y], ...]") for ring in rings)
+    if min(map(len, area)) < 3:
+        raise InputError("A no-go area needs at least three corners.")
+    return area
+
+
+def number_rows(rows: Any, what: str, widths: tuple[int, ...] | None, form: str) -> np.ndarray:
+    """`rows` as a table of finite numbers, with one of `widths` columns."""
+    try:
+        table = np.array(rows, dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        table = np.array(np.nan)
+    if table.shape == (0,) and widths:
+        return np.empty((0, widths[0]))
+    if table.ndim != 2 or not np.isfinite(table).all() or (widths and table.shape[1] not in widths):
+        raise InputError(f"{what} must be finite numbers, in the form {form}.")
+    return table

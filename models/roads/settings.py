@@ -1,0 +1,201 @@
+"""Every setting of a road scenario, with its unit, bounds and source."""
+
+from dataclasses import replace
+from functools import partial
+
+from ecoleeway.models.quantity import Quantity
+
+MAX_SPECIES = 4
+MAX_FLOW_LEVELS = 5
+
+_published = partial(Quantity, source="N. Davey, TransportOptimiser (2019)")
+_paper = partial(Quantity, source="Davey, Dunstall and Halgamuge")
+_numerical = partial(Quantity, source="numerical")
+
+# fmt: off
+
+
+def _process(
+    name: str, label: str, volatility: float, reversion: float, jumps: float, size: float
+) -> tuple[Quantity, ...]:
+    return (
+        _published(f"{name}_volatility", volatility, f"{label} volatility", "per year",
+                   "The standard deviation of a year's relative change.", 0, 1, (0, 0.4, 0.005)),
+        _published(f"{name}_reversion", reversion, f"{label} reversion", "per year",
+                   "The share of the gap to the long-run mean that closes each year.", 0, 1),
+        _published(f"{name}_jump_chance", jumps, f"{label} jump chance", "per year",
+                   "The chance of a sudden change in any year.", 0, 1),
+        _published(f"{name}_jump_size", size, f"{label} jump size", "",
+                   "The standard deviation of a jump's logarithm.", 0, 1),
+    )
+
+
+def _habitat(name: str, density: float, preference: float) -> tuple[Quantity, ...]:
+    return (
+        _published(f"{name}_density", density, f"Animals in {name} habitat", "per km²",
+                   "How many animals this habitat can carry.", 0, 1e6),
+        _published(f"{name}_preference", preference, f"Preference for {name} habitat", "",
+                   "The logarithm of how strongly it draws a moving animal.", -20, 20),
+    )
+
+
+def _vehicle(
+    name: str, share: float, load: float, fuel: tuple[float, ...], time_cost: float
+) -> tuple[Quantity, ...]:
+    title = f"{name.capitalize()} vehicles"
+    formula = "Fuel in mL/km is a + b·grade − c·speed + d·speed²."
+    units = ("mL/km", "mL/km per %", "mL/km per km/h", "mL/km per (km/h)²")
+    return (
+        _published(f"{name}_share", share, f"{title}: share", "",
+                   "Their part of the traffic. The three shares are scaled to add up to 1.", 0, 1),
+        _published(f"{name}_load", load, f"{title}: load", "t", "Carried one way.", 0, 1000),
+        _published(f"{name}_time_cost", time_cost, f"{title}: time", "$/h",
+                   "The cost of an hour on the road.", 0, 1e5),
+        *(_published(f"{name}_fuel_{term}", value, f"{title}: fuel term {term}", unit, formula,
+                     0, 1e6)
+          for term, value, unit in zip("abcd", fuel, units, strict=True)),
+    )
+
+
+# Each takes one number for all species, or a list with one for each.
+SPECIES = tuple(replace(quantity, allows_list=True) for quantity in (
+    _published("floor", 0.9, "Population floor", "of the starting population",
+               "Traffic that would take the population below this is forbidden.",
+               0, 1, (0.5, 1, 0.01)),
+    _published("growth", 0.014, "Population growth", "per year",
+               "The growth rate of a small population, at the start and in the long run.",
+               0, 1, (0, 0.1, 0.001)),
+    _published("move_range", 794, "Typical move", "m",
+               "The mean distance moved in a year, 2/λ. No move is over 1.5 times as long.",
+               10, 1e5, (400, 2000, 2)),
+    Quantity("start_share", 1, "Starting population", "of capacity",
+             "How full the habitat is before the road is built.", 0.01, 2, (0.2, 1.2, 0.05)),
+    *_habitat("primary", 172.8, 0),
+    *_habitat("marginal", 86.4, -0.262),
+    *_habitat("other", 43.2, -0.396),
+    _published("animal_length", 0.7, "Animal length", "m", "Nose to tail.", 0, 10),
+    _published("crossing_speed", 2.78, "Crossing speed", "m/s",
+               "How fast an animal crosses the road.", 0.001, 30),
+    *_process("growth", "Growth", 0.015, 0.02, 0.1, 0.1),
+    _published("patch_noise", 0.5, "Growth differences between patches", "",
+               "The standard deviation of a patch's growth rate, relative to the mean.", 0, 3),
+))
+
+MONEY = (
+    _published("traffic", 400, "Full traffic", "vehicles/h",
+               "The highest flow, counting both directions.", 1, 1e4, (50, 1200, 10)),
+    _paper("years", 30, "Operating life", "years", "How long the road is valued over.",
+           1, 100, (5, 50, 1), whole=True),
+    _published("discount_rate", 7, "Discount rate", "% per year",
+               "How much less next year's money counts.", 0, 100, (0, 15, 0.25)),
+    _published("operating_hours", 6570, "Operating hours", "h per year",
+               "How long the road carries its flow.", 0, 8784),
+    _published("fuel_price", 1.2, "Fuel price", "$/L", "At the start and in the long run.",
+               0, 1e3, (0.5, 3, 0.05)),
+    *_process("fuel", "Fuel price", 0.1, 0.05, 0.05, 0.05),
+    _published("ore_price", 30, "Ore price", "$/t",
+               "At the start and in the long run. Counts only on an ore road.",
+               0, 1e6, (20, 50, 0.25)),
+    *_process("ore", "Ore price", 0.05, 0.05, 0.05, 0.05),
+    Quantity("extraction_cost", 27, "Extraction cost", "$/t",
+             "The cost of mining a tonne. Counts only on an ore road.", 0, 1e6, (15, 40, 0.25)),
+    _published("existing_road", 15, "Existing road", "km",
+               "The level road whose use a shortcut saves.", 0, 1e4, (5, 40, 0.5)),
+    Quantity("loaded_fuel", 1.3, "Fuel when loaded", "times that when empty",
+             "Loaded vehicles go from the road's start to its end.", 0.1, 10),
+)
+
+VEHICLE_NAMES = ("small", "medium", "large")
+VEHICLES = (
+    _published("vehicle_width", 2.02, "Vehicle width", "m", "The strip that kills.", 0, 20),
+    *_vehicle("small", 0.6, 0.5, (171.4, 9.86, 2.531, 0.0219), 13.23),
+    *_vehicle("medium", 0.3, 5, (620.5, 30.95, 9.035, 0.061), 30.87),
+    *_vehicle("large", 0.1, 20, (1198.9, 70.23, 14.47, 0.081), 35.28),
+)
+
+CUT_COSTS = tuple(
+    _published(f"cut_cost_{band}", cost, f"Cut, band {band}", "$/m³",
+               "Bands count down from the ground. The sixth has no bottom.", 0, 1e5)
+    for band, cost in enumerate((40, 57.6, 72.8, 100, 120, 200), start=1)
+)
+CONSTRUCTION = (
+    _published("design_speed", 100, "Design speed", "km/h",
+               "Sets the radius of curves and the length of crests and sags.",
+               10, 130, (30, 120, 5)),
+    _published("max_grade", 5, "Greatest grade", "%", "The steepest the road may be.",
+               0.1, 30, (2, 15, 0.5)),
+    Quantity("min_radius", 50, "Smallest radius", "m",
+             "The tightest that a curve may be, however slowly it is driven.",
+             0, 5000, (15, 400, 5)),
+    _published("road_width", 15, "Road width", "m", "The width of the roadbed.", 1, 100),
+    _published("superelevation", 0.08, "Superelevation", "m/m", "The banking of curves.", 0, 0.2),
+    _published("cut_angle", 45, "Side of a cut", "°", "From the horizontal.", 10, 89),
+    _published("fill_angle", 30, "Side of a fill", "°", "From the horizontal.", 10, 89),
+    _published("cut_band", 1.5, "Depth of a band of cut", "m", "Deeper bands cost more.", 0.1, 50),
+    *CUT_COSTS,
+    _published("fill_cost", 24.65, "Fill", "$/m³", "Placed and compacted.", 0, 1e5),
+    _published("pavement_cost", 100, "Pavement", "$/m²", "Over the road's width.", 0, 1e6),
+    _published("land_cost", 500, "Land", "$/m²", "The default is a suburban price.",
+               0, 1e6, (0, 600, 5)),
+    _published("stabilisation_cost", 50, "Stabilisation", "$/m²", "Over the road's width.", 0, 1e6),
+    _published("contingency", 5, "Contingency", "%", "Added to the cost of building.", 0, 500),
+)
+
+MITIGATION = (
+    Quantity("mitigation_budget", 0, "Mitigation budget", "$",
+             "Spent in the best places on a road that has no fences or crossings of its own.",
+             0, 1e10, (0, 5e6, 1e5)),
+    Quantity("fence_cost", 200, "Fence cost", "$/m", "For both sides of a metre of road.",
+             1, 1e5, (50, 1000, 10)),
+    Quantity("fence_effect", 0.55, "Fence effect", "",
+             "The share of the danger that a fence removes.", 0, 1, (0, 1, 0.05)),
+    Quantity("crossing_cost", 400_000, "Wildlife crossing cost", "$",
+             "For one underpass or bridge.", 1000, 1e9, (5e4, 3e6, 5e4)),
+    Quantity("crossing_effect", 0.6, "Wildlife crossing effect", "",
+             "The share of the danger that a crossing removes within its reach.",
+             0, 1, (0, 1, 0.05)),
+    Quantity("crossing_reach", 300, "Wildlife crossing reach", "m",
+             "How far along the road, each way, animals go to use it.", 10, 5000, (50, 1000, 50)),
+)
+
+NUMERICAL = (
+    _paper("paths", 50_000, "Paths", "", "Simulated futures, counting each flow's branch.",
+           64, 2_000_000, whole=True),
+    _paper("flow_levels", 3, "Flows to choose from", "",
+           "Evenly spaced from closed to full traffic.", 2, MAX_FLOW_LEVELS, whole=True),
+    _numerical("neighbours", 0, "Neighbours", "",
+               "The points in each local regression. 0 derives it from the number of paths.",
+               0, 1_000_000, whole=True),
+    _numerical("queries", 1600, "Regression queries", "",
+               "About how many grid points hold each year's regression.", 4, 40_000, whole=True),
+    _numerical("block_size", 0, "Block size", "m",
+               "The greatest side of the blocks that bound patches. 0 takes the typical move.",
+               0, 1e6),
+    _numerical("smallest_patch", 0.1, "Smallest patch", "of a block",
+               "Smaller patches join the largest on their side of the road in their block.", 0, 1),
+)
+
+SEARCH = (
+    _published("intersection_points", 15, "Intersection points", "",
+               "The bends of a searched road.", 2, 60, whole=True),
+    _numerical("population", 200, "Roads in a generation", "", "", 8, 2000, whole=True),
+    _numerical("generations", 100, "Generations", "", "", 1, 10_000, whole=True),
+    _numerical("search_paths", 2000, "Paths while searching", "",
+               "For the valuations that train the surrogate.", 64, 2_000_000, whole=True),
+    _numerical("finalists", 5, "Roads returned", "", "At most this many, each valued in full.",
+               1, 30, whole=True),
+    _numerical("distinct_distance", 0.04, "Gap between returned roads", "of the ends' distance",
+               "Roads that are closer than this, on average, count as the same road.", 0, 1),
+)
+# fmt: on
+
+GROUPS = {
+    "Animals": SPECIES,
+    "Money": MONEY,
+    "Vehicles": VEHICLES,
+    "Construction": CONSTRUCTION,
+    "Mitigation": MITIGATION,
+    "Numerical": NUMERICAL,
+    "Search": SEARCH,
+}
+QUANTITIES = {quantity.name: quantity for group in GROUPS.values() for quantity in group}
