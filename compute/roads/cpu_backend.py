@@ -33,6 +33,7 @@ def _aligned_rows(rows: int) -> np.ndarray:
 
 class CpuBackend:
     kind = "cpu"
+    times_stages = True
     saved_bytes = 128 << 20
 
     def put(self, value: Any) -> Any:

@@ -142,10 +142,10 @@ class CudaBackend:
 
     kind = "cuda"
     saved_bytes = 1 << 30
+    times_stages = False  # True stage times need waits that keep launches from overlapping.
     query_threads = _QUERY_THREADS
 
-    def __init__(self, time_stages: bool = False) -> None:
-        self._time_stages = time_stages
+    def __init__(self) -> None:
         self._work: Any = None
         self._unreported_work = 0.0
 
@@ -161,7 +161,7 @@ class CudaBackend:
         return array.copy_to_host()
 
     def end_stage(self) -> None:
-        if self._time_stages:
+        if self.times_stages:
             cuda.synchronize()
 
     def run_paths(

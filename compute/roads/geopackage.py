@@ -8,13 +8,13 @@ import shapely
 from geopandas import GeoDataFrame
 from pyogrio.errors import DataLayerError, DataSourceError
 from rasterio.features import shapes
-from rasterio.transform import from_origin
 
 from ecoleeway import __version__
 from ecoleeway.compute.roads.assessment import Assessment
 from ecoleeway.models.files import FilePath, replacing
 from ecoleeway.models.roads.coordinates import LOCAL
 from ecoleeway.models.roads.habitat import LIVED_IN
+from ecoleeway.models.roads.rasters import grid_transform
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.vectors import DESIGN_LAYER, FORMAT_TAG, GEOPACKAGE_FORMAT
 from ecoleeway.models.scenario import write_document
@@ -60,7 +60,7 @@ def road_layers(value: "RoadValue") -> dict[str, GeoDataFrame]:
 
 def patch_frame(assessment: Assessment) -> GeoDataFrame:
     grid, patches = assessment.site.scenario.landscape.grid, assessment.patches
-    labels, transform = assessment.patch_raster(), from_origin(*grid[:3], grid.cell)
+    labels, transform = assessment.patch_raster(), grid_transform(grid)
     pieces: list[list[Any]] = [[] for _ in range(len(patches))]
     for shape, patch in shapes(labels, mask=labels >= 0, transform=transform):
         pieces[int(patch)].append(shapely.geometry.shape(shape))

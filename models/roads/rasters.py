@@ -15,7 +15,7 @@ from rasterio.enums import Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.features import rasterize
 from rasterio.io import DatasetReader
-from rasterio.transform import Affine, from_origin
+from rasterio.transform import Affine
 from rasterio.vrt import WarpedVRT
 from rasterio.warp import reproject, transform_bounds
 
@@ -78,8 +78,8 @@ def _check_layout(raster: Any, path: str) -> None:
 
 
 def _extent(raster: Any) -> Bounds:
-    corners = [(x, y) for x in (0, raster.width) for y in (0, raster.height)]
-    x, y = zip(*(raster.transform * corner for corner in corners), strict=True)
+    corners = [(row, column) for row in (0, raster.height) for column in (0, raster.width)]
+    x, y = zip(*(raster.xy(*corner, offset="ul") for corner in corners), strict=True)
     return min(x), min(y), max(x), max(y)
 
 
@@ -89,8 +89,8 @@ def _own_crs(raster: Any, stated: str | None) -> str | None:
     return parse_crs(raster.crs.to_wkt()) if raster.crs else None
 
 
-def _transform(grid: Grid) -> Affine:
-    return from_origin(grid.west, grid.north, grid.cell, grid.cell)
+def grid_transform(grid: Grid) -> Affine:
+    return Affine(grid.cell, 0, grid.west, 0, -grid.cell, grid.north)
 
 
 def _grid_over(bounds: Bounds, cell: float) -> Grid:
@@ -100,8 +100,8 @@ def _grid_over(bounds: Bounds, cell: float) -> Grid:
 
 def _cell_size(raster: Any, crs: str | None, target: str | None) -> float:
     """The side of a square with the area of the raster's middle cell, in the target's units."""
-    column, row = raster.width / 2, raster.height / 2
-    corners = [raster.transform * (column + x, row + y) for x, y in ((0, 0), (1, 0), (0, 1))]
+    column, row = raster.width // 2, raster.height // 2
+    corners = [raster.xy(row + y, column + x) for x, y in ((0, 0), (1, 0), (0, 1))]
     (ax, ay), (bx, by) = np.diff(convert(np.array(corners), crs, target), axis=0)
     return float(f"{math.sqrt(abs(ax * by - ay * bx)):.9g}")
 
@@ -111,7 +111,7 @@ def _warp(raster: Any, crs: str | None, grid: Grid, target: str | None, how: Res
     same = crs == target or crs is None or target is None
     with WarpedVRT(
         raster, src_crs=LOCAL if same else crs, crs=LOCAL if same else target,
-        transform=_transform(grid), width=grid.columns, height=grid.rows,
+        transform=grid_transform(grid), width=grid.columns, height=grid.rows,
         resampling=how, dtype="float64", nodata=np.nan, tolerance=0.01,
     ) as warped:  # fmt: skip
         return warped.read(1)
@@ -240,8 +240,8 @@ def project_heights(
     grid = _grid_over(tuple(inner.tolist()), cell)
     projected = np.empty((grid.rows, grid.columns))
     reproject(
-        heights.astype(float), projected, from_origin(west, north, step, step),
-        src_crs="EPSG:4326", dst_transform=_transform(grid), dst_crs=crs, dst_nodata=np.nan,
+        heights.astype(float), projected, Affine(step, 0, west, 0, -step, north),
+        src_crs="EPSG:4326", dst_transform=grid_transform(grid), dst_crs=crs, dst_nodata=np.nan,
         resampling=Resampling.cubic,
     )  # fmt: skip
     return grid, projected, crs
@@ -252,4 +252,4 @@ def cells_touched(areas: tuple[Area, ...], grid: Grid) -> np.ndarray:
     closed = ([[*ring.tolist(), ring[0].tolist()] for ring in area] for area in areas)
     shapes = [{"type": "Polygon", "coordinates": rings} for rings in closed]
     shape = grid.rows, grid.columns
-    return rasterize(shapes, shape, transform=_transform(grid), all_touched=True, dtype="uint8") > 0
+    return rasterize(shapes, shape, transform=grid_transform(grid), all_touched=True, dtype="uint8") > 0
