@@ -3,7 +3,7 @@ const MILLISECONDS_BETWEEN_UPDATES = 180;
 
 export function render({ model, el }) {
   el.innerHTML = `
-    <div class="lever">
+    <div class="parts">
       <label for="box"><b></b> <span class="unit"></span></label>
       <button class="why" type="button" aria-expanded="false">?</button>
       <input id="box" type="text" inputmode="decimal" autocomplete="off">

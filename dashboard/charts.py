@@ -6,6 +6,7 @@ from typing import Any
 
 import panel as pn
 import param
+from bokeh.models import CustomJS
 
 from ecoleeway.dashboard import theme
 from ecoleeway.dashboard.text import tag, text_pane
@@ -24,7 +25,7 @@ class Picture:
 
     def figure(self) -> dict[str, Any]:
         base = {
-            "template": "none",
+            "template": {},
             "font": {"family": theme.FONT, "size": 14, "color": theme.INK},
             "colorway": theme.SERIES,
             "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
@@ -41,7 +42,22 @@ def plain(text: str) -> str:
 def axis(title: str, **options: Any) -> dict[str, Any]:
     """A 2D axis."""
     look = {"gridcolor": theme.RULE, "zeroline": False, "automargin": True}
-    return {"title": {"text": plain(title), "standoff": 8}, **look, **options}
+    return {"title": {"text": plain(title), "standoff": 8, "font": {"size": 15}}, **look, **options}
+
+
+class _UnthemedPlotly(pn.pane.Plotly):
+    """The Material page overwrites the layout of each plot that it meets. This puts it back."""
+
+    priority = None
+    _RESTORE = """
+        const {meta, font} = cb_obj.layout
+        if (meta && font.size !== meta.font.size) cb_obj.layout = {...meta, meta}
+    """
+
+    def _get_model(self, *arguments: Any, **options: Any) -> Any:
+        model = super()._get_model(*arguments, **options)
+        model.js_on_change("layout", CustomJS(code=self._RESTORE))
+        return model
 
 
 class Chart(pn.viewable.Viewer):
@@ -53,12 +69,17 @@ class Chart(pn.viewable.Viewer):
         self.picture: Picture | None = None
         self._camera: dict[str, Any] | None = None
         self._title, self._reading = text_pane(), text_pane()
-        self.pane = pn.pane.Plotly(
+        self.pane = _UnthemedPlotly(
             height=height,
             sizing_mode="stretch_width",
             margin=(0, 10),
             link_figure=False,
-            config={"displaylogo": False, "responsive": True, "showSendToCloud": False},
+            config={
+                "displaylogo": False,
+                "responsive": True,
+                "showSendToCloud": False,
+                "modeBarButtonsToRemove": ["select2d", "lasso2d"],
+            },
         )
         self.pane.param.watch(self._remember_camera, "relayout_data")
         self._layout = pn.Column(
@@ -74,12 +95,18 @@ class Chart(pn.viewable.Viewer):
         # `uirevision` alone loses the camera on a resize or a change of tab.
         self._camera = (event.new or {}).get("scene.camera", self._camera)
 
+    def hide(self) -> None:
+        """Until the next picture is shown."""
+        self.picture, self._layout.visible = None, False
+
     def show(self, picture: Picture) -> None:
         self.picture, figure = picture, picture.figure()
+        self._layout.visible = True
         if self._camera and "scene" in figure["layout"]:
             figure["layout"]["scene"] = {**figure["layout"]["scene"], "camera": self._camera}
         self._title.object = tag("h3", picture.title)
         self._reading.object = tag("p", picture.reading, "muted")
+        figure["layout"]["meta"] = dict(figure["layout"])
         self.pane.object = figure
 
     def __panel__(self) -> pn.Column:

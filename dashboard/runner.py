@@ -42,11 +42,12 @@ class Runner(pn.viewable.Viewer):
         self._run = 0
         self._label, self._footnote = "", ""
         self._line = text_pane(name=name)
-        self._stop = pmui.Button(
-            label="Stop", size="small", variant="text", visible=False, margin=0,
-            on_click=lambda _: self.stop(),
-        )  # fmt: skip
-        self._layout = pn.Row(self._line, self._stop, sizing_mode="stretch_width", min_height=36)
+        self._button = pmui.Button(
+            label="Stop", size="small", variant="text", margin=0, on_click=lambda _: self.stop()
+        )
+        # The button is taken out when idle: a change of `visible` is lost while the page loads.
+        self._stop = pn.Row(height=28, margin=(0, 10))
+        self._layout = pn.Row(self._line, self._stop, sizing_mode="stretch_width", min_height=30)
 
     def __panel__(self) -> pn.Row:
         return self._layout
@@ -132,9 +133,9 @@ class Runner(pn.viewable.Viewer):
         bar = Markup('<progress value="{:.2f}" aria-label="Progress"></progress>').format(fraction)
         parts = tag("span", self._label, "tag"), bar, tag("span", step)
         self._line.object = tag("div", joined(parts), "status busy")
-        self._stop.visible = True
+        self._stop.objects = [self._button]
 
     def _rest(self, label: str, footnote: str, above: str = "") -> None:
         parts = tag("span", label, "tag") if label else "", tag("span", footnote)
         self._line.object = joined([above, tag("div", joined(parts), "status idle")])
-        self._stop.visible = False
+        self._stop.objects = []

@@ -33,7 +33,14 @@ class Shell(pn.viewable.Viewer):
             align="center",
             margin=(0, 20),
             sx={
-                "& .MuiToggleButton-root": {"color": "white", "border": 0, "px": 2},
+                "& .MuiToggleButton-root": {
+                    "color": "white",
+                    "border": 0,
+                    "px": 2,
+                    "py": 0.5,
+                    "whiteSpace": "nowrap",
+                    "fontSize": "1rem",
+                },
                 "&& .Mui-selected, && .Mui-selected:hover": {
                     "color": theme.BRAND,
                     "backgroundColor": "white",

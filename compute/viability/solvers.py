@@ -74,6 +74,8 @@ class Solver(ABC):
         other = copy(self)
         other.backend = copy(self.backend)
         other.backend.progress = progress
+        if isinstance(other, MarginSolver):
+            other.outlook = replace(other.outlook, backend=other.backend)
         return other
 
     def _table(self, starts: Starts) -> Floats:
@@ -146,9 +148,23 @@ class MarginSolver(Solver):
         tick = steps.hold * steps.step
         self.on_grid = Judged(fates, tick, chances=chances, notes=tuple(self.outlook.notes))
 
+    def at_confidence(self, confidence: float) -> Self:
+        """The same chances with another pass mark. It needs the layers that a policy keeps."""
+        passed = sum(
+            self.backend.download(layer) >= confidence - MARGIN_TOLERANCE
+            for layer in self.outlook.layers
+        )
+        fates = np.where(passed == len(self.outlook.layers), ALIVE, BROKEN + passed)
+        fates[self.on_grid.fates == BROKEN] = BROKEN
+        other = copy(self)
+        other.options = replace(self.options, confidence=confidence)
+        other.outlook = replace(self.outlook, pass_mark=confidence)
+        other.on_grid = replace(self.on_grid, fates=fates.astype(np.uint16))
+        return other
+
     def judge(self, starts: Starts) -> Judged:
         states = self._table(starts)
-        values = replace(self.outlook, backend=self.backend).values_of(states)
+        values = self.outlook.values_of(states)
         # When a limit breaks is known only at grid points; the last sweep stands in beside them.
         fates = self.on_grid.fates[_nearest_points(self.grid, states)]
         fates[fates < BROKEN] = max(self.on_grid.fates.max(), BROKEN + 1)

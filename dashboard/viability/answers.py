@@ -6,22 +6,32 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ecoleeway.compute.progress import Progress, clock
+from ecoleeway.compute.viability.chance import Futures, simulate_futures
+from ecoleeway.compute.viability.futures import futures_of
 from ecoleeway.compute.viability.grids import Grid
 from ecoleeway.compute.viability.kernel import Kernel, kernel_of
 from ecoleeway.compute.viability.options import Options, slice_grid
-from ecoleeway.compute.viability.solvers import Solver, open_solver
+from ecoleeway.compute.viability.solvers import MarginSolver, Solver, open_solver
+from ecoleeway.compute.viability.timing import choose_timing
 from ecoleeway.compute.viability.verdicts import Verdict, check_states
 from ecoleeway.dashboard.viability.question import Question, scenario_of
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.viability.description import Floats
 
 _MOST_KEPT, _MOST_POINTS_KEPT = 24, 2**24
+_FUTURES = 2000
 
 
 @dataclass(frozen=True)
 class Solved:
     solver: Solver
     kernel: Kernel
+
+    @property
+    def size(self) -> int:
+        """How many values it holds."""
+        layers = self.solver.outlook.layers if isinstance(self.solver, MarginSolver) else []
+        return self.kernel.states * (1 + len(layers))
 
 
 _kept: OrderedDict[tuple[str, Options], Solved] = OrderedDict()
@@ -33,15 +43,36 @@ def solve(text: str, options: Options, progress: Progress) -> Solved:
     solved = _kept.pop(key, None)
     if solved is None:
         began = clock(progress)
-        solver = open_solver(scenario_of(text), options, progress)
+        solver = _open(text, options, progress)
         solved = Solved(solver, kernel_of(solver, None, began))
     _kept[key] = solved
     while len(_kept) > 1 and (
-        len(_kept) > _MOST_KEPT
-        or sum(kept.kernel.states for kept in _kept.values()) > _MOST_POINTS_KEPT
+        len(_kept) > _MOST_KEPT or sum(kept.size for kept in _kept.values()) > _MOST_POINTS_KEPT
     ):
         _kept.popitem(last=False)
     return Solved(solved.solver.reporting_to(progress), solved.kernel)
+
+
+def _open(text: str, options: Options, progress: Progress) -> Solver:
+    scenario = scenario_of(text)
+    if (options.method, options.uncertainty) != ("margin", "chance"):
+        return open_solver(scenario, options, progress)
+    # One solve serves every confidence, and the policy for simulated futures too.
+    for (other_text, other_options), kept in _kept.items():
+        if (other_text, replace(other_options, confidence=options.confidence)) == (text, options):
+            assert isinstance(kept.solver, MarginSolver)
+            return kept.solver.reporting_to(progress).at_confidence(options.confidence)
+    timing = choose_timing(scenario.model, scenario.horizon)
+    return MarginSolver(scenario, options, progress, timing=timing)
+
+
+def futures_here(question: Question, progress: Progress) -> Futures:
+    solver = answer(question, progress).solver
+    if isinstance(solver, MarginSolver):
+        return simulate_futures(solver.backend, question.state, solver.outlook, _FUTURES, 0, False)
+    return next(
+        futures_of(solver.scenario, question.state[None], solver.options, _FUTURES, progress)
+    )
 
 
 def answer(question: Question, progress: Progress) -> Solved:

@@ -87,7 +87,9 @@ def by_species(question: Question, progress: Progress) -> Picture:
     bars = _trace(([str(n) for n in numbers], shares, kernels[0].states), "Now")
     colours = [theme.BLUE if n == settings["species"] else theme.SKY for n in numbers]
     bars |= {"type": "bar", "marker": {"color": colours}, "texttemplate": "%{y:.1f}%"}
+    bars |= {"textposition": "outside", "cliponaxis": False}
     layout = {"xaxis": axis("Bycatch species", type="category"), "yaxis": _share_axis()}
+    layout["margin"] = {"l": 10, "r": 10, "t": 24, "b": 10}
     reading = "Species that compete drift apart, so the same bycatch leaves less room among more."
     return Picture("By number of equal species, without noise", reading, [bars], layout)
 

@@ -40,7 +40,7 @@ class EditorTab(Tab):
         )
         self._upload.param.watch(self._uploaded, "value")
         self._text = pmui.TextAreaInput(
-            label="Model", value=examples()[first_example], rows=13, sizing_mode="stretch_width",
+            label="Model", value=examples()[first_example], rows=11, sizing_mode="stretch_width",
             max_length=_MOST_CHARACTERS,
             sx={"& textarea": {"fontFamily": "ui-monospace, Consolas, monospace", "fontSize": 14}},
         )  # fmt: skip
@@ -49,7 +49,9 @@ class EditorTab(Tab):
         )
         self._problem = text_pane(name="problem")
         self.view = pn.Column(
-            pn.FlexBox(self._example, self._upload, solve, sizing_mode="stretch_width"),
+            pn.FlexBox(
+                self._example, self._upload, solve, sizing_mode="stretch_width", margin=(8, 0, 0, 0)
+            ),
             self._problem,
             self._text,
             text_pane(tag("p", _GUIDE, "muted")),

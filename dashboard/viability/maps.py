@@ -73,6 +73,7 @@ class _Map:
              "marker": marker, "hoverinfo": "skip"}
         )  # fmt: skip
         layout: dict[str, Any] = {"yaxis": {"visible": False}, "showlegend": True}
+        layout["plot_bgcolor"] = _GREY
         for key, state in zip(("xaxis", "yaxis"), shown, strict=False):
             layout[key] = axis(state.title, range=list(state.view), fixedrange=True, showgrid=False)
         return Picture(title + sentences.held_states(question, 2), reading, self.traces, layout)
@@ -149,13 +150,11 @@ def method_pictures(
     left, right = _Map(question), _Map(question)
     truly, said = accurate.judge(left.grid).viable, rounded.judge(right.grid).viable
     left.fill(truly, "Viable", theme.SKY)
-    left.fill(~truly, "Not viable", _GREY)
-    right.fill(truly & said, "Both: viable", theme.SKY)
+    right.fill(truly & said, "Viable", theme.SKY)
     right.fill(~truly & said, "Wrongly safe", theme.VERMILION)
     right.fill(truly & ~said, "Wrongly lost", theme.YELLOW)
-    right.fill(~truly & ~said, "Both: not", _GREY)
     return (
-        left.picture("Accurate", f"The {accurate.options.method} method does not round states."),
+        left.picture("Accurate", f"Blue is viable by the {accurate.options.method} method."),
         right.picture(
             "Published rounding",
             f"Each step is rounded to one of {rounded.options.points} points an axis. Red is "

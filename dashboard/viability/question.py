@@ -30,7 +30,7 @@ class Question:
 
     text: str
     method: str = "auto"
-    points: int = 48
+    points: int = 40
     uncertainty: str = "none"
     confidence: float = 0.9
     axes: tuple[str, ...] = ()
@@ -39,7 +39,7 @@ class Question:
 
     @classmethod
     def about(cls, scenario: Scenario) -> "Question":
-        points = {1: 401, 2: 151}.get(len(scenario.model.states), 48)
+        points = {1: 401, 2: 151}.get(len(scenario.model.states), 40)
         return cls(scenario.to_toml(), points=points)
 
     @classmethod

@@ -12,8 +12,6 @@ from ecoleeway.dashboard.text import KeyFigure
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.models.viability.scenario import FOREVER, Scenario
 
-_MOST_STATES_NAMED = 2
-
 
 def goal(question: Question) -> str:
     """Such as "stay profitable and safe for 30 years"."""
@@ -22,7 +20,7 @@ def goal(question: Question) -> str:
     lasting = "forever" if horizon == FOREVER else f"for {question.model.duration(horizon)}"
     condition = {
         "none": "",
-        "chance": f", with a chance of {question.confidence:.0%} or more",
+        "chance": f", {question.confidence:.0%} sure",
         "worst": ", even with the worst luck",
     }
     return f"{aim} {lasting}{condition[question.uncertainty]}"
@@ -89,7 +87,7 @@ def advice_figures(question: Question, steady: Verdict, safe: SafeControls) -> l
     for k, control in enumerate(model.controls):
         others = tuple(axis for axis in range(safe.safe.ndim) if axis != k)
         allowed = safe.safe.any(axis=others)
-        detail = f"{control.unit}, for the next {model.duration(safe.held)}".lstrip(", ")
+        detail = f"{control.unit}, held for {model.duration(safe.held)} from now".lstrip(", ")
         detail += ", with the right other controls" if others else ""
         spans = _spans(safe.values[control.name], allowed) or "None found"
         figures.append(KeyFigure(f"Safe {control.label.lower()}", spans, detail, not allowed.any()))
@@ -120,11 +118,10 @@ def held_states(question: Question, dimensions: int) -> str:
     shown = question.shown[:dimensions]
     pairs = zip(question.model.states, question.state, strict=True)
     held = [(state, value) for state, value in pairs if state not in shown]
-    if len(held) > _MOST_STATES_NAMED:
-        state, value = held[-1]
-        return f", at {state.label.lower()} {value:.3g} and the other states as here"
-    named = " and ".join(f"{state.label.lower()} {value:.3g}" for state, value in held)
-    return f", at {named}" if held else ""
+    if not held:
+        return ""
+    state, value = held[-1]
+    return f", at {state.label.lower()} {value:.3g}{', all else as here' if len(held) > 1 else ''}"
 
 
 def provenance(kernel: Kernel) -> str:

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 def closed_surface(axes: list[Floats], inside: np.ndarray) -> "pyvista.PolyData":
     """A smooth skin that keeps every grid point on its own side, and closes at the box's faces."""
-    blurred = gaussian_filter(inside.astype(np.float32), 1.0, mode="nearest") - 0.5
-    field = np.where(inside, blurred.clip(min=0.02), blurred.clip(max=-0.02))
+    blurred = gaussian_filter(inside.astype(np.float32), 1.3, mode="nearest") - 0.5
+    field = np.where(inside, blurred.clip(min=0.001), blurred.clip(max=-0.001))
     return _contour(axes, np.pad(field, 1, constant_values=-1), padding=1)
 
 

@@ -11,7 +11,6 @@ import panel_material_ui as pmui
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.viability.advice import find_safe_controls, hold_steady
 from ecoleeway.compute.viability.convergence import check_convergence
-from ecoleeway.compute.viability.futures import futures_of
 from ecoleeway.compute.viability.grids import sample_box
 from ecoleeway.compute.viability.options import Options
 from ecoleeway.compute.viability.recovery import find_recoveries
@@ -23,6 +22,7 @@ from ecoleeway.dashboard.viability import counts, maps, sentences, timelines
 from ecoleeway.dashboard.viability.answers import (
     answer,
     answer_alike,
+    futures_here,
     plan_searcher,
     solve,
     verdict_here,
@@ -34,7 +34,6 @@ from ecoleeway.models.viability.description import State
 # Applies a change to the current question.
 Edit = Callable[[Callable[[Question], Question]], None]
 
-_FUTURES = 2000
 _MOST_ROUNDED_STATES = 5e6
 _PAPER = (
     "Brias et al. (2016) report 41.9% for one bycatch species, without saying on which grid, and "
@@ -77,7 +76,7 @@ class SafeSpaceTab(Tab):
     title = "Safe space"
 
     def __init__(self, edit: Edit) -> None:
-        self._volume, self._slice = Chart("volume", 350), _clickable("slice", edit, height=350)
+        self._volume, self._slice = Chart("volume", 385), _clickable("slice", edit, height=385)
         self.view = side_by_side(self._volume, self._slice)
 
     def pictures(self, question: Question, baseline: Question, progress: Progress) -> list[Picture]:
@@ -89,7 +88,8 @@ class SafeSpaceTab(Tab):
         return [flat, volume_picture(question, solver)] if len(question.shown) == 3 else [flat]
 
     def show(self, pictures: list[Picture]) -> None:
-        self._volume.__panel__().visible = len(pictures) > 1
+        if len(pictures) == 1:
+            self._volume.hide()
         for chart, picture in zip((self._slice, self._volume), pictures, strict=False):
             chart.show(picture)
 
@@ -101,7 +101,7 @@ class HereTab(Tab):
     title = "We are here"
 
     def __init__(self) -> None:
-        self._words, self._plan = text_pane(name="verdict"), Chart("plan", 360)
+        self._words, self._plan = text_pane(name="verdict"), Chart("plan", 330)
         self._chance, self._futures = text_pane(name="chance"), Chart("futures", 360)
         self._under_noise = _column(self._chance, self._futures)
         self.view = _column(self._words, self._under_noise, self._plan)
@@ -114,12 +114,10 @@ class HereTab(Tab):
             steady = hold_steady(scenario, state, Options(), progress)
             safe = find_safe_controls(scenario, state, Options(), progress)
             figures = figure_row(sentences.advice_figures(question, steady, safe))
-            words = tag("h3", verdict.summary) + figures
-            return words, timelines.plan_picture(question, verdict, steady)
+            return figures, timelines.plan_picture(question, verdict, steady)
 
         def simulate(progress: Progress) -> tuple[str, Picture]:
-            options = Options(points=min(question.points, 40) if len(question.shown) == 3 else None)
-            futures = next(futures_of(scenario, state[None], options, _FUTURES, progress))
+            futures = futures_here(question, progress)
             words = figure_row([sentences.chance_figure(question, futures)])
             return words, timelines.futures_picture(question, futures)
 
@@ -132,8 +130,9 @@ class HereTab(Tab):
 
 def _show_both(pane: pn.pane.HTML, chart: Chart, result: tuple[str, Picture | None]) -> None:
     pane.object, picture = result
-    chart.__panel__().visible = picture is not None
-    if picture is not None:
+    if picture is None:
+        chart.hide()
+    else:
         chart.show(picture)
 
 
@@ -153,8 +152,8 @@ class CountsTab(Tab):
             return counts.by_horizon(question, baseline, progress)
 
         subjects = list(counts.count_charts(question))
-        for number, chart in enumerate(self._charts):
-            chart.__panel__().visible = number < len(subjects)
+        for chart in self._charts[len(subjects) :]:
+            chart.hide()
         return [
             Stage(partial(work, subject), chart.show, Urgency.BACKGROUND)
             for subject, chart in zip(subjects, self._charts, strict=False)
@@ -171,7 +170,10 @@ class RecoveryTab(Tab):
         self._soft.param.watch(lambda event: self._choose_soft(edit, event.new), "value")
         self._stated: list[str] = []
         self._words = text_pane(name="recovery")
-        self._map, self._plan = _clickable("recovery-map", edit), Chart("recovery-plan")
+        self._map, self._plan = (
+            _clickable("recovery-map", edit, height=320),
+            Chart("recovery-plan", 400),
+        )
         self.view = _column(self._soft, self._words, side_by_side(self._map, self._plan))
 
     def _choose_soft(self, edit: Edit, names: list[str]) -> None:

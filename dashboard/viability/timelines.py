@@ -104,7 +104,7 @@ def plan_picture(question: Question, verdict: Verdict, steady: Verdict) -> Pictu
         f"Blue follows the plan, and the dotted line is {holding.lower()}. A line must stay on "
         "its side of the red limits; it ends where it breaks one."
     )
-    return _picture(model, "The plan, step by step", reading, layers)
+    return _picture(model, verdict.summary, reading, layers)
 
 
 def recovery_plan_picture(question: Question, recovery: Recovery) -> Picture:

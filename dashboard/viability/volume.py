@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pyvista
 
 _MOST_POINTS, _MOST_POINTS_WHEN_SIMULATED, _POINTS_FOR_LIMITS = 96, 20, 20
+_LOW_TO_HIGH = [[0, theme.BLUE], [0.6, theme.SKY], [1, "#b5e0f7"]]
 _LIMIT_COLOURS = theme.ORANGE, theme.PURPLE
 
 
@@ -25,7 +26,10 @@ def volume_picture(question: Question, solver: Solver) -> Picture:
     points = min(question.points, _MOST_POINTS_WHEN_SIMULATED if simulated else _MOST_POINTS)
     grid = view_grid(question, 3, points)
     axes, viable = along_axes(question, grid, solver.judge(grid).viable)
-    traces = [_mesh(closed_surface(axes, viable), "Viable", theme.SKY, 1.0)]
+    solid = _mesh(closed_surface(axes, viable), "Viable", theme.SKY)
+    # Shading by height shows the shape even on a projector that washes out the lighting.
+    solid |= {"intensity": solid["z"], "colorscale": _LOW_TO_HIGH, "showscale": False}
+    traces = [solid]
 
     model, coarse = question.model, view_grid(question, 3, _POINTS_FOR_LIMITS)
     slacks = dynamics.slacks(model, all_points(coarse))
@@ -33,31 +37,29 @@ def volume_picture(question: Question, solver: Solver) -> Picture:
     for (k, limit), colour in zip(inner, _LIMIT_COLOURS, strict=False):
         sheet = zero_surface(*along_axes(question, coarse, slacks[:, k]))
         name = "Zero profit" if question.is_fishery else f"Limit: {limit.label}"
-        traces.append(_mesh(sheet, name, colour, 0.45))
+        flat = {"opacity": 0.4, "lighting": {"ambient": 1, "diffuse": 0, "specular": 0}}
+        traces.append(_mesh(sheet, name, colour) | flat)
 
     here = dict(zip(model.state_names, question.state.tolist(), strict=True))
-    position = {key: [here[state.name]] for key, state in zip("xyz", question.shown, strict=True)}
-    marker = {"size": 7, "color": theme.INK, "symbol": "diamond"}
+    x, y, z = (here[state.name] for state in question.shown)
+    # The pole shows where the marker is when the solid hides it.
     traces.append(
-        {
-            "type": "scatter3d",
-            "mode": "markers",
-            "name": "We are here",
-            "marker": marker,
-            **position,
-        }
-    )
+        {"type": "scatter3d", "name": "We are here", "x": [x] * 3, "y": [y] * 3,
+         "z": [z, *question.shown[2].view], "line": {"color": theme.INK, "width": 3},
+         "marker": {"size": [14, 0, 0], "color": theme.INK, "symbol": "diamond", "opacity": 1}}
+    )  # fmt: skip
     scene = {
         f"{key}axis": {
             "title": {"text": plain(state.label), "font": {"size": 13}},
-            "range": list(state.view),
+            # Faces that lie exactly on a range's end flicker.
+            "range": (np.array(state.view) + np.ptp(state.view) * np.array([-0.01, 0.01])).tolist(),
             "tickfont": {"size": 11},
             "nticks": 5,
             "gridcolor": "#b4c0c6",
         }
         for key, state in zip("xyz", question.shown, strict=True)
     }
-    camera = {"eye": {"x": -1.15, "y": -1.6, "z": 0.75}, "center": {"x": 0, "y": 0, "z": -0.2}}
+    camera = {"eye": {"x": 1.3, "y": -1.55, "z": 0.6}, "center": {"x": 0, "y": 0, "z": -0.2}}
     layout = {
         "scene": {**scene, "aspectmode": "cube", "camera": camera},
         "uirevision": "keep",
@@ -73,7 +75,7 @@ def volume_picture(question: Question, solver: Solver) -> Picture:
     return Picture(f"The safe space{held}", reading, traces, layout)
 
 
-def _mesh(surface: "pyvista.PolyData", name: str, colour: str, opacity: float) -> Trace:
+def _mesh(surface: "pyvista.PolyData", name: str, colour: str) -> Trace:
     corners = surface.regular_faces.astype(np.int32) if surface.n_cells else np.empty((0, 3), int)
     vertices = np.asarray(surface.points, np.float32)
     return {
@@ -82,7 +84,6 @@ def _mesh(surface: "pyvista.PolyData", name: str, colour: str, opacity: float) -
         **{key: np.ascontiguousarray(vertices[:, k]) for k, key in enumerate("xyz")},
         **{key: np.ascontiguousarray(corners[:, k]) for k, key in enumerate("ijk")},
         "color": colour,
-        "opacity": opacity,
         "showlegend": True,
         "hoverinfo": "skip",
         "lighting": {"ambient": 0.55, "diffuse": 0.7, "specular": 0.1, "roughness": 0.8,

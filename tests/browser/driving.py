@@ -34,3 +34,12 @@ def wait_for_change(page, read, before, tries=1200):
             return now
         page.wait_for_timeout(100)
     raise AssertionError(f"still {before!r}")
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("menuitem", name=option).click()
+
+
+def open_tab(page, title):
+    page.get_by_role("tab", name=title).click()
