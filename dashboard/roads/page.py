@@ -1,0 +1,212 @@
+"""The Road page: a question, its baseline, and the views that follow them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import panel as pn
+import panel_material_ui as pmui
+
+from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.worker import Urgency
+from ecoleeway.dashboard.charts import side_by_side
+from ecoleeway.dashboard.roads import answers, sentences, tabs
+from ecoleeway.dashboard.roads.answers import Findings
+from ecoleeway.dashboard.roads.class_table import ClassTable
+from ecoleeway.dashboard.roads.controls import SettingLevers, column
+from ecoleeway.dashboard.roads.data_panel import DataPanel
+from ecoleeway.dashboard.roads.downloads import Downloads
+from ecoleeway.dashboard.roads.drawing import apply_stroke
+from ecoleeway.dashboard.roads.map_layers import MapLayers, map_layers
+from ecoleeway.dashboard.roads.map_view import RoadMap, Stroke
+from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.dashboard.roads.sidebar import Sidebar
+from ecoleeway.dashboard.roads.uploads import Uploads
+from ecoleeway.dashboard.runner import Runner, Stage
+from ecoleeway.dashboard.text import headline, joined, notice, text_pane
+from ecoleeway.dashboard.tool import ToolPage
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.roads.scenario import RoadScenario, load_scenario
+
+_HALF = {"flex": "1 1 440px", "min-width": "0"}
+
+
+@dataclass(frozen=True)
+class _Answer:
+    question: Question
+    now: Findings
+    baseline: Findings
+    layers: MapLayers | None = None
+
+
+class RoadPage(ToolPage):
+    def __init__(self) -> None:
+        super().__init__()
+        self._runner, self._uploads, levers = Runner(), Uploads(), SettingLevers(self.edit)
+        self._headline = text_pane(name="headline", min_height=118)
+        self._warnings = text_pane(name="warnings", margin=(0, 10))
+        self._map = RoadMap(
+            self._drag, self._draw, css_classes=["road-map"], sizing_mode="stretch_width",
+            margin=(0, 10),
+        )  # fmt: skip
+        self._policy = tabs.PolicyTab(self._change_view)
+        self._all_tabs = [
+            tabs.FutureTab(),
+            tabs.ValueTab(),
+            self._policy,
+            tabs.ProfileTab(),
+            tabs.TerrainTab(),
+            tabs.ProtectTab(self.edit, levers),
+        ]
+        self._tabs = pmui.Tabs(
+            *((tab.title, tab.view) for tab in self._all_tabs),
+            dynamic=True,
+            sizing_mode="stretch_width",
+            margin=0,
+            sx={"minHeight": 36, "& .MuiTab-root": {"minWidth": 0, "minHeight": 36, "p": "0 11px"}},
+        )
+        self._tabs.param.watch(lambda _: self._change_view(), "active")
+        self.data = DataPanel(self._uploads, self._open)
+        self._downloads = Downloads(lambda: self.question.scenario)
+        self._classes = ClassTable(
+            lambda code, habitat: self.edit(lambda question: question.with_class(code, habitat)),
+            css_classes=["class-table"],
+            sizing_mode="stretch_width",
+        )
+        self._side = Sidebar(
+            self.edit, levers, self._set_baseline, self.data.examples,
+            ("Your own data", self.data.view), ("Habitat classes", self._classes),
+            ("Downloads", self._downloads.view),
+        )  # fmt: skip
+        self.sidebar = self._side.__panel__()
+        halves = column(self._map, styles=_HALF), column(self._warnings, self._tabs, styles=_HALF)
+        self.main = pn.Column(
+            self._headline, self._runner, side_by_side(*halves), sizing_mode="stretch_width"
+        )
+        self._answer: _Answer | None = None
+        self._dragging = False
+        self._restoring: dict[str, Any] | None = None
+        self._open(load_scenario("koala"), afresh=True)
+
+    def _open(self, scenario: RoadScenario, afresh: bool) -> None:
+        self.question = Question.about(scenario, 0 if afresh else self.question.species)
+        if afresh:
+            self.baseline = self.question
+        self._refresh()
+
+    def edit(self, change: Callable[[Question], Question]) -> None:
+        try:
+            self.question = change(self.question)
+        except InputError as error:
+            self._runner.fail(sentences.in_page_words(str(error)))
+        else:
+            self._refresh()
+
+    def _drag(self, points: np.ndarray, unfinished: bool) -> None:
+        self._dragging = unfinished
+        self.edit(lambda question: question.through(points))
+
+    def _draw(self, stroke: Stroke) -> None:
+        if self._answer is not None:
+            self.edit(partial(apply_stroke, shown=self._answer.now.assessment, stroke=stroke))
+
+    def _set_baseline(self) -> None:
+        self.baseline = self.question
+        self._refresh()
+
+    def _refresh(self) -> None:
+        question, baseline, self._restoring = self.question, self.baseline, None
+        scenarios = question.scenario, baseline.scenario
+
+        def assess(_: Progress) -> _Answer:
+            now, before = map(answers.assess, scenarios)
+            return _Answer(question, now, before, map_layers(now.assessment, before.assessment))
+
+        def value(preview: bool, progress: Progress) -> _Answer:
+            # Once both are valued in full, a preview would be a step back.
+            preview &= not all(answers.assess(scenario).value for scenario in scenarios)
+            return _Answer(question, *(answers.value(one, progress, preview) for one in scenarios))
+
+        stages = [Stage(self._worded(assess), self._show, Urgency.PREVIEW)]
+        if not self._dragging:
+            stages.append(Stage(partial(value, True), self._show, Urgency.PREVIEW, is_preview=True))
+            stages.append(Stage(partial(value, False), self._show))
+            self._side.show(question, baseline)
+            self._classes.show(question.scenario)
+            self.data.show(question.scenario)
+            self.edits += 1
+        self._map.place_handles(question.scenario.landscape.grid, question.road)
+        self._runner.start(*stages)
+
+    def _worded(self, work: Callable[[Progress], Any]) -> Callable[[Progress], Any]:
+        """`work`, with its errors in the page's words."""
+
+        def worded(progress: Progress) -> Any:
+            try:
+                return work(progress)
+            except InputError as error:
+                message = self._uploads.without_folders(str(error))
+                raise InputError(sentences.in_page_words(message)) from None
+
+        return worded
+
+    def _show(self, answer: _Answer) -> str:
+        self._answer, now = answer, answer.now
+        if answer.layers is not None:
+            self._map.show(answer.layers)
+        figures = sentences.key_figures(now, answer.baseline)
+        self._headline.object = headline(sentences.lead(now), figures)
+        self._warnings.object = joined(notice(w, "warning") for w in sentences.warnings_of(now))
+        if not self._dragging:
+            self._show_tab()
+        return sentences.provenance(now)
+
+    def _show_tab(self) -> None:
+        if (answer := self._answer) is not None:
+            self._all_tabs[self._tabs.active].show(answer.question, answer.now, answer.baseline)
+
+    def _change_view(self) -> None:
+        self.edits += 1
+        with pn.io.hold():
+            self._show_tab()
+
+    def snapshot(self) -> dict[str, Any]:
+        if self._restoring is not None:
+            return self._restoring
+        scenarios = {"scenario": self.question.scenario, "baseline": self.baseline.scenario}
+        return {
+            **{key: self._uploads.document_of(scenario) for key, scenario in scenarios.items()},
+            "files": self._uploads.files_of(scenarios.values()),
+            "species": self.question.species,
+            "tab": self._tabs.active,
+            "policy_year": int(self._policy.year.value),
+        }
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        """The rasters are read on the worker, so the levers follow a moment later."""
+
+        def read(_: Progress) -> tuple[Question, Question]:
+            try:
+                self._uploads.take_back(snapshot["files"])
+                now, before = (self._uploads.load(snapshot[k]) for k in ("scenario", "baseline"))
+                return Question.about(now, snapshot["species"]), Question.about(before)
+            except Exception:
+                self._restoring = None
+                raise
+
+        def show(questions: tuple[Question, Question]) -> None:
+            self._policy.year.show(snapshot["policy_year"])
+            self._tabs.active = snapshot["tab"]
+            self.question, self.baseline = questions
+            self._refresh()
+
+        self._restoring, self._dragging = snapshot, False
+        self.data.forget_waiting()
+        self._runner.start(Stage(self._worded(read), show, Urgency.PREVIEW))
+
+    def close(self) -> None:
+        self._runner.cancel()
+        for part in (self.data, self._downloads, self._uploads):
+            part.close()

@@ -1,0 +1,111 @@
+"""What the Road page is asking: a scenario with a road in it, and the edits that a visitor makes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.quantity import Quantity
+from ecoleeway.models.roads.landscape import Landscape
+from ecoleeway.models.roads.road import Mitigation, Road, area_within
+from ecoleeway.models.roads.scenario import RoadScenario
+from ecoleeway.models.roads.settings import SPECIES
+from ecoleeway.models.roads.species import read_species
+
+_BENDS_OF_A_NEW_ROAD = 5
+_PER_SPECIES = {quantity.name for quantity in SPECIES}
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """`species` is the one that the levers and charts are about."""
+
+    scenario: RoadScenario
+    species: int = 0
+
+    @classmethod
+    def about(cls, scenario: RoadScenario, species: int = 0) -> "Question":
+        """A scenario without a road gets a straight one, to drag into place."""
+        if scenario.road is None:
+            scenario = replace(scenario, road=straight_road(*_far_corners(scenario.landscape)))
+        last = len(scenario.species) - 1
+        return cls(
+            scenario, Quantity("species", 0, "", low=0, high=last, whole=True).check(species)
+        )
+
+    @property
+    def road(self) -> Road:
+        assert self.scenario.road is not None
+        return self.scenario.road
+
+    def changed(self, **parts: Any) -> "Question":
+        return replace(self, scenario=replace(self.scenario, **parts))
+
+    def setting(self, name: str, species: int | None = None) -> float:
+        value = self.scenario.settings[name]
+        if isinstance(value, tuple):
+            return value[min(self.species if species is None else species, len(value) - 1)]
+        return value
+
+    def with_setting(self, name: str, value: float) -> "Question":
+        """A setting of the animals changes for the chosen species alone."""
+        given: Any = value
+        if name in _PER_SPECIES and (count := len(self.scenario.species)) > 1:
+            given = [value if k == self.species else self.setting(name, k) for k in range(count)]
+        return replace(self, scenario=self.scenario.with_settings({name: given}))
+
+    def with_another_species(self) -> "Question":
+        """It starts as a copy of the chosen one."""
+        names = [species.name for species in self.scenario.species]
+        free = (f"species {number}" for number in range(len(names) + 1, 2 * len(names) + 2))
+        name = next(name for name in free if name not in names)
+        return self._with_species({old: k for k, old in enumerate(names)} | {name: self.species})
+
+    def without_species(self) -> "Question":
+        numbered = enumerate(self.scenario.species)
+        return self._with_species({one.name: k for k, one in numbered if k != self.species})
+
+    def _with_species(self, copied_from: Mapping[str, int]) -> "Question":
+        lists = {
+            name: [value[index] for index in copied_from.values()]
+            for name, value in self.scenario.settings.items()
+            if isinstance(value, tuple)
+        }
+        scenario = replace(self.scenario.with_settings(lists), species_names=tuple(copied_from))
+        read_species(scenario.species_names, scenario.settings)
+        return Question(scenario, len(copied_from) - 1)
+
+    def through(self, points: Any) -> "Question":
+        """The road gets a fitted profile, since heights given for other points no longer suit."""
+        return self.changed(road=Road.through(points))
+
+    def between(self, ends: np.ndarray) -> "Question":
+        self.scenario.landscape.refuse_outside(ends, "The road")
+        return self.changed(road=straight_road(*ends), mitigation=Mitigation())
+
+    def with_mitigation(self, mitigation: Mitigation) -> "Question":
+        """Measures placed by hand take over from those that the budget placed."""
+        return self.with_setting("mitigation_budget", 0).changed(mitigation=mitigation)
+
+    def with_no_go(self, corners: np.ndarray) -> "Question":
+        area = area_within(corners)
+        if shapely.MultiPoint(area[0]).convex_hull.area == 0:
+            raise InputError("A no-go area needs three corners that are not in line.")
+        return self.changed(no_go=(*self.scenario.no_go, area))
+
+    def with_class(self, code: int, habitat: str) -> "Question":
+        return self.changed(classes={**self.scenario.classes, code: habitat})
+
+
+def straight_road(start: np.ndarray, end: np.ndarray) -> Road:
+    return Road.through(np.linspace(start, end, _BENDS_OF_A_NEW_ROAD + 2))
+
+
+def _far_corners(landscape: Landscape) -> np.ndarray:
+    """Two points well inside the known terrain, to its south-west and north-east."""
+    rows, columns = np.nonzero(~np.isnan(landscape.heights))
+    known = np.column_stack([landscape.grid.x[columns], landscape.grid.y[rows]])
+    return np.quantile(known, [0.25, 0.75], axis=0)

@@ -1,0 +1,105 @@
+"""A handful of levers, with the rest of the settings, the data and the downloads folded below."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import panel as pn
+
+from ecoleeway.dashboard.levers import folded
+from ecoleeway.dashboard.roads.controls import Edit, SettingLevers, button, column, select
+from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.dashboard.text import tag, text_pane
+from ecoleeway.models.roads.settings import GROUPS, MAX_SPECIES
+
+_FIRST = "floor", "growth", "move_range", "traffic"
+_PRICES = {
+    "shortcut": ("fuel_price", "fuel_volatility", "existing_road"),
+    "ore": ("ore_price", "ore_volatility", "extraction_cost", "fuel_price", "fuel_volatility"),
+}
+_PRICES_UP_FRONT = 2
+_STANDARDS = "design_speed", "max_grade", "min_radius", "land_cost"
+_BENEFITS = {"Saves a longer trip": "shortcut", "Carries ore from a mine": "ore"}
+
+
+class Sidebar(pn.viewable.Viewer):
+    def __init__(
+        self,
+        edit: Edit,
+        levers: SettingLevers,
+        set_baseline: Callable[[], None],
+        examples: pn.viewable.Viewable,
+        *sections: tuple[str, Any],
+    ) -> None:
+        super().__init__()
+        self._edit, self._levers, self._showing = edit, levers, False
+        self._shown: tuple[Question, Question] | None = None
+        self._prices, self._more_prices, self._other = column(), column(), column()
+        self._species = select("Species that the levers and charts are about", {"": 0})
+        self._benefit = select("What the road is for", _BENEFITS)
+        self._watch(self._species, lambda question, index: replace(question, species=index))
+        self._watch(self._benefit, lambda question, benefit: question.changed(benefit=benefit))
+        self._add = button("Add a species", lambda: edit(Question.with_another_species))
+        self._remove = button("Remove this species", lambda: edit(Question.without_species))
+
+        first = [levers.add(name) for name in _FIRST]
+        discount = levers.add("discount_rate")
+        money = column(self._benefit, self._more_prices, levers.add("years"))
+        animals = column(levers.add("start_share"), self._add, self._remove)
+        standards = column(*map(levers.add, _STANDARDS))
+        self._layout = column(
+            examples, text_pane(tag("h4", "What if…")), self._species, *first, self._prices,
+            discount, button("Make this the baseline", set_baseline),
+            folded(
+                ("Animals", animals), ("Money", money), ("Road standards", standards),
+                ("Every other setting", self._other_settings()), *sections,
+            ),
+        )  # fmt: skip
+
+    def __panel__(self) -> pn.Column:
+        return self._layout
+
+    def _watch(self, widget: Any, write: Callable[[Question, Any], Question]) -> None:
+        def changed(event: Any) -> None:
+            if not self._showing:
+                self._edit(lambda question: write(question, event.new))
+
+        widget.param.watch(changed, "value")
+
+    def _other_settings(self) -> pn.Column:
+        """A lever is made only when chosen: a hundred of them would slow the first view."""
+        prices = {name for names in _PRICES.values() for name in names}
+        options = {
+            f"{group}: {quantity.label}": quantity.name
+            for group, quantities in GROUPS.items()
+            for quantity in quantities
+            if quantity.name not in self._levers and quantity.name not in prices
+        }
+        which = select("Setting", options, value="paths")
+
+        def choose(name: str) -> None:
+            self._other[:] = [self._levers.add(name)]
+            if self._shown is not None:
+                self._levers.show(*self._shown)
+
+        which.param.watch(lambda event: choose(event.new), "value")
+        choose(which.value)
+        return column(which, self._other)
+
+    def show(self, question: Question, baseline: Question) -> None:
+        scenario = question.scenario
+        if self._shown is None or self._shown[0].scenario.benefit != scenario.benefit:
+            prices = [self._levers.add(name) for name in _PRICES[scenario.benefit]]
+            self._prices[:] = prices[:_PRICES_UP_FRONT]
+            self._more_prices[:] = prices[_PRICES_UP_FRONT:]
+        self._shown = question, baseline
+        names = {species.name: index for index, species in enumerate(scenario.species)}
+        self._showing = True
+        try:
+            self._species.param.update(options=names, value=question.species)
+            self._benefit.value = scenario.benefit
+        finally:
+            self._showing = False
+        self._species.visible = self._remove.visible = len(names) > 1
+        self._add.disabled = len(names) == MAX_SPECIES
+        self._levers.show(question, baseline)

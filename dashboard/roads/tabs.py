@@ -1,0 +1,138 @@
+"""The tabs beside the map. Only the open one is drawn."""
+
+from collections.abc import Callable
+from typing import Any
+
+import panel as pn
+
+from ecoleeway.compute.roads.valuation import RoadValue
+from ecoleeway.dashboard.charts import Chart
+from ecoleeway.dashboard.levers import folded, lever_for
+from ecoleeway.dashboard.roads import ground_charts, operation_charts, sentences
+from ecoleeway.dashboard.roads.answers import Findings
+from ecoleeway.dashboard.roads.controls import Edit, SettingLevers, button, column
+from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.dashboard.text import figure_row, tag, text_pane
+from ecoleeway.models.quantity import Quantity
+from ecoleeway.models.roads.road import Mitigation
+from ecoleeway.models.roads.settings import MITIGATION
+
+_YEAR = Quantity(
+    "year", 15, "Year", "", "The policy changes as the end of the road's life nears.",
+    0, 100, (0, 29, 1), whole=True, source="",
+)  # fmt: skip
+
+
+class Tab:
+    title: str
+    view: pn.viewable.Viewable
+
+    def show(self, question: Question, now: Findings, baseline: Findings) -> None:
+        raise NotImplementedError
+
+
+class _ValuedTab(Tab):
+    """Its charts need the valuation, and fade until that has caught up with the road."""
+
+    def show(self, question: Question, now: Findings, baseline: Findings) -> None:
+        self.view.styles = {"opacity": "1" if now.value else "0.45"}
+        if now.value is not None:
+            self._draw(question, now.value, baseline.value)
+
+    def _draw(self, question: Question, value: RoadValue, baseline: RoadValue | None) -> None:
+        raise NotImplementedError
+
+
+class FutureTab(_ValuedTab):
+    title = "Future"
+
+    def __init__(self) -> None:
+        self._population, self._traffic = Chart("population", 175), Chart("traffic", 160)
+        self.view = stacked(self._population, self._traffic)
+
+    def _draw(self, question: Question, value: RoadValue, baseline: RoadValue | None) -> None:
+        self._population.show(
+            operation_charts.population_picture(value, baseline, question.species)
+        )
+        self._traffic.show(operation_charts.traffic_picture(value, baseline))
+
+
+class ValueTab(_ValuedTab):
+    title = "Value"
+
+    def __init__(self) -> None:
+        self._rules = Chart("rules", 340)
+        self.view = stacked(self._rules)
+
+    def _draw(self, question: Question, value: RoadValue, baseline: RoadValue | None) -> None:
+        self._rules.show(operation_charts.rules_picture(value))
+
+
+class PolicyTab(_ValuedTab):
+    title = "Policy"
+
+    def __init__(self, redraw: Callable[[], None]) -> None:
+        self.year = lever_for(_YEAR, _YEAR.default, lambda _: redraw())
+        self._policy = Chart("policy", 290)
+        self.view = stacked(self._policy, self.year)
+
+    def _draw(self, question: Question, value: RoadValue, baseline: RoadValue | None) -> None:
+        last = len(value.operation.frames) - 1
+        self.year.show(min(self.year.value, last), end=last, high=last)
+        year = int(self.year.value)
+        self._policy.show(operation_charts.policy_picture(value, year, question.species))
+
+
+class ProfileTab(Tab):
+    title = "Profile"
+
+    def __init__(self) -> None:
+        self._profile, self._costs = Chart("profile", 280), Chart("costs", 300)
+        self.view = stacked(self._profile, self._costs)
+
+    def show(self, question: Question, now: Findings, baseline: Findings) -> None:
+        self._profile.show(ground_charts.profile_picture(now.assessment))
+        self._costs.show(ground_charts.cost_picture(now.assessment, baseline.assessment))
+
+
+class TerrainTab(Tab):
+    title = "3D"
+
+    def __init__(self) -> None:
+        self._terrain = Chart("terrain", 380)
+        self.view = stacked(self._terrain)
+
+    def show(self, question: Question, now: Findings, baseline: Findings) -> None:
+        self._terrain.show(ground_charts.terrain_picture(now.assessment))
+
+
+class ProtectTab(Tab):
+    title = "Protect"
+
+    def __init__(self, edit: Edit, levers: SettingLevers) -> None:
+        self._budget, *others = (levers.add(quantity.name) for quantity in MITIGATION)
+        self._words, self._hot_spots = text_pane(name="protection"), Chart("hot-spots", 190)
+        self._clear = button(
+            "Remove my fences and crossings, to use a budget",
+            lambda: edit(lambda question: question.with_mitigation(Mitigation())),
+        )
+        advice = "A budget is spent where it saves most. To place your own, use the map's tools."
+        self.view = stacked(
+            self._budget, self._clear, self._words, self._hot_spots,
+            text_pane(tag("p", advice, "muted")),
+            folded(("Costs and effects (illustrative)", column(*others))),
+        )  # fmt: skip
+
+    def show(self, question: Question, now: Findings, baseline: Findings) -> None:
+        self._budget.disabled = self._clear.visible = bool(question.scenario.mitigation)
+        bare = now.assessment.mitigated(Mitigation())
+        self._words.object = figure_row(sentences.mitigation_figures(now.assessment, bare))
+        self._hot_spots.show(ground_charts.hot_spot_picture(now.assessment))
+
+
+def stacked(*parts: Any) -> pn.Column:
+    """Parts one above another. A chart loses its flex basis, which is meant for rows."""
+    for part in parts:
+        if isinstance(part, Chart):
+            part.__panel__().styles = {}
+    return column(*parts)
