@@ -16,6 +16,7 @@ if (_root / "app.py").is_file() and (_root / "compute").is_dir():
 
 if TYPE_CHECKING:
     from ecoleeway.compute.progress import Cancelled, Progress
+    from ecoleeway.compute.roads.findings import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue
     from ecoleeway.compute.viability.chance import Futures
     from ecoleeway.compute.viability.convergence import Convergence
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from ecoleeway.compute.viability.verdicts import Verdict
     from ecoleeway.models.errors import InputError
     from ecoleeway.models.scenario import examples
-    from ecoleeway.roads import road_value
+    from ecoleeway.roads import road_search, road_value
     from ecoleeway.viability import check, convergence, futures, kernel, recover, safe_controls
 
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "Kernel",
     "Progress",
     "Recovery",
+    "RoadSearch",
     "RoadValue",
     "Verdict",
     "check",
@@ -43,6 +45,7 @@ __all__ = [
     "futures",
     "kernel",
     "recover",
+    "road_search",
     "road_value",
     "safe_controls",
 ]
@@ -60,6 +63,8 @@ _HOMES = {
     "kernel": "viability",
     "recover": "viability",
     "safe_controls": "viability",
+    "RoadSearch": "compute.roads.findings",
+    "road_search": "roads",
     "RoadValue": "compute.roads.valuation",
     "road_value": "roads",
     "Cancelled": "compute.progress",

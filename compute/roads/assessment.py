@@ -19,7 +19,7 @@ from ecoleeway.models.roads.road import Mitigation, Road
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.species import Herd, Pairs, settle
 
-MAX_PATCHES = 20_000
+MAX_PATCHES = 8000
 MAX_MOVES = 2_000_000
 _CPU = CpuBackend()
 
@@ -64,14 +64,22 @@ class Site:
         self, road: Road, mitigation: Mitigation | None = None, backend: Backend = _CPU
     ) -> "Assessment":
         """With no `mitigation`, the scenario's budget for it is spent in the best places."""
-        built = self.builder.build(road)
+        return self.assess_built(road, self.builder.build(road), mitigation, backend)
+
+    def assess_built(
+        self,
+        road: Road,
+        built: Construction,
+        mitigation: Mitigation | None = None,
+        backend: Backend = _CPU,
+    ) -> "Assessment":
         patches = self.patchwork.cut(built.vertices)
         first, second, distance, lines = find_pairs(patches.centres, self.reach)
-        tree = index_road(built.vertices)
-        counts = backend.count_crossings(lines, tree)
+        index = index_road(built.vertices)
+        counts = backend.count_crossings(lines, index)
         pairs, crossings = (
             Pairs(first, second, distance),
-            Crossings(counts, *locate(lines, tree, counts)),
+            Crossings(counts, *locate(lines, index, counts)),
         )
         profit = self.fleet.unit_profit(built.step, built.grade, built.speed)
         bare = Assessment(self, road, built, patches, pairs, crossings, profit, Mitigation())

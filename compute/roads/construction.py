@@ -25,6 +25,7 @@ from ecoleeway.models.roads.scenario import RoadScenario
 
 MAX_LENGTH = 500_000.0
 _SHORTEST_GRADE = 100.0
+_ROADBED = ("pavement", "land", "stabilisation")
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +95,7 @@ class Builder:
         self._landscape, self._settings = scenario.landscape, scenario.settings
         self.standards = standards_from(self._settings)
         self.section = section_from(self._settings)
-        self.cost_by_depth = cost_by_depth(self.section)
+        self._cost_by_depth = cost_by_depth(self.section)
         self.obstacles = (habitat == BARRIER).astype(np.uint8)
         self.obstacles[habitat == NODATA] = 2
         if scenario.no_go:
@@ -105,6 +106,18 @@ class Builder:
         changes = (-self._settings["max_grade"], self._settings["max_grade"])
         lengths = (parabola_length(change, self.standards.sight) for change in changes)
         self._grade_length = max(_SHORTEST_GRADE, *lengths)
+
+    @property
+    def roadbed_cost(self) -> float:
+        """Of a metre, before earthworks and contingency."""
+        return sum(self._settings[f"{item}_cost"] for item in _ROADBED) * self.section.width
+
+    def earthworks_for_grade(self, grade: np.ndarray) -> np.ndarray:
+        """A rough cost of a metre over ground of this grade, for routing before there is a line."""
+        excess = np.maximum(grade - self.standards.max_grade, 0)
+        depth = (excess + grade / 10) * self._grade_length / 2
+        level = np.zeros_like(depth)
+        return sum(cross_sections(side * depth, level, self.section)[2] for side in (1, -1)) / 2
 
     def build(self, road: Road) -> Construction:
         landscape, settings, standards = self._landscape, self._settings, self.standards
@@ -120,7 +133,7 @@ class Builder:
         if road.heights is None:
             legs = max(1, int(segments * SEGMENT / self._grade_length))
             knots = np.arange(legs + 1) * segments // legs
-            profile = knots * step, fit_profile(ground, knots, climb, self.cost_by_depth)
+            profile = knots * step, fit_profile(ground, knots, climb, self._cost_by_depth)
             heights, speed = lay_profile(plan, *profile, standards)
             rises = np.diff(heights)
             too_steep = abs(ground[-1] - ground[0]) - climb * segments
@@ -132,7 +145,7 @@ class Builder:
 
         fill = _along(fill_area, step) * self.section.fill_cost
         costs = {"cut": max(_along(cost, step) - fill, 0), "fill": fill}
-        for item in ("pavement", "land", "stabilisation"):
+        for item in _ROADBED:
             costs[item] = settings[f"{item}_cost"] * self.section.width * step * segments
         costs["contingency"] = sum(costs.values()) * settings["contingency"] / 100
         obstructed = obstructed_lengths(self.obstacles, landscape.grid, plan.vertices)

@@ -73,7 +73,7 @@ class CpuBackend:
     def regress(self, sample: regression.Sample, queries: Any, estimates: Any, count: int) -> None:
         regression.fit_on_cpu(sample, queries, estimates, count)
 
-    def count_crossings(self, moves: np.ndarray, road: crossings.RoadTree) -> np.ndarray:
+    def count_crossings(self, moves: np.ndarray, road: np.ndarray) -> np.ndarray:
         counts = np.empty(len(moves), np.int32)
         run_on_cores(crossings.count_moves, 0, len(moves), moves, road, counts, grain=4096)
         return counts

@@ -2,124 +2,139 @@
 
 Ties are broken as if the road lay a vanishing distance to the east, and far less again to the
 north. So passing through a shared vertex counts once, a touch counts 0 or 2, and a move counts the
-same in both directions. A tree of boxes over the segments spares most of the tests.
+same in both directions.
+
+Boxes around runs of segments spare most of the tests. Both kinds of test are free of branches, so
+that they run as SIMD.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ecoleeway.compute.roads.compiling import compiled, compiled_loop, shared
 
+Line = tuple[float, float, float, float]
 
-class RoadTree(NamedTuple):
-    """Boxes around ever smaller runs of segments, in depth-first order."""
-
-    vertices: np.ndarray
-    boxes: np.ndarray  # West, south, east, north.
-    runs: np.ndarray  # The first segment in each box, and how many it holds.
+# The rows of a road's index: a column for each vertex in the first two, and each box in the rest.
+_X, _Y, _WEST, _SOUTH, _EAST, _NORTH = range(6)
+_RUN, _BOXES_AT_ONCE = 16, 32
 
 
 @shared
-def _is_left(dx: float, dy: float, x: float, y: float, nudge: int) -> bool:
+def _is_left(dx: float, dy: float, x: float, y: float, nudge: float) -> bool:
     """Whether (x, y), nudged east (1) or west (−1), lies left of the direction (dx, dy)."""
     # Comparing the products, not their difference, keeps a GPU's fused multiply-add out of it.
     ahead, behind = dx * y, dy * x
-    if ahead != behind:
-        return ahead > behind
-    return (-dy if dy != 0 else dx) * nudge > 0
+    on_a_tie = (dy * nudge < 0) | ((dy == 0) & (dx * nudge > 0))
+    return (ahead > behind) | ((ahead == behind) & on_a_tie)
 
 
 @shared
-def crosses(move: Any, vertices: Any, segment: int) -> bool:
-    """Whether the line (ax, ay, bx, by) crosses the segment that starts at a vertex."""
+def crosses(move: Line, segment: Line) -> bool:
     ax, ay, bx, by = move
-    cx, cy = vertices[np.uintp(segment), 0], vertices[np.uintp(segment), 1]
-    dx, dy = vertices[np.uintp(segment + 1), 0], vertices[np.uintp(segment + 1), 1]
-    first_side = _is_left(bx - ax, by - ay, cx - ax, cy - ay, 1)
-    if first_side == _is_left(bx - ax, by - ay, dx - ax, dy - ay, 1):
-        return False
-    start_side = _is_left(dx - cx, dy - cy, ax - cx, ay - cy, -1)
-    return start_side != _is_left(dx - cx, dy - cy, bx - cx, by - cy, -1)
+    cx, cy, dx, dy = segment
+    c_side = _is_left(bx - ax, by - ay, cx - ax, cy - ay, 1.0)
+    d_side = _is_left(bx - ax, by - ay, dx - ax, dy - ay, 1.0)
+    a_side = _is_left(dx - cx, dy - cy, ax - cx, ay - cy, -1.0)
+    b_side = _is_left(dx - cx, dy - cy, bx - cx, by - cy, -1.0)
+    return (c_side ^ d_side) & (a_side ^ b_side)
 
 
 @shared
-def _from_west(moves: Any, index: int) -> tuple[float, float, float, float]:
+def _from_west(moves: Any, index: int) -> Line:
     """A move's ends in a fixed order, so that both directions round alike."""
-    ax, ay, bx, by = moves[index, 0], moves[index, 1], moves[index, 2], moves[index, 3]
-    return (ax, ay, bx, by) if ax < bx or (ax == bx and ay <= by) else (bx, by, ax, ay)
+    at = np.uintp(index)
+    ax, ay, bx, by = moves[at, 0], moves[at, 1], moves[at, 2], moves[at, 3]
+    keep = (ax < bx) | ((ax == bx) & (ay <= by))
+    return min(ax, bx), ay if keep else by, max(ax, bx), by if keep else ay
 
 
 @shared
-def _next_crossing(move: Any, road: RoadTree, node: int) -> int:
-    """The first leaf from `node` on whose segment the move crosses, or else −1."""
+def _segment(road: Any, index: int) -> Line:
+    start, stop = np.uintp(index), np.uintp(index + 1)
+    return road[_X, start], road[_Y, start], road[_X, stop], road[_Y, stop]
+
+
+@shared
+def _boxes_met(move: Line, road: Any, first: int) -> int:
+    """A bit for each box from `first` on that the move may enter."""
     ax, ay, bx, by = move
     dx, dy, low, high = bx - ax, by - ay, min(ay, by), max(ay, by)
-    while node < road.boxes.shape[0]:
-        at = np.uintp(node)
-        west, south = road.boxes[at, 0], road.boxes[at, 1]
-        east, north = road.boxes[at, 2], road.boxes[at, 3]
+    met = 0
+    for bit in range(_BOXES_AT_ONCE):
+        box = np.uintp(first + bit)
+        west, south, east, north = (
+            road[_WEST, box],
+            road[_SOUTH, box],
+            road[_EAST, box],
+            road[_NORTH, box],
+        )
         at_west, at_east = dy * (west - ax), dy * (east - ax)
-        apart = (west > bx) | (east < ax) | (south > high) | (north < low)
-        apart |= dx * (south - ay) > max(at_west, at_east)
-        apart |= dx * (north - ay) < min(at_west, at_east)
-        if apart:
-            node += 2 * road.runs[at, 1] - 1
-        elif road.runs[at, 1] == 1 and crosses(move, road.vertices, road.runs[at, 0]):
-            return node
-        else:
-            node += 1
-    return -1
+        at_south, at_north = dx * (south - ay), dx * (north - ay)
+        near = (west <= bx) & (east >= ax) & (south <= high) & (north >= low)
+        near &= (at_south <= at_west) | (at_south <= at_east)
+        near &= (at_north >= at_west) | (at_north >= at_east)
+        met |= (1 << bit) if near else 0
+    return met
 
 
 @shared
-def count_for_move(moves: Any, index: int, road: RoadTree) -> int:
-    move = _from_west(moves, index)
-    count, node = 0, _next_crossing(move, road, 0)
-    while node >= 0:
-        count, node = count + 1, _next_crossing(move, road, node + 1)
+def _lowest_bit(bits: int) -> int:
+    return (np.float32(bits & -bits).view(np.int32) >> 23) - 127
+
+
+@shared
+def count_for_move(moves: Any, index: int, road: Any) -> int:
+    move, count = _from_west(moves, index), 0
+    for first in range(0, road.shape[1] // _RUN, _BOXES_AT_ONCE):
+        met = _boxes_met(move, road, first)
+        while met:
+            start = (first + _lowest_bit(met)) * _RUN
+            met &= met - 1
+            for offset in range(_RUN):
+                count += crosses(move, _segment(road, start + offset))
     return count
 
 
 @compiled_loop
-def count_moves(first: int, last: int, moves: Any, road: RoadTree, counts: Any) -> None:
+def count_moves(first: int, last: int, moves: Any, road: Any, counts: Any) -> None:
     for index in range(first, last):
         counts[index] = count_for_move(moves, index, road)
 
 
 @compiled
-def locate(moves: np.ndarray, road: RoadTree, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def locate(
+    moves: np.ndarray, road: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The move and the segment of every crossing."""
-    crossing_moves, segments = np.empty((2, counts.sum()), np.int64)
+    crossing_moves, segments = np.zeros((2, counts.sum()), np.int64)
     found = 0
-    for index in range(len(counts)):
-        node = -1
-        for _ in range(counts[index]):
-            node = _next_crossing(_from_west(moves, index), road, node + 1)
-            crossing_moves[found], segments[found] = index, road.runs[node, 0]
-            found += 1
+    for index in np.flatnonzero(counts):
+        move = _from_west(moves, index)
+        for first in range(0, road.shape[1] // _RUN, _BOXES_AT_ONCE):
+            met = _boxes_met(move, road, first)
+            while met:
+                start = (first + _lowest_bit(met)) * _RUN
+                met &= met - 1
+                for segment in range(start, start + _RUN):
+                    if crosses(move, _segment(road, segment)) and found < len(segments):
+                        crossing_moves[found], segments[found] = index, segment
+                        found += 1
     return crossing_moves, segments
 
 
 @compiled
-def index_road(vertices: np.ndarray) -> RoadTree:
-    nodes = 2 * (len(vertices) - 1) - 1
-    boxes, runs = np.empty((nodes, 4)), np.empty((nodes, 2), np.int32)
-    runs[0, 0], runs[0, 1] = 0, len(vertices) - 1
-    for node in range(nodes):
-        first, size = runs[node, 0], runs[node, 1]
-        if size > 1:
-            half = size // 2
-            runs[node + 1, 0], runs[node + 1, 1] = first, half
-            runs[node + 2 * half, 0], runs[node + 2 * half, 1] = first + half, size - half
-    for node in range(nodes - 1, -1, -1):
-        first, size = runs[node, 0], runs[node, 1]
-        left, right = node + 1, node + 2 * (size // 2)
-        for axis in range(2):
-            if size == 1:
-                ends = vertices[first, axis], vertices[first + 1, axis]
-                boxes[node, axis], boxes[node, axis + 2] = min(ends), max(ends)
-            else:
-                boxes[node, axis] = min(boxes[left, axis], boxes[right, axis])
-                boxes[node, axis + 2] = max(boxes[left, axis + 2], boxes[right, axis + 2])
-    return RoadTree(vertices, boxes, runs)
+def index_road(vertices: np.ndarray) -> np.ndarray:
+    """A road's vertices and boxes, padded with empty segments and boxes that meet nothing."""
+    segments, stride = len(vertices) - 1, _RUN * _BOXES_AT_ONCE
+    road = np.full((6, -(-segments // stride) * stride + 1), np.nan)
+    for axis in range(2):
+        for vertex in range(road.shape[1]):
+            road[axis, vertex] = vertices[min(vertex, segments), axis]
+        for box in range(-(-segments // _RUN)):
+            low = high = road[axis, box * _RUN]
+            for along in road[axis, box * _RUN : (box + 1) * _RUN + 1]:
+                low, high = min(low, along), max(high, along)
+            road[_WEST + axis, box], road[_EAST + axis, box] = low, high
+    return road

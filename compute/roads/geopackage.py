@@ -11,6 +11,7 @@ from rasterio.features import shapes
 
 from ecoleeway import __version__
 from ecoleeway.compute.roads.assessment import Assessment
+from ecoleeway.compute.roads.construction import Construction
 from ecoleeway.models.files import FilePath, replacing
 from ecoleeway.models.roads.coordinates import LOCAL
 from ecoleeway.models.roads.habitat import LIVED_IN
@@ -20,6 +21,7 @@ from ecoleeway.models.roads.vectors import DESIGN_LAYER, FORMAT_TAG, GEOPACKAGE_
 from ecoleeway.models.scenario import write_document
 
 if TYPE_CHECKING:
+    from ecoleeway.compute.roads.findings import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue
 
 
@@ -28,21 +30,24 @@ def _frame(assessment: Assessment, geometry: Any, /, **columns: Any) -> GeoDataF
     return GeoDataFrame(columns, geometry=list(geometry), crs=crs)
 
 
-def road_frame(roads: "Mapping[str, RoadValue]") -> GeoDataFrame:
+def _centre_line(built: Construction) -> Any:
+    return shapely.LineString(np.column_stack([built.vertices, built.heights]))
+
+
+def _road_frame(roads: "Mapping[str, RoadValue]") -> GeoDataFrame:
     """A row for each named road: its centre line in 3D and its numbers."""
     values = list(roads.values())
     numbers = [key for key, item in vars(values[0]).items() if isinstance(item, int | float | str)]
     columns = {key: [getattr(value, key) for value in values] for key in numbers}
-    builds = [value.assessment.built for value in values]
-    lines = [shapely.LineString(built.position(built.chainage)) for built in builds]
+    lines = [_centre_line(value.assessment.built) for value in values]
     return _frame(values[0].assessment, lines, name=list(roads), **columns)
 
 
 def road_layers(value: "RoadValue") -> dict[str, GeoDataFrame]:
     assessment = value.assessment
     layers = {
-        "road": road_frame({value.scenario.title: value}),
-        "patches": patch_frame(assessment),
+        "road": _road_frame({value.scenario.title: value}),
+        "patches": _patch_frame(assessment),
         "crossing_moves": _move_frame(assessment),
         "segments": _segment_frame(assessment),
         DESIGN_LAYER: _frame(assessment, [shapely.LineString(assessment.road.coordinates)]),
@@ -58,7 +63,22 @@ def road_layers(value: "RoadValue") -> dict[str, GeoDataFrame]:
     return layers
 
 
-def patch_frame(assessment: Assessment) -> GeoDataFrame:
+def search_layers(search: "RoadSearch") -> dict[str, GeoDataFrame]:
+    best, front = search.roads[0], search.front
+    builds = [best.assessment.site.builder.build(candidate.road) for candidate in front]
+    return road_layers(best) | {
+        "roads": _road_frame({f"road {rank}": road for rank, road in enumerate(search.roads, 1)}),
+        "baselines": _road_frame(search.baselines),
+        "front": _frame(
+            best.assessment,
+            map(_centre_line, builds),
+            net_value=[candidate.net_value for candidate in front],
+            expected_deaths=[candidate.deaths for candidate in front],
+        ),
+    }
+
+
+def _patch_frame(assessment: Assessment) -> GeoDataFrame:
     grid, patches = assessment.site.scenario.landscape.grid, assessment.patches
     labels, transform = assessment.patch_raster(), grid_transform(grid)
     pieces: list[list[Any]] = [[] for _ in range(len(patches))]

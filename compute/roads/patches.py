@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecoleeway.compute.roads.compiling import compiled, shared
-from ecoleeway.compute.roads.crossings import crosses
+from ecoleeway.compute.roads.crossings import Line, crosses
 from ecoleeway.models.roads.landscape import Grid
 
 _CLASSES = 3
@@ -97,11 +97,11 @@ def _inside(window: Any, cell: tuple[int, int]) -> bool:
 
 
 @shared
-def _flip_sides(grid: Grid, window: Any, vertices: Any, segment: int, flips: Any) -> None:
+def _flip_sides(grid: Grid, window: Any, segment: Line, flips: Any) -> None:
     """Mark the cells that a segment parts from their western (at the edge, northern) neighbour."""
     top, bottom, left, right = window
-    row_a, column_a = _cell(grid, vertices[segment, 0], vertices[segment, 1])
-    row_b, column_b = _cell(grid, vertices[segment + 1, 0], vertices[segment + 1, 1])
+    row_a, column_a = _cell(grid, segment[0], segment[1])
+    row_b, column_b = _cell(grid, segment[2], segment[3])
     first, last = max(min(column_a, column_b), left), min(max(column_a, column_b) + 2, right)
     for row in range(max(min(row_a, row_b), top), min(max(row_a, row_b) + 2, bottom)):
         for column in range(first, last):
@@ -109,7 +109,7 @@ def _flip_sides(grid: Grid, window: Any, vertices: Any, segment: int, flips: Any
                 neighbour = _centre(grid, row, column - 1)
             else:
                 neighbour = _centre(grid, max(row - 1, top), column)
-            if crosses(neighbour + _centre(grid, row, column), vertices, segment):
+            if crosses(neighbour + _centre(grid, row, column), segment):
                 flips[row - top, column - left] ^= 1
 
 
@@ -121,16 +121,15 @@ def _sides(grid: Grid, window: Any, vertices: np.ndarray, first: int, last: int)
     if first > last:
         return sides
     for segment in range(first, last + 1):
-        _flip_sides(grid, window, vertices, segment, sides)
+        start, stop = vertices[segment], vertices[segment + 1]
+        _flip_sides(grid, window, (start[0], start[1], stop[0], stop[1]), sides)
     # A road that ends in the block parts it as if it ran straight on.
-    onward = np.empty((2, 2))
     for end, inner in ((0, 1), (len(vertices) - 1, len(vertices) - 2)):
-        if _inside(window, _cell(grid, vertices[end, 0], vertices[end, 1])):
-            dx, dy = vertices[end, 0] - vertices[inner, 0], vertices[end, 1] - vertices[inner, 1]
+        x, y = vertices[end, 0], vertices[end, 1]
+        if _inside(window, _cell(grid, x, y)):
+            dx, dy = x - vertices[inner, 0], y - vertices[inner, 1]
             scale = (bottom - top + right - left) * grid.cell / max(math.hypot(dx, dy), 1e-9)
-            onward[0, 0], onward[0, 1] = vertices[end, 0], vertices[end, 1]
-            onward[1, 0], onward[1, 1] = onward[0, 0] + dx * scale, onward[0, 1] + dy * scale
-            _flip_sides(grid, window, onward, 0, sides)
+            _flip_sides(grid, window, (x, y, x + dx * scale, y + dy * scale), sides)
     for row in range(bottom - top):
         side = sides[row - 1, 0] if row else np.uint8(0)
         for column in range(right - left):

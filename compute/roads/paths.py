@@ -39,6 +39,7 @@ LEARNED, TOP_LEVEL, NEEDS_PROFIT, KEEPS_FLOOR = range(4)
 # What each rule comes to on a path.
 VALUE, KILLED, LOWEST_MARGIN = range(3)
 OUTCOMES = 3
+GROUP = 4
 
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
@@ -49,6 +50,9 @@ class Ecosystem(NamedTuple):
     With L flow levels, line p·L of the matrix gives the animals that head for patch p, and line
     p·L + level those of them that die. After the patches, each species has L lines in the same
     way: its total, and its deaths at each level.
+
+    Lines are padded to whole groups of entries, whose loads can all be in flight at once. A group's
+    sources are packed into one 64-bit number.
     """
 
     line_starts: np.ndarray
@@ -89,12 +93,15 @@ def _animals_row(ecosystem: Ecosystem, year: int) -> int:
 
 
 @shared
-def _line(ecosystem: Ecosystem, line: int, work: Any, animals: int, at: Any) -> Any:
+def _line(ecosystem: Ecosystem, line: int, animals: Any, at: Any) -> Any:
     total = uniform(0, at)
-    starts = ecosystem.line_starts
-    for entry in range(starts[np.uintp(line)], starts[np.uintp(line + 1)]):
-        source = animals + ecosystem.sources[np.uintp(entry)]
-        total += ecosystem.weights[np.uintp(entry)] * load(work, source, at)
+    group, stop = ecosystem.line_starts[np.uintp(line)], ecosystem.line_starts[np.uintp(line + 1)]
+    while group < stop:
+        sources = ecosystem.sources[np.uintp(group)]
+        for entry in range(GROUP):
+            weight = ecosystem.weights[np.uintp(GROUP * group + entry)]
+            total += weight * load(animals, (sources >> (16 * entry)) & 0xFFFF, at)
+        group += 1
     return total
 
 
@@ -103,7 +110,7 @@ def _advance(
     ecosystem: Ecosystem, future: Future, year: int, level: Any, path: Any, work: Any, at: Any
 ) -> None:
     """m = (T∘S)ᵀn, then n′ = m·(1 + r·(1 − m/K))."""
-    now, then = _animals_row(ecosystem, year), _animals_row(ecosystem, year + 1)
+    now, then = work[_animals_row(ecosystem, year) :], work[_animals_row(ecosystem, year + 1) :]
     levels, starts = ecosystem.levels, ecosystem.line_starts
     key = draw(path_key(future.seed, path), year)
     for species in range(ecosystem.species.shape[1]):
@@ -111,28 +118,28 @@ def _advance(
         spread = growth * ecosystem.species[1, species]
         for patch in range(ecosystem.first_patches[species], ecosystem.first_patches[species + 1]):
             line = patch * levels
-            arrived = _line(ecosystem, line, work, now, at)
+            arrived = _line(ecosystem, line, now, at)
             if starts[np.uintp(line + 1)] != starts[np.uintp(line + levels)]:
                 for option in range(1, levels):
-                    killed = _line(ecosystem, line + option, work, now, at)
+                    killed = _line(ecosystem, line + option, now, at)
                     arrived -= where(level == np.float32(option), killed, _ZERO)
             rate = growth + spread * as_bell(draw(key, patch))
             room = _ONE - arrived * ecosystem.patches[1, np.uintp(patch)]
-            store(work, then + patch, at, greater(arrived + arrived * rate * room, _ZERO))
+            store(then, patch, at, greater(arrived + arrived * rate * room, _ZERO))
 
 
 @shared
 def _survey(ecosystem: Ecosystem, future: Future, year: int, path: Any, work: Any, at: Any) -> Any:
     """Note the year's state, totals and deaths in `work`. Return the highest level allowed."""
-    animals, levels = _animals_row(ecosystem, year), ecosystem.levels
+    animals, levels = work[_animals_row(ecosystem, year) :], ecosystem.levels
     highest = uniform(levels - 1, at)
     for option in range(levels):
         store(work, _DEATHS + option, at, uniform(0, at))
     for species in range(ecosystem.species.shape[1]):
         line = (ecosystem.patches.shape[1] + species) * levels
-        adjusted = total = _line(ecosystem, line, work, animals, at)
+        adjusted = total = _line(ecosystem, line, animals, at)
         for option in range(1, levels):
-            deaths = _line(ecosystem, line + option, work, animals, at)
+            deaths = _line(ecosystem, line + option, animals, at)
             store(work, _DEATHS + option, at, load(work, _DEATHS + option, at) + deaths)
             adjusted = total - deaths
             forbidden = adjusted < ecosystem.species[0, species]

@@ -29,12 +29,6 @@ class Sample(NamedTuple):
 
 
 @shared
-def scaled(sample: Sample, axis: int, point: int) -> Any:
-    raw = sample.points[np.uintp(axis), np.uintp(point)]
-    return (raw - sample.frame[np.uintp(axis), 0]) * sample.frame[np.uintp(axis), 1]
-
-
-@shared
 def weight_at(distance2: Any, bandwidth2: Any) -> Any:
     return math.exp(np.float32(-0.5) * distance2 / bandwidth2) if bandwidth2 > 0 else np.float32(1)
 

@@ -133,9 +133,9 @@ def preview_effort(assessment: Assessment) -> Effort:
 def value_assessed(
     assessment: Assessment, effort: Effort, device: Device, seed: int, progress: Progress
 ) -> RoadValue:
-    with uncounted(progress):
-        compile_kernels(device.kind)
-    start, site = clock(progress), assessment.site
+    site = assessment.site
+    compile_for(site.scenario, device, progress)
+    start = clock(progress)
     problem = Problem(assessment.herds, site.economy, assessment.profit)
     operation = operate(problem, effort, seed, backend_for(device), progress)
     learned, built = operation.learned, assessment.built
@@ -171,8 +171,7 @@ def value_scenario(
             "There is no road to value. Give a file (--road), two ends (--start and --end), "
             "or points under [road] in the scenario."
         )
-    with uncounted(progress):
-        compile_kernels(device.kind)
+    compile_for(scenario, device, progress)
     start = clock(progress)
     assessment = Site(scenario).assess(scenario.road, scenario.mitigation, backend_for(device))
     effort = preview_effort(assessment) if preview else full_effort(scenario)
@@ -180,11 +179,17 @@ def value_scenario(
     return replace(result, seconds=clock(progress) - start)
 
 
+def compile_for(scenario: RoadScenario, device: Device, progress: Progress) -> None:
+    with uncounted(progress):
+        compile_kernels(device.kind, len(scenario.species), scenario.settings["flow_levels"])
+
+
 @cache
-def compile_kernels(device_kind: str) -> None:
+def compile_kernels(device_kind: str, species: int = 1, levels: int = 3) -> None:
     """Compile or load every kernel, by valuing a tiny problem."""
     backend = backend_for(Device(device_kind))
-    site = Site(load_scenario("koala", {"years": 2, "block_size": 5100, "flow_levels": 2}))
+    settings = {"years": 2, "block_size": 5100, "flow_levels": levels, "floor": [0.9] * species}
+    site = Site(load_scenario("koala", settings))
     assessment = site.assess(Road.through([(0, 0), (4000, 5000)]), Mitigation(), backend)
     problem = Problem(assessment.herds, site.economy, assessment.profit)
     operate(problem, Effort(paths=2, queries=4, comparisons=False), 0, backend, Progress())

@@ -1,5 +1,9 @@
 """The ``ecoleeway road`` commands."""
 
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,6 +24,7 @@ from ecoleeway.models.files import check_destination
 from ecoleeway.models.scenario import parse_assignments
 
 if TYPE_CHECKING:
+    from ecoleeway.compute.roads.findings import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue
 
 app = typer.Typer(no_args_is_help=True, help="Value or search for a road through habitat.")
@@ -38,6 +43,11 @@ End = Annotated[str | None, _own_data("X,Y", "An end of the road, in the terrain
 Crs = Annotated[str | None, _own_data("CRS", "The file's CRS, such as EPSG:32611.")]
 HeightUnit = Annotated[str | None, _own_data("m|ft|us-ft", "The unit of the terrain's heights.")]
 Out = Annotated[Path | None, typer.Option(metavar="FILE.gpkg", help="Write a GeoPackage.")]
+Generations = Annotated[int | None, typer.Option(metavar="N", help="How many to breed.")]
+TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="Stop breeding then.")]
+Checkpoint = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Save each generation, and resume from here.")
+]
 
 _INPUTS = (
     "terrain", "cover", "classes", "road", "no_go", "terrain_crs", "cover_crs", "road_crs",
@@ -85,13 +95,76 @@ def value(
     arguments = _arguments(context.params)
     with shown_progress() as progress:
         result = road_value(scenario, progress=progress, **arguments)
+    _deliver(result, _describe_value(result), out, as_json)
+
+
+@app.command()
+def search(
+    context: typer.Context, scenario: ScenarioArgument,
+    terrain: Terrain = None, cover: Cover = None, classes: Classes = None, road: RoadFile = None,
+    start: End = None, end: End = None, no_go: NoGo = None, terrain_crs: Crs = None,
+    cover_crs: Crs = None, road_crs: Crs = None, height_unit: HeightUnit = None, out: Out = None,
+    generations: Generations = None, time_limit: TimeLimit = None, checkpoint: Checkpoint = None,
+    assignments: SetOption = None, device: DeviceOption = "auto", seed: SeedOption = 0,
+    as_json: JsonOption = False,
+) -> None:  # fmt: skip
+    """Search for the best roads between two ends. Ctrl-C stops with the best so far."""
+    from ecoleeway.roads import road_search
+
+    arguments = _arguments(context.params)
+    arguments.update(generations=generations, time_limit=time_limit, checkpoint=checkpoint)
+    with shown_progress() as progress, _stopped_by_interrupt() as stop:
+        result = road_search(scenario, stop=stop, progress=progress, **arguments)
+    _deliver(result, _describe_search(result), out, as_json)
+
+
+@contextmanager
+def _stopped_by_interrupt() -> Iterator[threading.Event]:
+    """The first Ctrl-C sets the event, and a second one ends the program."""
+    stop = threading.Event()
+
+    def on_interrupt(*_: object) -> None:
+        stop.set()
+        signal.signal(signal.SIGINT, usual)
+        typer.echo("Stopping to value the best roads so far. Ctrl-C again quits.", err=True)
+
+    usual = signal.signal(signal.SIGINT, on_interrupt)
+    try:
+        yield stop
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+def _deliver(result: "RoadValue | RoadSearch", text: str, out: Path | None, as_json: bool) -> None:
     print_notes(result.notes)
     if out is not None:
         result.save(out)
     if as_json:
         print_json(result.summary())
     else:
-        typer.echo(_describe_value(result))
+        typer.echo(text)
+
+
+def _describe_search(result: "RoadSearch") -> str:
+    roads = {f"road {rank}": road for rank, road in enumerate(result.roads, 1)} | result.baselines
+    lines = [f"{'':<12}{'km':>6}{'Construction':>14}{'Net value':>12}{'At risk':>9}{'Deaths':>10}"]
+    lines += [
+        f"{name:<12}{road.length_m / 1000:>6.2f}{_millions(road.construction_cost):>14}"
+        f"{_millions(road.net_value):>12}{road.animals_at_risk:>9.2%}{road.expected_deaths:>10,.1f}"
+        + "  not feasible"
+        * (not road.feasible)
+        for name, road in roads.items()
+    ]
+    lines += ["", "The front of money against animals", f"{'Net value':>12}{'Deaths':>10}"]
+    lines += [f"{_millions(road.net_value):>12}{road.deaths:>10,.1f}" for road in result.front]
+    lines += [
+        "",
+        f"{result.candidates:,} roads in {result.generations} generations"
+        f"{' (stopped early)' * result.stopped_early} on {result.device} in {result.seconds:.0f} s",
+    ]
+    if result.surrogate_error is not None:
+        lines.append(f"Surrogate error on roads it had not seen: {result.surrogate_error:.2%}")
+    return "\n".join(lines)
 
 
 def _describe_value(result: "RoadValue") -> str:

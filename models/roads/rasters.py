@@ -252,4 +252,7 @@ def cells_touched(areas: tuple[Area, ...], grid: Grid) -> np.ndarray:
     closed = ([[*ring.tolist(), ring[0].tolist()] for ring in area] for area in areas)
     shapes = [{"type": "Polygon", "coordinates": rings} for rings in closed]
     shape = grid.rows, grid.columns
-    return rasterize(shapes, shape, transform=grid_transform(grid), all_touched=True, dtype="uint8") > 0
+    burnt = rasterize(
+        shapes, shape, transform=grid_transform(grid), all_touched=True, dtype="uint8"
+    )
+    return burnt > 0

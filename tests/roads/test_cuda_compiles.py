@@ -27,7 +27,7 @@ class Recorder(CpuBackend):
         super().run_paths(step, shape, arguments, *rest)
 
     def regress(self, sample, queries, estimates, count):
-        self.launches[self.kernels.regression_kernel] = (sample, queries, estimates)
+        self.launches[self.kernels.regression_kernel(2, 3)] = (sample, queries, estimates)
         super().regress(sample, queries, estimates, count)
 
     def count_crossings(self, moves, road):
@@ -53,5 +53,5 @@ def test_kernels_compile_to_ptx_and_paths_stay_in_single_precision(monkeypatch):
     for kernel, arguments in recorder.launches.items():
         ptx, _ = cuda.compile_ptx(kernel.py_func, tuple(map(typeof, arguments)), cc=(9, 0))
         assert ".entry" in ptx
-        if kernel not in (cuda_backend.regression_kernel, cuda_backend.crossings_kernel):
+        if kernel not in (cuda_backend.regression_kernel(2, 3), cuda_backend.crossings_kernel):
             assert not any(f"{op}.f64" in ptx for op in ("add", "mul", "fma.rn")), kernel

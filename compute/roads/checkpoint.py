@@ -1,0 +1,76 @@
+"""A search's whole state between generations, and its file."""
+
+import hashlib
+import json
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ecoleeway.compute.roads.generation import Generation
+from ecoleeway.compute.roads.surrogate import Surrogate
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.files import FilePath, replacing
+from ecoleeway.models.roads.scenario import RoadScenario
+
+FORMAT = 1
+
+# A search may go on with other values of these.
+_FREE_SETTINGS = ("generations", "finalists", "paths")
+_COUNTS = ("generation", "candidates", "failures")
+
+
+@dataclass(frozen=True, eq=False)
+class SearchState:
+    """Each generation's draws follow from the seed and its number, so none need be kept."""
+
+    roads: Generation
+    surrogate: Surrogate
+    generation: int = 0
+    candidates: int = 0
+    failures: int = 0
+
+
+def identify(scenario: RoadScenario, ends: np.ndarray, seed: int) -> str:
+    """A digest of all that a search depends on. Files count by content, not by name."""
+    document, landscape = scenario.to_document(), scenario.landscape
+    settings = {k: v for k, v in document["settings"].items() if k not in _FREE_SETTINGS}
+    facts = [settings, ends.tolist(), seed, landscape.grid, landscape.codes]
+    facts += [document[key] for key in ("benefit", "classes", "no_go")]
+    digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode())
+    for raster in (landscape.heights, landscape.cover):
+        digest.update(raster.tobytes())
+    return digest.hexdigest()
+
+
+def save_checkpoint(path: FilePath, identity: str, state: SearchState) -> None:
+    arrays = {f"roads_{name}": array for name, array in state.roads._asdict().items()}
+    arrays |= {f"surrogate_{name}": array for name, array in vars(state.surrogate).items()}
+    arrays |= {name: getattr(state, name) for name in _COUNTS}
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.savez(file, format=FORMAT, identity=identity, **arrays)
+
+
+def load_checkpoint(path: FilePath, identity: str) -> SearchState | None:
+    """The state in a file, or None if there is no file yet."""
+    if not Path(path).exists():
+        return None
+    remedy = "Delete it, or name another file."
+    try:
+        with Path(path).open("rb") as file, np.load(file, allow_pickle=False) as stored:
+            version = int(stored["format"])
+            if version <= FORMAT and str(stored["identity"]) == identity:
+                return SearchState(
+                    Generation(*(stored[f"roads_{name}"] for name in Generation._fields)),
+                    Surrogate(*(stored[f"surrogate_{n}"] for n in Surrogate.__dataclass_fields__)),
+                    *(int(stored[name]) for name in _COUNTS),
+                )
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        raise InputError(f"{path} is damaged, or is not a checkpoint. {remedy}") from None
+    if version > FORMAT:
+        raise InputError(
+            f"{path} has format {version}, and this Ecoleeway reads up to {FORMAT}. "
+            "Upgrade Ecoleeway to open it."
+        )
+    raise InputError(f"{path} is the checkpoint of a search with other inputs or seed. {remedy}")

@@ -1,0 +1,117 @@
+"""The end of a search: from the surrogate's favourites to distinct roads valued in full."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ecoleeway.compute.devices import Device
+from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.roads.assessment import Assessment, Site
+from ecoleeway.compute.roads.checkpoint import SearchState
+from ecoleeway.compute.roads.findings import Candidate
+from ecoleeway.compute.roads.generation import Generation
+from ecoleeway.compute.roads.ground import OBSTACLES
+from ecoleeway.compute.roads.judging import Judge
+from ecoleeway.compute.roads.routes import obstacle_remedy
+from ecoleeway.compute.roads.surrogate import Surrogate
+from ecoleeway.compute.roads.valuation import (
+    RoadValue,
+    full_effort,
+    preview_effort,
+    value_assessed,
+)
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.roads.road import Road
+
+_RIVALS_OF_THE_BEST, _FRONT_ROADS = 5, 12
+_STAGE = "Valuing the best roads"
+
+
+def mean_distance(first: np.ndarray, second: np.ndarray) -> float:
+    """How far a point on one line lies from the other line, on average."""
+    one_way = (cKDTree(a).query(b)[0].mean() for a, b in ((first, second), (second, first)))
+    return float(sum(one_way) / 2)
+
+
+@dataclass(frozen=True)
+class Finals:
+    site: Site
+    judge: Judge
+    device: Device
+    seed: int
+    progress: Progress
+
+    def hold(
+        self, state: SearchState, baselines: dict[str, Road], distinct: float, preview: bool
+    ) -> tuple[list[RoadValue], dict[str, RoadValue], list[Candidate], Surrogate]:
+        """The best roads, the baselines, the front, and the surrogate after its last test."""
+        shortlist, surrogate = self._screen(state, distinct)
+        if not len(shortlist.genes):
+            raise self._nothing_feasible(state.roads)
+        rows = self._distinct_rows(shortlist, distinct)
+        entrants = [*(Road(shortlist.genes[row]) for row in rows), *baselines.values()]
+        values = [
+            self._value(self.site.assess(road), index, len(entrants), preview)
+            for index, road in enumerate(entrants)
+        ]
+        roads, compared = (
+            values[: len(rows)],
+            dict(zip(baselines, values[len(rows) :], strict=True)),
+        )
+        # The common paths are few, so they misjudge all roads by about the same factor.
+        in_full = np.array([(road.operating_value, road.expected_deaths) for road in roads])
+        screened = shortlist.outcomes[rows[0]].copy()
+        shortlist.outcomes[:] *= np.divide(in_full[0], screened, np.ones(2), where=screened > 0)
+        shortlist.outcomes[rows] = in_full
+        roads.sort(key=lambda road: -road.net_value)
+        return roads, compared, shortlist.candidates(shortlist.front()), surrogate
+
+    def _screen(self, state: SearchState, distinct: float) -> tuple[Generation, Surrogate]:
+        """The leaders of each route and a spread of the front, valued on the common paths."""
+        roads = state.roads.take(np.arange(len(state.roads.genes)))
+        routes = roads.routes(distinct, self.site.scenario.settings["finalists"] + 2)
+        front, rows = roads.front(), [route[0] for route in routes]
+        if routes:
+            rows += [*routes[0][:_RIVALS_OF_THE_BEST]]
+            deaths = roads.outcomes[front, 1]
+            steps = np.linspace(deaths[0], deaths[-1], _FRONT_ROADS)
+            rows += [*front[np.abs(deaths - steps[:, None]).argmin(axis=1)]]
+        valued = self.judge.value(roads, sorted(set(rows)), lambda: self.progress.report(0, _STAGE))
+        shortlist = roads.take(np.array(valued, int))
+        unseen = state.surrogate.novelty(shortlist.features) > 0 if valued else []
+        return shortlist, state.surrogate.refitted(
+            shortlist.features[unseen], shortlist.outcomes[unseen]
+        )
+
+    def _distinct_rows(self, shortlist: Generation, distinct: float) -> list[int]:
+        lines: dict[int, np.ndarray] = {}
+        for row in shortlist.by_value().tolist():
+            line = self.site.builder.build(Road(shortlist.genes[row])).vertices
+            if all(mean_distance(line, other) >= distinct for other in lines.values()):
+                lines[row] = line
+        return list(lines)[: self.site.scenario.settings["finalists"]]
+
+    def _value(self, assessment: Assessment, index: int, count: int, preview: bool) -> RoadValue:
+        effort = preview_effort(assessment) if preview else full_effort(self.site.scenario)
+        part = Progress(lambda share, _: self.progress.report((index + share) / count, _STAGE))
+        value = value_assessed(assessment, effort, self.device, self.seed, part)
+        return replace(value, notes=tuple(assessment.built.problems))
+
+    def _nothing_feasible(self, roads: Generation) -> InputError:
+        nearest = roads.violation.argmin()
+        if not 0 < roads.violation[nearest] < np.inf:
+            return InputError(f"Every candidate road failed. {self.judge.last_failure}")
+        built = self.site.builder.build(Road(roads.genes[nearest]))
+        needed = 100 * abs(built.ground[-1] - built.ground[0]) / built.length
+        remedies = {
+            "max_grade": f"Raise max_grade to {np.ceil(10 * needed) / 10:g}% or more.",
+            "min_radius": f"Lower min_radius to {np.floor(built.tightest_radius):g} m or less.",
+            **{obstacle: obstacle_remedy(obstacle) for obstacle in OBSTACLES},
+        }
+        advice = zip(built.problems, built.breaches, strict=True)
+        return InputError(
+            "No feasible road was found. For the nearest to feasible: "
+            + " ".join(f"{problem} {remedies[limit]}" for problem, limit in advice)
+            + " More generations or intersection_points may also help."
+        )

@@ -1,0 +1,87 @@
+"""What a search reports, while it runs and at its end."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ecoleeway.compute.roads.valuation import RoadValue
+from ecoleeway.models.files import FilePath
+from ecoleeway.models.roads.road import Road
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A feasible road, with its net value and its expected deaths over the operating life."""
+
+    road: Road
+    net_value: float
+    deaths: float
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A running search, by the surrogate's estimates. `best` holds distinct roads, best first."""
+
+    generation: int
+    generations: int
+    candidates: int
+    surrogate_error: float | None
+    best: list[Candidate]
+    front: list[Candidate]
+
+
+@dataclass(frozen=True, eq=False)
+class RoadSearch:
+    """Distinct `roads`, best first, and the `baselines` "straight" and "least_cost", fully valued.
+
+    `front` runs from the fewest deaths to the highest value. `surrogate_error` is the root mean
+    square error of the operating value, relative to the best, on the last 40 roads that the
+    surrogate predicted before it saw them.
+    """
+
+    roads: list[RoadValue]
+    baselines: dict[str, RoadValue]
+    front: list[Candidate]
+    surrogate_error: float | None
+    generations: int
+    candidates: int
+    failures: int
+    valuations: int
+    stopped_early: bool
+    seed: int
+    device: str
+    seconds: float
+    notes: tuple[str, ...]
+
+    def summary(self) -> dict[str, Any]:
+        """Plain numbers and text, as ``--json`` prints them."""
+        return vars(self) | {
+            "roads": [road.summary() for road in self.roads],
+            "baselines": {name: road.summary() for name, road in self.baselines.items()},
+            "front": [
+                {
+                    "net_value": c.net_value,
+                    "expected_deaths": c.deaths,
+                    "points": c.road.points.tolist(),
+                }
+                for c in self.front
+            ],
+            "notes": list(self.notes),
+        }
+
+    def layers(self) -> "dict[str, GeoDataFrame]":
+        """The best road's layers, with "roads", "baselines" and "front"."""
+        from ecoleeway.compute.roads.geopackage import search_layers
+
+        return search_layers(self)
+
+    def save(self, path: FilePath) -> None:
+        """Write `layers` as a GeoPackage."""
+        from ecoleeway.compute.roads.geopackage import write_layers
+
+        write_layers(self.layers(), self.roads[0].scenario, path)
+
+    def __repr__(self) -> str:
+        return f"RoadSearch(roads={self.roads}, baselines={self.baselines})"

@@ -1,0 +1,162 @@
+"""Least-cost paths over the terrain: a baseline for the search, and its starting roads."""
+
+import math
+
+import numpy as np
+from scipy import ndimage
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from ecoleeway.compute.roads.assessment import Site
+from ecoleeway.compute.roads.ground import OBSTACLES
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.roads.habitat import NODATA
+
+_MOST_NODES = 12_000
+_STEPS = ((0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1))
+_OBSTACLE_PENALTY, _MARGIN_PENALTY = 1000.0, 3.0
+_REMEDIES = {
+    "a barrier": "give its cover code another class",
+    "land without data": "fill the holes in the terrain and cover",
+    "a no-go area": "shrink or remove that area",
+}
+
+
+def obstacle_remedy(obstacle: str) -> str:
+    return f"Move an end, or {_REMEDIES[obstacle]}."
+
+
+def refuse_cut_off(site: Site, ends: np.ndarray) -> None:
+    """Say what is in the way if no line at all joins the ends."""
+    obstacles = site.builder.obstacles
+    cells = [site.scenario.landscape.grid.cell_of(end) for end in ends]
+    for name, cell in zip(("start", "end"), cells, strict=True):
+        if obstacles[cell]:
+            obstacle = OBSTACLES[obstacles[cell] - 1]
+            raise InputError(f"The road's {name} lies in {obstacle}. {obstacle_remedy(obstacle)}")
+
+    def joined_through(*kinds: int) -> bool:
+        regions, _ = ndimage.label(np.isin(obstacles, (0, *kinds)))
+        return regions[cells[0]] == regions[cells[1]]
+
+    if not joined_through():
+        for kind, obstacle in enumerate(OBSTACLES, start=1):
+            if joined_through(kind):
+                raise InputError(
+                    f"No road is feasible: {obstacle} cuts the ends off from each other. "
+                    + obstacle_remedy(obstacle)
+                )
+        raise InputError(
+            "No road is feasible: barriers, land without data and no-go areas together cut the "
+            "ends off from each other. Move an end, or open a way through them."
+        )
+
+
+class Router:
+    """A coarse graph of the landscape with 16 directions, priced as a GIS would price it.
+
+    A metre costs its roadbed, its share of a lifetime's full traffic, and the earthworks that the
+    ground's grade suggests. Animals count only where a caller asks.
+    """
+
+    def __init__(self, site: Site, ends: np.ndarray) -> None:
+        landscape, builder = site.scenario.landscape, site.builder
+        self._ends, self._grid = ends, landscape.grid
+        self._factor = math.ceil(math.sqrt(landscape.heights.size / _MOST_NODES))
+        self._factor = min(self._factor, max(1, min(landscape.heights.shape) // 3))
+        self.spacing = self._factor * landscape.grid.cell
+        heights = self._coarsen(landscape.filled_heights)
+        self.shape = heights.shape
+        blocked = self._coarsen(builder.obstacles > 0)
+        margin = ndimage.binary_dilation(blocked > 0, np.ones((3, 3)))
+        self._penalty = 1 + _OBSTACLE_PENALTY * blocked + _MARGIN_PENALTY * margin
+        density = np.zeros(NODATA + 1)
+        density[:3] = sum(species.density for species in site.scenario.species)
+        self.animals = self._coarsen(density[site.habitat] / (density.max() or 1))
+
+        nodes, edges = np.arange(heights.size).reshape(self.shape), []
+        for down, across in _STEPS:
+            rows, columns = np.indices(self.shape)
+            fits = (rows + down < self.shape[0]) & (columns + across < self.shape[1])
+            first = nodes[fits & (columns + across >= 0)]
+            # A knight's move passes through two more nodes' cells.
+            knight = abs(down * across) == 2
+            passed = [(down // 2, int(across / 2)), (down - down // 2, across - int(across / 2))]
+            offsets = [(0, 0), (down, across), *(passed if knight else [(0, 0), (down, across)])]
+            length = np.full(len(first), self.spacing * math.hypot(down, across))
+            edges.append([*(first + r * self.shape[1] + c for r, c in offsets), length])
+        *touched, lengths = (np.concatenate(column) for column in zip(*edges, strict=True))
+        self._touched = np.array(touched)
+        grade = np.abs(np.diff(heights.ravel()[self._touched[:2]], axis=0)[0]) / lengths
+        self._costs = lengths * (_level_metre(site) + builder.earthworks_for_grade(grade))
+
+    def _coarsen(self, raster: np.ndarray) -> np.ndarray:
+        means = ndimage.uniform_filter(raster.astype(np.float32), self._factor, mode="nearest")
+        kept = slice(self._factor // 2, None, self._factor)
+        return np.where(np.abs(means[kept, kept]) < 1e-6, 0.0, means[kept, kept])
+
+    def route(self, weights: np.ndarray | float = 1.0) -> np.ndarray:
+        """The cheapest line between the ends, with each node's cost multiplied by its weight."""
+        scale = (self._penalty * weights).ravel()[self._touched].mean(axis=0)
+        graph = csr_array((self._costs * scale, self._touched[:2]), (self._penalty.size,) * 2)
+        cells = np.array([self._grid.cell_of(end) for end in self._ends]) // self._factor
+        start, end = np.ravel_multi_index(tuple(cells.T), self.shape, mode="clip")
+        _, previous = dijkstra(graph, directed=False, indices=end, return_predecessors=True)
+        nodes = [start]
+        while nodes[-1] != end:
+            nodes.append(previous[nodes[-1]])
+        rows, columns = np.unravel_index(np.array(nodes[1:-1], int), self.shape)
+        middle = self._factor // 2
+        x, y = (
+            self._grid.x[middle + columns * self._factor],
+            self._grid.y[middle + rows * self._factor],
+        )
+        return np.vstack([self._ends[0], np.column_stack([x, y]), self._ends[1]])
+
+
+def _level_metre(site: Site) -> float:
+    """What a metre of level road costs to build and to drive on at full traffic."""
+    economy, speed = site.economy, np.array([site.scenario.settings["design_speed"]])
+    profits = [economy.at_start(site.fleet.unit_profit(m, np.zeros(1), speed)) for m in (0, 1)]
+    annuity = sum(economy.discount**year for year in range(economy.years))
+    return max(
+        site.builder.roadbed_cost + (profits[0] - profits[1]) * economy.flows[-1] * annuity, 1
+    )
+
+
+def spread_evenly(line: np.ndarray, count: int) -> np.ndarray:
+    """`count` points at equal steps along a line, with both its ends."""
+    along = np.append(0, np.cumsum(np.hypot(*np.diff(line, axis=0).T)))
+    wanted = np.linspace(0, along[-1], count)
+    return np.column_stack([np.interp(wanted, along, axis) for axis in line.T])
+
+
+def keep_corners(line: np.ndarray, count: int) -> np.ndarray:
+    """`count` points of a line, each added where those before it stray furthest from the line."""
+    dense, kept = spread_evenly(line, 20 * count), [0, 20 * count - 1]
+    places = np.arange(len(dense))
+    while len(kept) < count:
+        chords = np.column_stack([np.interp(places, kept, axis) for axis in dense[kept].T])
+        spacing = np.abs(places[:, None] - kept).min(axis=1) * np.hypot(*(dense[1] - dense[0]))
+        kept = sorted([*kept, int((np.hypot(*(dense - chords).T) + 0.1 * spacing).argmax())])
+    return dense[kept]
+
+
+def random_bow(ends: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """A smooth random line between the ends, from nearly straight to very winding."""
+    along, waves = np.linspace(0, 1, count), np.arange(1, 7)
+    sizes = random.normal(0, 0.3 * random.random() ** 2, len(waves)) / waves ** random.uniform(
+        0.5, 2
+    )
+    dx, dy = ends[1] - ends[0]
+    aside = np.sin(np.pi * np.outer(along, waves)) @ sizes
+    line = ends[0] + np.outer(along, (dx, dy)) + np.outer(aside, (-dy, dx))
+    line[-1] = ends[1]
+    return line
+
+
+def random_route(router: Router, random: np.random.Generator) -> np.ndarray:
+    """A line that follows the ground, under random costs and a random dislike of habitat."""
+    noise = ndimage.gaussian_filter(random.normal(size=router.shape), max(router.shape) / 15)
+    weights = np.exp(random.uniform(0, 0.8) * noise / noise.std())
+    return router.route(weights * (1 + 10 ** random.uniform(-1, 1) * router.animals))
