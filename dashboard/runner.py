@@ -42,11 +42,10 @@ class Runner(pn.viewable.Viewer):
         self._run = 0
         self._label, self._footnote = "", ""
         self._line = text_pane(name=name)
-        self._button = pmui.Button(
+        button = pmui.Button(
             label="Stop", size="small", variant="text", margin=0, on_click=lambda _: self.stop()
         )
-        # The button is taken out when idle: a change of `visible` is lost while the page loads.
-        self._stop = pn.Row(height=28, margin=(0, 10))
+        self._stop = pn.Row(button, visible=False, height=28, margin=(0, 10))
         self._layout = pn.Row(self._line, self._stop, sizing_mode="stretch_width", min_height=30)
 
     def __panel__(self) -> pn.Row:
@@ -84,12 +83,20 @@ class Runner(pn.viewable.Viewer):
                 with set_curdoc(self._document), pn.io.hold():
                     callback()
 
+        def once_loaded() -> None:
+            # Panel drops held changes that are made while the browser is still loading the page.
+            with set_curdoc(self._document):
+                if pn.state.loaded:
+                    if_current()
+                else:
+                    pn.state.onload(if_current)
+
         if run != self._run:
             return
         if self._document is None or self._document.session_context is None:
             if_current()
         else:
-            self._document.add_next_tick_callback(if_current)
+            self._document.add_next_tick_callback(once_loaded)
 
     def _begin(self, stages: Sequence[Stage[Any]]) -> None:
         if not stages:
@@ -133,9 +140,9 @@ class Runner(pn.viewable.Viewer):
         bar = Markup('<progress value="{:.2f}" aria-label="Progress"></progress>').format(fraction)
         parts = tag("span", self._label, "tag"), bar, tag("span", step)
         self._line.object = tag("div", joined(parts), "status busy")
-        self._stop.objects = [self._button]
+        self._stop.visible = True
 
     def _rest(self, label: str, footnote: str, above: str = "") -> None:
         parts = tag("span", label, "tag") if label else "", tag("span", footnote)
         self._line.object = joined([above, tag("div", joined(parts), "status idle")])
-        self._stop.objects = []
+        self._stop.visible = False

@@ -21,9 +21,9 @@ from ecoleeway.models.viability.evaluation import evaluate
 # A NumPy array on the CPU, a device array on the GPU.
 DeviceArray = Any
 
-_THREADS_PER_BLOCK = 128
+_THREADS_PER_BLOCK, _MOST_BLOCKS = 128, 2**15
 # Work between progress reports, in steps of one state variable: some tens of milliseconds.
-_WORK_PER_CORE, _WORK_ON_GPU = 3e7, 1e11
+_WORK_PER_CORE, _WORK_ON_GPU = 3e7, 3e10
 _LEAST_WORK_FOR_THREADS = 3e4
 _compiled: set[tuple[Any, ...]] = set()
 
@@ -63,6 +63,15 @@ class Backend:
         """The array in main memory. On the CPU that is the array itself."""
         return array.copy_to_host() if self.device.is_gpu else array
 
+    def count_viable(self, fates: DeviceArray) -> int:
+        # Neighbouring GPU threads read neighbouring fates; a CPU core reads long runs of them.
+        run, most = (1, 2**15) if self.device.is_gpu else (2**14, 2**10)
+        slots = min(most, math.ceil(fates.size / run))
+        counts = self.empty(slots, np.int64)
+        work = fates.size / slots / 50
+        self.run("count_viable", slots, fates, run, counts, steps_each=work, span=(1, 1))
+        return int(self.download(counts).sum())
+
     def run(
         self,
         loop_name: str,
@@ -94,7 +103,7 @@ class Backend:
 
     def _launch(self, loop: Any, first: int, last: int, job: tuple[Any, ...], grain: int) -> None:
         if self.device.is_gpu:
-            blocks = max(1, math.ceil((last - first) / _THREADS_PER_BLOCK))
+            blocks = min(max(1, math.ceil((last - first) / _THREADS_PER_BLOCK)), _MOST_BLOCKS)
             loop[blocks, _THREADS_PER_BLOCK](first, last, job)
             _cuda().synchronize()
         elif first == last:

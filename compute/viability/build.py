@@ -22,32 +22,36 @@ from numba.misc.appdirs import user_cache_dir
 from ecoleeway.compute.viability.codegen import render
 from ecoleeway.models.files import replacing
 
-# Each per-state function that gets a loop: its file, and whether it runs over a grid's points.
+# Each per-state function that gets a loop: its file, and the loop's style. A "rows" loop also
+# passes each grid point's coordinates; a "lanes" loop has its own version for the CPU.
 LOOPS = {
-    "mark_outside": ("nearest", True),
-    "sweep_nearest": ("nearest", True),
-    "sweep_values": ("values", True),
-    "fill": ("values", False),
-    "retry_rejected": ("values", True),
-    "judge_state": ("values", False),
-    "choose_action": ("values", False),
-    "begin_search": ("plans", False),
-    "search_plans": ("plans", False),
-    "judge_plan": ("plans", False),
-    "count_survivals": ("plans", False),
-    "steer_by_plan": ("plans", False),
+    "mark_outside": ("nearest", "rows"),
+    "sweep_nearest": ("nearest", "lanes"),
+    "count_viable": ("nearest", "plain"),
+    "sweep_values": ("values", "rows"),
+    "fill": ("values", "plain"),
+    "retry_rejected": ("values", "rows"),
+    "judge_state": ("values", "plain"),
+    "choose_action": ("values", "plain"),
+    "begin_search": ("plans", "plain"),
+    "search_plans": ("plans", "lanes"),
+    "judge_plan": ("plans", "plain"),
+    "count_survivals": ("plans", "plain"),
+    "steer_by_plan": ("plans", "plain"),
 }
 _importing = threading.Lock()
+_loaded: dict[tuple[str, bool], ModuleType] = {}
 
 
 def load_loops(layout: dict[str, Any], gpu: bool) -> ModuleType:
     """The module of `LOOPS` for one model and target. Each compiles when first called."""
-    model_source = render("model.py", gpu=gpu, **layout)
     with _importing:
-        return _import_package(model_source, gpu)
+        key = repr(layout), gpu
+        if key not in _loaded:
+            _loaded[key] = _import_package(render("model.py", gpu=gpu, **layout), gpu)
+        return _loaded[key]
 
 
-@cache
 def _import_package(model_source: str, gpu: bool) -> ModuleType:
     sources = {
         entry.name: entry.read_text("utf-8")

@@ -78,6 +78,9 @@ class _Formula:
                 self._known[quantity.name] = self._code(quantity.formula)
         self.results = [self._code(expression) for expression in expressions]
 
+    def __repr__(self) -> str:
+        return repr((self.lines, self.results))
+
     def _code(self, expression: Expression) -> str:
         if expression in self._known:
             return self._known[expression]
@@ -133,6 +136,11 @@ def generate(model: Model) -> Generated:
         "state_limits": state_limits,
         "action_limits": action_limits,
         "unrounded_limits": [k for k, _ in numbered if model.continuous or k not in inner_limits],
+        "open_states": [
+            k
+            for k, state in enumerate(model.states)
+            if sum(limit.edge_of == state.name and not limit.soft for limit in model.limits) < 2
+        ],
         "soft": [k for k, limit in numbered if limit.soft],
         "state_terms": [f"x[{k}]" for k in range(len(model.states))]
         + [on_state.results[state_limits.index(k)] for k in inner_limits],

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -42,15 +43,15 @@ class Grid:
         places = np.unravel_index(indices, self.shape)
         return np.stack([axis[place] for axis, place in zip(self.axes, places, strict=True)], -1)
 
-    @property
+    @cached_property
     def packed(self) -> tuple[tuple[float, ...], ...]:
         """As kernels take it."""
         spacings = tuple(
             float(high - low) / (count - 1) if count > 1 else 1.0
             for low, high, count in zip(self.lows, self.highs, self.shape, strict=True)
         )
-        densities = tuple(1 / spacing for spacing in spacings)
-        return tuple(map(float, self.lows)), spacings, densities, tuple(map(int, self.shape))
+        densities, sizes = tuple(1 / spacing for spacing in spacings), tuple(map(float, self.shape))
+        return tuple(map(float, self.lows)), spacings, densities, sizes, tuple(1 / n for n in sizes)
 
 
 def even_grid(model: Model, points: int) -> Grid:
@@ -77,15 +78,20 @@ def lattice_grid(model: Model, points: int, timing: Timing) -> tuple[Grid, int]:
 
 def sample_box(model: Model, count: int, seed: int) -> Floats:
     """Scrambled Sobol points. Point i belongs to replicate i mod `REPLICATES`."""
+    return model.lows + unit_samples(len(model.states), count, seed) * (model.highs - model.lows)
+
+
+@lru_cache(maxsize=4)
+def unit_samples(dimensions: int, count: int, seed: int) -> Floats:
     from scipy.stats import qmc  # Slow to import, and not every job needs it.
 
     power = max(0, math.ceil(math.log2(count / REPLICATES)))
-    unit = [
-        qmc.Sobol(len(model.states), rng=rng).random_base2(power)
+    sequences = [
+        qmc.Sobol(dimensions, rng=rng).random_base2(power)
         for rng in np.random.default_rng(seed).spawn(REPLICATES)
     ]
-    interleaved = np.stack(unit, axis=1).reshape(-1, len(model.states))[:count]
-    return model.lows + interleaved * (model.highs - model.lows)
+    # Column by column, as kernels read them.
+    return np.asfortranarray(np.stack(sequences, axis=1).reshape(-1, dimensions)[:count])
 
 
 def share_with_error(hits: np.ndarray) -> tuple[float, float]:

@@ -14,8 +14,8 @@ from ecoleeway.compute.viability.grids import (
     refuse_if_too_large,
     sample_box,
     share_with_error,
+    unit_samples,
 )
-from ecoleeway.compute.viability.kernels.codes import BROKEN
 from ecoleeway.compute.viability.options import Axes, Options, slice_grid
 from ecoleeway.compute.viability.relaxing import what_to_relax
 from ecoleeway.compute.viability.solvers import Judged, Solver, open_solver
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 NETCDF_FORMAT = 1
 # For each grid point: `viable`, `breaks_after`, and the writer's copies of them.
 BYTES_TO_EXPORT = 8
-_COUNTING_CHUNK = 2**22
+_WORTH_COUNTING_IN_PLACE = 2**21
 UNDEFINED = "undefined"
 
 
@@ -167,18 +167,17 @@ def kernel_of(solver: Solver, part: Starts | None, began: float) -> Kernel:
     judged = solver.on_grid if part is None else solver.judge(part)
     measured = None
     if part is None and options.method != "nearest":
-        with uncounted(progress):
-            import scipy.stats  # noqa: F401  # Loading it is not solving.
+        with uncounted(progress):  # These are drawn once, and the first draw loads a library.
+            unit_samples(len(solver.model.states), options.sample_count(), options.seed)
         samples = sample_box(solver.model, options.sample_count(), options.seed)
-        on_samples = solver.judge(samples)
-        measured = share_with_error(on_samples.viable)
-        if starts is None:
-            starts, judged = samples, on_samples
+        if judged is None:
+            starts, judged = samples, solver.judge(samples)
+        measured = share_with_error(judged.viable if starts is samples else solver.viable(samples))
     assert starts is not None and judged is not None
 
-    fates = judged.fates
-    chunks = range(0, fates.size, _COUNTING_CHUNK)
-    count = sum(int(np.count_nonzero(fates[k : k + _COUNTING_CHUNK] < BROKEN)) for k in chunks)
+    fates = judged.stored_fates
+    in_place = judged is solver.on_grid and fates.size > _WORTH_COUNTING_IN_PLACE
+    count = solver.backend.count_viable(fates) if in_place else int(judged.viable.sum())
     share, error = measured or (count / fates.size, 0.0)
     notes = [solver.device.note, *judged.notes]
     if count == 0 and part is None:

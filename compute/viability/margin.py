@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ecoleeway.compute.viability.backend import Backend, DeviceArray
 from ecoleeway.compute.viability.grids import Grid
-from ecoleeway.compute.viability.kernels.codes import LAST_CHANGE, UNDEFINED_AT
+from ecoleeway.compute.viability.kernels.codes import LAST_CHANGE, MARGIN_TOLERANCE, UNDEFINED_AT
 from ecoleeway.compute.viability.noise import chance_nodes, worst_case_nodes
 from ecoleeway.compute.viability.probes import control_levels, undefined_step_note
 from ecoleeway.models.viability.description import Floats
@@ -32,7 +32,7 @@ class Outlook:
     nodes: DeviceArray
     layers: list[DeviceArray]
     pass_mark: float
-    fates: NDArray[np.uint16]
+    fates: DeviceArray
     notes: list[str]
 
     def values_of(self, states: Floats) -> Floats:
@@ -45,6 +45,9 @@ class Outlook:
             steps_each=self.retry[1], stage="Measuring the kernel", span=(1, 1),
         )  # fmt: skip
         return backend.download(values)
+
+    def passes(self, values: Floats) -> NDArray[np.bool_]:
+        return values >= self.pass_mark - MARGIN_TOLERANCE
 
     def levels_for(self, states: Floats, time: int) -> Floats:
         """The policy: the best control levels for `states`, at step `time`."""
@@ -116,6 +119,4 @@ def solve_outlook(
         "retry_rejected", grid.size, grid.packed, backend.p, retry, layers[-1], timing.hold, fates,
         steps_each=retry[1], stage="Checking the boundary", span=(1, 1),
     )  # fmt: skip
-    return Outlook(
-        backend, grid, rule, retry, levels, nodes, layers, pass_mark, backend.download(fates), notes
-    )
+    return Outlook(backend, grid, rule, retry, levels, nodes, layers, pass_mark, fates, notes)

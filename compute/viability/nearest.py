@@ -4,9 +4,8 @@ Rounding hides slow declines, so it calls some doomed states viable.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ecoleeway.compute.viability.backend import Backend
+from ecoleeway.compute.viability.backend import Backend, DeviceArray
 from ecoleeway.compute.viability.grids import Grid
 from ecoleeway.compute.viability.kernels.codes import BROKEN, LAST_CHANGE, UNDEFINED_AT
 from ecoleeway.compute.viability.probes import control_levels, steady_speeds, undefined_step_note
@@ -16,7 +15,7 @@ CONTROL_VALUES = 5
 _POINTS_FOR_WIDE_FATES = 2**24
 
 
-def solve_nearest(backend: Backend, grid: Grid) -> tuple[NDArray[np.unsignedinteger], list[str]]:
+def solve_nearest(backend: Backend, grid: Grid) -> tuple[DeviceArray, list[str]]:
     """Each grid point's fate, and notes on the result."""
     model, timing = backend.model, backend.timing
     choices = control_levels(model, CONTROL_VALUES, with_neutral=False)
@@ -37,7 +36,7 @@ def solve_nearest(backend: Backend, grid: Grid) -> tuple[NDArray[np.unsignedinte
             break
     if (undefined := backend.download(status)[UNDEFINED_AT]) >= 0:
         notes.append(undefined_step_note(model, grid.points(undefined)))
-    return backend.download(fates), notes
+    return fates, notes
 
 
 def _erased_control_notes(backend: Backend, grid: Grid) -> list[str]:

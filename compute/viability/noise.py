@@ -11,12 +11,18 @@ _NODES = {0: 1, 1: 9, 2: 5, 3: 4, 4: 3}
 
 
 def chance_nodes(model: Model) -> Floats:
-    """Gauss quadrature: a row for each disturbance, then one of weights, heaviest first."""
+    """Gauss quadrature: a row for each disturbance, then one of weights, heaviest first.
+
+    In front come weightless nodes, each one spacing from the centre along one disturbance.
+    """
     count = _NODES[sum(noise.spread > 0 for noise in model.noises)]
     rules = [_quadrature(noise, count if noise.spread > 0 else 1) for noise in model.noises]
     nodes = np.array(list(itertools.product(*rules)))
     weights = nodes[:, :, 1].prod(axis=1)
-    return np.vstack([nodes[:, :, 0].T, weights])[:, np.argsort(-weights, kind="stable")]
+    weighted = np.vstack([nodes[:, :, 0].T, weights])[:, np.argsort(-weights, kind="stable")]
+    spacings = [np.diff(rule[:, 0]).min() if len(rule) > 1 else 0 for rule in rules]
+    probes = np.array([[noise.centre] for noise in model.noises]) + np.diag(spacings)
+    return np.hstack([np.vstack([probes, np.zeros(len(rules))]), weighted])
 
 
 def _quadrature(noise: Noise, count: int) -> Floats:

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from ecoleeway.compute.devices import Device, choose_device
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.viability import witness
-from ecoleeway.compute.viability.backend import Backend
+from ecoleeway.compute.viability.backend import Backend, DeviceArray
 from ecoleeway.compute.viability.chance import least_chances
 from ecoleeway.compute.viability.grids import Grid, even_grid, lattice_grid, refuse_if_too_large
 from ecoleeway.compute.viability.kernels.codes import ALIVE, BROKEN, MARGIN_TOLERANCE
@@ -32,11 +33,17 @@ _RUNS_FOR_EACH_STATE = 256
 class Judged:
     """Flat arrays over some states. A limit breaks ``(fate − BROKEN) × tick`` from the start."""
 
-    fates: NDArray[np.unsignedinteger]
+    stored_fates: DeviceArray
     tick: float
     culprits: NDArray[np.int16] | None = None
     chances: NDArray[np.floating] | None = None
     notes: tuple[str, ...] = ()
+
+    @cached_property
+    def fates(self) -> NDArray[np.unsignedinteger]:
+        """A grid's fates stay on the GPU until asked for: copying takes longer than solving."""
+        stored = self.stored_fates
+        return stored if isinstance(stored, np.ndarray) else stored.copy_to_host()
 
     @property
     def viable(self) -> NDArray[np.bool_]:
@@ -69,6 +76,9 @@ class Solver(ABC):
     @abstractmethod
     def judge(self, starts: Starts) -> Judged: ...
 
+    def viable(self, states: Floats) -> NDArray[np.bool_]:
+        return self.judge(states).viable
+
     def reporting_to(self, progress: Progress) -> Self:
         """The same solved problem, for use in another job."""
         other = copy(self)
@@ -83,7 +93,7 @@ class Solver(ABC):
 
 
 def _nearest_points(grid: Grid, states: Floats) -> NDArray[np.intp]:
-    lows, _, densities, shape = grid.packed
+    lows, _, densities, shape, _ = grid.packed
     places = np.floor((states - lows) * densities + 0.5).clip(0, np.array(shape) - 1)
     return np.ravel_multi_index(tuple(places.astype(np.intp).T), grid.shape)
 
@@ -144,9 +154,13 @@ class MarginSolver(Solver):
         )
         fates, chances = self.outlook.fates, None
         if confidence is not None:
-            chances = self.backend.download(self.outlook.layers[-1]).clip(0, 1) * (fates != BROKEN)
+            chances = self.backend.download(self.outlook.layers[-1]).clip(0, 1)
+            chances[self.backend.download(fates) == BROKEN] = 0
         tick = steps.hold * steps.step
         self.on_grid = Judged(fates, tick, chances=chances, notes=tuple(self.outlook.notes))
+
+    def viable(self, states: Floats) -> NDArray[np.bool_]:
+        return self.outlook.passes(self.outlook.values_of(states))
 
     def at_confidence(self, confidence: float) -> Self:
         """The same chances with another pass mark. It needs the layers that a policy keeps."""
@@ -159,7 +173,7 @@ class MarginSolver(Solver):
         other = copy(self)
         other.options = replace(self.options, confidence=confidence)
         other.outlook = replace(self.outlook, pass_mark=confidence)
-        other.on_grid = replace(self.on_grid, fates=fates.astype(np.uint16))
+        other.on_grid = replace(self.on_grid, stored_fates=self.backend.upload(fates, np.uint16))
         return other
 
     def judge(self, starts: Starts) -> Judged:
@@ -168,7 +182,7 @@ class MarginSolver(Solver):
         # When a limit breaks is known only at grid points; the last sweep stands in beside them.
         fates = self.on_grid.fates[_nearest_points(self.grid, states)]
         fates[fates < BROKEN] = max(self.on_grid.fates.max(), BROKEN + 1)
-        fates[values >= self.outlook.pass_mark - MARGIN_TOLERANCE] = ALIVE
+        fates[self.outlook.passes(values)] = ALIVE
         chances = None if self.on_grid.chances is None else values.clip(0, 1)
         return Judged(fates, self.on_grid.tick, chances=chances, notes=self.on_grid.notes)
 

@@ -91,7 +91,10 @@ def slice_picture(
         title = "Chance of keeping every limit"
         sheet.shade(100 * judged.chances, "Chance (%)", _UNLIKELY_TO_SURE, 100)
         sheet.outline(viable, f"{question.confidence:.0%} sure", "solid")
-        reading = f"Inside the line, the chance is {question.confidence:.0%} or more."
+        reading = (
+            f"Inside the line, the chance is {question.confidence:.0%} or more. The map is "
+            "cautious; the tab “We are here” simulates one state."
+        )
     else:
         sheet.fill(viable, "Viable", theme.SKY)
         times, culprits = judged.breaks_after, np.full(viable.size, -1)

@@ -103,8 +103,8 @@ class HereTab(Tab):
     def __init__(self) -> None:
         self._words, self._plan = text_pane(name="verdict"), Chart("plan", 330)
         self._chance, self._futures = text_pane(name="chance"), Chart("futures", 360)
-        self._under_noise = _column(self._chance, self._futures)
-        self.view = _column(self._words, self._under_noise, self._plan)
+        self._under_noise = _column(self._chance, side_by_side(self._futures))
+        self.view = _column(self._words, self._under_noise, side_by_side(self._plan))
 
     def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
         scenario, state = question.scenario, question.state

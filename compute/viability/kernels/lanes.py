@@ -1,29 +1,37 @@
-"""The CPU's loop for `plans.search_plans`: many states side by side, so that it compiles to SIMD.
+"""The CPU's own loops for two kernels, which put states side by side so as to compile to SIMD.
 
-Each lane owns one state. All lanes take a few steps together; then those whose trial has ended
-get their next trial, or the next state.
+Each takes a range of states and an array of `SCRATCH` numbers.
 """
 
-from .codes import LANES
+from numpy import uint64
+
+from .codes import ALIVE, LANES
 from .model import (
+    CONTROLS,
     PLAN_SIZE,
     STATES,
     Array,
+    Grid,
     Vector,
     inline,
+    point_at,
+    read_levels,
     read_plan,
     read_state,
     write_plan,
     write_state,
 )
+from .nearest import is_saved, mark_broken, successor_of
 from .plans import Search, Starts, keep_if_better, start_of, tallied_step, trial_plan, wants_move
 
 # One flat array with constant offsets shows the compiler that the lanes do not overlap.
 START = STATES * LANES
 PLAN = START + STATES * LANES
 LASTED = PLAN + PLAN_SIZE * LANES
-MEASURE, RUNNING, OWNER, MOVE, LANE_SLOTS = (LASTED + k * LANES for k in range(1, 6))
+MEASURE, RUNNING, OWNER, MOVE = (LASTED + k * LANES for k in range(1, 5))
 STEPS_TOGETHER = 3
+BATCH = 512
+SCRATCH = max(MOVE + LANES, 2 * BATCH)
 
 
 @inline
@@ -37,7 +45,7 @@ def step_lanes(lanes: Array, steps: int, p: Vector) -> None:
 
 
 @inline
-def search_in_lanes(
+def search_plans(
     first: int,
     last: int,
     lanes: Array,
@@ -47,6 +55,7 @@ def search_in_lanes(
     plans: Array,
     scores: Array,
 ) -> None:
+    """Each lane owns a state. After a few steps, those whose trial has ended get the next one."""
     for lane in range(LANES):
         lanes[OWNER + lane] = -1.0
     waiting, busy = first, True
@@ -76,3 +85,28 @@ def search_in_lanes(
                 busy = True
         for _ in range(STEPS_TOGETHER):
             step_lanes(lanes, search[0], p)
+
+
+@inline
+def sweep_nearest(
+    first: int, last: int, scratch: Array, grid: Grid, p: Vector, levels: Array, hold: int,
+    sweep: int, fates: Array, status: Array,
+) -> None:  # fmt: skip
+    """Gathers a batch of undecided points, and tries each action on those not yet saved."""
+    choices, index = levels.size // CONTROLS, first
+    while index < last:
+        pending = 0
+        while pending < BATCH and index < last:
+            scratch[uint64(pending)] = index
+            pending += fates[uint64(index)] == ALIVE
+            index += 1
+        for choice in range(choices):
+            chosen, tried, pending = read_levels(levels, choice, choices), pending, 0
+            for slot in range(min(tried, BATCH)):
+                x = point_at(scratch[slot], grid)
+                scratch[BATCH + slot] = successor_of(x, chosen, grid, p, hold)
+            for slot in range(tried):
+                point = scratch[uint64(pending)] = scratch[slot]
+                pending += not is_saved(uint64(point), scratch[BATCH + slot], sweep, fates, status)
+        for slot in range(pending):
+            mark_broken(uint64(scratch[slot]), sweep, fates, status)

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 Array = NDArray[Any]
 Vector = tuple[float, ...]
-# Each axis's lowest value, spacing, reciprocal spacing and number of points.
-Grid = tuple[Vector, Vector, Vector, tuple[int, ...]]
+# Each axis's lowest value, its spacing and the reciprocal, its number of points and the reciprocal.
+Grid = tuple[Vector, Vector, Vector, Vector, Vector]
 
 STATES: int
+CONTROLS: int
 PLAN_SIZE: int
 CONTINUOUS: bool
 NOISY: bool
@@ -36,8 +37,17 @@ def tightest(slacks: Vector) -> float: ...
 def tightest_before_rounding(slacks: Vector) -> float:
     """Over the limits that `nearest` checks before it rounds a successor to the grid."""
 
-def point_at(index: int, grid: Grid) -> Vector: ...
-def nearest_index(x: Vector, grid: Grid) -> int: ...
+def lesser_each(a: Vector, b: Vector) -> Vector: ...
+def gaps(a: Vector, b: Vector) -> Vector:
+    """Minus each distance, so that `lesser_each` keeps the wider."""
+
+def share_kept(slacks: Vector, gaps: Vector) -> float:
+    """The chance that all slacks are zero or more, were each spread evenly over its gap."""
+
+def point_at(index: float, grid: Grid) -> Vector: ...
+def nearest_index(x: Vector, grid: Grid) -> float:
+    """Meaningful only if `x` keeps the limits at the box's edges."""
+
 def interpolate(values: Array, x: Vector, grid: Grid) -> float: ...
 def read_state(array: Array, start: int, stride: int) -> Vector: ...
 def read_levels(array: Array, start: int, stride: int) -> Vector: ...

@@ -10,6 +10,7 @@ breaks a limit by, the more; for one that lasts, the more room it leaves over th
 
 from .codes import ALIVE, BROKEN, BUFFER, FIRST_SWITCH, GRACE, SECOND_SWITCH, TOLERANCE
 from .model import (
+    CONTROLS,
     PLAN_SIZE,
     Array,
     Grid,
@@ -19,7 +20,6 @@ from .model import (
     inline,
     moved_plan,
     point_at,
-    read_levels,
     read_noise,
     read_plan,
     read_state,
@@ -178,6 +178,6 @@ def count_survivals(
 def steer_by_plan(
     index: int, states: Array, p: Vector, plans: Array, time: float, chosen: Array
 ) -> None:
-    count = chosen.size // len(read_levels(chosen, 0, 1))
+    count = chosen.size // CONTROLS
     plan = read_plan(plans, index * PLAN_SIZE if plans.size > PLAN_SIZE else 0, 1)
     write_levels(chosen, index, count, levels_at(read_state(states, index, count), plan, time, p))

@@ -14,16 +14,20 @@ no longer updated). `nodes` holds disturbances, then their weights.
 from .codes import ALIVE, BROKEN, LAST_CHANGE, MARGIN_TOLERANCE, TOLERANCE, UNDEFINED_AT
 from .model import (
     CONTINUOUS,
+    CONTROLS,
     NOISY,
     Array,
     Grid,
     Vector,
     calm,
+    gaps,
     inline,
     interpolate,
+    lesser_each,
     read_levels,
     read_noise,
     read_state,
+    share_kept,
     state_slacks,
     steer,
     step,
@@ -32,6 +36,8 @@ from .model import (
 )
 
 Rule = tuple[int, bool, float]
+# The grid, the constants, the rule, the control levels to try, and the nodes.
+Task = tuple[Grid, Vector, Rule, Array, Array]
 # The control levels to retry with, for how many steps, and whether lasting those is enough.
 Retry = tuple[Array, int, bool]
 WELL_INSIDE = 1e-3
@@ -41,53 +47,81 @@ ROUNDING, DEEP_OUTSIDE, SWEEPS_TO_ZERO = 1e-6, -0.02, 300
 
 
 @inline
-def outcome(
-    x: Vector, chosen: Vector, w: Vector, grid: Grid, p: Vector, rule: Rule, ahead: Array
-) -> tuple[float, bool]:
-    """The value of one action under one disturbance, and whether its steps were all defined."""
-    hold, is_chance, _ = rule
-    after, slack, worst, defined = x, 1.0, 1.0, True
-    for _ in range(hold if CONTINUOUS else 1):
+def held(
+    x: Vector, chosen: Vector, w: Vector, p: Vector, hold: int
+) -> tuple[Vector, Vector, float]:
+    """The state after holding an action, each limit's least slack on the way, and the last g."""
+    after, slacks = step(x, chosen, w, p, 0.0)
+    least = slacks
+    for _ in range(hold - 1 if CONTINUOUS else 0):
+        if tightest(least) < -1.0:  # Past saving, and before an overflow passes for a fault.
+            break
         after, slacks = step(after, chosen, w, p, 0.0)
-        defined &= slacks[-1] > 0.0 or worst < 0.0
-        slack = tightest(slacks)
-        worst = min(worst, slack)
-    later = interpolate(ahead, after, grid)
-    if NOISY and is_chance:
-        return (later if worst >= -TOLERANCE else 0.0), defined
-    # Breaches add up, so that interpolation errs towards calling a state not viable.
-    return max(-1.0, min(worst, later + min(slack, 0.0))), defined
+        least = lesser_each(least, slacks)
+    return after, least, tightest(slacks)
 
 
 @inline
-def best_action(
-    x: Vector,
-    grid: Grid,
-    p: Vector,
-    rule: Rule,
-    levels: Array,
-    nodes: Array,
-    ahead: Array,
-    enough: float,
-) -> tuple[float, int, bool]:
-    """The best value and its action, stopping at the first action that is worth `enough`."""
-    choices = levels.size // len(read_levels(levels, 0, 1))
+def margin_of(
+    x: Vector, chosen: Vector, task: Task, ahead: Array, to_beat: float
+) -> tuple[float, bool]:
+    """An action's margin (or any value up to `to_beat`), and whether its steps were defined."""
+    grid, p, rule, _, nodes = task
     count = nodes.size // (len(calm(p)) + 1) if NOISY else 1
-    is_chance = NOISY and rule[1]
+    value, defined = 1.0, True
+    for node in range(count):
+        w = read_noise(nodes, node, count) if NOISY else calm(p)
+        after, least, last = held(x, chosen, w, p, rule[0])
+        defined &= least[-1] > 0.0
+        # Breaches add up, so that interpolation errs towards calling a state not viable.
+        later = interpolate(ahead, after, grid) + min(last, 0.0)
+        value = max(-1.0, min(value, tightest(least), later))
+        if value <= to_beat:
+            break
+    return value, defined
+
+
+@inline
+def chance_of(
+    x: Vector, chosen: Vector, task: Task, ahead: Array, to_beat: float
+) -> tuple[float, bool]:
+    """As `margin_of`, for the chance.
+
+    A node stands for a band of disturbances, and a limit may cut through it. The first nodes, one
+    for each disturbance, lie a band's width from the centre and show how far each slack spreads.
+    """
+    grid, p, rule, _, nodes = task
+    noises = len(calm(p))
+    count = nodes.size // (noises + 1)
+    centre = held(x, chosen, calm(p), p, rule[0])[1]
+    spreads = gaps(centre, centre)
+    value, defined = 1.0, True
+    for node in range(count):
+        after, least, _ = held(x, chosen, read_noise(nodes, node, count), p, rule[0])
+        if node < noises:
+            spreads = lesser_each(spreads, gaps(centre, least))
+            continue
+        defined &= least[-1] > 0.0
+        kept = share_kept(least, spreads) * interpolate(ahead, after, grid)
+        value -= nodes[nodes.size - count + node] * (1.0 - kept)
+        if value <= to_beat:
+            break
+    return value, defined
+
+
+@inline
+def best_action(x: Vector, task: Task, ahead: Array, enough: float) -> tuple[float, int, bool]:
+    """The best value and its action, stopping at the first action that is worth `enough`."""
+    levels = task[3]
+    choices = levels.size // CONTROLS
     best, best_choice, all_defined = -2.0, 0, True
     for choice in range(choices):
         chosen = read_levels(levels, choice, choices)
-        value = 1.0
-        for node in range(count):
-            w = read_noise(nodes, node, count) if NOISY else calm(p)
-            result, defined = outcome(x, chosen, w, grid, p, rule, ahead)
-            all_defined &= defined
-            if is_chance:
-                value -= nodes[nodes.size - count + node] * (1.0 - result)
-            else:
-                value = min(value, result)
-            if value <= best:  # Either way the value only falls from node to node.
-                break
+        if NOISY and task[2][1]:
+            value, defined = chance_of(x, chosen, task, ahead, best)
+        else:
+            value, defined = margin_of(x, chosen, task, ahead, best)
+        all_defined &= defined
         if value > best:
             best, best_choice = value, choice
             if best >= enough:
@@ -114,9 +148,7 @@ def sweep_values(
     before = value = 1.0 * ahead[index]
     if before > rule[2]:
         # Values never rise from sweep to sweep, so an action that keeps this one is the best.
-        found, _, defined = best_action(
-            x, grid, p, rule, levels, nodes, ahead, before - MARGIN_TOLERANCE / 100
-        )
+        found, _, defined = best_action(x, (grid, p, rule, levels, nodes), ahead, before - 1e-9)
         value = min(before, found)
         if fates[index] == ALIVE:
             if not defined:
@@ -136,7 +168,7 @@ def steps_lasted(x: Vector, grid: Grid, p: Vector, retry: Retry, outlook: Array)
     Returns −1 if one lasts the horizon, or leads into the kernel found so far.
     """
     levels, steps, lasting_is_enough = retry
-    choices = levels.size // len(read_levels(levels, 0, 1))
+    choices = levels.size // CONTROLS
     longest = 0
     for choice in range(choices):
         wanted, after = read_levels(levels, choice, choices), x
@@ -189,11 +221,10 @@ def choose_action(
     ahead: Array,
     chosen: Array,
 ) -> None:
-    controls = len(read_levels(levels, 0, 1))
-    count = chosen.size // controls
+    count = chosen.size // CONTROLS
     x = read_state(states, index, count)
-    choice = best_action(x, grid, p, rule, levels, nodes, ahead, 2.0)[1]
-    write_levels(chosen, index, count, read_levels(levels, choice, levels.size // controls))
+    choice = best_action(x, (grid, p, rule, levels, nodes), ahead, 2.0)[1]
+    write_levels(chosen, index, count, read_levels(levels, choice, levels.size // CONTROLS))
 
 
 @inline

@@ -1,0 +1,137 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driving import (
+    choose,
+    click_along_slider,
+    open_tab,
+    plotted,
+    type_into_lever,
+    wait_for_change,
+    wait_until_idle,
+)
+
+pytestmark = pytest.mark.browser
+
+
+def figure(page, label):
+    return page.locator(".figure", has_text=label).locator(".value")
+
+
+def solid(page):
+    return plotted(page, "volume", "data.length && [data[0].x.length, data[0].z[0]]")
+
+
+def test_sliders_and_a_click_change_the_counts_the_3d_view_and_the_plan(page, server):
+    page.goto(server)
+    expect(figure(page, "Viable share")).to_have_text("44.7%")
+    wait_until_idle(page)
+    first = wait_for_change(page, lambda: solid(page), 0)
+
+    plot = page.locator(".volume .js-plotly-plot").bounding_box()
+    page.mouse.move(plot["x"] + 250, plot["y"] + 200)
+    page.mouse.down()
+    page.mouse.move(plot["x"] + 330, plot["y"] + 200, steps=3)
+    page.mouse.up()
+    page.wait_for_timeout(500)
+    camera = plotted(page, "volume", "layout.scene.camera.eye")
+
+    click_along_slider(page, "Bycatch ratio", 0.5)
+    expect(page.locator(".headline")).to_contain_text("points from the baseline's 44.7%")
+    second = wait_for_change(page, lambda: solid(page), first)
+    assert plotted(page, "volume", "layout.scene.camera.eye") == pytest.approx(camera)
+
+    page.get_by_role("button", name="Numerical settings").click()
+    count = figure(page, "Viable states").text_content()
+    click_along_slider(page, "Grid resolution", 0.15)
+    expect(figure(page, "Viable states")).not_to_have_text(count)
+    wait_for_change(page, lambda: solid(page), second)
+
+    click_along_slider(page, "Fishing effort", 0.5)
+    expect(page.locator(".slice")).to_contain_text("at fishing effort 0.55")
+    wait_until_idle(page)
+    open_tab(page, "We are here")
+    expect(page.locator(".plan")).to_contain_text(
+        "Viable. This plan keeps every limit for 30 years"
+    )
+    plan = wait_for_change(
+        page, lambda: plotted(page, "plan", "data.length && data[0].y.length"), 0
+    )
+    assert plan == 31
+
+    open_tab(page, "Safe space")
+    wait_until_idle(page)
+    area = page.locator(".slice .nsewdrag").bounding_box()
+    page.mouse.click(area["x"] + 0.8 * area["width"], area["y"] + 0.8 * area["height"], delay=100)
+    expect(figure(page, "We are here")).to_have_text("No plan found")
+    open_tab(page, "We are here")
+    expect(page.locator(".plan")).to_contain_text("“Bycatch stock floor” is broken")
+    assert 1 < wait_for_change(page, lambda: plotted(page, "plan", "data[0].y.length"), plan) < 31
+
+
+def test_every_tab_fills_and_faults_leave_the_page_working(page, server):
+    page.goto(server)
+    wait_until_idle(page)
+    open_tab(page, "How much room")
+    expect(page.locator(".count-3")).to_contain_text("By starting bycatch stock")
+    shares = plotted(page, "count-2", "Array.from(data[0].y)")
+    assert shares == pytest.approx([44.8, 25.7, 14.4, 7.9], abs=1)
+    open_tab(page, "Way back")
+    expect(page.locator(".recovery-map")).to_contain_text("Green states can return")
+    open_tab(page, "Method")
+    expect(page.locator(".comparison")).to_contain_text("Rounding erases the control")
+    expect(page.locator(".trust")).to_contain_text("The answer is settled")
+    open_tab(page, "Assumptions")
+    expect(page.locator(".assumptions")).to_contain_text("Brias et al. (2016), Table 1")
+
+    type_into_lever(page, "Fixed cost", 900)
+    expect(page.locator(".headline")).to_contain_text("Relax “Profit”")
+    type_into_lever(page, "Fixed cost", 150)
+    page.get_by_role("button", name="Numerical settings").click()
+    type_into_lever(page, "Grid resolution", 90_000)
+    expect(page.locator(".notice.error")).to_contain_text("Use at most")
+    type_into_lever(page, "Grid resolution", 20)
+    type_into_lever(page, "Bycatch species", 4)
+    expect(page.locator(".headline")).to_contain_text("From at least 8.")
+
+
+def test_noise_gives_a_chance_and_futures(page, server):
+    page.goto(server)
+    wait_until_idle(page)
+    type_into_lever(page, "Fishing effort", 0.7)
+    page.get_by_role("button", name="Uncertainty").click()
+    choose(page, "Good and bad years", "Chance of success")
+    expect(page.locator(".headline")).to_contain_text("From 32.9% of possible starts")
+    type_into_lever(page, "Confidence", 0.5)
+    expect(page.locator(".headline")).to_contain_text("From 4")
+    open_tab(page, "We are here")
+    expect(figure(page, "Chance from here")).to_contain_text("8")
+    expect(page.locator(".futures")).to_contain_text("2,000 simulated futures")
+
+
+def test_typing_a_model_with_a_typo_and_correcting_it(page, server):
+    text = """format = 1
+kind = "viability"
+time = "discrete"
+horizon = "forever"
+[parameters]
+gain = { value = 1.1, min = 1, max = 2, label = "<b>Gain</b>" }
+[states]
+pests = { min = 0, max = 1, next = "gian*pests - cull", label = "<img src=x> pests" }
+[controls]
+cull = { min = 0, max = 0.05 }
+"""
+    page.goto(f"{server}?page=model")
+    open_tab(page, "Edit the model")
+    editor = page.get_by_role("textbox", name="Model")
+    editor.fill(text)
+    page.get_by_role("button", name="Solve this model").click()
+    expect(page.locator(".problem")).to_contain_text("Unknown name 'gian'. Did you mean 'gain'?")
+    expect(editor).to_have_value(text)
+
+    editor.fill(text.replace("gian", "gain"))
+    page.get_by_role("button", name="Solve this model").click()
+    expect(figure(page, "Viable share")).to_have_text("50.0%")
+    expect(page.locator(".slice .xtitle")).to_have_text("<img src=x> pests")
+    type_into_lever(page, "<b>Gain</b>", 1.25)
+    expect(figure(page, "Viable share")).to_have_text("20.0%")

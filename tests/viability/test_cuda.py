@@ -1,0 +1,170 @@
+"""The CUDA kernels: compiled without a GPU, run small in the simulator, and in full on a GPU."""
+
+import threading
+from importlib.util import find_spec
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import ecoleeway
+from ecoleeway.compute.viability import backend, build
+from ecoleeway.compute.viability.codegen import generate
+from ecoleeway.compute.worker import Urgency, Worker
+from tests.conftest import SIMULATED
+from tests.viability import oracles
+from tests.viability.models import HARVEST, UNSTABLE
+from tests.viability.oracles import UNEQUAL, Fishery
+
+
+def on_both(scenario, **options):
+    kernels = [ecoleeway.kernel(scenario, device=device, **options) for device in ("cpu", "cuda")]
+    assert [kernel.device for kernel in kernels] == ["cpu", "cuda"]
+    assert 0 < kernels[0].viable_states < kernels[0].states
+    return [kernel.to_xarray() for kernel in kernels]
+
+
+@pytest.mark.skipif(SIMULATED or not find_spec("numba_cuda"), reason="needs the CUDA compiler")
+def test_every_kernel_compiles_to_ptx(monkeypatch):
+    from ecoleeway.compute.gpu import cuda
+
+    launches, run = {}, backend.Backend.run
+
+    def recording_run(self, name, count, *job, **options):
+        launches[name, self.model.continuous, bool(self.model.noises)] = self.model, job
+        run(self, name, count, *job, **options)
+
+    monkeypatch.setattr(backend.Backend, "run", recording_run)
+    small = {"points": 5, "samples": 16, "device": "cpu"}
+    for method in ("nearest", "margin"):
+        ecoleeway.kernel("fishery", method=method, **small)
+    ecoleeway.kernel("population", **small)
+    ecoleeway.kernel("fishery", method="nearest", points=130, horizon=1, device="cpu")
+    ecoleeway.kernel("fishery", settings={"species": 4}, uncertainty="chance", **small)
+    ecoleeway.futures("fishery", {}, settings={"species": 4}, runs=2, device="cpu")
+    ecoleeway.futures("fishery", {}, points=5, runs=2, device="cpu")
+    assert {name for name, *_ in launches} == set(build.LOOPS)
+
+    from numba import typeof
+
+    # Device functions ask which GPU they are for.
+    hopper = SimpleNamespace(compute_capability=(9, 0))
+    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: hopper)
+
+    for (name, *_), (model, job) in launches.items():
+        kernel = getattr(build.load_loops(generate(model).layout, gpu=True), name)
+        ptx, _ = cuda.compile_ptx(kernel.py_func, typeof((0, 0, job)).types, cc=(9, 0))
+        assert ".entry" in ptx
+
+
+@pytest.mark.cuda
+def test_nearest_equals_stored_successors():
+    truth = Fishery(max_effort_change=0.21, bycatch_ratio=0.43)
+    settings = {"max_effort_change": 0.21, "bycatch_ratio": 0.43}
+    _, found = on_both("fishery", method="nearest", points=5, horizon=4, settings=settings)
+    expected = oracles.stored_successor_kernel(
+        truth.lows, truth.highs, 5, truth.step, truth.holds, 0.21, 4
+    )
+    np.testing.assert_array_equal(found.breaks_after, expected)
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize(
+    ("scenario", "options"),
+    [
+        ("population", {"points": 5, "horizon": 0.8}),
+        (HARVEST, {"points": 9, "horizon": 3}),
+        (UNSTABLE, {"points": 13, "horizon": 3, "uncertainty": "worst"}),
+        (UNSTABLE, {"points": 13, "horizon": 3, "uncertainty": "chance"}),
+        (UNSTABLE, {"horizon": 2, "uncertainty": "chance", "method": "witness", "samples": 8}),
+        ("fishery", {"horizon": 4, "method": "witness"}),
+    ],
+)
+def test_small_kernels_match_the_cpu(scenario, options):
+    cpu, gpu = on_both(scenario, **{"samples": 16} | options)
+    np.testing.assert_array_equal(gpu.viable, cpu.viable)
+    np.testing.assert_array_equal(gpu.breaks_after, cpu.breaks_after)
+
+
+@pytest.mark.cuda
+def test_a_policy_on_the_gpu_gives_the_same_futures():
+    cpu, gpu = (
+        ecoleeway.futures(UNSTABLE, {"x": 1.7}, horizon=3, points=9, runs=12, device=device)
+        for device in ("cpu", "cuda")
+    )
+    np.testing.assert_allclose(gpu.paths["x"], cpu.paths["x"])
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("ratio", "count"), [(0.2, 32_309_407), ([0.2] * 4, 2_632_201)])
+def test_six_dimensions_match_exactly(ratio, count):
+    settings = {"species": 4, "bycatch_ratio": ratio}
+    cpu, gpu = on_both("fishery", method="nearest", points=20, horizon="forever", settings=settings)
+    assert int(gpu.viable.sum()) == count
+    assert gpu.breaks_after.equals(cpu.breaks_after)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("scenario", "options"),
+    [
+        ("fishery", {"points": 64}),
+        ("fishery", {"method": "margin", "points": 8, "settings": UNEQUAL}),
+        ("fishery", {"settings": UNEQUAL}),
+        ("fishery", {"settings": {"species": 12}, "axes": ["target", "bycatch_1", "bycatch_2"]}),
+        ("fishery", {"uncertainty": "chance"}),
+        ("fishery", {"uncertainty": "worst"}),
+        ("fishery", {"uncertainty": "chance", "settings": UNEQUAL}),
+        ("lake", {}),
+    ],
+)
+def test_full_kernels_match_the_cpu(scenario, options):
+    cpu, gpu = on_both(scenario, **options)
+    differing = int((gpu.viable != cpu.viable).sum())
+    print(f"{differing} of {cpu.viable.size} differ")
+    assert differing <= 5e-4 * cpu.viable.size
+
+
+@pytest.mark.gpu
+def test_the_gpu_meets_the_closed_form_and_auto_picks_it():
+    kernel = ecoleeway.kernel("population")
+    viable = kernel.to_xarray().viable
+    assert kernel.device == "cuda"
+    assert (viable != oracles.population_kernel(viable.x, viable.y)).sum() <= 8
+
+
+@pytest.mark.gpu
+def test_plans_and_recoveries_from_the_gpu_replay():
+    truth = Fishery(**UNEQUAL)
+    states = truth.sample(600)
+    recoveries = ecoleeway.recover(
+        "fishery", truth.columns(states), settings=UNEQUAL, device="cuda"
+    )
+    assert {0, 1, 2} <= {recovery.years for recovery in recoveries}
+    for state, recovery in zip(states, recoveries, strict=True):
+        if recovery.years is not None:
+            path = truth.replay(state, recovery.plan["effort_change"])
+            assert truth.holds(path[int(recovery.years) :]).all()
+
+
+@pytest.mark.gpu
+def test_the_pages_worker_runs_interrupts_and_cancels_gpu_jobs():
+    worker, under_way = Worker(), threading.Event()
+
+    def solve(**options):
+        return lambda progress: ecoleeway.kernel("fishery", progress=progress, **options)
+
+    long = worker.submit(
+        solve(points=500, horizon=20_000),
+        Urgency.BACKGROUND,
+        lambda _, stage: stage == "Sweep 2" and under_way.set(),
+    )
+    assert under_way.wait(120)
+    slider = worker.submit(solve(), Urgency.PREVIEW).future.result(120)
+    assert not long.future.done()
+    long.cancel()
+    with pytest.raises(ecoleeway.Cancelled):
+        long.future.result(120)
+    after = worker.submit(solve()).future.result(120)
+    assert (slider.device, after.device) == ("cuda", "cuda")
+    assert slider.viable_states == after.viable_states == ecoleeway.kernel("fishery").viable_states
