@@ -1,7 +1,7 @@
 """The genetic operators of Jong and Schonfeld (2003), as pymoo operators.
 
 A road's genes are x and y of its intersection points. Its heights are not bred: each plan gets its
-own cheapest profile, which is exact where mutation would only grope for it.
+own cheapest profile, which mutation would only grope for.
 """
 
 from typing import Any
@@ -13,8 +13,6 @@ from pymoo.core.mutation import Mutation
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 from pymoo.core.selection import Selection
-
-from ecoleeway.models.roads.landscape import Bounds
 
 _SMALLEST_STEP = 5e-4  # As a share of the distance between the ends.
 
@@ -85,10 +83,6 @@ class RoadMutation(Mutation):
         change = np.choose(kind, [uniform, straightening, non_uniform, whole])
         change[:, [0, -1]] = 0
         return (roads + change).reshape(X.shape)
-
-
-def keep_inside(roads: np.ndarray, bounds: Bounds) -> np.ndarray:
-    return np.clip(roads, bounds[:2], bounds[2:])
 
 
 def breed(

@@ -25,6 +25,8 @@ from ecoleeway.models.roads.scenario import RoadScenario
 
 MAX_LENGTH = 500_000.0
 _SHORTEST_GRADE = 100.0
+# A metre of height that the grade limit forbids takes about this much road to put right.
+_METRES_PER_HEIGHT = 10
 _ROADBED = ("pavement", "land", "stabilisation")
 
 
@@ -74,6 +76,12 @@ class Construction:
         return self.position(np.unique(np.clip(self.chainage, start, stop)))
 
     @property
+    def violation(self) -> float:
+        """All breaches in one number, for comparing infeasible roads."""
+        too_steep = self.breaches.get("max_grade", 0)
+        return sum(self.breaches.values()) + (_METRES_PER_HEIGHT - 1) * too_steep
+
+    @property
     def problems(self) -> list[str]:
         """The breaches, in words."""
         sentences = {
@@ -112,12 +120,13 @@ class Builder:
         """Of a metre, before earthworks and contingency."""
         return sum(self._settings[f"{item}_cost"] for item in _ROADBED) * self.section.width
 
-    def earthworks_for_grade(self, grade: np.ndarray) -> np.ndarray:
+    def earthworks_for_grade(self, grade: np.ndarray, caution: float) -> np.ndarray:
         """A rough cost of a metre over ground of this grade, for routing before there is a line."""
         excess = np.maximum(grade - self.standards.max_grade, 0)
-        depth = (excess + grade / 10) * self._grade_length / 2
+        depth = (caution * excess + grade / 10) * self._grade_length / 2
         level = np.zeros_like(depth)
-        return sum(cross_sections(side * depth, level, self.section)[2] for side in (1, -1)) / 2
+        cut, fill = (cross_sections(side * depth, level, self.section)[2] for side in (1, -1))
+        return (cut + fill) / 2
 
     def build(self, road: Road) -> Construction:
         landscape, settings, standards = self._landscape, self._settings, self.standards

@@ -15,8 +15,6 @@ from ecoleeway.compute.roads.valuation import full_effort
 from ecoleeway.models.roads.road import Road
 
 _ROADS_BETWEEN_REPORTS = 16
-# A metre of height that the grade limit forbids takes about this much road to put right.
-_METRES_PER_HEIGHT = 10
 
 
 class Judge:
@@ -46,8 +44,7 @@ class Judge:
         road = Road(roads.genes[index])
         built = self._site.builder.build(road)
         if built.breaches:
-            too_steep = (_METRES_PER_HEIGHT - 1) * built.breaches.get("max_grade", 0)
-            roads.violation[index] = sum(built.breaches.values()) + too_steep
+            roads.violation[index] = built.violation
             return
         assessment = self._site.assess_built(road, built)
         roads.cost[index] = assessment.construction_cost

@@ -11,6 +11,10 @@ from ecoleeway.compute.roads.assessment import Site
 from ecoleeway.compute.roads.ground import OBSTACLES
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.habitat import NODATA
+from ecoleeway.models.roads.road import Road
+
+# How many grades' lengths a slope is feared to last. No one value suits every landscape.
+CAUTIONS = (0.5, 1.5, 4.0, 12.0)
 
 _MOST_NODES = 12_000
 _STEPS = ((0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1))
@@ -88,17 +92,23 @@ class Router:
         *touched, lengths = (np.concatenate(column) for column in zip(*edges, strict=True))
         self._touched = np.array(touched)
         grade = np.abs(np.diff(heights.ravel()[self._touched[:2]], axis=0)[0]) / lengths
-        self._costs = lengths * (_level_metre(site) + builder.earthworks_for_grade(grade))
+        level = _level_metre(site)
+        self._costs = {
+            caution: lengths * (level + builder.earthworks_for_grade(grade, caution))
+            for caution in CAUTIONS
+        }
 
     def _coarsen(self, raster: np.ndarray) -> np.ndarray:
         means = ndimage.uniform_filter(raster.astype(np.float32), self._factor, mode="nearest")
         kept = slice(self._factor // 2, None, self._factor)
         return np.where(np.abs(means[kept, kept]) < 1e-6, 0.0, means[kept, kept])
 
-    def route(self, weights: np.ndarray | float = 1.0) -> np.ndarray:
+    def route(self, caution: float, weights: np.ndarray | float = 1.0) -> np.ndarray:
         """The cheapest line between the ends, with each node's cost multiplied by its weight."""
         scale = (self._penalty * weights).ravel()[self._touched].mean(axis=0)
-        graph = csr_array((self._costs * scale, self._touched[:2]), (self._penalty.size,) * 2)
+        graph = csr_array(
+            (self._costs[caution] * scale, self._touched[:2]), (self._penalty.size,) * 2
+        )
         cells = np.array([self._grid.cell_of(end) for end in self._ends]) // self._factor
         start, end = np.ravel_multi_index(tuple(cells.T), self.shape, mode="clip")
         _, previous = dijkstra(graph, directed=False, indices=end, return_predecessors=True)
@@ -118,10 +128,29 @@ def _level_metre(site: Site) -> float:
     """What a metre of level road costs to build and to drive on at full traffic."""
     economy, speed = site.economy, np.array([site.scenario.settings["design_speed"]])
     profits = [economy.at_start(site.fleet.unit_profit(m, np.zeros(1), speed)) for m in (0, 1)]
-    annuity = sum(economy.discount**year for year in range(economy.years))
-    return max(
-        site.builder.roadbed_cost + (profits[0] - profits[1]) * economy.flows[-1] * annuity, 1
-    )
+    return max(site.builder.roadbed_cost + (profits[0] - profits[1]) * economy.lifetime_flow, 1)
+
+
+def search_bounds(site: Site, ends: np.ndarray) -> np.ndarray:
+    """The lowest and highest x and y of a searched road. See the setting `edge_margin`."""
+    scenario = site.scenario
+    low, high = np.reshape(scenario.landscape.grid.bounds, (2, 2))
+    wanted = scenario.settings["edge_margin"] * max(kind.move_range for kind in scenario.species)
+    margin = np.minimum(wanted, (high - low) / 6) * site.patchwork.areas.any()
+    return np.array([np.minimum(low + margin, ends.min(0)), np.maximum(high - margin, ends.max(0))])
+
+
+def least_cost_road(site: Site, router: Router, bounds: np.ndarray, count: int) -> np.ndarray:
+    """The `count` points of the least-cost path that is cheapest to build and drive, once built."""
+
+    def faults_and_cost(points: np.ndarray) -> tuple[float, float]:
+        built = site.builder.build(Road(points))
+        profit = site.economy.at_start(site.fleet.unit_profit(built.step, built.grade, built.speed))
+        return built.violation, sum(built.costs.values()) - profit * site.economy.lifetime_flow
+
+    lines = [np.clip(router.route(caution), *bounds) for caution in CAUTIONS]
+    roads = (way(line, count) for line in lines for way in (keep_corners, spread_evenly))
+    return min(roads, key=faults_and_cost)
 
 
 def spread_evenly(line: np.ndarray, count: int) -> np.ndarray:
@@ -159,4 +188,5 @@ def random_route(router: Router, random: np.random.Generator) -> np.ndarray:
     """A line that follows the ground, under random costs and a random dislike of habitat."""
     noise = ndimage.gaussian_filter(random.normal(size=router.shape), max(router.shape) / 15)
     weights = np.exp(random.uniform(0, 0.8) * noise / noise.std())
-    return router.route(weights * (1 + 10 ** random.uniform(-1, 1) * router.animals))
+    weights *= 1 + 10 ** random.uniform(-1, 1) * router.animals
+    return router.route(random.choice(CAUTIONS), weights)

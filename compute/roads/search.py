@@ -15,7 +15,7 @@ from ecoleeway.compute.devices import Device
 from ecoleeway.compute.progress import Progress, clock
 from ecoleeway.compute.roads import routes
 from ecoleeway.compute.roads.assessment import Site
-from ecoleeway.compute.roads.breeding import breed, keep_inside
+from ecoleeway.compute.roads.breeding import breed
 from ecoleeway.compute.roads.checkpoint import (
     SearchState,
     identify,
@@ -60,6 +60,7 @@ class Search:
         self._settings, self._device, self._seed = scenario.settings, device, seed
         self._points = self._settings["intersection_points"] + 2
         self._distinct = self._settings["distinct_distance"] * span
+        self._bounds = routes.search_bounds(self.site, self.ends)
         self._judge = Judge(self.site, device, seed)
         self._checkpoint, self._seconds = checkpoint, 0.0
         nobody = Generation.unassessed(np.empty((0, self._points, 2)), self._judge.axes)
@@ -129,7 +130,7 @@ class Search:
         state = self.state
         random = np.random.default_rng([self._seed, state.generation])
         genes = self._children(random) if state.generation else self._founders(random, report)
-        children = self._judge.measure(keep_inside(genes, self._bounds), report)
+        children = self._judge.measure(np.clip(genes, *self._bounds), report)
         roads = state.roads.joined(children)
         surrogate = self._estimate(roads, report)
         failures = np.isinf(roads.violation).sum() - np.isinf(state.roads.violation).sum()
@@ -184,15 +185,4 @@ class Search:
 
     @cached_property
     def _least_cost(self) -> np.ndarray:
-        """The least-cost path, with its intersection points placed in the better of two ways."""
-
-        def faults_and_cost(points: np.ndarray) -> tuple[float, float]:
-            built = self.site.builder.build(Road(points))
-            return sum(built.breaches.values()), sum(built.costs.values())
-
-        line, ways = self._router.route(), (routes.keep_corners, routes.spread_evenly)
-        return min((way(line, self._points) for way in ways), key=faults_and_cost)
-
-    @property
-    def _bounds(self) -> tuple[float, float, float, float]:
-        return self.site.scenario.landscape.grid.bounds
+        return routes.least_cost_road(self.site, self._router, self._bounds, self._points)

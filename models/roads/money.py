@@ -45,6 +45,11 @@ class Economy:
             ore=Process.from_settings(settings, "ore_price", "ore"),
         )
 
+    @property
+    def lifetime_flow(self) -> float:
+        """Full traffic in every year, discounted."""
+        return self.flows[-1] * sum(self.discount**year for year in range(self.years))
+
     def at_start(self, profit: UnitProfit) -> float:
         return profit.fixed + profit.per_fuel * self.fuel.mean + profit.per_ore * self.ore.mean
 

@@ -178,6 +178,9 @@ NUMERICAL = (
 SEARCH = (
     _published("intersection_points", 15, "Intersection points", "",
                "The bends of a searched road.", 2, 60, whole=True),
+    Quantity("edge_margin", 1, "Margin at the terrain's edge", "typical moves",
+             "Searched roads keep this far from the edge, where their ends allow. Along the edge a "
+             "road would seem to kill nothing, only because the land beyond is unknown.", 0, 10),
     _numerical("population", 200, "Roads in a generation", "", "", 8, 2000, whole=True),
     _numerical("generations", 100, "Generations", "", "", 1, 10_000, whole=True),
     _numerical("search_paths", 2000, "Paths while searching", "",
