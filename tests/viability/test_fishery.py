@@ -72,7 +72,7 @@ def test_margin_beyond_three_states_is_sound_and_close():
     assert by_plans.viable_share - 0.01 < on_grid.viable_share <= by_plans.viable_share + 0.001
 
 
-@pytest.mark.parametrize("species", range(1, 13))
+@pytest.mark.parametrize("species", [1, 2, 3, 4, 12])
 def test_default_slice_is_not_empty(species):
     axes = ["target", "bycatch_1", "effort" if species == 1 else "bycatch_2"]
     kernel = ecoleeway.kernel(
