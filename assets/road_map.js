@@ -40,6 +40,7 @@ export function render({ model, el }) {
   let tool = "move";
   let sketch = [];
   let held = null;
+  let boxWhenGrabbed = null;
   let waiting = null;
   let unsent = false;
 
@@ -49,14 +50,15 @@ export function render({ model, el }) {
   const onTerrain = (point) => point.map((value, axis) => clamp(value, 1, model.extent[axis] - 1));
 
   function pointerAt(event) {
-    const box = frame.getBoundingClientRect();
+    // A headline that wraps during a drag moves the map, which must not move the road.
+    const box = held === null ? frame.getBoundingClientRect() : boxWhenGrabbed;
     const pixels = [event.clientX - box.left, event.clientY - box.top];
     return pixels.map((value, axis) => view.centre[axis] + (value - half()[axis]) * view.metresPerPixel);
   }
 
   function showView() {
     if (!frame.clientWidth) return;
-    const fit = Math.max(...half().map((pixels, axis) => model.extent[axis] / (2 * pixels - 8)));
+    const fit = Math.max(...half().map((pixels, axis) => model.extent[axis] / (2 * pixels - 20)));
     view.metresPerPixel = fit / view.zoom;
     view.centre = onTerrain(view.centre);
     const reach = half().map((pixels) => pixels * view.metresPerPixel);
@@ -144,6 +146,7 @@ export function render({ model, el }) {
       event.stopPropagation();
       if (tool === "erase") return removeBend(index);
       held = index;
+      boxWhenGrabbed = frame.getBoundingClientRect();
       part(".tip").hidden = true;
       button.setPointerCapture(event.pointerId);
     };

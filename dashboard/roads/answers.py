@@ -18,8 +18,6 @@ from ecoleeway.compute.roads.valuation import (
 )
 from ecoleeway.models.roads.scenario import RoadScenario
 
-SEED = 0
-
 
 @dataclass(frozen=True)
 class Findings:
@@ -45,7 +43,7 @@ class _ByContent:
 @dataclass
 class _Study:
     assessment: Assessment
-    values: dict[bool, RoadValue] = field(default_factory=dict)
+    values: dict[tuple[int, bool], RoadValue] = field(default_factory=dict)  # By seed and preview.
 
 
 def _key(scenario: RoadScenario) -> _ByContent:
@@ -65,16 +63,17 @@ def _study(key: _ByContent) -> _Study:
     return _Study(site.assess(scenario.road, scenario.mitigation))
 
 
-def assess(scenario: RoadScenario) -> Findings:
+def assess(scenario: RoadScenario, seed: int = 0) -> Findings:
     """The assessment, with the full value if that is known already."""
     study = _study(_key(scenario))
-    return Findings(study.assessment, study.values.get(False))
+    return Findings(study.assessment, study.values.get((seed, False)))
 
 
-def value(scenario: RoadScenario, progress: Progress, preview: bool = False) -> Findings:
+def value(scenario: RoadScenario, seed: int, progress: Progress, preview: bool = False) -> Findings:
     study = _study(_key(scenario))
-    if preview not in study.values:
+    if (valued := study.values.get((seed, preview))) is None:
         effort = preview_effort(study.assessment) if preview else full_effort(scenario)
-        device = choose_device("auto")
-        study.values[preview] = value_assessed(study.assessment, effort, device, SEED, progress)
-    return Findings(study.assessment, study.values[preview], preview)
+        valued = value_assessed(study.assessment, effort, choose_device("auto"), seed, progress)
+        study.values = {key: kept for key, kept in study.values.items() if key[0] == seed}
+        study.values[seed, preview] = valued
+    return Findings(study.assessment, valued, preview)

@@ -24,7 +24,7 @@ class ClassTable(JSComponent):
         super().__init__(**params)
         self._on_choice = on_choice
 
-    def show(self, scenario: RoadScenario) -> None:
+    def display(self, scenario: RoadScenario) -> None:
         shares = sorted(scenario.landscape.code_shares.items(), key=lambda item: -item[1])
         self.rows = [[str(code), f"{s:.1%}", scenario.classes.get(code, "")] for code, s in shares]
 

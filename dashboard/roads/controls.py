@@ -9,10 +9,22 @@ import panel_material_ui as pmui
 
 from ecoleeway.dashboard.levers import Lever, lever_for
 from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.dashboard.roads.sentences import in_page_words
+from ecoleeway.dashboard.runner import Runner
+from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.roads.settings import QUANTITIES
+
+_MILLION = 1_000_000
 
 # Applies a change to the current question.
 Edit = Callable[[Callable[[Question], Question]], None]
+
+
+class WordedRunner(Runner):
+    """Puts the engine's errors in the page's words."""
+
+    def fail(self, message: str) -> None:
+        super().fail(in_page_words(message))
 
 
 class SettingLevers:
@@ -33,16 +45,31 @@ class SettingLevers:
                 start, end = max(quantity.low, -usual), min(quantity.high, usual)
                 step = 1 if quantity.whole else float(f"{(end - start) / 100:.1g}")
                 quantity = replace(quantity, slider=(start, end, step))
+            scale = _scale_of(name)
             self._levers[name] = lever_for(
-                quantity,
-                quantity.default,
-                lambda value: self._edit(lambda question: question.with_setting(name, value)),
+                quantity if scale == 1 else _in_millions(quantity),
+                quantity.default / scale,
+                lambda value: self._edit(lambda q: q.with_setting(name, value * scale)),
             )
         return self._levers[name]
 
     def show(self, question: Question, baseline: Question) -> None:
         for name, lever in self._levers.items():
-            lever.show(question.setting(name), baseline=baseline.setting(name, question.species))
+            now, before = question.setting(name), baseline.setting(name, question.species)
+            lever.show(now / _scale_of(name), baseline=before / _scale_of(name))
+
+
+def _scale_of(name: str) -> int:
+    """Whole sums of money are shown in millions, which a room can read."""
+    return _MILLION if QUANTITIES[name].unit == "$" else 1
+
+
+def _in_millions(quantity: Quantity) -> Quantity:
+    assert quantity.slider is not None
+    numbers = (quantity.default, quantity.low, quantity.high, *quantity.slider)
+    default, low, high, start, end, step = (number / _MILLION for number in numbers)
+    slider = start, end, step
+    return replace(quantity, unit="$ million", default=default, low=low, high=high, slider=slider)
 
 
 def column(*parts: Any, **options: Any) -> pn.Column:

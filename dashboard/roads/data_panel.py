@@ -11,11 +11,11 @@ import panel_material_ui as pmui
 
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.worker import Urgency
-from ecoleeway.dashboard.roads.controls import column, select, text_box
+from ecoleeway.dashboard.roads.controls import WordedRunner, column, select, text_box
 from ecoleeway.dashboard.roads.importing import SLOTS, Stated, take_in
 from ecoleeway.dashboard.roads.sentences import in_page_words
 from ecoleeway.dashboard.roads.uploads import MAX_UPLOAD_BYTES, Uploads, rasters_of
-from ecoleeway.dashboard.runner import Runner, Stage
+from ecoleeway.dashboard.runner import Stage
 from ecoleeway.dashboard.text import joined, notice, tag, text_pane
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.scenario import RoadScenario, load_scenario
@@ -42,7 +42,7 @@ class DataPanel:
     def __init__(self, uploads: Uploads, on_load: Callable[[RoadScenario, bool], None]) -> None:
         """`on_load` gets each new scenario, and whether it is a fresh start."""
         self._uploads, self._on_load, self._showing = uploads, on_load, False
-        self._runner = Runner("reading")
+        self._runner = WordedRunner("reading")
         self._scenario: RoadScenario | None = None
         self._own: RoadScenario | None = None
         self._waiting: dict[str, dict[str, bytes] | Path] = {}
@@ -53,7 +53,7 @@ class DataPanel:
             "terrain_crs": text_box("Terrain CRS, if missing or wrong", "EPSG:32611"),
             "height_unit": select("Height unit", _HEIGHT_UNITS),
             "cover_crs": text_box("Cover CRS, if missing or wrong", "EPSG:32611"),
-            "vector_crs": text_box("Road and area CRS, if missing or wrong", "EPSG:4326"),
+            "vector_crs": text_box("Road or area CRS, if missing", "EPSG:4326"),
         }
         for fact, widget in self._facts.items():
             widget.param.watch(partial(self._restate, _SLOT_OF_FACT[fact]), "value")
@@ -126,7 +126,7 @@ class DataPanel:
 
     def _show_problems(self, problems: dict[str, str]) -> None:
         for key, pane in self._problems.items():
-            message = in_page_words(self._uploads.without_folders(problems.get(key, "")))
+            message = in_page_words(problems.get(key, ""))
             pane.object = notice(message, "error") if message else ""
 
     def _open_example(self, event: Any) -> None:
@@ -162,7 +162,7 @@ class DataPanel:
             scenario.landscape,
             scenario.notes,
         ):
-            notes = (in_page_words(self._uploads.without_folders(n)) for n in scenario.notes)
+            notes = map(in_page_words, scenario.notes)
             self._summary.object = joined([tag("p", _describe(scenario)), *map(notice, notes)])
 
     def close(self) -> None:
@@ -173,8 +173,9 @@ def _describe(scenario: RoadScenario) -> str:
     landscape, grid = scenario.landscape, scenario.landscape.grid
     files = " and ".join(path.name for path in rasters_of(scenario).values()) or "an example"
     crs = landscape.crs or "local metres"
+    size = f"{grid.columns * grid.cell / 1000:.1f} × {grid.rows * grid.cell / 1000:.1f} km"
+    heights = f"{np.nanmin(landscape.heights):,.0f} to {np.nanmax(landscape.heights):,.0f} m high"
     return (
-        f"In use: {files}, {grid.columns * grid.cell / 1000:.1f} × {grid.rows * grid.cell / 1000:.1f}"
-        f" km in cells of {grid.cell:.3g} m, {np.nanmin(landscape.heights):,.0f} to "
-        f"{np.nanmax(landscape.heights):,.0f} m high, in {crs if len(crs) < 20 else 'its own CRS'}."
+        f"In use: {files}, {size} in cells of {grid.cell:.3g} m, {heights}, in "
+        f"{crs if len(crs) < 20 else 'its own CRS'}."
     )

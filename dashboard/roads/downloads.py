@@ -3,58 +3,75 @@
 import base64
 import tempfile
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from markupsafe import Markup
 from panel.custom import JSComponent
 
 from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.roads.findings import RoadSearch
+from ecoleeway.compute.roads.valuation import RoadValue
 from ecoleeway.dashboard.roads import answers, sentences
-from ecoleeway.dashboard.roads.controls import button, column
-from ecoleeway.dashboard.roads.uploads import rasters_of
-from ecoleeway.dashboard.runner import Runner, Stage
+from ecoleeway.dashboard.roads.controls import WordedRunner, button, column
+from ecoleeway.dashboard.roads.map_layers import map_layers
+from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.dashboard.roads.still_map import still_map
+from ecoleeway.dashboard.roads.uploads import portable
+from ecoleeway.dashboard.runner import Stage
 from ecoleeway.dashboard.theme import asset
+from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.scenario import write_document
 
 
-def portable(scenario: RoadScenario) -> RoadScenario:
-    """It names its rasters as if they lay beside it."""
-    names = {key: path.name for key, path in rasters_of(scenario).items()}
-    sources = replace(scenario.sources, terrain=names.get("terrain"), cover=names.get("cover"))
-    return replace(scenario, sources=sources)
-
-
-def geopackage(scenario: RoadScenario, progress: Progress) -> bytes:
+def _packaged(result: RoadValue | RoadSearch, scenario: RoadScenario) -> bytes:
     from ecoleeway.compute.roads.geopackage import write_layers  # GeoPandas is slow to import.
 
-    value = answers.value(scenario, progress).value
-    assert value is not None
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "road.gpkg"
-        write_layers(value.layers(), portable(scenario), path)
+        path = Path(folder) / "layers.gpkg"
+        write_layers(result.layers(), portable(scenario), path)
         return path.read_bytes()
 
 
-def scenario_file(scenario: RoadScenario, _: Progress) -> bytes:
-    return write_document(portable(scenario).to_document()).encode()
+def geopackage(question: Question, progress: Progress) -> bytes:
+    value = answers.value(question.scenario, question.seed, progress).value
+    assert value is not None
+    return _packaged(value, question.scenario)
 
 
-def class_table(scenario: RoadScenario, _: Progress) -> bytes:
-    rows = sorted(scenario.classes.items())
+def search_geopackage(result: RoadSearch | None, _: Progress) -> bytes:
+    if result is None:
+        raise InputError("Run a search first, and let it value its roads in full.")
+    return _packaged(result, result.roads[0].scenario)
+
+
+def map_page(question: Question, _: Progress) -> bytes:
+    assessment = answers.assess(question.scenario).assessment
+    layers, title = map_layers(assessment, assessment), question.scenario.title
+    page = Markup('<!doctype html><meta charset="utf-8"><title>{0}</title><h1>{0}</h1>{1}')
+    return page.format(title, still_map(layers)).encode()
+
+
+def scenario_file(question: Question, _: Progress) -> bytes:
+    return write_document(portable(question.scenario).to_document()).encode()
+
+
+def class_table(question: Question, _: Progress) -> bytes:
+    rows = sorted(question.scenario.classes.items())
     return pd.DataFrame(rows, columns=["code", "habitat"]).to_csv(index=False).encode()
 
 
-def assumptions_table(scenario: RoadScenario, _: Progress) -> bytes:
+def assumptions_table(question: Question, _: Progress) -> bytes:
     columns = ["setting", "value", "unit", "source"]
-    table = pd.DataFrame(sentences.assumptions(scenario), columns=columns)
+    table = pd.DataFrame(sentences.assumptions(question.scenario), columns=columns)
     return table.to_csv(index=False).encode("utf-8-sig")
 
 
 FILES = {
     "road.gpkg": ("Road, patches and moves (GeoPackage)", geopackage),
+    "map.html": ("Map, to print (HTML)", map_page),
     "road.toml": ("Scenario, to run again (TOML)", scenario_file),
     "classes.csv": ("Class table (CSV)", class_table),
     "assumptions.csv": ("Every assumption (CSV)", assumptions_table),
@@ -64,15 +81,20 @@ FILES = {
 class Downloads:
     """Each file is made on the worker when its button is pressed."""
 
-    def __init__(self, current: Callable[[], RoadScenario]) -> None:
-        self._current, self._runner = current, Runner("saving")
-        self._sender = FileSender(width=0, height=0, margin=0)
-        buttons = [button(label, partial(self._make, name)) for name, (label, _) in FILES.items()]
+    def __init__(
+        self, question: Callable[[], Question], search: Callable[[], RoadSearch | None]
+    ) -> None:
+        self._runner, self._sender = WordedRunner("saving"), FileSender(width=0, height=0, margin=0)
+        buttons = [
+            button(label, partial(self._make, name, write, question))
+            for name, (label, write) in FILES.items()
+        ]
+        save_search = partial(self._make, "search.gpkg", search_geopackage, search)
+        buttons.insert(1, button("The search's roads (GeoPackage)", save_search))
         self.view = column(*buttons, self._runner, self._sender)
 
-    def _make(self, name: str) -> None:
-        work = partial(FILES[name][1], self._current())
-        self._runner.start(Stage(work, partial(self._sender.send, name)))
+    def _make(self, name: str, write: Callable[..., bytes], subject: Callable[[], object]) -> None:
+        self._runner.start(Stage(partial(write, subject()), partial(self._sender.send, name)))
 
     def close(self) -> None:
         self._runner.cancel()

@@ -32,11 +32,13 @@ def band(name: str, x: np.ndarray, low: np.ndarray, high: np.ndarray, colour: st
 def profile_picture(now: Assessment) -> Picture:
     built, limit = now.built, now.site.scenario.settings["max_grade"]
     along, ground, road = built.chainage / 1000, built.ground, built.heights
+    depth, level = road - ground, np.zeros(len(along))
+    below = {"yaxis": "y2", "opacity": 0.9}
     traces = [
-        band("Cut", along, road, np.maximum(ground, road), theme.VERMILION),
-        band("Fill", along, np.minimum(ground, road), road, theme.BLUE),
-        line("Ground", along, ground, "#8a7355", width=1.5),
-        line("Road", along, road, theme.INK),
+        line("Ground", along, ground, "#b39b78", width=4),
+        line("Road", along, road, theme.INK, width=2),
+        band("Cut", along, np.minimum(depth, 0), level, theme.VERMILION) | below,
+        band("Fill", along, level, np.maximum(depth, 0), theme.BLUE) | below,
     ]
     reading = (
         f"Ground above the road is dug out ({built.cut_volume:,.0f} m³), and hollows are filled "
@@ -44,8 +46,9 @@ def profile_picture(now: Assessment) -> Picture:
         f"against a limit of {limit:g}%, and the slowest curve allows {built.speed.min():.0f} km/h."
     )
     layout = {
-        "xaxis": axis(_ALONG, hoverformat=".2f"),
-        "yaxis": axis("Height (m)", hoverformat=".1f"),
+        "xaxis": axis(_ALONG, hoverformat=".2f", anchor="y2"),
+        "yaxis": axis("Height (m)", hoverformat=".1f", domain=[0.44, 1]),
+        "yaxis2": axis("Cut, fill (m)", domain=[0, 0.36]),
         "hovermode": "x unified",
     }
     return Picture("Long profile, with cut and fill", reading, traces, layout)
@@ -90,7 +93,8 @@ def terrain_picture(now: Assessment) -> Picture:
         "x": (grid.x[every] - west) / 1000, "y": (grid.y[every] - south) / 1000,
         "surfacecolor": now.site.habitat[every, every], "cmin": 0, "cmax": NODATA,
         "colorscale": [[index / NODATA, colour] for index, colour in enumerate(colours)],
-        "showscale": False, "lighting": {"ambient": 0.6, "diffuse": 0.6, "specular": 0.05},
+        "showscale": False, "lighting": {"ambient": 0.45, "diffuse": 0.6, "specular": 0.02},
+        "lightposition": {"x": -1e4, "y": 1e4, "z": 1e4},
         "hovertemplate": "Ground at %{z:.0f} m<extra></extra>",
     }  # fmt: skip
     x, y = ((built.vertices - (west, south)) / 1000).T
@@ -98,19 +102,26 @@ def terrain_picture(now: Assessment) -> Picture:
     road = line("Road", x, y, theme.INK, width=7) | {"type": "scatter3d", "z": z}
     ends = {
         "type": "scatter3d", "name": "Ends", "mode": "markers+text", "text": ["Start", "End"],
-        "x": x[[0, -1]], "y": y[[0, -1]], "z": z[[0, -1]], "marker": {"color": theme.INK, "size": 4},
+        "x": x[[0, -1]], "y": y[[0, -1]], "z": z[[0, -1]],
+        "marker": {"color": theme.INK, "size": 4},
     }  # fmt: skip
-    titles = {"xaxis": "East (km)", "yaxis": "North (km)", "zaxis": "Height (m)"}
     scene = {
-        **{key: {"title": {"text": text}, "nticks": 4} for key, text in titles.items()},
+        "xaxis": {"title": {"text": "East (km)"}, "nticks": 4},
+        "yaxis": {"title": {"text": "North (km)"}, "nticks": 4},
+        "zaxis": {"visible": False},
         "aspectmode": "manual",
         "aspectratio": {
-            "x": (east - west) / side, "y": (north - south) / side, "z": stretch * relief / side
+            "x": (east - west) / side,
+            "y": (north - south) / side,
+            "z": stretch * relief / side,
         },
-        "camera": {"eye": {"x": 0.55, "y": -1.45, "z": 1.0}, "center": {"x": 0, "y": 0, "z": -0.15}},
-    }  # fmt: skip
-    scale = f"Heights are stretched {stretch} times" if stretch > 1 else "Heights are true to scale"
-    reading = f"Drag to turn the view. {scale}, and a road in a cutting is drawn on the surface."
+        "camera": {"eye": {"x": 0.45, "y": -1.25, "z": 0.95}, "center": {"z": -0.2}},
+    }
+    scale = f"stretched {stretch} times" if stretch > 1 else "true to scale"
+    reading = (
+        f"Drag to turn the view. Heights run from {low:,.0f} to {low + relief:,.0f} m and are "
+        f"{scale}. A road in a cutting is drawn on the surface."
+    )
     traces = [surface, road | {"hoverinfo": "skip"}, ends | {"hoverinfo": "skip"}]
     layout = {"scene": scene, "showlegend": False}
     return Picture("The road on the terrain", reading, traces, layout)
@@ -128,7 +139,11 @@ def hot_spot_picture(now: Assessment) -> Picture:
         traces.append(line("Fence", ends, 0 * ends, theme.SKY, width=10))
     if crossings := now.mitigation.crossings:
         places = np.array(crossings) / 1000
-        marks = {"mode": "markers", "marker": {"color": theme.BLUE, "size": 15}}
+        marks = {
+            "mode": "markers",
+            "marker": {"color": theme.BLUE, "size": 15},
+            "cliponaxis": False,
+        }
         traces.append(line("Crossing", places, 0 * places, theme.BLUE) | marks)
     reading = "No animal's move crosses this road."
     if rates.any():
@@ -138,6 +153,6 @@ def hot_spot_picture(now: Assessment) -> Picture:
         )
     layout = {
         "xaxis": axis(_ALONG, hoverformat=".2f"),
-        "yaxis": axis("Deaths a year per km", rangemode="tozero", hoverformat=".2f"),
+        "yaxis": axis("Deaths/km a year", rangemode="tozero", hoverformat=".2f"),
     }
     return Picture("Where animals are killed", reading, traces, layout)

@@ -9,9 +9,11 @@ from functools import lru_cache
 
 import numpy as np
 from markupsafe import Markup
+from scipy import ndimage
 from scipy.spatial import KDTree
 
 from ecoleeway.compute.roads.assessment import Assessment
+from ecoleeway.compute.roads.ground import OBSTACLES
 from ecoleeway.dashboard import theme
 from ecoleeway.dashboard.roads.relief import HABITAT_COLOURS, relief_image
 from ecoleeway.dashboard.roads.sentences import amount, kilometres
@@ -22,10 +24,6 @@ from ecoleeway.models.roads.landscape import Grid, Landscape
 MOVE_COLOUR, HOT_SPOT_COLOUR, FENCE_COLOUR = "#5e2b97", theme.ORANGE, theme.SKY
 _MOST_MOVES, _MOST_PATCHES, _HOT_SPOT_PIECES = 300, 400, 80
 _WIDEST_MOVE, _WIDEST_HOT_SPOT = 5, 26
-_STROKE = Markup(
-    '<path class="{}" d="{}" fill="{}" stroke="{}" stroke-width="{:.3g}" stroke-opacity="{:.2g}" '
-    'stroke-dasharray="{}" stroke-linecap="round" stroke-linejoin="round" data-tip="{}"/>'
-)
 
 
 @dataclass(frozen=True)
@@ -65,9 +63,14 @@ def _path(points: np.ndarray) -> str:
 
 def _stroke(
     path: str, colour: str, width: float, name: str = "", tip: str = "",
-    opacity: float = 1, dashes: str = "none", fill: str = "none",
+    opacity: float = 1, dashes: str = "", fill: str = "none",
 ) -> Markup:  # fmt: skip
-    return _STROKE.format(name, path, fill, colour, width, opacity, dashes, tip)
+    optional = {"class": name, "data-tip": tip, "stroke-dasharray": dashes}
+    extras = joined(Markup(' {}="{}"').format(*pair) for pair in optional.items() if pair[1])
+    element = Markup(
+        '<path d="{}" fill="{}" stroke="{}" stroke-width="{:.3g}" stroke-opacity="{:.2g}"{}/>'
+    )
+    return element.format(path, fill, colour, width, opacity, extras)
 
 
 def map_layers(now: Assessment, baseline: Assessment) -> MapLayers:
@@ -83,6 +86,7 @@ def map_layers(now: Assessment, baseline: Assessment) -> MapLayers:
         *_moves(now, baseline),
         *_patches(now),
         *_road(now),
+        *_obstructions(now),
     ]
     return MapLayers(
         extent=(grid.columns * grid.cell, grid.rows * grid.cell),
@@ -121,7 +125,10 @@ def _patches(now: Assessment) -> Iterable[Markup]:
     patches, grid = now.patches, now.site.scenario.landscape.grid
     distances, _ = KDTree(now.built.vertices[::5]).query(patches.centres)
     animals, centres = np.sum([herd.start for herd in now.herds], 0), to_map(grid, patches.centres)
-    for patch in np.argsort(distances)[:_MOST_PATCHES]:
+    shown = np.argsort(distances)[:_MOST_PATCHES]
+    if len(patches) > _MOST_PATCHES:
+        shown = shown[distances[shown] <= now.site.reach]
+    for patch in shown:
         areas = patches.areas[patch]
         tip = (
             f"A patch of {LIVED_IN[areas.argmax()]} habitat: {areas.sum() / 1e4:,.0f} ha, "
@@ -181,18 +188,40 @@ def _road(now: Assessment) -> Iterable[Markup]:
         )
 
 
-def other_roads(grid: Grid, roads: Sequence[OtherRoad]) -> Markup:
-    lines, labels = [], []
-    for number, road in enumerate(roads):
+def _obstructions(now: Assessment) -> Iterable[Markup]:
+    """A cross in the middle of each stretch that runs where no road may."""
+    if not now.built.breaches.keys() & set(OBSTACLES):
+        return
+    grid = now.site.scenario.landscape.grid
+    points = now.built.position(np.arange(0, now.built.length, min(grid.cell, now.built.step) / 4))
+    columns, rows = (to_map(grid, points) // grid.cell).astype(int).T
+    kinds = now.site.builder.obstacles[
+        rows.clip(0, grid.rows - 1), columns.clip(0, grid.columns - 1)
+    ]
+    for (stretch,) in ndimage.find_objects(ndimage.label(kinds)[0])[:_MOST_PATCHES]:
+        middle = (stretch.start + stretch.stop) // 2
+        tip = f"The road runs through {OBSTACLES[kinds[middle] - 1]} here"
+        yield _badge(to_map(grid, points[middle]), "✕", "#a33d00", tip, "obstruction")
+
+
+def _badge(spot: np.ndarray, text: str, colour: str, tip: str, name: str = "") -> Markup:
+    lettering = Markup('<text x="{:.0f}" y="{:.0f}">{}</text>').format(*spot, text)
+    return _stroke(_path(spot), colour, 22, name, tip) + lettering
+
+
+def other_roads(grid: Grid, roads: Sequence[OtherRoad], handles: np.ndarray) -> Markup:
+    lines, labels, taken = [], [], [handles]
+    for road in roads:
         points = to_map(grid, road.vertices)
-        path, dashes = _path(points), "6 6" if road.dashed else "none"
+        path, dashes = _path(points), "6 7" if road.dashed else ""
         lines.append(_stroke(path, "white", 5, opacity=0.7))
         lines.append(_stroke(path, road.colour, 3, "other-road", road.tip, dashes=dashes))
         if road.label:
-            # Labels are staggered along the roads, which often run together.
-            spot = points[len(points) * (number + 1) // (len(roads) + 1)]
-            labels.append(_stroke(_path(spot), road.colour, 22, tip=road.tip))
-            labels.append(Markup('<text x="{:.0f}" y="{:.0f}">{}</text>').format(*spot, road.label))
+            # A label goes where its road runs furthest from other roads, handles and labels.
+            rivals = [other.vertices for other in roads if other is not road]
+            spot = KDTree(np.vstack(taken + rivals)).query(road.vertices)[0].argmax()
+            taken.append(road.vertices[spot : spot + 1])
+            labels.append(_badge(points[spot], road.label, road.colour, road.tip))
     return joined(lines + labels)
 
 

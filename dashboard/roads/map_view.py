@@ -48,7 +48,7 @@ class RoadMap(JSComponent):
         self._placed: dict[str, Any] | None = None
         self.param.watch(self._dragged, "handles")
 
-    def show(self, layers: MapLayers) -> None:
+    def display(self, layers: MapLayers) -> None:
         self.param.update(vars(layers) | {"extent": list(layers.extent)})
 
     def place_handles(self, grid: Grid, road: Road) -> None:

@@ -4,62 +4,63 @@ import numpy as np
 
 from ecoleeway.compute.roads.valuation import RoadValue
 from ecoleeway.dashboard import theme
-from ecoleeway.dashboard.charts import Picture, axis
+from ecoleeway.dashboard.charts import Picture, Trace, axis
 from ecoleeway.dashboard.roads.ground_charts import band, bars, line
 from ecoleeway.dashboard.roads.sentences import cost_of_the_floor, money, rule_name
 
-_BAND = (0.05, 0.95)
-_BAND_NAME = "9 in 10 futures"
 _FLOW_COLOURS = ("#e8edf0", "#b5dcf4", theme.SKY, "#2b93cd", theme.BLUE)
 
 
-def _over_time(title: str, **options: object) -> dict[str, object]:
-    return {
-        "xaxis": axis("Year"),
-        "yaxis": axis(title, hoverformat=",.0f", tickformat=",", **options),
-        "hovermode": "x unified",
-    }
-
-
-def population_picture(value: RoadValue, baseline: RoadValue | None, species: int) -> Picture:
-    animals, floor = value.operation.learned.populations[species], value.operation.floors[species]
-    years, mean = np.arange(len(animals)), animals.mean(axis=1)
-    name = value.assessment.herds[species].species.name
-    traces = [
-        band(_BAND_NAME, years, *np.quantile(animals, _BAND, axis=1), "#7fcfb9"),
-        line("Average", years, mean, theme.GREEN),
-        line("Floor", years, np.full(len(years), floor), theme.VERMILION, dash="dash"),
+def future_picture(value: RoadValue, baseline: RoadValue | None, species: int) -> Picture:
+    """Population above and traffic below, over the same years."""
+    animals, flows = value.operation.learned.populations[species], _flows(value)
+    name, floor = value.assessment.herds[species].species.name, value.operation.floors[species]
+    years = np.arange(len(animals))
+    upper = [
+        *_spread(animals),
+        line("Floor", years, 0 * years + floor, theme.VERMILION, dash="dash"),
     ]
+    lower = _spread(flows)
     if baseline is not None and baseline is not value:
         names = [herd.species.name for herd in baseline.assessment.herds]
         if name in names:
-            before = baseline.operation.learned.populations[names.index(name)].mean(axis=1)
-            traces.append(line("Baseline", np.arange(len(before)), before, theme.MUTED, dash="dot"))
+            upper.append(_before(baseline.operation.learned.populations[names.index(name)]))
+        lower.append(_before(_flows(baseline)))
+    traces = upper + [trace | {"yaxis": "y2", "showlegend": False} for trace in lower]
     reading = (
-        f"From {mean[0]:,.0f} animals to about {mean[-1]:,.0f}. Traffic is cut to keep at least "
-        f"{floor:,.0f}."
-    )
-    return Picture(f"Population: {name}", reading, traces, _over_time("Animals"))
-
-
-def traffic_picture(value: RoadValue, baseline: RoadValue | None) -> Picture:
-    def flows_of(valued: RoadValue) -> np.ndarray:
-        return np.array(valued.operation.flows)[valued.operation.learned.levels.astype(int)]
-
-    flows, full = flows_of(value), value.operation.flows[-1]
-    years = np.arange(len(flows))
-    traces = [
-        band(_BAND_NAME, years, *np.quantile(flows, _BAND, axis=1), theme.SKY),
-        line("Average", years, flows.mean(axis=1), theme.BLUE),
-    ]
-    if baseline is not None and baseline is not value:
-        before = flows_of(baseline).mean(axis=1)
-        traces.append(line("Baseline", np.arange(len(before)), before, theme.MUTED, dash="dot"))
-    reading = (
-        f"The road is fully open in {(flows == full).mean():.0%} of years, and closed in "
+        f"From {animals[0].mean():,.0f} animals to about {animals[-1].mean():,.0f}. Traffic is cut "
+        f"to keep the floor of {floor:,.0f}: the road is fully open in "
+        f"{(flows == value.operation.flows[-1]).mean():.0%} of years and closed in "
         f"{(flows == 0).mean():.0%}."
     )
-    return Picture("Traffic", reading, traces, _over_time("Vehicles an hour", rangemode="tozero"))
+    if value.chance_below_floor >= 0.005:
+        reading += (
+            f" Even so, {value.chance_below_floor:.0%} of futures dip below a floor; the lowest "
+            f"drawn here is {animals.min():,.0f}."
+        )
+    counts = {"hoverformat": ",.0f", "tickformat": ",", "ticklabelstandoff": 4}
+    layout = {
+        "xaxis": axis("Year", anchor="y2"),
+        "yaxis": axis("Animals", domain=[0.5, 1], **counts),
+        "yaxis2": axis("Vehicles/h", domain=[0, 0.42], rangemode="tozero", **counts),
+        "hovermode": "x unified",
+    }
+    return Picture(f"The {name} population and the traffic over time", reading, traces, layout)
+
+
+def _flows(value: RoadValue) -> np.ndarray:
+    return np.array(value.operation.flows)[value.operation.learned.levels.astype(int)]
+
+
+def _spread(paths: np.ndarray) -> list[Trace]:
+    """`paths` has a row for each year."""
+    years, (low, high) = np.arange(len(paths)), np.quantile(paths, (0.05, 0.95), axis=1)
+    average = line("Average", years, paths.mean(axis=1), theme.BLUE)
+    return [band("9 in 10 futures", years, low, high, theme.SKY), average]
+
+
+def _before(paths: np.ndarray) -> Trace:
+    return line("Baseline", np.arange(len(paths)), paths.mean(axis=1), theme.MUTED, dash="dot")
 
 
 def policy_picture(value: RoadValue, year: int, species: int) -> Picture:
@@ -117,7 +118,7 @@ def rules_picture(value: RoadValue) -> Picture:
     trace |= {"error_x": {"array": errors, "color": theme.INK}, "insidetextanchor": "middle"}
     myopic = outcomes["myopic"]
     if abs(myopic.shortfall) <= max(2 * myopic.shortfall_se, 0.001 * abs(myopic.value)):
-        gain = "Here the best policy earns about the same as opening whenever it pays."
+        gain = "The learned policy earns about the same as opening whenever it pays."
     else:
         side = "more" if myopic.shortfall > 0 else "less"
         gain = (
@@ -130,7 +131,7 @@ def rules_picture(value: RoadValue) -> Picture:
     )
     layout = {
         "xaxis": axis("Earnings in today's money ($ million)"),
-        "yaxis": axis("", autorange="reversed"),
+        "yaxis": axis("", autorange="reversed", ticklabelstandoff=6),
         "showlegend": False,
     }
     return Picture("What each way of running the road earns", reading, [trace], layout)

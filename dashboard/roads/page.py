@@ -15,21 +15,24 @@ from ecoleeway.dashboard.charts import side_by_side
 from ecoleeway.dashboard.roads import answers, sentences, tabs
 from ecoleeway.dashboard.roads.answers import Findings
 from ecoleeway.dashboard.roads.class_table import ClassTable
-from ecoleeway.dashboard.roads.controls import SettingLevers, column
+from ecoleeway.dashboard.roads.controls import SettingLevers, WordedRunner, column
 from ecoleeway.dashboard.roads.data_panel import DataPanel
 from ecoleeway.dashboard.roads.downloads import Downloads
 from ecoleeway.dashboard.roads.drawing import apply_stroke
 from ecoleeway.dashboard.roads.map_layers import MapLayers, map_layers
 from ecoleeway.dashboard.roads.map_view import RoadMap, Stroke
+from ecoleeway.dashboard.roads.offers import Offers
 from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.dashboard.roads.search_tab import SearchTab
 from ecoleeway.dashboard.roads.sidebar import Sidebar
 from ecoleeway.dashboard.roads.uploads import Uploads
-from ecoleeway.dashboard.runner import Runner, Stage
+from ecoleeway.dashboard.runner import Stage
 from ecoleeway.dashboard.text import headline, joined, notice, text_pane
 from ecoleeway.dashboard.tool import ToolPage
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.scenario import RoadScenario, load_scenario
 
+_SMALL_TAB = {"minWidth": 0, "minHeight": 36, "p": "0 11px"}
 _HALF = {"flex": "1 1 440px", "min-width": "0"}
 
 
@@ -44,14 +47,16 @@ class _Answer:
 class RoadPage(ToolPage):
     def __init__(self) -> None:
         super().__init__()
-        self._runner, self._uploads, levers = Runner(), Uploads(), SettingLevers(self.edit)
+        self._runner, self._uploads, levers = WordedRunner(), Uploads(), SettingLevers(self.edit)
         self._headline = text_pane(name="headline", min_height=118)
+        self._headline.stylesheets += [".figure { flex-basis: 6em; }"]  # Five fit on a tablet.
         self._warnings = text_pane(name="warnings", margin=(0, 10))
         self._map = RoadMap(
             self._drag, self._draw, css_classes=["road-map"], sizing_mode="stretch_width",
             margin=(0, 10),
         )  # fmt: skip
         self._policy = tabs.PolicyTab(self._change_view)
+        self.search = SearchTab(self.edit, levers, self._change_view)
         self._all_tabs = [
             tabs.FutureTab(),
             tabs.ValueTab(),
@@ -59,17 +64,18 @@ class RoadPage(ToolPage):
             tabs.ProfileTab(),
             tabs.TerrainTab(),
             tabs.ProtectTab(self.edit, levers),
+            self.search,
         ]
         self._tabs = pmui.Tabs(
             *((tab.title, tab.view) for tab in self._all_tabs),
             dynamic=True,
             sizing_mode="stretch_width",
             margin=0,
-            sx={"minHeight": 36, "& .MuiTab-root": {"minWidth": 0, "minHeight": 36, "p": "0 11px"}},
+            sx={"&&, & .MuiTabs-root": {"minHeight": 36}, "& .MuiTab-root": _SMALL_TAB},
         )
         self._tabs.param.watch(lambda _: self._change_view(), "active")
         self.data = DataPanel(self._uploads, self._open)
-        self._downloads = Downloads(lambda: self.question.scenario)
+        self._downloads = Downloads(lambda: self.question, lambda: self.search.result)
         self._classes = ClassTable(
             lambda code, habitat: self.edit(lambda question: question.with_class(code, habitat)),
             css_classes=["class-table"],
@@ -88,11 +94,14 @@ class RoadPage(ToolPage):
         self._answer: _Answer | None = None
         self._dragging = False
         self._restoring: dict[str, Any] | None = None
-        self._open(load_scenario("koala"), afresh=True)
+        self.question = self.baseline = Question.about(load_scenario("koala"))
+        self._refresh()
 
     def _open(self, scenario: RoadScenario, afresh: bool) -> None:
-        self.question = Question.about(scenario, 0 if afresh else self.question.species)
-        if afresh:
+        self.question = Question.about(
+            scenario, 0 if afresh else self.question.species, self.question.seed
+        )
+        if afresh or self.baseline.has_placeholder_road:
             self.baseline = self.question
         self._refresh()
 
@@ -100,7 +109,7 @@ class RoadPage(ToolPage):
         try:
             self.question = change(self.question)
         except InputError as error:
-            self._runner.fail(sentences.in_page_words(str(error)))
+            self._runner.fail(str(error))
         else:
             self._refresh()
 
@@ -118,44 +127,35 @@ class RoadPage(ToolPage):
 
     def _refresh(self) -> None:
         question, baseline, self._restoring = self.question, self.baseline, None
-        scenarios = question.scenario, baseline.scenario
+        # The baseline is valued on the same draws, so that a difference is not noise.
+        scenarios, seed = (question.scenario, baseline.scenario), question.seed
 
         def assess(_: Progress) -> _Answer:
-            now, before = map(answers.assess, scenarios)
+            now, before = (answers.assess(scenario, seed) for scenario in scenarios)
             return _Answer(question, now, before, map_layers(now.assessment, before.assessment))
 
         def value(preview: bool, progress: Progress) -> _Answer:
             # Once both are valued in full, a preview would be a step back.
-            preview &= not all(answers.assess(scenario).value for scenario in scenarios)
-            return _Answer(question, *(answers.value(one, progress, preview) for one in scenarios))
+            preview &= not all(answers.assess(scenario, seed).value for scenario in scenarios)
+            now, before = (answers.value(one, seed, progress, preview) for one in scenarios)
+            return _Answer(question, now, before)
 
-        stages = [Stage(self._worded(assess), self._show, Urgency.PREVIEW)]
+        stages = [Stage(assess, self._show, Urgency.PREVIEW)]
         if not self._dragging:
             stages.append(Stage(partial(value, True), self._show, Urgency.PREVIEW, is_preview=True))
             stages.append(Stage(partial(value, False), self._show))
-            self._side.show(question, baseline)
-            self._classes.show(question.scenario)
+            self._side.display(question, baseline)
+            self._classes.display(question.scenario)
             self.data.show(question.scenario)
+            self.search.follow(question)
             self.edits += 1
         self._map.place_handles(question.scenario.landscape.grid, question.road)
         self._runner.start(*stages)
 
-    def _worded(self, work: Callable[[Progress], Any]) -> Callable[[Progress], Any]:
-        """`work`, with its errors in the page's words."""
-
-        def worded(progress: Progress) -> Any:
-            try:
-                return work(progress)
-            except InputError as error:
-                message = self._uploads.without_folders(str(error))
-                raise InputError(sentences.in_page_words(message)) from None
-
-        return worded
-
     def _show(self, answer: _Answer) -> str:
         self._answer, now = answer, answer.now
         if answer.layers is not None:
-            self._map.show(answer.layers)
+            self._map.display(answer.layers)
         figures = sentences.key_figures(now, answer.baseline)
         self._headline.object = headline(sentences.lead(now), figures)
         self._warnings.object = joined(notice(w, "warning") for w in sentences.warnings_of(now))
@@ -165,7 +165,9 @@ class RoadPage(ToolPage):
 
     def _show_tab(self) -> None:
         if (answer := self._answer) is not None:
-            self._all_tabs[self._tabs.active].show(answer.question, answer.now, answer.baseline)
+            tab = self._all_tabs[self._tabs.active]
+            tab.show(answer.question, answer.now, answer.baseline)
+            self._map.others = tab.roads_on_map(answer.question)
 
     def _change_view(self) -> None:
         self.edits += 1
@@ -180,6 +182,8 @@ class RoadPage(ToolPage):
             **{key: self._uploads.document_of(scenario) for key, scenario in scenarios.items()},
             "files": self._uploads.files_of(scenarios.values()),
             "species": self.question.species,
+            "seed": self.question.seed,
+            "search": self.search.offers and self.search.offers.to_json(),
             "tab": self._tabs.active,
             "policy_year": int(self._policy.year.value),
         }
@@ -187,26 +191,31 @@ class RoadPage(ToolPage):
     def restore(self, snapshot: dict[str, Any]) -> None:
         """The rasters are read on the worker, so the levers follow a moment later."""
 
-        def read(_: Progress) -> tuple[Question, Question]:
+        def read(_: Progress) -> tuple[Question, Question, Offers | None]:
             try:
                 self._uploads.take_back(snapshot["files"])
                 now, before = (self._uploads.load(snapshot[k]) for k in ("scenario", "baseline"))
-                return Question.about(now, snapshot["species"]), Question.about(before)
+                question = Question.about(now, snapshot["species"], snapshot["seed"])
+                site = answers.assess(question.scenario).assessment.site
+                offers = Offers.from_json(snapshot["search"], site) if snapshot["search"] else None
+                return question, Question.about(before), offers
             except Exception:
                 self._restoring = None
                 raise
 
-        def show(questions: tuple[Question, Question]) -> None:
+        def show(restored: tuple[Question, Question, Offers | None]) -> None:
+            self.question, self.baseline, offers = restored
+            self.search.follow(self.question)
+            self.search.restore(offers)
             self._policy.year.show(snapshot["policy_year"])
             self._tabs.active = snapshot["tab"]
-            self.question, self.baseline = questions
             self._refresh()
 
         self._restoring, self._dragging = snapshot, False
         self.data.forget_waiting()
-        self._runner.start(Stage(self._worded(read), show, Urgency.PREVIEW))
+        self._runner.start(Stage(read, show, Urgency.PREVIEW))
 
     def close(self) -> None:
         self._runner.cancel()
-        for part in (self.data, self._downloads, self._uploads):
+        for part in (self.search, self.data, self._downloads, self._uploads):
             part.close()

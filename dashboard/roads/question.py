@@ -1,5 +1,6 @@
-"""What the Road page is asking: a scenario with a road in it, and the edits that a visitor makes."""
+"""What the Road page is asking: a scenario with a road in it, and a visitor's edits to that."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,11 +10,17 @@ import shapely
 
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.quantity import Quantity
+from ecoleeway.models.roads.coordinates import convert
 from ecoleeway.models.roads.landscape import Landscape
-from ecoleeway.models.roads.road import Mitigation, Road, area_within
+from ecoleeway.models.roads.road import Mitigation, Road, area_within, number_rows
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import SPECIES
 from ecoleeway.models.roads.species import read_species
+
+SEED = Quantity(
+    "seed", 0, "Seed", "", "Another seed gives other simulated futures, and another search.",
+    0, 2**31, (0, 20, 1), whole=True, source="",
+)  # fmt: skip
 
 _BENDS_OF_A_NEW_ROAD = 5
 _PER_SPECIES = {quantity.name for quantity in SPECIES}
@@ -25,21 +32,26 @@ class Question:
 
     scenario: RoadScenario
     species: int = 0
+    seed: int = 0
 
     @classmethod
-    def about(cls, scenario: RoadScenario, species: int = 0) -> "Question":
+    def about(cls, scenario: RoadScenario, species: int = 0, seed: int = 0) -> "Question":
         """A scenario without a road gets a straight one, to drag into place."""
         if scenario.road is None:
             scenario = replace(scenario, road=straight_road(*_far_corners(scenario.landscape)))
-        last = len(scenario.species) - 1
-        return cls(
-            scenario, Quantity("species", 0, "", low=0, high=last, whole=True).check(species)
-        )
+        known = Quantity("species", 0, "", low=0, high=len(scenario.species) - 1, whole=True)
+        return cls(scenario, known.check(species), SEED.check(seed))
 
     @property
     def road(self) -> Road:
         assert self.scenario.road is not None
         return self.scenario.road
+
+    @property
+    def has_placeholder_road(self) -> bool:
+        """Whether the road is still the one that `about` made up."""
+        made_up = straight_road(*_far_corners(self.scenario.landscape))
+        return np.array_equal(self.road.points, made_up.points)
 
     def changed(self, **parts: Any) -> "Question":
         return replace(self, scenario=replace(self.scenario, **parts))
@@ -76,15 +88,22 @@ class Question:
         }
         scenario = replace(self.scenario.with_settings(lists), species_names=tuple(copied_from))
         read_species(scenario.species_names, scenario.settings)
-        return Question(scenario, len(copied_from) - 1)
+        return Question(scenario, len(copied_from) - 1, self.seed)
 
     def through(self, points: Any) -> "Question":
         """The road gets a fitted profile, since heights given for other points no longer suit."""
         return self.changed(road=Road.through(points))
 
-    def between(self, ends: np.ndarray) -> "Question":
-        self.scenario.landscape.refuse_outside(ends, "The road")
-        return self.changed(road=straight_road(*ends), mitigation=Mitigation())
+    def between(self, start: str, end: str) -> "Question":
+        """A straight road between two typed places."""
+        landscape = self.scenario.landscape
+        ends = np.array([_typed_place(text, landscape) for text in (start, end)])
+        landscape.refuse_outside(ends, "The road")
+        return self.with_road(straight_road(*ends))
+
+    def with_road(self, road: Road) -> "Question":
+        """Fences and crossings placed by hand stay behind with the old road."""
+        return self.changed(road=road, mitigation=Mitigation())
 
     def with_mitigation(self, mitigation: Mitigation) -> "Question":
         """Measures placed by hand take over from those that the budget placed."""
@@ -104,8 +123,20 @@ def straight_road(start: np.ndarray, end: np.ndarray) -> Road:
     return Road.through(np.linspace(start, end, _BENDS_OF_A_NEW_ROAD + 2))
 
 
+def _typed_place(text: str, landscape: Landscape) -> np.ndarray:
+    """In the map's metres. Where the map has a CRS, small numbers are longitude and latitude."""
+    try:
+        x, y = map(float, re.split(r"[,;\s]+", text.strip().replace("−", "-")))
+    except ValueError:
+        raise InputError(f"Type a place as two numbers, x then y, not '{text[:40]}'.") from None
+    place = number_rows([[x, y]], "A place", (2,), "x, y")
+    in_degrees = abs(x) <= 180 and abs(y) <= 90 and not landscape.grid.contains(place)[0]
+    return (convert(place, "EPSG:4326", landscape.crs) if in_degrees else place)[0]
+
+
 def _far_corners(landscape: Landscape) -> np.ndarray:
     """Two points well inside the known terrain, to its south-west and north-east."""
-    rows, columns = np.nonzero(~np.isnan(landscape.heights))
-    known = np.column_stack([landscape.grid.x[columns], landscape.grid.y[rows]])
+    every = max(1, min(landscape.heights.shape) // 200)
+    rows, columns = np.nonzero(~np.isnan(landscape.heights[::every, ::every]))
+    known = np.column_stack([landscape.grid.x[columns * every], landscape.grid.y[rows * every]])
     return np.quantile(known, [0.25, 0.75], axis=0)

@@ -8,12 +8,12 @@ import numpy as np
 from ecoleeway.compute.roads.assessment import Assessment
 from ecoleeway.compute.roads.valuation import RoadValue
 from ecoleeway.dashboard.roads.answers import Findings
+from ecoleeway.dashboard.roads.uploads import without_folders
 from ecoleeway.dashboard.text import KeyFigure
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import QUANTITIES
 
 _PENDING = "…"
-_NOTABLE_CHANCE = 0.05
 
 
 def amount(number: float) -> str:
@@ -45,7 +45,7 @@ def in_page_words(message: str) -> str:
     def label(match: re.Match[str]) -> str:
         return f"“{QUANTITIES[match[0]].label}”" if match[0] in QUANTITIES else match[0]
 
-    message = re.sub(r" with \w+ \(--[^)]*\)", " under “Your own data”", message)
+    message = re.sub(r" with \w+ \(--[^)]*\)", " under “Your own data”", without_folders(message))
     return re.sub(r"\b[a-z]+_[a-z_]+\b(?!\.\w)", label, re.sub(r" \(--[^)]*\)", "", message))
 
 
@@ -53,7 +53,7 @@ def lead(now: Findings) -> str:
     assessment = now.assessment
     road = f"This {kilometres(assessment.built.length)} road"
     if assessment.built.breaches:
-        return f"{road} cannot be built as drawn: it breaks {_broken_limits(assessment)}."
+        return f"{road} cannot be built as drawn: {_breach(assessment)}."
     if now.value is None:
         worth = f"costs {money(assessment.construction_cost)} to build"
     elif now.value.net_value >= 0:
@@ -64,12 +64,12 @@ def lead(now: Findings) -> str:
     return f"{road} {worth}, and puts {harm} at risk."
 
 
-def _broken_limits(assessment: Assessment) -> str:
-    names = {"max_grade": "the grade limit", "min_radius": "the curve limit"}
+def _breach(assessment: Assessment) -> str:
     first, *others = assessment.built.breaches
     if others:
-        return f"{len(others) + 1} limits"
-    return names.get(first, "the limit on where it may go")
+        return f"it breaks {len(others) + 1} limits"
+    wording = {"max_grade": "it is too steep", "min_radius": "a curve is too tight"}
+    return wording.get(first, f"it runs through {first}")
 
 
 def _figure(
@@ -85,7 +85,8 @@ def _figure(
         return KeyFigure(label, _PENDING, "being worked out")
     if before is None or form(abs(now - before)) == form(0) or np.isclose(now, before):
         return KeyFigure(label, form(now), meaning, bad)
-    change = f"{'▲' if now > before else '▼'} {form(abs(now - before))} from baseline"
+    size = form(abs(now - before)).replace("%", " pts")
+    change = f"{'▲' if now > before else '▼'} {size} from baseline"
     return KeyFigure(label, form(now), change, bad)
 
 
@@ -118,38 +119,34 @@ def key_figures(now: Findings, baseline: Findings) -> list[KeyFigure]:
 
 def warnings_of(now: Findings) -> list[str]:
     """What is wrong with the road, each with the limit to relax."""
-    assessment, settings = now.assessment, now.scenario.settings
+    built = now.assessment.built
     remedies = {
         "max_grade": "Lengthen it, move an end, or raise that limit.",
         "min_radius": "Spread the bends out, or lower that limit.",
     }
     found = [
-        f"{in_page_words(problem)} {remedies.get(limit, 'Drag it clear.')}"
-        for limit, problem in zip(assessment.built.breaches, assessment.built.problems, strict=True)
+        f"{in_page_words(problem)} {remedies.get(limit, 'Drag it clear of each ✕.')}"
+        for limit, problem in zip(built.breaches, built.problems, strict=True)
     ]
     if now.value is not None and not now.value.operation.learned.levels.any():
-        if now.value.operation.outcomes["no floor"].value > 0:
-            found.append(
-                "Any traffic would break the population floor. Lower it, or move the road."
-            )
-        elif now.scenario.benefit == "ore":
-            found.append("No trip pays, so the road stays closed. The ore price is too low.")
-        else:
-            found.append(
-                f"No trip saves anything over the existing road of {settings['existing_road']:g} km,"
-                " so this one stays closed. Raise “Existing road”, or shorten this one."
-            )
-    if now.value is not None and now.value.chance_below_floor > _NOTABLE_CHANCE:
-        found.append(
-            f"In {now.value.chance_below_floor:.0%} of futures the population still dips below the "
-            "floor, since closing the road cannot prevent bad years."
-        )
+        found.append(f"The road stays closed: {_why_closed(now.value)}")
+    if now.scenario.sources.cover is None and now.scenario.sources.sample is None:
+        found.append("This terrain has no animals yet. Upload its land cover.")
     if unmapped := now.scenario.unmapped:
         found.append(
-            f"{sum(unmapped.values()):.0%} of the land has a cover code without a habitat class, and"
-            " counts as empty. See “Habitat classes”."
+            f"{counted(len(unmapped), 'cover code')} without a class, on "
+            f"{sum(unmapped.values()):.1%} of the land, will count as empty. See “Habitat classes”."
         )
     return found
+
+
+def _why_closed(value: RoadValue) -> str:
+    if value.operation.outcomes["no floor"].value > 0:
+        return "any traffic would break the population floor. Lower that, or move the road."
+    if value.scenario.benefit == "ore":
+        return "no trip pays. Raise the ore price, or shorten the road."
+    existing = value.scenario.settings["existing_road"]
+    return f"it saves nothing over the existing {existing:g} km. See “Existing road” under “Money”."
 
 
 def provenance(now: Findings) -> str:
@@ -166,7 +163,8 @@ def provenance(now: Findings) -> str:
 
 def mitigation_figures(assessment: Assessment, bare: Assessment) -> list[KeyFigure]:
     measures = assessment.mitigation
-    built = f"{kilometres(measures.fenced_length)} fence, {counted(len(measures.crossings), 'crossing')}"
+    crossings = counted(len(measures.crossings), "crossing")
+    built = f"{kilometres(measures.fenced_length)} of fence, {crossings}"
     saved = bare.deaths - assessment.deaths
     return [
         KeyFigure("Spent on protection", money(assessment.costs["mitigation"]), built),
@@ -176,7 +174,7 @@ def mitigation_figures(assessment: Assessment, bare: Assessment) -> list[KeyFigu
 
 def rule_name(rule: str) -> str:
     names = {
-        "learned": "Best policy",
+        "learned": "Learned policy",
         "myopic": "Open whenever it pays",
         "no floor": "Ignoring the floor",
         "fixed 0": "Always closed",

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import panel as pn
 
-from ecoleeway.dashboard.levers import folded
+from ecoleeway.dashboard.levers import folded, lever_for
 from ecoleeway.dashboard.roads.controls import Edit, SettingLevers, button, column, select
-from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.dashboard.roads.question import SEED, Question
 from ecoleeway.dashboard.text import tag, text_pane
 from ecoleeway.models.roads.settings import GROUPS, MAX_SPECIES
 
@@ -41,6 +42,8 @@ class Sidebar(pn.viewable.Viewer):
         self._watch(self._benefit, lambda question, benefit: question.changed(benefit=benefit))
         self._add = button("Add a species", lambda: edit(Question.with_another_species))
         self._remove = button("Remove this species", lambda: edit(Question.without_species))
+
+        self._seed = lever_for(SEED, 0, lambda seed: edit(partial(replace, seed=seed)))
 
         first = [levers.add(name) for name in _FIRST]
         discount = levers.add("discount_rate")
@@ -84,9 +87,9 @@ class Sidebar(pn.viewable.Viewer):
 
         which.param.watch(lambda event: choose(event.new), "value")
         choose(which.value)
-        return column(which, self._other)
+        return column(which, self._other, self._seed)
 
-    def show(self, question: Question, baseline: Question) -> None:
+    def display(self, question: Question, baseline: Question) -> None:
         scenario = question.scenario
         if self._shown is None or self._shown[0].scenario.benefit != scenario.benefit:
             prices = [self._levers.add(name) for name in _PRICES[scenario.benefit]]
@@ -102,4 +105,5 @@ class Sidebar(pn.viewable.Viewer):
             self._showing = False
         self._species.visible = self._remove.visible = len(names) > 1
         self._add.disabled = len(names) == MAX_SPECIES
+        self._seed.show(question.seed)
         self._levers.show(question, baseline)

@@ -18,7 +18,7 @@ from ecoleeway.models.roads.road import Mitigation
 from ecoleeway.models.roads.settings import MITIGATION
 
 _YEAR = Quantity(
-    "year", 15, "Year", "", "The policy changes as the end of the road's life nears.",
+    "year", 20, "Year", "", "The policy changes as the end of the road's life nears.",
     0, 100, (0, 29, 1), whole=True, source="",
 )  # fmt: skip
 
@@ -29,6 +29,10 @@ class Tab:
 
     def show(self, question: Question, now: Findings, baseline: Findings) -> None:
         raise NotImplementedError
+
+    def roads_on_map(self, question: Question) -> str:
+        """What the tab adds to the map while it is open, as SVG."""
+        return ""
 
 
 class _ValuedTab(Tab):
@@ -47,21 +51,18 @@ class FutureTab(_ValuedTab):
     title = "Future"
 
     def __init__(self) -> None:
-        self._population, self._traffic = Chart("population", 175), Chart("traffic", 160)
-        self.view = stacked(self._population, self._traffic)
+        self._future = Chart("future", 370)
+        self.view = stacked(self._future)
 
     def _draw(self, question: Question, value: RoadValue, baseline: RoadValue | None) -> None:
-        self._population.show(
-            operation_charts.population_picture(value, baseline, question.species)
-        )
-        self._traffic.show(operation_charts.traffic_picture(value, baseline))
+        self._future.show(operation_charts.future_picture(value, baseline, question.species))
 
 
 class ValueTab(_ValuedTab):
     title = "Value"
 
     def __init__(self) -> None:
-        self._rules = Chart("rules", 340)
+        self._rules = Chart("rules", 370)
         self.view = stacked(self._rules)
 
     def _draw(self, question: Question, value: RoadValue, baseline: RoadValue | None) -> None:
@@ -73,7 +74,7 @@ class PolicyTab(_ValuedTab):
 
     def __init__(self, redraw: Callable[[], None]) -> None:
         self.year = lever_for(_YEAR, _YEAR.default, lambda _: redraw())
-        self._policy = Chart("policy", 290)
+        self._policy = Chart("policy", 310)
         self.view = stacked(self._policy, self.year)
 
     def _draw(self, question: Question, value: RoadValue, baseline: RoadValue | None) -> None:
@@ -87,7 +88,7 @@ class ProfileTab(Tab):
     title = "Profile"
 
     def __init__(self) -> None:
-        self._profile, self._costs = Chart("profile", 280), Chart("costs", 300)
+        self._profile, self._costs = Chart("profile", 370), Chart("costs", 300)
         self.view = stacked(self._profile, self._costs)
 
     def show(self, question: Question, now: Findings, baseline: Findings) -> None:
@@ -99,7 +100,7 @@ class TerrainTab(Tab):
     title = "3D"
 
     def __init__(self) -> None:
-        self._terrain = Chart("terrain", 380)
+        self._terrain = Chart("terrain", 400)
         self.view = stacked(self._terrain)
 
     def show(self, question: Question, now: Findings, baseline: Findings) -> None:
@@ -111,7 +112,7 @@ class ProtectTab(Tab):
 
     def __init__(self, edit: Edit, levers: SettingLevers) -> None:
         self._budget, *others = (levers.add(quantity.name) for quantity in MITIGATION)
-        self._words, self._hot_spots = text_pane(name="protection"), Chart("hot-spots", 190)
+        self._words, self._hot_spots = text_pane(name="protection"), Chart("hot-spots", 215)
         self._clear = button(
             "Remove my fences and crossings, to use a budget",
             lambda: edit(lambda question: question.with_mitigation(Mitigation())),

@@ -7,6 +7,7 @@ import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -21,13 +22,14 @@ VECTORS = (".gpkg", ".geojson", ".json", ".shp", ".zip", ".kml", ".kmz", ".gpx")
 SIDECARS = (".prj", ".tfw", ".shx", ".dbf", ".cpg")
 SUFFIXES = (*RASTERS, *VECTORS, *SIDECARS, ".csv", ".toml")
 _LONGEST_NAME_BYTES = 200
+_PREFIX = "ecoleeway-uploads-"
 
 
 class Uploads:
     """Files that arrive together share a subfolder, named for their content."""
 
     def __init__(self) -> None:
-        self._keeper = tempfile.TemporaryDirectory(prefix="ecoleeway-")
+        self._keeper = tempfile.TemporaryDirectory(prefix=_PREFIX)
         self.folder = Path(self._keeper.name).resolve()
         self._encoded: dict[Path, str] = {}
 
@@ -53,10 +55,6 @@ class Uploads:
             except OSError as error:
                 raise InputError(f"Cannot keep the upload: {error.strerror}.") from None
         return batch
-
-    def without_folders(self, message: str) -> str:
-        """A message that names files as the visitor knows them."""
-        return re.sub(re.escape(str(self.folder)) + r"[/\\]([0-9a-f]{16}[/\\])?", "", message)
 
     def document_of(self, scenario: RoadScenario) -> Document:
         """The scenario, with its rasters named as in `files_of`."""
@@ -96,6 +94,19 @@ class Uploads:
 def rasters_of(scenario: RoadScenario) -> dict[str, Path]:
     names = {"terrain": scenario.sources.terrain, "cover": scenario.sources.cover}
     return {key: Path(name) for key, name in names.items() if name is not None}
+
+
+def portable(scenario: RoadScenario) -> RoadScenario:
+    """It names its rasters as if they lay beside it."""
+    names = {key: path.name for key, path in rasters_of(scenario).items()}
+    sources = replace(scenario.sources, terrain=names.get("terrain"), cover=names.get("cover"))
+    return replace(scenario, sources=sources)
+
+
+def without_folders(message: str) -> str:
+    """A message that names uploaded files as the visitor knows them."""
+    start = re.escape(str(Path(tempfile.gettempdir()).resolve() / _PREFIX))
+    return re.sub(start + r"\w+[/\\]([0-9a-f]{16}[/\\])?", "", message)
 
 
 def _checked_name(given: str) -> str:

@@ -1,0 +1,279 @@
+"""The Search tab: set the ends, watch roads improve, stop, and take one to edit."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+import param
+from panel.custom import JSComponent
+
+from ecoleeway.compute.devices import choose_device
+from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.roads.findings import RoadSearch, Snapshot
+from ecoleeway.compute.roads.search import Search
+from ecoleeway.compute.worker import Urgency
+from ecoleeway.dashboard.charts import Chart
+from ecoleeway.dashboard.levers import folded
+from ecoleeway.dashboard.roads import answers, search_charts
+from ecoleeway.dashboard.roads.answers import Findings
+from ecoleeway.dashboard.roads.controls import (
+    Edit,
+    SettingLevers,
+    WordedRunner,
+    button,
+    column,
+    text_box,
+)
+from ecoleeway.dashboard.roads.map_layers import other_roads
+from ecoleeway.dashboard.roads.offers import (
+    Offer,
+    Offers,
+    baseline_offers,
+    final_offers,
+    offers_so_far,
+    search_terms,
+)
+from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.dashboard.roads.tabs import Tab, stacked
+from ecoleeway.dashboard.runner import Stage
+from ecoleeway.dashboard.text import notice, tag, text_pane
+from ecoleeway.dashboard.theme import asset
+from ecoleeway.models.roads.road import Road
+
+_SECONDS_BETWEEN_DRAWINGS = 0.7
+_LEVERS = "generations", "population", "finalists", "intersection_points"
+_START = "Search for better roads"
+_STOP = "Stop, and keep the best roads so far"
+_OUT_OF_DATE = "These roads were found for other settings or ends. Search again to update them."
+_DASHED = "The straight line and the least-cost path are dashed on the map."
+_INTRODUCTION = (
+    "The search tries thousands of roads from S to E, within the grade and curve limits and around "
+    "barriers and no-go areas. Drag S and E to set the ends. You can stop it at any time and keep "
+    "the best roads so far."
+)
+
+
+@dataclass(eq=False)
+class _Run:
+    """One search. The worker fills it in as it goes."""
+
+    question: Question
+    enough: threading.Event = field(default_factory=threading.Event)
+    search: Search | None = None
+    was_cut_short: bool = False
+    result: RoadSearch | None = None
+
+
+class _SearchRunner(WordedRunner):
+    """Stop first ends the breeding and keeps its roads. Pressed again, it drops their valuation."""
+
+    def __init__(self, on_end: Callable[[], None]) -> None:
+        super().__init__("search-status")
+        self.enough, self._on_end = threading.Event(), on_end
+
+    def stop(self) -> None:
+        if self.enough.is_set():
+            super().stop()
+        self.enough.set()
+        self._on_end()
+
+    def fail(self, message: str) -> None:
+        self.enough.set()
+        super().fail(message)
+        self._on_end()
+
+
+class SearchTab(Tab):
+    title = "Search"
+
+    def __init__(self, edit: Edit, levers: SettingLevers, on_offers: Callable[[], None]) -> None:
+        """`on_offers` is called whenever `offers` has changed."""
+        self._edit, self._on_offers = edit, on_offers
+        self.offers: Offers | None = None
+        self._run: _Run | None = None
+        self._question: Question | None = None
+        self._runner = _SearchRunner(self._label_button)
+        self._start = button(_START, self._start_or_stop, "contained")
+        self._front, self._words = Chart("front", 250), text_pane(name="search-words")
+        self._front.pane.param.watch(self._clicked, "click_data")
+        self._list = ChoiceList(
+            self._chosen, css_classes=["found"], sizing_mode="stretch_width", margin=(2, 10)
+        )
+        self._warning = text_pane(name="search-warning", margin=(0, 10))
+        self._results = column()
+        self._chart = stacked(self._front, self._list)
+        self._ends = text_box("Start: x, y"), text_box("End: x, y")
+        straighten = button("Draw a straight road between them", self._set_ends)
+        advice = text_pane(tag("p", "In the map's metres, or as longitude, latitude.", "muted"))
+        self.view = column(
+            self._start, self._runner, self._warning, self._results, self._words,
+            folded(
+                ("Type the ends", column(*self._ends, advice, straighten)),
+                ("Search settings", column(*map(levers.add, _LEVERS))),
+            ),
+        )  # fmt: skip
+
+    def follow(self, question: Question) -> None:
+        """Called with each new question, whether or not this tab is open."""
+        before, self._question = self._question, question
+        if before is not None and before.scenario.sources != question.scenario.sources:
+            self._forget()
+        ends = question.road.points[[0, -1]]
+        if before is None or not np.allclose(ends, before.road.points[[0, -1]], rtol=0):
+            for box, (x, y) in zip(self._ends, ends, strict=True):
+                box.value = f"{x:.0f}, {y:.0f}"
+
+    def _forget(self) -> None:
+        self._run, self.offers = None, None
+        self._runner.start()
+
+    def restore(self, offers: Offers | None) -> None:
+        """Saved offers come back, unless this page has a search of its own to show."""
+        if self._run is None:
+            self.offers = offers
+
+    def _set_ends(self) -> None:
+        start, end = (box.value_input or box.value for box in self._ends)
+        self._edit(lambda question: question.between(start, end))
+
+    @property
+    def _is_breeding(self) -> bool:
+        return self._run is not None and not self._run.enough.is_set()
+
+    def _start_or_stop(self) -> None:
+        if self._is_breeding:
+            self._runner.stop()
+        else:
+            self.start()
+
+    def _label_button(self) -> None:
+        resting = "Carry on searching" if self._can_carry_on() else _START
+        self._start.label = _STOP if self._is_breeding else resting
+
+    def start(self) -> None:
+        """Carry on with a stopped search of the same question, or else begin a new one."""
+        assert self._question is not None
+        stopped = self._run.search if self._run and self._can_carry_on() else None
+        self._run = run = _Run(self._question, search=stopped)
+        self._runner.enough = run.enough
+        self._start.label = _STOP
+        stage = partial(Stage, show=partial(self._show_offers, run), urgency=Urgency.BACKGROUND)
+        self._runner.start(
+            stage(partial(self._breed, run), is_preview=True),
+            stage(partial(_finish, run, True), is_preview=True),
+            stage(partial(_finish, run, False)),
+        )
+
+    def _can_carry_on(self) -> bool:
+        run, question = self._run, self._question
+        if run is None or question is None or not run.was_cut_short:
+            return False
+        asked = [
+            (search_terms(q.scenario), q.scenario.settings, q.seed)
+            for q in (run.question, question)
+        ]
+        return asked[0] == asked[1]
+
+    def _breed(self, run: _Run, progress: Progress) -> Offers:
+        progress.report(0, "Valuing the straight line and the least-cost path")
+        scenario, seed = run.question.scenario, run.question.seed
+        search = run.search = run.search or Search(scenario, choose_device("auto"), seed)
+        baselines = []
+        for key, road in {"straight": Road(search.ends)}.items():
+            found = answers.value(run.question.with_road(road).scenario, seed, progress, True)
+            assert found.value is not None
+            baselines += baseline_offers({key: found.value})
+        last_drawn = -math.inf
+
+        def draw(snapshot: Snapshot) -> None:
+            nonlocal last_drawn
+            if time.monotonic() - last_drawn > _SECONDS_BETWEEN_DRAWINGS:
+                last_drawn = time.monotonic()
+                offers = offers_so_far(snapshot, search.site, baselines)
+                self._runner.on_page(partial(self._show_offers, run, offers))
+
+        search.run(progress, draw, run.enough)
+        snapshot = search.snapshot()
+        run.was_cut_short = snapshot.generation < snapshot.generations
+        run.enough.set()
+        return offers_so_far(snapshot, search.site, baselines)
+
+    def _show_offers(self, run: _Run, offers: Offers) -> None:
+        if run is self._run:
+            self.offers = offers
+            self._on_offers()
+
+    def show(self, question: Question, now: Findings, baseline: Findings) -> None:
+        offers = self.offers
+        self._label_button()
+        if bool(self._results.objects) != (offers is not None):
+            self._results.objects = [] if offers is None else [self._chart]
+        stale = offers is not None and offers.terms != search_terms(question.scenario)
+        self._warning.object = notice(_OUT_OF_DATE, "warning") if stale else ""
+        if offers is None:
+            self._words.object = tag("p", _INTRODUCTION)
+            return
+        self._front.show(search_charts.front_picture(offers, now.value))
+        listed = [*offers.best, *offers.baselines]
+        self._list.param.update(
+            choices=[[offer.name, search_charts.describe(offer)] for offer in listed],
+            current=next((o.name for o in listed if _same(o.road, question.road)), ""),
+        )
+        self._words.object = tag("p", f"{offers.basis} {_DASHED}", "muted")
+
+    def roads_on_map(self, question: Question) -> str:
+        roads = search_charts.roads_on_map(self.offers) if self.offers else []
+        return other_roads(question.scenario.landscape.grid, roads, question.road.points)
+
+    def _clicked(self, event: Any) -> None:
+        if self.offers is not None and (points := (event.new or {}).get("points")):
+            self._take(search_charts.offer_at(self.offers, points[0]["x"], points[0]["y"]))
+
+    def _chosen(self, name: str) -> None:
+        for offer in self.offers.everything if self.offers else ():
+            if offer.name == name:
+                self._take(offer)
+
+    def _take(self, offer: Offer) -> None:
+        self._edit(lambda question: question.with_road(offer.road))
+
+    @property
+    def result(self) -> RoadSearch | None:
+        """The roads valued in full, once they are."""
+        return None if self._run is None else self._run.result
+
+    def close(self) -> None:
+        self._runner.cancel()
+
+
+def _finish(run: _Run, preview: bool, progress: Progress) -> Offers:
+    assert run.search is not None
+    result = run.search.finish(progress, preview)
+    run.result = None if preview else result
+    return final_offers(result, run.search.site, preview)
+
+
+def _same(one: Road, other: Road) -> bool:
+    return np.array_equal(one.points, other.points)
+
+
+class ChoiceList(JSComponent):
+    """A button for each (name, label) in `choices`. The one named `current` is pressed."""
+
+    choices = param.List([])
+    current = param.String("")
+
+    _esm = asset("road_choices.js")
+    _stylesheets: ClassVar = [asset("road_choices.css")]
+
+    def __init__(self, on_choice: Callable[[str], object], **params: Any) -> None:
+        super().__init__(**params)
+        self._on_choice = on_choice
+
+    def _handle_msg(self, data: Any) -> None:
+        self._on_choice(data)

@@ -1,0 +1,84 @@
+"""Users' own landscapes through the Road page."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from ecoleeway.compute.roads.assessment import Site
+from ecoleeway.dashboard.roads.sentences import money
+from ecoleeway.models.roads.scenario import load_scenario
+from tests.browser.driving import choose, wait_for_change
+from tests.browser.road_driving import figure, open_road_page, open_section, stop_work, upload
+from tests.roads.builders import DATA, needs_data
+from tests.roads.page_files import ascii_grid
+
+pytestmark = pytest.mark.browser
+
+REAL = {
+    "lolo": ("elevation.tif", "landcover_fbfm40.tif", "valley_highway_traced.geojson"),
+    "sagehen": ("dem.img", "us_140evt_utm.img", None),
+}
+SAGEHEN_ROAD = {"type": "LineString", "coordinates": [[218200, 4372600], [221000, 4368200]]}
+
+
+@needs_data
+@pytest.mark.parametrize("name", REAL)
+def test_a_real_landscape_gives_the_numbers_of_the_library(page, server, tmp_path, name):
+    terrain, cover, road = (file and DATA / name / file for file in REAL[name])
+    if road is None:
+        (road := tmp_path / "road.geojson").write_text(json.dumps(SAGEHEN_ROAD))
+    files = {
+        "terrain": terrain,
+        "cover": cover,
+        "classes": DATA / name / "classes.csv",
+        "road": road,
+    }
+    scenario = load_scenario("koala", **files)
+    expected = Site(scenario).assess(scenario.road)
+
+    open_road_page(page, server)
+    open_section(page, "Your own data")
+    for slot, file in files.items():
+        upload(page, slot, file)
+    figures = page.locator(".headline .figure")
+    expect(figures.nth(1)).to_contain_text(money(expected.construction_cost))
+    expect(figures.nth(2)).to_contain_text(f"{expected.crossing_count:,}")
+    expect(figures.nth(3)).to_contain_text(f"{expected.animals_at_risk:.2%}")
+    expect(figures.first.locator(".value")).to_contain_text("$")
+    expect(page.locator(".data-summary")).to_contain_text(scenario.landscape.crs)
+    assert page.locator(".road-map .move").count() > 20
+    stop_work(page)
+
+
+def test_a_bare_grid_is_put_right_on_the_page(page, server, tmp_path):
+    terrain = ascii_grid(tmp_path / "dem.asc", lambda row, column: 1000 + 0 * row)
+    cover = ascii_grid(tmp_path / "cover.asc", lambda row, column: 7 + (column > 29))
+    (far := tmp_path / "far.geojson").write_text(
+        json.dumps({"type": "LineString", "coordinates": [[-110, 45], [-110.1, 45]]})
+    )
+    open_road_page(page, server)
+    open_section(page, "Your own data")
+    upload(page, "cover", cover)
+    expect(page.locator(".problem-cover")).to_contain_text("waiting for its terrain")
+    upload(page, "terrain", terrain)
+    summary = page.locator(".data-summary")
+    expect(summary).to_contain_text("cover.asc")
+    expect(page.locator(".warnings")).to_contain_text("2 cover codes without a class")
+
+    choose(page, "Height unit", "US survey feet")
+    expect(summary).to_contain_text("305 to 305 m high")
+    box = page.get_by_role("textbox", name="Terrain CRS")
+    box.fill("EPSG:32611")
+    box.press("Enter")
+    expect(summary).to_contain_text("in EPSG:32611")
+
+    open_section(page, "Habitat classes")
+    page.get_by_role("combobox", name="Class of code 7").select_option("primary")
+    expect(page.locator(".warnings")).to_contain_text("1 cover code without a class")
+    risk = wait_for_change(page, lambda: figure(page, "Animals at risk a year"), "0.00%")
+
+    upload(page, "road", far)
+    expect(page.locator(".problem-road")).to_contain_text("500000 to 502000")
+    assert figure(page, "Animals at risk a year") == risk
+    stop_work(page)
