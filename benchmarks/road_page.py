@@ -21,7 +21,8 @@ from tests.browser.road_driving import centre_of, open_road_page, open_tab, stop
 # Notes the first frame after the last pointer event in which each figure has changed.
 WATCH = """headline => {
     const root = headline.getRootNode()
-    const text = (index, part) => root.querySelectorAll(".figure")[index].querySelector(part).textContent
+    const card = place => root.querySelectorAll(".figure")[place]
+    const text = (place, part) => card(place).querySelector(part).textContent
     const cost = text(1, ".value"), waits = window.waits = {}
     let moved, released
     addEventListener("pointermove", event => moved = event.timeStamp, {capture: true, once: true})
@@ -47,7 +48,7 @@ def time_drag(page: Page, pixels: float, until: str) -> dict[str, float]:
     page.mouse.move(x, y)
     page.mouse.down()
     page.locator(".headline h2").evaluate(WATCH)
-    page.mouse.move(x + pixels, y + pixels)
+    page.mouse.move(x + pixels, y + pixels + 1)
     page.wait_for_function("waits.cost")
     page.mouse.up()
     page.wait_for_function(f"waits.{until}", polling=100)
@@ -55,7 +56,7 @@ def time_drag(page: Page, pixels: float, until: str) -> dict[str, float]:
 
 
 def report(page: Page, drags: int, until: str, first: int) -> None:
-    # Back and forth, a little further each time, so that no answer is cached.
+    # Back and forth, never to the same place, so that no answer is cached.
     runs = [time_drag(page, (first + 2 * k) * (-1) ** k, until) for k in range(drags)]
     for key, name in NAMES.items():
         if seconds := [run[key] / 1000 for run in runs if key in run]:

@@ -96,7 +96,7 @@ def peak_megabytes() -> float:
 
 def crossings(device: Device, peers: bool, scale: int) -> None:
     """A winding road across 8 km, with short moves and with moves between any two places."""
-    random, count, backend = np.random.default_rng(0), 45_000 * scale, backend_for(device)
+    random, count, backend = np.random.default_rng(0), 45_000 * scale, timed_backend(device)
     along = np.linspace(0, 8000, 401)
     road = np.column_stack([along, 4000 + 1500 * np.sin(along / 700) + 300 * np.sin(along / 130)])
     starts = random.uniform(0, 8000, (count, 2))
@@ -107,6 +107,8 @@ def crossings(device: Device, peers: bool, scale: int) -> None:
         moves = np.hstack([starts, ends])
         ours = median_seconds(lambda moves=moves: backend.count_crossings(moves, index_road(road)))
         show(f"Crossings, {count:,} {kind} moves × 400 segments", ours)
+        if device.is_gpu:
+            show("  without copying to and from the card", on_the_card(backend, moves, road))
         if peers:
             import shapely
 
@@ -121,6 +123,18 @@ def crossings(device: Device, peers: bool, scale: int) -> None:
             show(
                 "  Shapely STRtree, on geometries already made", median_seconds(with_shapely), ours
             )
+
+
+def on_the_card(backend: Backend, moves: np.ndarray, road: np.ndarray) -> float:
+    from ecoleeway.compute.roads.cuda_backend import launch_crossings
+
+    arrays = [backend.put(a) for a in (moves, index_road(road), np.empty(len(moves), np.int32))]
+
+    def count() -> None:
+        launch_crossings(*arrays)
+        backend.end_stage()
+
+    return median_seconds(count)
 
 
 def regression(device: Device, peers: bool, scale: int) -> None:

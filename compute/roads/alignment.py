@@ -23,6 +23,7 @@ class Standards(NamedTuple):
     radii: np.ndarray
     max_grade: float  # As a fraction.
     sight: float
+    curve_radius: float  # Of a curve that has room.
 
 
 def standards_from(settings: Mapping[str, Any]) -> Standards:
@@ -30,7 +31,9 @@ def standards_from(settings: Mapping[str, Any]) -> Standards:
     grip = settings["superelevation"] + np.interp(speeds, *_FRICTION_BY_SPEED)
     metres_a_second = speeds / 3.6
     sight = _REACTION * metres_a_second[-1] + metres_a_second[-1] ** 2 / _BRAKING
-    return Standards(speeds, metres_a_second**2 / (9.8 * grip), settings["max_grade"] / 100, sight)
+    radii = metres_a_second**2 / (9.8 * grip)
+    radius = max(radii[-1], float(settings["min_radius"]))
+    return Standards(speeds, radii, settings["max_grade"] / 100, sight, radius)
 
 
 class Plan(NamedTuple):
@@ -81,7 +84,7 @@ def lay_plan(points: np.ndarray, standards: Standards) -> Plan:
         legs[leg], headings[leg] = math.hypot(dx, dy), math.atan2(dy, dx)
         if leg:
             turns[leg] = (headings[leg] - headings[leg - 1] + math.pi) % math.tau - math.pi
-            tangents[leg] = standards.radii[-1] * math.tan(min(abs(turns[leg]) / 2, 1.57))
+            tangents[leg] = standards.curve_radius * math.tan(min(abs(turns[leg]) / 2, 1.57))
     tangents = _shrink_to_fit(tangents, legs)
     length, tightest = 0.0, math.inf
     for point in range(1, count):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ecoleeway.compute.roads import crossings, regression
-from ecoleeway.compute.roads.compiling import compiled_loop
+from ecoleeway.compute.roads.compiling import compiled_loop, shared
 from ecoleeway.compute.roads.lanes import LANES, span
 from ecoleeway.compute.threads import THREADS, run_on_cores
 
@@ -16,11 +16,17 @@ _WORK_BETWEEN_REPORTS = 3e8
 _CACHE_LINE = 64
 
 
+@shared
+def _alone() -> None:
+    """A team of one waits for nobody."""
+
+
 @cache
 def _path_loop(step: Callable[..., None]) -> Callable[..., None]:
     def loop(first: int, last: int, variants: int, work: Any, arguments: Any) -> None:
+        seat = work, span(0), 0, 1, _alone
         for item in range(first, last):
-            step(item % variants, span(item // variants * LANES), work, span(0), *arguments)
+            step(item % variants, span(item // variants * LANES), seat, *arguments)
 
     return compiled_loop(loop, step)
 
@@ -28,7 +34,7 @@ def _path_loop(step: Callable[..., None]) -> Callable[..., None]:
 def _aligned_rows(rows: int) -> np.ndarray:
     spare = np.empty(rows * LANES + _CACHE_LINE, np.float32)
     skipped = -spare.ctypes.data % _CACHE_LINE // spare.itemsize
-    return spare[skipped : skipped + rows * LANES].reshape(rows, LANES)
+    return spare[skipped : skipped + rows * LANES]
 
 
 class CpuBackend:

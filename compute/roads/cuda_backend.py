@@ -1,35 +1,39 @@
-"""The three kernels on a GPU: a thread for each path or move, and a block for each query."""
+"""The three kernels on a GPU: a block for each batch of paths or query, a thread for each move."""
 
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
+from numba import float32
 
 from ecoleeway.compute import gpu
 from ecoleeway.compute.roads.compiling import fingerprinted
 from ecoleeway.compute.roads.crossings import count_for_move
 from ecoleeway.compute.roads.cuda_regression import QUERY_THREADS, regression_kernel
+from ecoleeway.compute.roads.lanes import LANES
 from ecoleeway.compute.roads.regression import Sample
 
 cuda: Any = gpu.cuda
 
-_WARP = 32
-_PATH_THREADS = 64
+_MOST_WARPS, _ROWS_FOR_EACH_WARP = 8, 32
 _MOVE_THREADS = 128
+# Every card gives a block this much shared memory. Larger populations go to device memory.
+_SHARED_BYTES = 48 << 10
 _SCRATCH_BYTES = 1 << 30
 # About 30 ms of work, in multiplications on single paths.
-_WORK_BETWEEN_REPORTS = 3e10
+_WORK_BETWEEN_REPORTS = 6e10
 
 
 @cache
 def path_kernel(step: Callable[..., None]) -> Any:
-    def kernel(first: int, last: int, paths: int, work: Any, arguments: Any) -> None:
-        thread = cuda.grid(1)
-        item = first + thread
-        # Once it knows the rows' width, the compiler addresses them by shifts.
-        if item < last and work.shape[2] == _WARP:
-            step(item // paths, item % paths, work[thread // _WARP], thread % _WARP, *arguments)
+    """A block takes `LANES` paths. Its warps are a team: each has a thread on every path."""
+
+    def kernel(first: int, batches: int, scratch: Any, arguments: Any) -> None:
+        item, lane = first + cuda.blockIdx.x, np.int64(cuda.threadIdx.x)
+        work = scratch[cuda.blockIdx.x] if scratch.shape[1] > 1 else cuda.shared.array(0, float32)
+        seat = work, lane, np.int64(cuda.threadIdx.y), np.int64(cuda.blockDim.y), cuda.syncthreads
+        step(item // batches, item % batches * LANES + lane, seat, *arguments)
 
     return cuda.jit(cache=True)(fingerprinted(kernel, step))
 
@@ -42,16 +46,21 @@ def crossings_kernel(moves: Any, road: Any, counts: Any) -> None:
         counts[index] = count_for_move(moves, index, road)
 
 
+def launch_crossings(moves: Any, road: Any, counts: Any) -> None:
+    crossings_kernel[-(-len(moves) // _MOVE_THREADS), _MOVE_THREADS](moves, road, counts)
+
+
 class CudaBackend:
     """Has the methods of `CpuBackend`. One object serves one job, and keeps its scratch memory."""
 
     kind = "cuda"
     saved_bytes = 1 << 30
     times_stages = False  # True stage times need waits that keep launches from overlapping.
+    shared_bytes = _SHARED_BYTES
     query_threads = QUERY_THREADS
 
     def __init__(self) -> None:
-        self._work: Any = None
+        self._scratch = self._no_scratch = self.empty(1, 1)
         self._unreported_work = 0.0
 
     def put(self, value: Any) -> Any:
@@ -78,16 +87,22 @@ class CudaBackend:
         report: Callable[[float], None],
     ) -> None:
         variants, paths, rows = shape
-        items = variants * paths
-        warps = min(items // _WARP, max(1, _SCRATCH_BYTES // (4 * rows * _WARP)))
-        if self._work is None or self._work.shape[0] < warps or self._work.shape[1] < rows:
-            self._work = cuda.device_array((warps, rows, _WARP), np.float32)
-        for first in range(0, items, warps * _WARP):
-            last = min(first + warps * _WARP, items)
-            launch = path_kernel(step)[-(-(last - first) // _PATH_THREADS), _PATH_THREADS]
-            launch(first, last, paths, self._work, arguments)
+        batches, size = paths // LANES, rows * LANES
+        items = blocks = variants * batches
+        shared_bytes, scratch = 4 * size, self._no_scratch
+        if shared_bytes > self.shared_bytes:
+            shared_bytes, blocks = 0, min(items, max(1, _SCRATCH_BYTES // (4 * size)))
+            if self._scratch.shape[0] < blocks or self._scratch.shape[1] < size:
+                self._scratch = self.empty(blocks, size)
+            scratch = self._scratch
+        team = LANES, min(_MOST_WARPS, 1 + rows // _ROWS_FOR_EACH_WARP)
+        for first in range(0, items, blocks):
+            last = min(first + blocks, items)
+            path_kernel(step)[last - first, team, 0, shared_bytes](
+                first, batches, scratch, arguments
+            )
             # Launches return at once. Waiting now and then keeps progress and cancelling true.
-            self._unreported_work += (last - first) * work_per_path
+            self._unreported_work += (last - first) * LANES * work_per_path
             if self._unreported_work > _WORK_BETWEEN_REPORTS:
                 self._unreported_work = 0
                 cuda.synchronize()
@@ -101,6 +116,5 @@ class CudaBackend:
         if not len(moves):
             return np.empty(0, np.int32)
         counts = cuda.device_array(len(moves), np.int32)
-        launch = crossings_kernel[-(-len(moves) // _MOVE_THREADS), _MOVE_THREADS]
-        launch(self.put(moves), self.put(road), counts)
+        launch_crossings(self.put(moves), self.put(road), counts)
         return self.fetch(counts)

@@ -85,14 +85,14 @@ def tabulate(processes: Sequence[Process]) -> Processes:
 
 @shared
 def simulate_process(
-    index: int, path: Any, work: Any, at: Any, processes: Processes, seed: int, series: Any
+    index: int, path: Any, seat: Any, processes: Processes, seed: int, series: Any
 ) -> None:
     """Fill one process's rows of `series`, which has a row for each process and year."""
     years = series.shape[0] // processes.terms.shape[0]
     mean, reversion = processes.terms[index, 0], processes.terms[index, 2]
     jump_chance = processes.terms[index, 3]
     key = draw(path_key(seed, path), index)
-    level = uniform(mean, at)
+    level = uniform(mean, path)
     for year in range(years):
         store(series, index * years + year, path, level)
         shock_rank = as_float(draw(key, 3 * year) >> (32 - _QUANTILE_BITS))

@@ -149,12 +149,18 @@ def _scalar_form(function: Any) -> Any:
 
 @_scalar_form
 def load(table: Any, row: Any, at: Any) -> Any:
+    """A table has rows and columns, or is flat scratch memory with rows of `LANES`."""
+    if table.ndim == 1:
+        return table[np.uintp(row * LANES + at)]
     return table[np.uintp(row), np.uintp(at)]
 
 
 @_scalar_form
 def store(table: Any, row: Any, at: Any, value: Any) -> None:
-    table[np.uintp(row), np.uintp(at)] = value
+    if table.ndim == 1:
+        table[np.uintp(row * LANES + at)] = value
+    else:
+        table[np.uintp(row), np.uintp(at)] = value
 
 
 @_scalar_form
@@ -211,10 +217,11 @@ _define_binary(greater, _extreme(">"))
 def _row_start(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """The address of a row of a C-ordered float32 table."""
     table_type, row_type = signature.args[:2]
-    assert (table_type.dtype, table_type.ndim, table_type.layout) == (types.float32, 2, "C")
+    assert (table_type.dtype, table_type.layout) == (types.float32, "C")
     table = context.make_array(table_type)(context, builder, values[0])
     row = context.cast(builder, values[1], row_type, types.intp)
-    return builder.gep(table.data, [builder.mul(row, builder.extract_value(table.shape, 1))])
+    width = builder.extract_value(table.shape, 1) if table_type.ndim == 2 else row.type(LANES)
+    return builder.gep(table.data, [builder.mul(row, width)])
 
 
 def _span_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -2,10 +2,10 @@
 
 These are the initial and the optimal forward paths of Davey, Dunstall and Halgamuge (Algorithms 3
 and 4), written once for both devices. Each entry point takes a variant, the path's column in the
-shared tables, and scratch rows `work` with its column `at` there. Flows are numbered by level,
-from 0 (closed).
+shared tables, and a `Seat`. Flows are numbered by level, from 0 (closed).
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from ecoleeway.compute.roads.compiling import shared
 from ecoleeway.compute.roads.draws import as_bell, as_fraction, draw, path_key
 from ecoleeway.compute.roads.lanes import (
+    LANES,
     first_column,
     greater,
     lesser,
@@ -30,7 +31,8 @@ _STATE = 0
 _FRACTION = _STATE + MAX_SPECIES + 1
 _TOTAL = _FRACTION + MAX_SPECIES + 1
 _DEATHS = _TOTAL + MAX_SPECIES
-_ANIMALS = _DEATHS + MAX_FLOW_LEVELS
+_LEVEL = _DEATHS + MAX_FLOW_LEVELS
+_ANIMALS = _LEVEL + 1
 
 # Rows of the series of prices and growth rates, in units of years. Each species has a growth rate.
 FUEL, ORE, GROWTH = 0, 1, 2
@@ -40,6 +42,11 @@ LEARNED, TOP_LEVEL, NEEDS_PROFIT, KEEPS_FLOOR = range(4)
 VALUE, KILLED, LOWEST_MARGIN = range(3)
 OUTCOMES = 3
 GROUP = 4
+
+# Scratch rows `work` and the path's column `at` there; then this member's number in a team, the
+# team's size, and a function that waits for all of them. A team shares out the patches, and member
+# 0 leads: it alone decides and keeps the accounts. On the CPU a team has one member.
+Seat = tuple[Any, Any, int, int, Callable[[], None]]
 
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
@@ -88,8 +95,8 @@ def work_rows(patches: int) -> int:
 
 
 @shared
-def _animals_row(ecosystem: Ecosystem, year: int) -> int:
-    return _ANIMALS + (year & 1) * ecosystem.patches.shape[1]
+def _animals_from(ecosystem: Ecosystem, year: int) -> int:
+    return (_ANIMALS + (year & 1) * ecosystem.patches.shape[1]) * LANES
 
 
 @shared
@@ -107,31 +114,42 @@ def _line(ecosystem: Ecosystem, line: int, animals: Any, at: Any) -> Any:
 
 @shared
 def _advance(
-    ecosystem: Ecosystem, future: Future, year: int, level: Any, path: Any, work: Any, at: Any
+    ecosystem: Ecosystem, future: Future, year: int, level: Any, path: Any, seat: Seat
 ) -> None:
-    """m = (T∘S)ᵀn, then n′ = m·(1 + r·(1 − m/K))."""
-    now, then = work[_animals_row(ecosystem, year) :], work[_animals_row(ecosystem, year + 1) :]
+    """m = (T∘S)ᵀn, then n′ = m·(1 + r·(1 − m/K)), at the leader's `level`."""
+    work, at, member, members, meet = seat
+    if member == 0:
+        store(work, _LEVEL, at, level)
+    meet()
+    level = load(work, _LEVEL, at)
+    now, then = work[_animals_from(ecosystem, year) :], work[_animals_from(ecosystem, year + 1) :]
     levels, starts = ecosystem.levels, ecosystem.line_starts
     key = draw(path_key(future.seed, path), year)
     for species in range(ecosystem.species.shape[1]):
         growth = load(future.series, (GROWTH + species) * future.years + year, path)
         spread = growth * ecosystem.species[1, species]
-        for patch in range(ecosystem.first_patches[species], ecosystem.first_patches[species + 1]):
+        patch, stop = (
+            ecosystem.first_patches[species] + member,
+            ecosystem.first_patches[species + 1],
+        )
+        while patch < stop:
             line = patch * levels
             arrived = _line(ecosystem, line, now, at)
             if starts[np.uintp(line + 1)] != starts[np.uintp(line + levels)]:
                 for option in range(1, levels):
                     killed = _line(ecosystem, line + option, now, at)
                     arrived -= where(level == np.float32(option), killed, _ZERO)
-            rate = growth + spread * as_bell(draw(key, patch))
+            rate = growth + spread * as_bell(draw(key, np.int64(patch)))
             room = _ONE - arrived * ecosystem.patches[1, np.uintp(patch)]
             store(then, patch, at, greater(arrived + arrived * rate * room, _ZERO))
+            patch += members
+    meet()
 
 
 @shared
 def _survey(ecosystem: Ecosystem, future: Future, year: int, path: Any, work: Any, at: Any) -> Any:
     """Note the year's state, totals and deaths in `work`. Return the highest level allowed."""
-    animals, levels = work[_animals_row(ecosystem, year) :], ecosystem.levels
+    animals, levels = work[_animals_from(ecosystem, year) :], ecosystem.levels
     highest = uniform(levels - 1, at)
     for option in range(levels):
         store(work, _DEATHS + option, at, uniform(0, at))
@@ -190,14 +208,16 @@ def _best_level(policy: Policy, future: Future, year: int, highest: Any, work: A
 
 
 @shared
-def _begin(ecosystem: Ecosystem, work: Any, at: Any) -> None:
-    for patch in range(ecosystem.patches.shape[1]):
+def _begin(ecosystem: Ecosystem, seat: Seat) -> None:
+    work, at, member, members, meet = seat
+    for patch in range(member, ecosystem.patches.shape[1], members):
         store(work, _ANIMALS + patch, at, uniform(ecosystem.patches[0, patch], at))
+    meet()
 
 
 @shared
 def explore(
-    _: int, path: Any, work: Any, at: Any,
+    _: int, path: Any, seat: Seat,
     ecosystem: Ecosystem, future: Future, last_year: int, states: Any, saved: Any,
 ) -> None:  # fmt: skip
     """Run to `last_year` under random allowed flows, each path with its own taste for traffic.
@@ -205,50 +225,61 @@ def explore(
     Every year's state goes to `states`. `saved` keeps the populations of as many of the last years
     as it has room for.
     """
+    work, at, member, members, _meet = seat
     patches, axes = ecosystem.patches.shape[1], ecosystem.species.shape[1] + 1
-    slots = saved.shape[0] // patches
+    slots = max(saved.shape[0] // max(patches, 1), 1)
     key = draw(path_key(future.seed, path), future.years)
     taste = as_fraction(key)
-    _begin(ecosystem, work, at)
+    _begin(ecosystem, seat)
     for year in range(last_year + 1):
-        highest = _survey(ecosystem, future, year, path, work, at)
-        for axis in range(axes):
-            store(states, year * axes + axis, path, load(work, _STATE + axis, at))
         if year > last_year - slots:
-            for patch in range(patches):
-                animals = load(work, _animals_row(ecosystem, year) + patch, at)
-                store(saved, (year % slots) * patches + patch, path, animals)
+            animals = work[_animals_from(ecosystem, year) :]
+            for patch in range(member, patches, members):
+                store(saved, (year % slots) * patches + patch, path, load(animals, patch, at))
         level = uniform(0, at)
-        for option in range(1, ecosystem.levels):
-            chance = as_fraction(draw(key, year * ecosystem.levels + option))
-            level += where(chance < taste, _ONE, _ZERO)
-        _advance(ecosystem, future, year, lesser(level, highest), path, work, at)
+        if member == 0:
+            for option in range(1, ecosystem.levels):
+                chance = as_fraction(draw(key, year * ecosystem.levels + option))
+                level += where(chance < taste, _ONE, _ZERO)
+            level = lesser(level, _survey(ecosystem, future, year, path, work, at))
+            for axis in range(axes):
+                store(states, year * axes + axis, path, load(work, _STATE + axis, at))
+        _advance(ecosystem, future, year, level, path, seat)
 
 
 @shared
 def recompute(
-    first_level: int, path: Any, work: Any, at: Any,
+    first_level: int, path: Any, seat: Seat,
     ecosystem: Ecosystem, future: Future, policy: Policy, year: int, saved: Any, returns: Any,
 ) -> None:  # fmt: skip
     """What the years after `year` pay under the policy, if `year` itself takes `first_level`."""
-    patches = ecosystem.patches.shape[1]
-    slot = year % (saved.shape[0] // patches)
-    for patch in range(patches):
-        animals = load(saved, slot * patches + patch, path)
-        store(work, _animals_row(ecosystem, year) + patch, at, animals)
+    work, at, member, members, _meet = seat
+    patches, animals = ecosystem.patches.shape[1], work[_animals_from(ecosystem, year) :]
+    slot = year % max(saved.shape[0] // max(patches, 1), 1)
+    for patch in range(member, patches, members):
+        store(animals, patch, at, load(saved, slot * patches + patch, path))
     level, value, discount = uniform(first_level, at), uniform(0, at), _ONE
     for later in range(year + 1, future.years):
-        _advance(ecosystem, future, later - 1, level, path, work, at)
-        highest = _survey(ecosystem, future, later, path, work, at)
-        level = _best_level(policy, future, later, highest, work, at)
-        discount *= future.discount
-        value += discount * _payoff(future, level, work, at)
-    store(returns, first_level, path, value)
+        _advance(ecosystem, future, later - 1, level, path, seat)
+        if member == 0:
+            highest = _survey(ecosystem, future, later, path, work, at)
+            level = _best_level(policy, future, later, highest, work, at)
+            discount *= future.discount
+            value += discount * _payoff(future, level, work, at)
+    if member == 0:
+        store(returns, first_level, path, value)
+
+
+@shared
+def _ruled_level(rule: Any, highest: Any, work: Any, at: Any) -> Any:
+    top = uniform(rule[TOP_LEVEL], at)
+    level = lesser(highest, top) if rule[KEEPS_FLOOR] else top
+    return where(load(work, _STATE, at) > _ZERO, level, _ZERO) if rule[NEEDS_PROFIT] else level
 
 
 @shared
 def follow(
-    rule: int, path: Any, work: Any, at: Any,
+    rule: int, path: Any, seat: Seat,
     ecosystem: Ecosystem, future: Future, policy: Policy, rules: Any, outcomes: Any, history: Any,
 ) -> None:  # fmt: skip
     """Run a whole life under one of `rules`.
@@ -256,34 +287,34 @@ def follow(
     For as many paths as it has columns, `history` gets a row for each rule, year (with one after
     the last) and item: the flow level, then each species' total.
     """
-    count = ecosystem.species.shape[1]
+    work, at, member, _members, _meet = seat
+    count, recorded = ecosystem.species.shape[1], first_column(path) < history.shape[1]
     value, killed, margin, discount = uniform(0, at), uniform(0, at), uniform(np.inf, at), _ONE
-    _begin(ecosystem, work, at)
+    _begin(ecosystem, seat)
     for year in range(future.years + 1):
-        level = _survey(ecosystem, future, year, path, work, at)
-        if year == future.years:
-            level = uniform(0, at)
-        elif rules[rule, LEARNED]:
-            level = _best_level(policy, future, year, level, work, at)
-        else:
-            top = uniform(rules[rule, TOP_LEVEL], at)
-            level = lesser(level, top) if rules[rule, KEEPS_FLOOR] else top
-            if rules[rule, NEEDS_PROFIT]:
-                level = where(load(work, _STATE, at) > _ZERO, level, _ZERO)
-        value += discount * _payoff(future, level, work, at)
-        discount *= future.discount
-        for option in range(1, ecosystem.levels):
-            killed += where(level == np.float32(option), load(work, _DEATHS + option, at), _ZERO)
-        for species in range(count):
-            above_floor = load(work, _TOTAL + species, at) - ecosystem.species[0, species]
-            margin = lesser(margin, above_floor)
-        if first_column(path) < history.shape[1]:
+        level = uniform(0, at)
+        if member == 0:
+            highest = _survey(ecosystem, future, year, path, work, at)
+            if year < future.years and rules[rule, LEARNED]:
+                level = _best_level(policy, future, year, highest, work, at)
+            elif year < future.years:
+                level = _ruled_level(rules[rule], highest, work, at)
+            value += discount * _payoff(future, level, work, at)
+            discount *= future.discount
+            for option in range(1, ecosystem.levels):
+                deaths = load(work, _DEATHS + option, at)
+                killed += where(level == np.float32(option), deaths, _ZERO)
             row = (rule * (future.years + 1) + year) * (count + 1)
-            store(history, row, path, level)
+            if recorded:
+                store(history, row, path, level)
             for species in range(count):
-                store(history, row + 1 + species, path, load(work, _TOTAL + species, at))
+                total = load(work, _TOTAL + species, at)
+                margin = lesser(margin, total - ecosystem.species[0, species])
+                if recorded:
+                    store(history, row + 1 + species, path, total)
         if year < future.years:
-            _advance(ecosystem, future, year, level, path, work, at)
-    store(outcomes, rule * OUTCOMES + VALUE, path, value)
-    store(outcomes, rule * OUTCOMES + KILLED, path, killed)
-    store(outcomes, rule * OUTCOMES + LOWEST_MARGIN, path, margin)
+            _advance(ecosystem, future, year, level, path, seat)
+    if member == 0:
+        store(outcomes, rule * OUTCOMES + VALUE, path, value)
+        store(outcomes, rule * OUTCOMES + KILLED, path, killed)
+        store(outcomes, rule * OUTCOMES + LOWEST_MARGIN, path, margin)

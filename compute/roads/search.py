@@ -94,6 +94,10 @@ class Search:
         finally:
             self._seconds += clock(progress) - start
 
+    @property
+    def baseline_roads(self) -> dict[str, Road]:
+        return {"straight": Road(self.ends), "least_cost": Road(self._least_cost)}
+
     def snapshot(self) -> Snapshot:
         state, roads = self.state, self.state.roads
         leaders = [route[0] for route in roads.routes(self._distinct, self._settings["finalists"])]
@@ -108,8 +112,9 @@ class Search:
             self.run(progress, time_limit=0)
         start, state = clock(progress), self.state
         finals = Finals(self.site, self._judge, self._device, self._seed, progress)
-        baselines = {"straight": Road(self.ends), "least_cost": Road(self._least_cost)}
-        roads, compared, front, surrogate = finals.hold(state, baselines, self._distinct, preview)
+        roads, compared, front, surrogate = finals.hold(
+            state, self.baseline_roads, self._distinct, preview
+        )
         notes = [*self.site.notes, *filter(None, [self._device.note])]
         for name, baseline in compared.items():
             problems = " ".join(baseline.assessment.built.problems)

@@ -71,6 +71,8 @@ def _check_layout(raster: Any, path: str) -> None:
             f"{path} has {raster.width:,} × {raster.height:,} cells, and the limit is "
             f"{MAX_FILE_CELLS:,}. Clip it to the area around the road."
         )
+    if "OVERVIEW_FILE" in map(str.upper, raster.tags(ns="OVERVIEWS")):
+        raise InputError(f"{path} names another file for its overviews. Export it without them.")
     if raster.count >= 3 and raster.colorinterp[0].name == "red":
         raise InputError(
             f"{path} is a colour picture. Export its raw values, not a rendered image."

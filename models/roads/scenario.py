@@ -225,7 +225,8 @@ def _substitute(document: Document, given: Mapping[str, Any]) -> None:
 
 def _read_classes(document: Document) -> dict[int, str]:
     landscape = document["landscape"]
-    classes = dict(SAMPLE_CLASSES) if "sample" in landscape and "cover" not in landscape else {}
+    own_cover = "sample" in landscape and "cover" not in landscape
+    classes = dict(SAMPLE_CLASSES) if own_cover and "classes" not in document else {}
     if file := landscape.pop("classes", None):
         classes = parse_classes(read_text(file), Path(file).name)
     return classes | check_classes(document.get("classes", {}).items(), "[classes]")

@@ -189,6 +189,24 @@ def test_cuda_draws_what_the_cpu_draws():
     np.testing.assert_allclose(on_gpu, on_cpu, rtol=1e-5)
 
 
+@pytest.mark.cuda
+@pytest.mark.parametrize("shared_bytes", [48 << 10, 0], ids=["shared memory", "device memory"])
+def test_a_team_of_warps_moves_animals_as_the_cpu_does(shared_bytes):
+    from ecoleeway.compute.roads.cuda_backend import CudaBackend
+
+    problem = problem_of(
+        load_scenario("koala", {"years": 2, "block_size": 2600, "move_range": 2600})
+    )
+    gpu = CudaBackend()
+    gpu.shared_bytes, gpu.query_threads = shared_bytes, 4
+    on_cpu, on_gpu = (
+        solve(problem, b, paths=32, queries=4, comparisons=False) for b in (None, gpu)
+    )
+    assert len(problem.herds[0].start) > 8
+    np.testing.assert_allclose(on_gpu.learned.populations, on_cpu.learned.populations, rtol=1e-5)
+    np.testing.assert_allclose(on_gpu.estimates, on_cpu.estimates, rtol=1e-5)
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("settings", [{}, {"floor": [0.9, 0.93], "flow_levels": 4, "paths": 9000}])
 def test_a_gpu_valuation_agrees_with_the_cpu(settings):

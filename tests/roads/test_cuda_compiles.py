@@ -22,8 +22,8 @@ class Recorder(CpuBackend):
         self.kernels, self.launches = kernels, {}
 
     def run_paths(self, step, shape, arguments, *rest):
-        work = np.empty((1, 1, 32), np.float32)
-        self.launches[self.kernels.path_kernel(step)] = (0, 0, 0, work, arguments)
+        work = np.empty((1, 32), np.float32)
+        self.launches[self.kernels.path_kernel(step)] = (0, 0, work, arguments)
         super().run_paths(step, shape, arguments, *rest)
 
     def regress(self, sample, queries, estimates, count):
