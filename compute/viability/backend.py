@@ -12,6 +12,7 @@ from ecoleeway.compute.progress import Progress, uncounted
 from ecoleeway.compute.threads import THREADS, run_on_cores
 from ecoleeway.compute.viability.build import load_loops
 from ecoleeway.compute.viability.codegen import TIME_STEP, generate, scale_name
+from ecoleeway.compute.viability.kernels.codes import STATES_PER_THREAD, THREADS_PER_BLOCK
 from ecoleeway.compute.viability.probes import slack_scales
 from ecoleeway.compute.viability.timing import Timing
 from ecoleeway.models.viability.description import Model
@@ -21,7 +22,7 @@ from ecoleeway.models.viability.evaluation import evaluate
 # A NumPy array on the CPU, a device array on the GPU.
 DeviceArray = Any
 
-_THREADS_PER_BLOCK, _MOST_BLOCKS = 128, 2**15
+_THREADS_TO_FILL = 2**17
 # Work between progress reports, in steps of one state variable: some tens of milliseconds.
 _WORK_PER_CORE, _WORK_ON_GPU = 3e7, 3e10
 _LEAST_WORK_FOR_THREADS = 3e4
@@ -43,7 +44,7 @@ class Backend:
         dropped: Collection[str] = (),
     ) -> None:
         self.model, self.timing, self.device, self.progress = model, timing, device, progress
-        generated = generate(model)
+        generated, self._queued_work = generate(model), 0.0
         self.scales = slack_scales(model) * [limit.name not in dropped for limit in model.limits]
         values = values_at(model, model.lows) | {TIME_STEP: timing.step}
         values |= dict(zip(map(scale_name, model.limits), self.scales, strict=True))
@@ -64,12 +65,11 @@ class Backend:
         return array.copy_to_host() if self.device.is_gpu else array
 
     def count_viable(self, fates: DeviceArray) -> int:
-        # Neighbouring GPU threads read neighbouring fates; a CPU core reads long runs of them.
-        run, most = (1, 2**15) if self.device.is_gpu else (2**14, 2**10)
-        slots = min(most, math.ceil(fates.size / run))
-        counts = self.empty(slots, np.int64)
-        work = fates.size / slots / 50
-        self.run("count_viable", slots, fates, run, counts, steps_each=work, span=(1, 1))
+        slots = min(2**17 if self.device.is_gpu else 2**10, fates.size)
+        run, counts = math.ceil(fates.size / slots), self.empty(slots, np.int64)
+        # Neighbouring GPU threads read neighbouring fates; a CPU core reads a long run of them.
+        gap = slots if self.device.is_gpu else 1
+        self.run("count_viable", slots, fates, gap, run, counts, steps_each=run / 50, span=(1, 1))
         return int(self.download(counts).sum())
 
     def run(
@@ -100,12 +100,18 @@ class Backend:
         for first in range(0, count, slab):
             self.progress.report(span[0] + (span[1] - span[0]) * first / count, stage)
             self._launch(loop, first, min(first + slab, count), job, grain)
+            # Small launches are left to queue, which hides the cost of making the next one.
+            self._queued_work += work_each * min(slab, count - first)
+            if self.device.is_gpu and self._queued_work >= budget:
+                _cuda().synchronize()
+                self._queued_work = 0.0
 
     def _launch(self, loop: Any, first: int, last: int, job: tuple[Any, ...], grain: int) -> None:
         if self.device.is_gpu:
-            blocks = min(max(1, math.ceil((last - first) / _THREADS_PER_BLOCK)), _MOST_BLOCKS)
-            loop[blocks, _THREADS_PER_BLOCK](first, last, job)
-            _cuda().synchronize()
+            threads = max(
+                min(last - first, _THREADS_TO_FILL), (last - first) / STATES_PER_THREAD, 1
+            )
+            loop[math.ceil(threads / THREADS_PER_BLOCK), THREADS_PER_BLOCK](first, last, job)
         elif first == last:
             loop(first, last, job)
         else:

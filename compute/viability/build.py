@@ -15,29 +15,41 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from numba.misc.appdirs import user_cache_dir
 
 from ecoleeway.compute.viability.codegen import render
 from ecoleeway.models.files import replacing
 
-# Each per-state function that gets a loop: its file, and the loop's style. A "rows" loop also
-# passes each grid point's coordinates; a "lanes" loop has its own version for the CPU.
+
+class Loop(NamedTuple):
+    """A per-state function that gets a loop, by the file that is its `home`.
+
+    It runs only on states that its `guard` function passes. With `rows`, it is also given each grid
+    point's coordinates. `on_cpu` names a file that has the CPU's own version of the loop.
+    """
+
+    home: str
+    guard: str = ""
+    rows: bool = False
+    on_cpu: str = ""
+
+
 LOOPS = {
-    "mark_outside": ("nearest", "rows"),
-    "sweep_nearest": ("nearest", "lanes"),
-    "count_viable": ("nearest", "plain"),
-    "sweep_values": ("values", "rows"),
-    "fill": ("values", "plain"),
-    "retry_rejected": ("values", "rows"),
-    "judge_state": ("values", "plain"),
-    "choose_action": ("values", "plain"),
-    "begin_search": ("plans", "plain"),
-    "search_plans": ("plans", "lanes"),
-    "judge_plan": ("plans", "plain"),
-    "count_survivals": ("plans", "plain"),
-    "steer_by_plan": ("plans", "plain"),
+    "mark_outside": Loop("nearest", rows=True),
+    "sweep_nearest": Loop("nearest", guard="awaits_sweep", on_cpu="batches"),
+    "count_viable": Loop("nearest"),
+    "fill": Loop("values"),
+    "sweep_values": Loop("values", on_cpu="batches"),
+    "retry_rejected": Loop("values", guard="awaits_retry"),
+    "judge_state": Loop("values"),
+    "choose_action": Loop("values"),
+    "begin_search": Loop("plans"),
+    "search_plans": Loop("plans", guard="awaits_search", on_cpu="lanes"),
+    "judge_plan": Loop("plans"),
+    "count_survivals": Loop("plans"),
+    "steer_by_plan": Loop("plans"),
 }
 _importing = threading.Lock()
 _loaded: dict[tuple[str, bool], ModuleType] = {}

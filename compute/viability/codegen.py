@@ -57,6 +57,9 @@ class Generated:
     constants: tuple[Expression, ...]
 
 
+_generated: dict[tuple[Any, ...], Generated] = {}
+
+
 class _Formula:
     """Straight-line code for some expressions, with each distinct part computed once."""
 
@@ -104,6 +107,18 @@ def _slot(constant: Expression, slots: dict[Expression, int]) -> str:
 
 
 def generate(model: Model) -> Generated:
+    structure = (
+        model.continuous,
+        *((state.name, state.dynamics) for state in model.states),
+        *((*model.controls, *model.quantities, *model.limits)),
+        *(noise.name for noise in model.noises),
+    )
+    if structure not in _generated:
+        _generated[structure] = _generate(model)
+    return _generated[structure]
+
+
+def _generate(model: Model) -> Generated:
     slots: dict[Expression, int] = {}
     numbered = list(enumerate(model.limits))
     action_limits = [k for k, limit in numbered if model.is_on_action(limit)]
@@ -117,7 +132,7 @@ def generate(model: Model) -> Generated:
         limits = (model.limits[k] for k in chosen)
         return formula(call("*", limit.slack, scale_name(limit)) for limit in limits)
 
-    on_state = scaled_slacks(state_limits)
+    on_state, linear_axes = scaled_slacks(state_limits), _linear_axes(model)
     layout = {
         "states": len(model.states),
         "controls": len(model.controls),
@@ -136,6 +151,8 @@ def generate(model: Model) -> Generated:
         "state_limits": state_limits,
         "action_limits": action_limits,
         "unrounded_limits": [k for k, _ in numbered if model.continuous or k not in inner_limits],
+        "linear_axes": linear_axes,
+        "simplex_axes": [k for k in range(len(model.states)) if k not in linear_axes],
         "open_states": [
             k
             for k, state in enumerate(model.states)
@@ -155,6 +172,18 @@ def generate(model: Model) -> Generated:
             "Simplify it."
         )
     return Generated(layout, tuple(slots))
+
+
+def _linear_axes(model: Model) -> list[int]:
+    """The axes to interpolate multilinearly. The others take a simplex: d + 1 loads, not 2ᵈ.
+
+    Keeping the states that controls move out of the simplex lets all actions share its sorting.
+    """
+    if len(model.states) <= 3:
+        return list(range(len(model.states)))
+    controls = {control.name for control in model.controls}
+    moved = [k for k, s in enumerate(model.states) if model.inputs_of(s.dynamics) & controls]
+    return moved if len(moved) == 1 and not model.continuous else []
 
 
 def _steerable_limits(model: Model, control: str) -> list[int]:

@@ -10,7 +10,7 @@ from ecoleeway.compute.viability.grids import Grid
 from ecoleeway.compute.viability.kernels.codes import BROKEN, LAST_CHANGE, UNDEFINED_AT
 from ecoleeway.compute.viability.probes import control_levels, steady_speeds, undefined_step_note
 
-CONTROL_VALUES = 5
+CONTROL_VALUES = 5  # As in the paper. The kernels take actions in fives.
 # Above this many points a fate takes one byte, until the sweeps outnumber what that can count.
 _POINTS_FOR_WIDE_FATES = 2**24
 
@@ -32,7 +32,9 @@ def solve_nearest(backend: Backend, grid: Grid) -> tuple[DeviceArray, list[str]]
             "sweep_nearest", grid.size, grid.packed, backend.p, levels, timing.hold, sweep, fates,
             status, steps_each=2 * timing.hold, stage=f"Sweep {sweep}", span=timing.span_of(sweep),
         )  # fmt: skip
-        if backend.download(status)[LAST_CHANGE] < sweep:
+        # Asking makes the host wait for a GPU, and a sweep too many changes nothing.
+        asks = sweep % 2 == 0 or not backend.device.is_gpu
+        if asks and backend.download(status)[LAST_CHANGE] < sweep:
             break
     if (undefined := backend.download(status)[UNDEFINED_AT]) >= 0:
         notes.append(undefined_step_note(model, grid.points(undefined)))

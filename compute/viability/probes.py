@@ -26,15 +26,16 @@ def probe_states(model: Model) -> tuple[Floats, Floats]:
 
 def slack_scales(model: Model) -> Floats:
     """One over each slack's range in the box, which makes different limits comparable."""
-    scales = []
-    for slack in dynamics.slacks(model, *probe_states(model)).T:
-        finite = slack[np.isfinite(slack)]
-        if finite.size:
-            # A slack with a pole has no useful range; its bulk has.
-            bulk = np.ptp(np.percentile(finite, [10, 90]))
-            spread = min(np.ptp(finite), 5 * bulk or np.inf) or abs(finite[0])
-        scales.append(1 / spread if finite.size and spread > 1e-200 else 1.0)
-    return np.array(scales)
+    slacks = dynamics.slacks(model, *probe_states(model)).T
+    finite = np.isfinite(slacks)
+    ordered = np.sort(np.where(finite, slacks, np.inf), axis=1)
+    places = np.outer(np.maximum(finite.sum(axis=1) - 1, 0), [0, 0.1, 0.9, 1]).astype(int)
+    least, low, high, most = np.take_along_axis(ordered, places, axis=1).T
+    with np.errstate(all="ignore"):
+        # A slack with a pole has no useful range; its bulk has.
+        spread = np.where(high > low, np.minimum(most - least, 5 * (high - low)), most - least)
+        spread = np.where(spread > 0, spread, abs(least))
+        return np.where(np.isfinite(spread) & (spread > 1e-200), 1 / spread, 1.0)
 
 
 def neutral_levels(model: Model) -> Floats:

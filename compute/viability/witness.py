@@ -5,6 +5,7 @@ A plan that survives proves its state viable. Finding none proves nothing.
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -75,6 +76,8 @@ def find_plans(
     fewest, most = (moves * len(model.controls) for moves in effort)
     moves = _moves(tuple(neutral_levels(model)), most, seed)
     search = steps, backend.upload(moves), polish, fewest
+    # Few states get more than the fewest moves. A GPU gathers those anew, or its threads idle.
+    ends = sorted({min(fewest, len(moves)), len(moves)}) if backend.device.is_gpu else [len(moves)]
     first_plans = backend.upload(holding_plans(backend) if openings is None else openings)
     plans = backend.empty(count * plan_size(backend), np.float64)
     scores = backend.empty(count, np.float64)
@@ -85,10 +88,11 @@ def find_plans(
         "begin_search", count, packed, p, first_plans, plans, scores,
         stage=stage, span=(begun, begun),
     )  # fmt: skip
-    backend.run(
-        "search_plans", count, packed, p, search, plans, scores,
-        steps_each=2 * fewest * steps / (1 if backend.device.is_gpu else 8), stage=stage, span=span,
-    )  # fmt: skip
+    for part in pairwise([0, *ends]):
+        backend.run(
+            "search_plans", count, packed, p, (*search, *part), plans, scores,
+            steps_each=fewest * steps / 4, stage=stage, span=span,
+        )  # fmt: skip
     backend.run(
         "judge_plan", count, packed, p, steps, plans, scores, fates, culprits,
         steps_each=steps, stage=stage, span=(ended, ended),

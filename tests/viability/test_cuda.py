@@ -31,7 +31,7 @@ def test_every_kernel_compiles_to_ptx(monkeypatch):
     launches, run = {}, backend.Backend.run
 
     def recording_run(self, name, count, *job, **options):
-        launches[name, self.model.continuous, bool(self.model.noises)] = self.model, job
+        launches[name, self.model.continuous, len(self.model.states)] = self.model, job
         run(self, name, count, *job, **options)
 
     monkeypatch.setattr(backend.Backend, "run", recording_run)
@@ -39,6 +39,7 @@ def test_every_kernel_compiles_to_ptx(monkeypatch):
     for method in ("nearest", "margin"):
         ecoleeway.kernel("fishery", method=method, **small)
     ecoleeway.kernel("population", **small)
+    ecoleeway.kernel("fishery", method="margin", settings={"species": 2}, **small)
     ecoleeway.kernel("fishery", method="nearest", points=130, horizon=1, device="cpu")
     ecoleeway.kernel("fishery", settings={"species": 4}, uncertainty="chance", **small)
     ecoleeway.futures("fishery", {}, settings={"species": 4}, runs=2, device="cpu")

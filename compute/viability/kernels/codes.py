@@ -16,3 +16,6 @@ GRACE, BUFFER, FIRST_SWITCH, SECOND_SWITCH, LEVELS = range(5)
 
 # States that one CPU core simulates side by side, for SIMD.
 LANES = 32
+
+# A CUDA block's threads, and the most states that each is dealt in one launch.
+THREADS_PER_BLOCK, STATES_PER_THREAD = 128, 16

@@ -4,7 +4,7 @@ A sweep works in place. It reads only whether a successor broke in an earlier sw
 other thread can change, so the result does not depend on the order of the points.
 """
 
-from numpy import uint64
+from numpy import int64, uint64
 
 from .codes import ALIVE, BROKEN, LAST_CHANGE, SETTLED, TOLERANCE, UNDEFINED_AT
 from .model import (
@@ -44,23 +44,63 @@ def successor_of(x: Vector, chosen: Vector, grid: Grid, p: Vector, hold: int) ->
 
 
 @inline
-def is_saved(index: int, successor: float, sweep: int, fates: Array, status: Array) -> bool:
-    """Whether a point outlives this sweep by going to `successor`."""
-    if successor < 0.0:
+def five_actions(levels: Array, group: int) -> tuple[Vector, ...]:
+    first, choices = 5 * group, levels.size // CONTROLS
+    return (
+        read_levels(levels, first, choices),
+        read_levels(levels, first + 1, choices),
+        read_levels(levels, first + 2, choices),
+        read_levels(levels, first + 3, choices),
+        read_levels(levels, first + 4, choices),
+    )
+
+
+@inline
+def five_successors(
+    index: float, actions: tuple[Vector, ...], grid: Grid, p: Vector, hold: int
+) -> Vector:
+    """Written out, they share all the work that does not depend on the control."""
+    x = point_at(index, grid)
+    return (
+        successor_of(x, actions[0], grid, p, hold),
+        successor_of(x, actions[1], grid, p, hold),
+        successor_of(x, actions[2], grid, p, hold),
+        successor_of(x, actions[3], grid, p, hold),
+        successor_of(x, actions[4], grid, p, hold),
+    )
+
+
+@inline
+def is_saved(index: int, successors: Vector, sweep: int, fates: Array, status: Array) -> bool:
+    """Whether a point outlives this sweep by going to one of `successors`."""
+    looked_at = OUTSIDE
+    for k in range(5):
+        successor = successors[k]
         if successor == UNDEFINED:
             status[UNDEFINED_AT] = index
-        return False
-    fate = fates[uint64(successor)]
-    if (successor == index) | (fate == SETTLED):
-        fates[index] = SETTLED  # It leads to a fixed point, and needs no further sweep.
-    return (fate < BROKEN) | (fate == BROKEN + sweep)
+        elif successor != OUTSIDE and successor != looked_at:
+            looked_at, target = successor, int64(successor)
+            fate = fates[uint64(target)]
+            if (fate < BROKEN) | (fate == BROKEN + sweep):
+                # One that leads to a fixed point needs no further sweep.
+                fates[uint64(index)] = SETTLED * ((target == index) | (fate == SETTLED))
+                return True
+    return False
 
 
 @inline
 def mark_broken(index: int, sweep: int, fates: Array, status: Array) -> None:
-    fates[index] = BROKEN + sweep
+    fates[uint64(index)] = BROKEN + sweep
     if status[LAST_CHANGE] != sweep:
         status[LAST_CHANGE] = sweep
+
+
+@inline
+def awaits_sweep(
+    index: int, grid: Grid, p: Vector, levels: Array, hold: int, sweep: int, fates: Array,
+    status: Array,
+) -> bool:  # fmt: skip
+    return fates[uint64(index)] == ALIVE
 
 
 @inline
@@ -68,21 +108,17 @@ def sweep_nearest(
     index: int, grid: Grid, p: Vector, levels: Array, hold: int, sweep: int, fates: Array,
     status: Array,
 ) -> None:  # fmt: skip
-    if fates[index] != ALIVE:
-        return
-    x, choices = point_at(index, grid), levels.size // CONTROLS
-    for choice in range(choices):
-        successor = successor_of(x, read_levels(levels, choice, choices), grid, p, hold)
-        if is_saved(index, successor, sweep, fates, status):
+    for group in range(5 ** (CONTROLS - 1)):
+        successors = five_successors(1.0 * index, five_actions(levels, group), grid, p, hold)
+        if is_saved(index, successors, sweep, fates, status):
             return
     mark_broken(index, sweep, fates, status)
 
 
 @inline
-def count_viable(index: int, fates: Array, run: int, counts: Array) -> None:
-    """Counts in runs of `run` points, dealt out in turn to the slots of `counts`."""
-    count = 0
-    for first in range(index * run, fates.size, counts.size * run):
-        for point in range(first, min(first + run, fates.size)):
-            count += fates[uint64(point)] < BROKEN
+def count_viable(index: int, fates: Array, gap: int, run: int, counts: Array) -> None:
+    """Each slot of `counts` takes `run` points, `gap` apart."""
+    count, first = 0, index * run if gap == 1 else index
+    for turn in range(min(run, (fates.size - first + gap - 1) // gap)):
+        count += fates[uint64(first + turn * gap)] < BROKEN
     counts[index] = count

@@ -33,8 +33,9 @@ from .model import (
 
 # The states to start from: a table of them, or if that is empty, the points of a grid.
 Starts = tuple[Array, Grid]
-# Steps to last; the moves; how many to try on a plan that lasts; and on one that fails at once.
-Search = tuple[int, Array, int, int]
+# Steps to last; the moves; how many to try on a plan that lasts, and on one that fails at once;
+# and the range of moves that this pass covers.
+Search = tuple[int, Array, int, int, int, int]
 # Steps lasted, the measure that breaks ties, and 1 while the trial runs.
 Tally = tuple[float, float, float]
 
@@ -87,9 +88,9 @@ def begin_search(
 @inline
 def wants_move(index: int, move: int, search: Search, plans: Array, scores: Array) -> bool:
     """The nearer a failing plan comes to lasting, the more of the moves it is given."""
-    steps, moves, when_lasting, when_hopeless = search
+    steps, moves, when_lasting, when_hopeless, _, end = search
     needed = steps + plans[index * PLAN_SIZE + GRACE]
-    if scores[index] < 0.0 or needed == 0.0 or 2 * move * PLAN_SIZE >= moves.size:
+    if scores[index] < 0.0 or needed == 0.0 or move >= end:
         return False
     if scores[index] >= needed:
         return 1 < move < when_lasting  # An opening plan that lasts is left as it is.
@@ -112,10 +113,17 @@ def keep_if_better(index: int, plan: Vector, tally: Tally, plans: Array, scores:
 
 
 @inline
+def awaits_search(
+    index: int, starts: Starts, p: Vector, search: Search, plans: Array, scores: Array
+) -> bool:
+    return wants_move(index, search[4], search, plans, scores)
+
+
+@inline
 def search_plans(
     index: int, starts: Starts, p: Vector, search: Search, plans: Array, scores: Array
 ) -> None:
-    start, move = start_of(index, starts), 0
+    start, move = start_of(index, starts), search[4]
     while wants_move(index, move, search, plans, scores):
         x, plan, tally = start, trial_plan(index, move, search, plans, scores), (0.0, 0.0, 1.0)
         while tally[2] > 0.0:

@@ -11,6 +11,8 @@ A `rule` is (steps for which a control is held, whether Q is a chance, the value
 no longer updated). `nodes` holds disturbances, then their weights.
 """
 
+from numpy import uint64
+
 from .codes import ALIVE, BROKEN, LAST_CHANGE, MARGIN_TOLERANCE, TOLERANCE, UNDEFINED_AT
 from .model import (
     CONTINUOUS,
@@ -24,6 +26,7 @@ from .model import (
     inline,
     interpolate,
     lesser_each,
+    point_at,
     read_levels,
     read_noise,
     read_state,
@@ -40,7 +43,9 @@ Rule = tuple[int, bool, float]
 Task = tuple[Grid, Vector, Rule, Array, Array]
 # The control levels to retry with, for how many steps, and whether lasting those is enough.
 Retry = tuple[Array, int, bool]
-WELL_INSIDE = 1e-3
+WELL_INSIDE, STEPS_BETWEEN_LOOKS = 1e-3, 4
+# Values never rise from sweep to sweep, so an action that comes this near the last is the best.
+ENOUGH = 1e-9
 # A fall in the margin counts as a change unless it is rounding, lies deep outside the kernel, or
 # would need more than this many sweeps to reach zero.
 ROUNDING, DEEP_OUTSIDE, SWEEPS_TO_ZERO = 1e-6, -0.02, 300
@@ -62,6 +67,12 @@ def held(
 
 
 @inline
+def margin_after(after: Vector, least: float, last: float, grid: Grid, ahead: Array) -> float:
+    # Breaches add up, so that interpolation errs towards calling a state not viable.
+    return max(-1.0, min(least, interpolate(ahead, after, grid) + min(last, 0.0)))
+
+
+@inline
 def margin_of(
     x: Vector, chosen: Vector, task: Task, ahead: Array, to_beat: float
 ) -> tuple[float, bool]:
@@ -73,9 +84,7 @@ def margin_of(
         w = read_noise(nodes, node, count) if NOISY else calm(p)
         after, least, last = held(x, chosen, w, p, rule[0])
         defined &= least[-1] > 0.0
-        # Breaches add up, so that interpolation errs towards calling a state not viable.
-        later = interpolate(ahead, after, grid) + min(last, 0.0)
-        value = max(-1.0, min(value, tightest(least), later))
+        value = min(value, margin_after(after, tightest(least), last, grid, ahead))
         if value <= to_beat:
             break
     return value, defined
@@ -130,35 +139,31 @@ def best_action(x: Vector, task: Task, ahead: Array, enough: float) -> tuple[flo
 
 
 @inline
+def record_value(
+    index: int, before: float, found: float, defined: bool, outlook: Array, pass_mark: float,
+    sweep: int, fates: Array, status: Array,
+) -> None:  # fmt: skip
+    outlook[uint64(index)] = value = min(before, found)
+    fails = value < pass_mark - MARGIN_TOLERANCE
+    if (fails or not defined) and fates[uint64(index)] == ALIVE:
+        fates[uint64(index)] = BROKEN + sweep if fails else ALIVE
+        if not defined:
+            status[UNDEFINED_AT] = index
+    changed = before - value > max(ROUNDING, abs(before) * (1 / SWEEPS_TO_ZERO))
+    if changed & (before > DEEP_OUTSIDE) and status[LAST_CHANGE] != sweep:
+        status[LAST_CHANGE] = sweep
+
+
+@inline
 def sweep_values(
-    index: int,
-    x: Vector,
-    grid: Grid,
-    p: Vector,
-    rule: Rule,
-    levels: Array,
-    nodes: Array,
-    ahead: Array,
-    outlook: Array,
-    pass_mark: float,
-    sweep: int,
-    fates: Array,
-    status: Array,
-) -> None:
-    before = value = 1.0 * ahead[index]
+    index: int, grid: Grid, p: Vector, rule: Rule, levels: Array, nodes: Array, ahead: Array,
+    outlook: Array, pass_mark: float, sweep: int, fates: Array, status: Array,
+) -> None:  # fmt: skip
+    before = outlook[index] = 1.0 * ahead[index]
     if before > rule[2]:
-        # Values never rise from sweep to sweep, so an action that keeps this one is the best.
-        found, _, defined = best_action(x, (grid, p, rule, levels, nodes), ahead, before - 1e-9)
-        value = min(before, found)
-        if fates[index] == ALIVE:
-            if not defined:
-                status[UNDEFINED_AT] = index
-            if value < pass_mark - MARGIN_TOLERANCE:
-                fates[index] = BROKEN + sweep
-        changed = before - value > max(ROUNDING, abs(before) / SWEEPS_TO_ZERO)
-        if changed and before > DEEP_OUTSIDE and status[LAST_CHANGE] != sweep:
-            status[LAST_CHANGE] = sweep
-    outlook[index] = value
+        task = grid, p, rule, levels, nodes
+        found, _, defined = best_action(point_at(index, grid), task, ahead, before - ENOUGH)
+        record_value(index, before, found, defined, outlook, pass_mark, sweep, fates, status)
 
 
 @inline
@@ -179,20 +184,26 @@ def steps_lasted(x: Vector, grid: Grid, p: Vector, retry: Retry, outlook: Array)
                 break
             if lasting_is_enough and lasted + 1 == steps:
                 return -1
-            if interpolate(outlook, after, grid) > WELL_INSIDE:
+            looks = lasted % STEPS_BETWEEN_LOOKS == STEPS_BETWEEN_LOOKS - 1
+            if looks and interpolate(outlook, after, grid) > WELL_INSIDE:
                 return -1
     return longest
 
 
 @inline
+def awaits_retry(
+    index: int, grid: Grid, p: Vector, retry: Retry, outlook: Array, hold: int, fates: Array
+) -> bool:
+    return fates[index] > BROKEN
+
+
+@inline
 def retry_rejected(
-    index: int, x: Vector, grid: Grid, p: Vector, retry: Retry, outlook: Array, hold: int,
-    fates: Array,
-) -> None:  # fmt: skip
+    index: int, grid: Grid, p: Vector, retry: Retry, outlook: Array, hold: int, fates: Array
+) -> None:
     """Interpolation loses up to a cell along the boundary. Exact steps win it back."""
-    if fates[index] > BROKEN:
-        lasted = steps_lasted(x, grid, p, retry, outlook)
-        fates[index] = ALIVE if lasted < 0 else max(fates[index], BROKEN + 1 + lasted // hold)
+    lasted = steps_lasted(point_at(index, grid), grid, p, retry, outlook)
+    fates[index] = ALIVE if lasted < 0 else max(fates[index], BROKEN + 1 + lasted // hold)
 
 
 @inline

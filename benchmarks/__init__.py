@@ -1,0 +1,1 @@
+"""Times Ecoleeway beside its peers. Run ``python -m benchmarks --help``."""
