@@ -76,6 +76,7 @@ class DataPanel:
         def chosen(event: Any) -> None:
             if event.new:
                 self.receive(key, dict(zip(chooser.filename, event.new, strict=True)))
+                chooser.clear()
 
         chooser.param.watch(chosen, "value", onlychanged=False)
         return chooser

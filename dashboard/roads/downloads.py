@@ -50,7 +50,10 @@ def search_geopackage(result: RoadSearch | None, _: Progress) -> bytes:
 def map_page(question: Question, _: Progress) -> bytes:
     assessment = answers.assess(question.scenario).assessment
     layers, title = map_layers(assessment, assessment), question.scenario.title
-    page = Markup('<!doctype html><meta charset="utf-8"><title>{0}</title><h1>{0}</h1>{1}')
+    page = Markup(
+        '<!doctype html><meta charset="utf-8"><title>{0}</title>'
+        '<h1 style="font-family: sans-serif">{0}</h1>{1}'
+    )
     return page.format(title, still_map(layers)).encode()
 
 

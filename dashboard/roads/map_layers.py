@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from scipy import ndimage
 from scipy.spatial import KDTree
 
@@ -65,12 +65,11 @@ def _stroke(
     path: str, colour: str, width: float, name: str = "", tip: str = "",
     opacity: float = 1, dashes: str = "", fill: str = "none",
 ) -> Markup:  # fmt: skip
-    optional = {"class": name, "data-tip": tip, "stroke-dasharray": dashes}
-    extras = joined(Markup(' {}="{}"').format(*pair) for pair in optional.items() if pair[1])
-    element = Markup(
-        '<path d="{}" fill="{}" stroke="{}" stroke-width="{:.3g}" stroke-opacity="{:.2g}"{}/>'
-    )
-    return element.format(path, fill, colour, width, opacity, extras)
+    # Formatted by hand, as `Markup.format` would take most of a drag's time.
+    optional = {"class": name, "data-tip": escape(tip), "stroke-dasharray": dashes}
+    extras = "".join(f' {key}="{value}"' for key, value in optional.items() if value)
+    look = f'stroke="{colour}" stroke-width="{width:.3g}" stroke-opacity="{opacity:.2g}"'
+    return Markup(f'<path d="{path}" fill="{fill}" {look}{extras}/>')
 
 
 def map_layers(now: Assessment, baseline: Assessment) -> MapLayers:

@@ -98,6 +98,8 @@ def policy_picture(value: RoadValue, year: int, species: int) -> Picture:
         f"Find the year's profit on a trip, which follows {price}, and the animals that a year of "
         f"full traffic would leave. The colour is the traffic to allow. The floor is {floor:,.0f}."
     )
+    if len(value.operation.floors) > 1:
+        reading += " The other species are held at the middle of their range."
     layout = {
         "xaxis": axis("Profit on a trip ($)", showgrid=False),
         "yaxis": axis("Animals left after full traffic", showgrid=False, tickformat=","),

@@ -26,13 +26,14 @@ from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.search_tab import SearchTab
 from ecoleeway.dashboard.roads.sidebar import Sidebar
 from ecoleeway.dashboard.roads.uploads import Uploads
-from ecoleeway.dashboard.runner import Stage
+from ecoleeway.dashboard.runner import Runner, Stage
 from ecoleeway.dashboard.text import headline, joined, notice, text_pane
 from ecoleeway.dashboard.tool import ToolPage
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.scenario import RoadScenario, load_scenario
 
 _SMALL_TAB = {"minWidth": 0, "minHeight": 36, "p": "0 11px"}
+_WHILE_DRAGGING = "The value follows when you let go."
 _HALF = {"flex": "1 1 440px", "min-width": "0"}
 
 
@@ -44,10 +45,35 @@ class _Answer:
     layers: MapLayers | None = None
 
 
+def _comparable(question: Question, baseline: Question) -> tuple[RoadScenario, RoadScenario]:
+    """A baseline that is past a limit must not block the edits that put the question right."""
+    try:
+        answers.assess(baseline.scenario)
+    except InputError:
+        return question.scenario, question.scenario
+    return question.scenario, baseline.scenario
+
+
+def _assess(question: Question, baseline: Question, _: Progress) -> _Answer:
+    now, before = (answers.assess(one, question.seed) for one in _comparable(question, baseline))
+    return _Answer(question, now, before, map_layers(now.assessment, before.assessment))
+
+
+def _value(question: Question, baseline: Question, preview: bool, progress: Progress) -> _Answer:
+    """Both are valued on the same draws, so that their difference is not noise."""
+    scenarios, seed = _comparable(question, baseline), question.seed
+    # Once both are valued in full, a preview would be a step back.
+    preview &= not all(answers.assess(scenario, seed).value for scenario in scenarios)
+    now, before = (answers.value(one, seed, progress, preview) for one in scenarios)
+    return _Answer(question, now, before)
+
+
 class RoadPage(ToolPage):
     def __init__(self) -> None:
         super().__init__()
         self._runner, self._uploads, levers = WordedRunner(), Uploads(), SettingLevers(self.edit)
+        # Not on the page: a status line that flickered with each move would slow the drag.
+        self._drag_runner = Runner()
         self._headline = text_pane(name="headline", min_height=118)
         self._headline.stylesheets += [".figure { flex-basis: 6em; }"]  # Five fit on a tablet.
         self._warnings = text_pane(name="warnings", margin=(0, 10))
@@ -105,7 +131,9 @@ class RoadPage(ToolPage):
             self.baseline = self.question
         self._refresh()
 
-    def edit(self, change: Callable[[Question], Question]) -> None:
+    def edit(self, change: Callable[[Question], Question], dragging: bool = False) -> None:
+        """While `dragging`, only what follows at once is worked out."""
+        self._dragging = dragging
         try:
             self.question = change(self.question)
         except InputError as error:
@@ -114,8 +142,9 @@ class RoadPage(ToolPage):
             self._refresh()
 
     def _drag(self, points: np.ndarray, unfinished: bool) -> None:
-        self._dragging = unfinished
-        self.edit(lambda question: question.through(points))
+        if unfinished and not self._dragging:
+            self._runner.start(Stage(lambda _: _WHILE_DRAGGING, str, Urgency.PREVIEW))
+        self.edit(lambda question: question.through(points), unfinished)
 
     def _draw(self, stroke: Stroke) -> None:
         if self._answer is not None:
@@ -127,30 +156,23 @@ class RoadPage(ToolPage):
 
     def _refresh(self) -> None:
         question, baseline, self._restoring = self.question, self.baseline, None
-        # The baseline is valued on the same draws, so that a difference is not noise.
-        scenarios, seed = (question.scenario, baseline.scenario), question.seed
-
-        def assess(_: Progress) -> _Answer:
-            now, before = (answers.assess(scenario, seed) for scenario in scenarios)
-            return _Answer(question, now, before, map_layers(now.assessment, before.assessment))
-
-        def value(preview: bool, progress: Progress) -> _Answer:
-            # Once both are valued in full, a preview would be a step back.
-            preview &= not all(answers.assess(scenario, seed).value for scenario in scenarios)
-            now, before = (answers.value(one, seed, progress, preview) for one in scenarios)
-            return _Answer(question, now, before)
-
-        stages = [Stage(assess, self._show, Urgency.PREVIEW)]
-        if not self._dragging:
-            stages.append(Stage(partial(value, True), self._show, Urgency.PREVIEW, is_preview=True))
-            stages.append(Stage(partial(value, False), self._show))
-            self._side.display(question, baseline)
-            self._classes.display(question.scenario)
-            self.data.show(question.scenario)
-            self.search.follow(question)
-            self.edits += 1
         self._map.place_handles(question.scenario.landscape.grid, question.road)
-        self._runner.start(*stages)
+        assessing = Stage(partial(_assess, question, baseline), self._show, Urgency.PREVIEW)
+        if self._dragging:
+            self._drag_runner.start(assessing)
+            return
+        self._drag_runner.cancel()
+        self._side.display(question, baseline)
+        self._classes.display(question.scenario)
+        self.data.show(question.scenario)
+        self.search.follow(question)
+        self.edits += 1
+        value = partial(_value, question, baseline)
+        self._runner.start(
+            assessing,
+            Stage(partial(value, True), self._show, Urgency.PREVIEW, is_preview=True),
+            Stage(partial(value, False), self._show),
+        )
 
     def _show(self, answer: _Answer) -> str:
         self._answer, now = answer, answer.now
@@ -212,10 +234,12 @@ class RoadPage(ToolPage):
             self._refresh()
 
         self._restoring, self._dragging = snapshot, False
+        self._drag_runner.cancel()
         self.data.forget_waiting()
         self._runner.start(Stage(read, show, Urgency.PREVIEW))
 
     def close(self) -> None:
         self._runner.cancel()
+        self._drag_runner.cancel()
         for part in (self.search, self.data, self._downloads, self._uploads):
             part.close()

@@ -82,7 +82,7 @@ def front_picture(offers: Offers, in_hand: RoadValue | None) -> Picture:
 def _gain(offers: Offers) -> str:
     if not (offers.best and offers.baselines):
         return "Money against animals"
-    rival = max(offers.baselines, key=lambda offer: offer.net_value)
+    rival = max(offers.baselines, key=lambda offer: (offer.feasible, offer.net_value))
     gain = offers.best[0].net_value - rival.net_value
     side = "more" if gain >= 0 else "less"
     return f"Road 1 is worth {money(abs(gain))} {side} than the {rival.name.lower()}"

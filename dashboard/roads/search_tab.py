@@ -6,11 +6,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
-import param
-from panel.custom import JSComponent
 
 from ecoleeway.compute.devices import choose_device
 from ecoleeway.compute.progress import Progress
@@ -21,6 +19,7 @@ from ecoleeway.dashboard.charts import Chart
 from ecoleeway.dashboard.levers import folded
 from ecoleeway.dashboard.roads import answers, search_charts
 from ecoleeway.dashboard.roads.answers import Findings
+from ecoleeway.dashboard.roads.choice_list import ChoiceList
 from ecoleeway.dashboard.roads.controls import (
     Edit,
     SettingLevers,
@@ -42,10 +41,9 @@ from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.tabs import Tab, stacked
 from ecoleeway.dashboard.runner import Stage
 from ecoleeway.dashboard.text import notice, tag, text_pane
-from ecoleeway.dashboard.theme import asset
 from ecoleeway.models.roads.road import Road
 
-_SECONDS_BETWEEN_DRAWINGS = 0.7
+_SECONDS_BETWEEN_DRAWINGS, _SECONDS_A_TURN = 0.7, 5
 _LEVERS = "generations", "population", "finalists", "intersection_points"
 _START = "Search for better roads"
 _STOP = "Stop, and keep the best roads so far"
@@ -65,6 +63,7 @@ class _Run:
     question: Question
     enough: threading.Event = field(default_factory=threading.Event)
     search: Search | None = None
+    baselines: list[Offer] = field(default_factory=list)
     was_cut_short: bool = False
     result: RoadSearch | None = None
 
@@ -162,11 +161,22 @@ class SearchTab(Tab):
         self._run = run = _Run(self._question, search=stopped)
         self._runner.enough = run.enough
         self._start.label = _STOP
-        stage = partial(Stage, show=partial(self._show_offers, run), urgency=Urgency.BACKGROUND)
+        self._take_turn(run)
+
+    def _take_turn(self, run: _Run) -> None:
+        """Breeding goes in turns, between which other visitors' background work gets its own."""
+        stage = partial(Stage, urgency=Urgency.BACKGROUND)
+        show = partial(self._show_offers, run)
+
+        def go_on(offers: Offers) -> None:
+            show(offers)
+            if not run.enough.is_set():
+                self._take_turn(run)
+
         self._runner.start(
-            stage(partial(self._breed, run), is_preview=True),
-            stage(partial(_finish, run, True), is_preview=True),
-            stage(partial(_finish, run, False)),
+            stage(partial(self._breed, run), go_on, is_preview=True),
+            stage(partial(_finish, run, True), show, is_preview=True),
+            stage(partial(_finish, run, False), show),
         )
 
     def _can_carry_on(self) -> bool:
@@ -180,14 +190,9 @@ class SearchTab(Tab):
         return asked[0] == asked[1]
 
     def _breed(self, run: _Run, progress: Progress) -> Offers:
-        progress.report(0, "Valuing the straight line and the least-cost path")
         scenario, seed = run.question.scenario, run.question.seed
         search = run.search = run.search or Search(scenario, choose_device("auto"), seed)
-        baselines = []
-        for key, road in {"straight": Road(search.ends)}.items():
-            found = answers.value(run.question.with_road(road).scenario, seed, progress, True)
-            assert found.value is not None
-            baselines += baseline_offers({key: found.value})
+        baselines = run.baselines = run.baselines or _baselines(run.question, search, progress)
         last_drawn = -math.inf
 
         def draw(snapshot: Snapshot) -> None:
@@ -197,10 +202,11 @@ class SearchTab(Tab):
                 offers = offers_so_far(snapshot, search.site, baselines)
                 self._runner.on_page(partial(self._show_offers, run, offers))
 
-        search.run(progress, draw, run.enough)
+        search.run(progress, draw, run.enough, _SECONDS_A_TURN)
         snapshot = search.snapshot()
         run.was_cut_short = snapshot.generation < snapshot.generations
-        run.enough.set()
+        if not run.was_cut_short:
+            run.enough.set()
         return offers_so_far(snapshot, search.site, baselines)
 
     def _show_offers(self, run: _Run, offers: Offers) -> None:
@@ -251,6 +257,15 @@ class SearchTab(Tab):
         self._runner.cancel()
 
 
+def _baselines(question: Question, search: Search, progress: Progress) -> list[Offer]:
+    progress.report(0, "Finding the least-cost path")
+    found = {
+        key: answers.value(question.with_road(road).scenario, question.seed, progress, preview=True)
+        for key, road in search.baseline_roads.items()
+    }
+    return baseline_offers({key: one.value for key, one in found.items() if one.value})
+
+
 def _finish(run: _Run, preview: bool, progress: Progress) -> Offers:
     assert run.search is not None
     result = run.search.finish(progress, preview)
@@ -260,20 +275,3 @@ def _finish(run: _Run, preview: bool, progress: Progress) -> Offers:
 
 def _same(one: Road, other: Road) -> bool:
     return np.array_equal(one.points, other.points)
-
-
-class ChoiceList(JSComponent):
-    """A button for each (name, label) in `choices`. The one named `current` is pressed."""
-
-    choices = param.List([])
-    current = param.String("")
-
-    _esm = asset("road_choices.js")
-    _stylesheets: ClassVar = [asset("road_choices.css")]
-
-    def __init__(self, on_choice: Callable[[str], object], **params: Any) -> None:
-        super().__init__(**params)
-        self._on_choice = on_choice
-
-    def _handle_msg(self, data: Any) -> None:
-        self._on_choice(data)

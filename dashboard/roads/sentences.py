@@ -130,7 +130,7 @@ def warnings_of(now: Findings) -> list[str]:
     ]
     if now.value is not None and not now.value.operation.learned.levels.any():
         found.append(f"The road stays closed: {_why_closed(now.value)}")
-    if now.scenario.sources.cover is None and now.scenario.sources.sample is None:
+    if not (now.scenario.sources.cover or now.scenario.sources.sample or now.assessment.animals):
         found.append("This terrain has no animals yet. Upload its land cover.")
     if unmapped := now.scenario.unmapped:
         found.append(

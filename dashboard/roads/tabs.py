@@ -132,8 +132,9 @@ class ProtectTab(Tab):
 
 
 def stacked(*parts: Any) -> pn.Column:
-    """Parts one above another. A chart loses its flex basis, which is meant for rows."""
+    """Parts one above another. A chart loses its toolbar, which would cover a narrow legend."""
     for part in parts:
         if isinstance(part, Chart):
             part.__panel__().styles = {}
+            part.pane.config = part.pane.config | {"displayModeBar": False}
     return column(*parts)

@@ -15,9 +15,9 @@ def open_road_page(page, server, via_menu=False):
 def stop_work(page):
     """Free the shared server, and let it finish writing before the page is closed."""
     stops = page.get_by_role("button", name="Stop", exact=True)
-    while stops.count():
+    while page.locator(".status.busy").count():
         stops.evaluate_all("buttons => buttons.forEach(button => button.click())")
-        page.wait_for_timeout(300)
+        page.wait_for_timeout(700)
 
 
 def _value_under(page, label):

@@ -13,7 +13,7 @@ from ecoleeway.dashboard.roads.importing import Stated, take_in
 from ecoleeway.dashboard.roads.offers import search_terms
 from ecoleeway.dashboard.roads.page import RoadPage
 from ecoleeway.dashboard.roads.question import Question
-from ecoleeway.dashboard.roads.sentences import in_page_words
+from ecoleeway.dashboard.roads.sentences import in_page_words, money
 from ecoleeway.dashboard.roads.uploads import Uploads
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.road import Mitigation
@@ -178,12 +178,16 @@ def test_ends_are_typed_in_metres_or_degrees(uploads, files):
             question.between(bad, "500100, 5000100")
 
 
+def status_of(search):
+    return " ".join(str(pane.object) for pane in search.view[1].select(pn.pane.HTML))
+
+
 def searched(page, **settings):
     small = {"generations": 2, "population": 12, "search_paths": 128, "finalists": 2}
     for name, value in (small | settings).items():
         page.edit(lambda question, name=name, value=value: question.with_setting(name, value))
     page.search.start()
-    for _ in range(3):  # The search's three stages each queue behind the wait before.
+    while "status busy" in status_of(page.search):
         settle()
     return page.search
 
@@ -210,6 +214,15 @@ def test_a_search_is_saved_with_the_page_and_dropped_with_its_landscape(new_page
 
 def test_a_search_without_a_feasible_road_names_the_lever_to_relax(new_page):
     found = searched(new_page(), max_grade=0.1)
-    shown = " ".join(str(pane.object) for pane in found.view[1].select(pn.pane.HTML))
-    assert "Raise “Greatest grade”" in shown
+    assert "Raise “Greatest grade”" in status_of(found)
     assert found.view[0].label == "Search for better roads"
+
+
+def test_a_baseline_past_a_limit_does_not_block_the_remedy(new_page):
+    page = new_page()
+    good = page.question
+    page.baseline = good.with_setting("block_size", 25)
+    page.edit(lambda _: good.with_setting("land_cost", 0))
+    settle()
+    cost = answers.assess(page.question.scenario).assessment.construction_cost
+    assert money(cost) in page.main[0].object
