@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ecoleeway.compute.progress import Cancelled, Progress
     from ecoleeway.compute.roads.findings import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue
+    from ecoleeway.compute.sweeps.result import Sweep
     from ecoleeway.compute.viability.chance import Futures
     from ecoleeway.compute.viability.convergence import Convergence
     from ecoleeway.compute.viability.kernel import Kernel
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from ecoleeway.models.errors import InputError
     from ecoleeway.models.scenario import examples
     from ecoleeway.roads import road_search, road_value
+    from ecoleeway.sweeping import sweep
     from ecoleeway.viability import check, convergence, futures, kernel, recover, safe_controls
 
 __all__ = [
@@ -38,6 +40,7 @@ __all__ = [
     "Recovery",
     "RoadSearch",
     "RoadValue",
+    "Sweep",
     "Verdict",
     "check",
     "convergence",
@@ -48,6 +51,7 @@ __all__ = [
     "road_search",
     "road_value",
     "safe_controls",
+    "sweep",
 ]
 
 # Imported on first use, so that one tool never waits for the other's libraries.
@@ -67,6 +71,8 @@ _HOMES = {
     "road_search": "roads",
     "RoadValue": "compute.roads.valuation",
     "road_value": "roads",
+    "Sweep": "compute.sweeps.result",
+    "sweep": "sweeping",
     "Cancelled": "compute.progress",
     "InputError": "models.errors",
     "Progress": "compute.progress",

@@ -52,17 +52,19 @@ def kernel(
     confidence: float = 0.9,
     device: str = "auto",
     seed: int = 0,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Kernel:
     """The states from which every limit can be kept.
 
     `method` is "nearest", "margin", "witness" or "auto". For a slice, name its `axes` (or map each
     to a range) and hold other states `at` values. With `uncertainty` "chance", limits must be kept
-    with at least that `confidence`; with "worst", under every bounded disturbance.
+    with at least that `confidence`; with "worst", under every bounded disturbance. Given the
+    address of a Dask `scheduler`, "witness" shares its states out among the workers.
     """
     options = Options(method, points, samples, uncertainty, confidence, device, seed)
     loaded = load_scenario(scenario, settings, horizon)
-    return solve_kernel(loaded, options, progress or Progress(), axes, at)
+    return solve_kernel(loaded, options, progress or Progress(), axes, at, scheduler=scheduler)
 
 
 def check(

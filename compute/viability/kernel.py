@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ecoleeway import __version__
-from ecoleeway.compute.devices import choose_device
+from ecoleeway.compute.devices import DEVICES, choose_device
 from ecoleeway.compute.progress import Progress, clock, uncounted
+from ecoleeway.compute.spreading import workers_at
 from ecoleeway.compute.viability.grids import (
     Grid,
     refuse_if_too_large,
@@ -18,8 +19,10 @@ from ecoleeway.compute.viability.grids import (
 )
 from ecoleeway.compute.viability.options import Axes, Options, slice_grid
 from ecoleeway.compute.viability.relaxing import what_to_relax
+from ecoleeway.compute.viability.shared_search import SharedWitnessSolver
 from ecoleeway.compute.viability.solvers import Judged, Solver, open_solver
 from ecoleeway.compute.viability.witness import Starts
+from ecoleeway.models.errors import InputError, refuse_unknown
 from ecoleeway.models.files import FilePath, replacing
 from ecoleeway.models.viability.description import Model
 from ecoleeway.models.viability.scenario import Scenario
@@ -30,6 +33,8 @@ if TYPE_CHECKING:
 NETCDF_FORMAT = 1
 # For each grid point: `viable`, `breaks_after`, and the writer's copies of them.
 BYTES_TO_EXPORT = 8
+# For each state that workers search: its results, and their copies while they are joined.
+_BYTES_TO_GATHER = 32
 _WORTH_COUNTING_IN_PLACE = 2**21
 UNDEFINED = "undefined"
 
@@ -140,11 +145,20 @@ def solve_kernel(
     axes: Axes | None = None,
     at: Mapping[str, float] | None = None,
     for_export: bool = False,
+    scheduler: str | None = None,
 ) -> Kernel:
     """The whole kernel, or with `axes` or `at` a slice of it."""
     options, model = options.settled(scenario), scenario.model
-    device = choose_device(options.device)
     bytes_each = 64 + 32 * len(model.states) + 24 * len(model.controls)
+    if scheduler is not None:
+        if options.method != "witness":
+            raise InputError(
+                f"The method '{options.method}' fills one grid, on one machine. Use the method "
+                "'witness' with a scheduler, or leave the scheduler out."
+            )
+        refuse_unknown("device", [options.device], DEVICES)
+        bytes_each = _BYTES_TO_GATHER + (0 if axes is not None or at else 24 * len(model.states))
+    device = choose_device(options.device if scheduler is None else "cpu")
     starts: Starts | None = None
     if axes is not None or at:
         starts = slice_grid(model, axes, at, options.points)
@@ -155,6 +169,10 @@ def solve_kernel(
     elif options.method != "nearest":
         refuse_if_too_large(options.sample_count(), "samples", lambda n: bytes_each * n, device)
 
+    if scheduler is not None:
+        with workers_at(scheduler) as workers:
+            shared = SharedWitnessSolver(scenario, options, progress, workers)
+            return kernel_of(shared, starts, clock(progress))
     began = clock(progress)
     solver = open_solver(scenario, options, progress, BYTES_TO_EXPORT if for_export else 0)
     return kernel_of(solver, starts, began)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -187,6 +187,21 @@ class MarginSolver(Solver):
         return Judged(fates, self.on_grid.tick, chances=chances, notes=self.on_grid.notes)
 
 
+class Searched(NamedTuple):
+    """What the plan search finds for each state. `chances` are None unless asked for."""
+
+    fates: NDArray[np.uint16]
+    culprits: NDArray[np.int16]
+    chances: Floats | None
+
+
+def points_as_searched(grid: Grid, part: range) -> Floats:
+    """Some of a grid's points, rounded as the search rounds them. `Grid.points` may differ."""
+    lows, spacings, *_ = grid.packed
+    places = np.unravel_index(np.arange(part.start, part.stop), grid.shape)
+    return np.array(lows) + np.column_stack(places) * np.array(spacings)
+
+
 class WitnessSolver(Solver):
     def __init__(
         self,
@@ -200,21 +215,28 @@ class WitnessSolver(Solver):
         timing = choose_timing(self.model, scenario.horizon)
         self.backend = Backend(self.model, timing, self.device, progress)
 
-    def judge(self, starts: Starts) -> Judged:
-        backend, options, timing = self.backend, self.options, self.backend.timing
+    def search(self, starts: Starts) -> Searched:
+        backend, options = self.backend, self.options
         found = witness.find_plans(backend, starts, seed=options.seed, effort=self.effort)
-        fates, chances, notes = found.fates, None, []
+        if options.uncertainty != "chance":
+            return Searched(found.fates, found.culprits, None)
+        if isinstance(starts, Grid):
+            starts = points_as_searched(starts, range(starts.size))
+        chances = least_chances(backend, starts, found.fates, _RUNS_FOR_EACH_STATE, options.seed)
+        return Searched(found.fates, found.culprits, chances)
+
+    def judge(self, starts: Starts) -> Judged:
+        options, timing, notes = self.options, self.backend.timing, []
+        fates, culprits, chances = self.search(starts)
         if timing.forever:
             lasting = self.model.duration(timing.steps * timing.step)
             notes.append(f"A plan cannot show 'forever': these states last at least {lasting}.")
-        if (undefined := np.flatnonzero(found.culprits == len(self.model.limits))).size:
+        if (undefined := np.flatnonzero(culprits == len(self.model.limits))).size:
             state = (
                 starts.points(undefined[0]) if isinstance(starts, Grid) else starts[undefined[0]]
             )
             notes.append(undefined_step_note(self.model, state))
-        if options.uncertainty == "chance":
-            states = self._table(starts)
-            chances = least_chances(backend, states, fates, _RUNS_FOR_EACH_STATE, options.seed)
+        if chances is not None:
             fates = np.where(fates < BROKEN, BROKEN + timing.steps, fates).astype(np.uint16)
             fates[chances >= options.confidence] = ALIVE
             error = math.sqrt(options.confidence * (1 - options.confidence) / _RUNS_FOR_EACH_STATE)
@@ -222,7 +244,7 @@ class WitnessSolver(Solver):
                 f"Chances are lower bounds, from {_RUNS_FOR_EACH_STATE} futures of a simple policy "
                 f"(standard error {error:.0%} at the confidence level)."
             )
-        return Judged(fates, timing.step, found.culprits, chances, tuple(notes))
+        return Judged(fates, timing.step, culprits, chances, tuple(notes))
 
 
 def open_solver(

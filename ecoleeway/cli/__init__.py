@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ecoleeway import __version__
-from ecoleeway.cli import road, serve, viability
+from ecoleeway.cli import road, serve, sweep, viability
 from ecoleeway.models import scenario
 from ecoleeway.models.errors import InputError, refuse_unknown
 
@@ -14,6 +14,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(serve.serve)
 app.command()(viability.kernel)
 app.command()(viability.check)
+app.command()(sweep.sweep)
 app.add_typer(road.app, name="road")
 
 

@@ -19,6 +19,9 @@ SetOption = Annotated[
 ]
 DeviceOption = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="Where to compute.")]
 SeedOption = Annotated[int, typer.Option(min=0, help="Seed of every random draw.")]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Compute on this Dask scheduler's workers.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 _SECONDS_BETWEEN_LINES = 2.0

@@ -1,5 +1,6 @@
 """The ``kernel`` and ``check`` commands."""
 
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,6 +11,7 @@ from ecoleeway.cli.common import (
     DeviceOption,
     JsonOption,
     ScenarioArgument,
+    SchedulerOption,
     SeedOption,
     SetOption,
     print_json,
@@ -26,19 +28,28 @@ if TYPE_CHECKING:
 HorizonOption = Annotated[
     str | None, typer.Option(metavar="T|forever", help="How long the limits must be kept.")
 ]
+MethodOption = Annotated[str, typer.Option(metavar="auto|nearest|margin|witness")]
+PointsOption = Annotated[int | None, typer.Option(help="Grid points on each axis.")]
+SamplesOption = Annotated[int | None, typer.Option(help="States drawn to measure a share.")]
+AxesOption = Annotated[str | None, typer.Option(metavar="A,B,C", help="Slice along these.")]
+AtOption = Annotated[
+    list[str] | None, typer.Option(metavar="STATE=VALUE", help="Where to slice. Repeatable.")
+]
 _STRETCHES_SHOWN = 6
+
+
+def axis_names(axes: str | None) -> list[str] | None:
+    return None if axes is None else [name.strip() for name in axes.split(",")]
 
 
 def kernel(
     scenario: ScenarioArgument,
-    method: Annotated[str, typer.Option(metavar="auto|nearest|margin|witness")] = "auto",
-    points: Annotated[int | None, typer.Option(help="Grid points on each axis.")] = None,
-    samples: Annotated[int | None, typer.Option(help="States drawn to measure a share.")] = None,
+    method: MethodOption = "auto",
+    points: PointsOption = None,
+    samples: SamplesOption = None,
     horizon: HorizonOption = None,
-    axes: Annotated[str | None, typer.Option(metavar="A,B,C", help="Slice along these.")] = None,
-    at: Annotated[
-        list[str] | None, typer.Option(metavar="STATE=VALUE", help="Where to slice. Repeatable.")
-    ] = None,
+    axes: AxesOption = None,
+    at: AtOption = None,
     uncertainty: Annotated[
         str, typer.Option(metavar="none|chance|worst", help="How to treat the model's noise.")
     ] = "none",
@@ -50,6 +61,7 @@ def kernel(
     settings: SetOption = None,
     device: DeviceOption = "auto",
     seed: SeedOption = 0,
+    scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find the states from which every limit can be kept."""
@@ -62,10 +74,11 @@ def kernel(
     if out is not None:
         check_destination(out)
     options = Options(method, points, samples, uncertainty, confidence, device, seed)
-    names = None if axes is None else [name.strip() for name in axes.split(",")]
-    held = parse_assignments(at or [])
+    names, held = axis_names(axes), parse_assignments(at or [])
     with shown_progress() as progress:
-        result = solve_kernel(loaded, options, progress, names, held, for_export=out is not None)
+        result = solve_kernel(loaded, options, progress, names, held, out is not None, scheduler)
+        if scheduler is not None and device == "cuda":
+            options = replace(options, device="auto")  # The GPUs may all be the workers'.
         trust = check_convergence(loaded, options, progress) if convergence else None
     print_notes(result.notes)
     if out is not None:

@@ -1,0 +1,187 @@
+"""The one place that imports Dask. Import this only once a scheduler is named.
+
+Work travels as bytes inside the task graph, never by `Client.scatter`. The scheduler then holds
+all that is needed to redo what a lost worker had.
+"""
+
+import pickle
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from pkgutil import resolve_name
+from typing import Any
+
+import dask
+from distributed import Client, Future, KilledWorker, as_completed, get_worker
+from distributed.comm import CommClosedError, get_address_host_port
+
+from ecoleeway import __version__
+from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.spreading import Piece, Result
+from ecoleeway.models.errors import InputError
+
+SECONDS_TO_CONNECT = 10
+_SECONDS_BETWEEN_POLLS, _SECONDS_BETWEEN_HEAD_COUNTS = 0.01, 1
+# Larger work is sent once. Smaller work goes with each piece, which ties it to no worker.
+_MOST_BYTES_REPEATED = 2**16
+# What the scheduler is given ahead of the workers.
+_MOST_BYTES_AHEAD, _MOST_PIECES_AHEAD = 2**28, 4096
+
+# A piece uses all of a worker's cores or its GPU, however many threads Dask gave that worker.
+_one_at_a_time = threading.Lock()
+
+
+@contextmanager
+def connect(address: str) -> Iterator["Cluster"]:
+    """Leaving the block withdraws whatever work is left."""
+    try:
+        get_address_host_port(address, strict=False)
+        client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+    except (ValueError, TypeError, AttributeError, RuntimeError) as error:
+        raise InputError(
+            f"Cannot use {address!r} as a scheduler's address ({error}). "
+            "Give the one that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
+        ) from None
+    except OSError:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler` and give the "
+            "address that it prints, or leave the scheduler out to compute on this machine."
+        ) from None
+    with client:
+        cluster = Cluster(client, address)
+        cluster.check_installations()
+        yield cluster
+
+
+class Cluster:
+    """`Workers` on a Dask scheduler. They may join and leave at any time."""
+
+    def __init__(self, client: Client, address: str) -> None:
+        self._client, self._address = client, address
+
+    def check_installations(self) -> None:
+        question = resolve_name, "ecoleeway:__version__"  # Any Python can be asked this.
+        with self._explaining_losses():
+            answers = self._client.run(*question, on_error="return")
+            answers = {f"The worker at {address}": found for address, found in answers.items()}
+            try:
+                answers["The scheduler"] = self._client.run_on_scheduler(*question)
+            except ImportError as error:
+                answers["The scheduler"] = error
+        for who, found in answers.items():
+            if isinstance(found, ImportError):
+                raise InputError(f"{who} has no Ecoleeway. Install version {__version__} there.")
+            if isinstance(found, str):
+                _refuse_other_version(who, found, __version__)
+
+    def map(
+        self,
+        work: Callable[[Piece, Progress], Result],
+        pieces: Sequence[Piece],
+        progress: Progress,
+        stage: str,
+    ) -> Iterator[tuple[int, Result]]:
+        with self._explaining_losses():
+            batch = _Batch(self._client, work, pieces)
+            counted, label = time.monotonic(), stage
+            for done in range(len(pieces)):
+                while True:
+                    progress.report(done / len(pieces), label)
+                    batch.send_more()
+                    if batch.has_result():
+                        break
+                    if time.monotonic() - counted > _SECONDS_BETWEEN_HEAD_COUNTS:
+                        waiting = f"Waiting for a worker to join {self._address}"
+                        label = stage if self._client.nthreads() else waiting
+                        counted = time.monotonic()
+                    time.sleep(_SECONDS_BETWEEN_POLLS)
+                label = stage
+                yield batch.take_result()
+
+    @contextmanager
+    def _explaining_losses(self) -> Iterator[None]:
+        try:
+            yield
+        except KilledWorker as error:
+            raise InputError(
+                f"{error.allowed_failures + 1} workers died on the same piece of work, perhaps for "
+                f"lack of memory. Read the log of {error.last_worker.address}, and start workers "
+                "with a higher --memory-limit."
+            ) from None
+        except (CancelledError, ConnectionError, TimeoutError, CommClosedError):
+            raise InputError(
+                f"The scheduler at {self._address} was lost. Start it again, then run this again."
+            ) from None
+
+
+class _Batch:
+    """Keeps the scheduler supplied with pieces, and fetches each result as it appears."""
+
+    def __init__(self, client: Client, work: Callable[..., Any], pieces: Sequence[Any]) -> None:
+        self._client, self._unsent = client, deque(enumerate(pieces))
+        self._finished = as_completed(loop=client.loop, with_results=True, raise_errors=False)
+        self._indices: dict[Future, int] = {}
+        self._sizes: dict[int, int] = {}
+        self._work: bytes | Future = pickle.dumps(work)
+        if len(self._work) > _MOST_BYTES_REPEATED:
+            (self._work,) = self._submit(bytes, [self._work])
+
+    def send_more(self) -> None:
+        """Nothing goes until half of the last lot is done: Dask spreads large lots best."""
+        ahead = sum(self._sizes.values())
+        if ahead > _MOST_BYTES_AHEAD / 2 or len(self._sizes) > _MOST_PIECES_AHEAD / 2:
+            return
+        lot: dict[int, bytes] = {}
+        while self._unsent and ahead < _MOST_BYTES_AHEAD and len(self._sizes) < _MOST_PIECES_AHEAD:
+            index, piece = self._unsent.popleft()
+            lot[index] = pickle.dumps(piece)
+            self._sizes[index] = len(lot[index])
+            ahead += len(lot[index])
+        if lot:
+            futures = self._submit(_do_piece, [*lot.values()], work=self._work, version=__version__)
+            self._indices.update(zip(futures, lot, strict=True))
+            self._finished.update(futures)
+
+    def has_result(self) -> bool:
+        return bool(self._finished.has_ready())
+
+    def take_result(self) -> tuple[int, Any]:
+        future, result = next(self._finished)
+        if not isinstance(result, bytes):
+            result = future.result()  # Raises what went wrong.
+        index = self._indices.pop(future)
+        del self._sizes[index]
+        future.release()
+        return index, pickle.loads(result)
+
+    def _submit(self, task: Callable[..., Any], each: list[bytes], **common: Any) -> list[Future]:
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+            return list(self._client.map(task, each, pure=False, **common))
+
+
+def _do_piece(piece: bytes, work: bytes, version: str) -> bytes:
+    """Runs on a worker, which may have joined after the installations were checked."""
+    worker = get_worker()
+    _refuse_other_version(f"The worker at {worker.address}", __version__, version)
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def stop_if_withdrawn(*_: object) -> None:
+        # Dask cannot interrupt a running task: it only marks it.
+        if task.state == "cancelled":
+            progress.cancel()
+
+    progress = Progress(stop_if_withdrawn)
+    with _one_at_a_time:
+        progress.report(0, "Starting")
+        return pickle.dumps(pickle.loads(work)(pickle.loads(piece), progress))
+
+
+def _refuse_other_version(who: str, found: str, wanted: str) -> None:
+    if found != wanted:
+        raise InputError(
+            f"{who} has Ecoleeway {found}, and this machine has {wanted}. "
+            "Install the same version everywhere."
+        )

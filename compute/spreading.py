@@ -1,0 +1,62 @@
+"""Independent pieces of work, done here one after another or spread over a cluster."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Protocol, TypeVar
+
+from ecoleeway.compute.progress import Progress
+from ecoleeway.models.errors import InputError
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+
+class Workers(Protocol):
+    def map(
+        self,
+        work: Callable[[Piece, Progress], Result],
+        pieces: Sequence[Piece],
+        progress: Progress,
+        stage: str,
+    ) -> Iterator[tuple[int, Result]]:
+        """Each piece's index and ``work(piece, progress)``, in the order that they finish.
+
+        `work` may run in another process, and more than once for a piece. So it must be picklable,
+        read no files, and choose its device when it is called.
+        """
+
+
+class ThisMachine:
+    """One piece at a time, since each already uses every core."""
+
+    def map(
+        self,
+        work: Callable[[Piece, Progress], Result],
+        pieces: Sequence[Piece],
+        progress: Progress,
+        stage: str,
+    ) -> Iterator[tuple[int, Result]]:
+        def report(share: float, _: str) -> None:
+            progress.report((index + share) / len(pieces), stage)
+
+        for index, piece in enumerate(pieces):
+            report(0, stage)
+            yield index, work(piece, Progress(report))
+
+
+@contextmanager
+def workers_at(scheduler: str | None) -> Iterator[Workers]:
+    """The workers of the Dask scheduler at an address, or with None, this machine."""
+    if scheduler is None:
+        yield ThisMachine()
+        return
+    if find_spec("distributed") is None:
+        raise InputError(
+            "A scheduler needs Dask, which is not installed. Install Ecoleeway with its `cluster` "
+            "extra, or leave the scheduler out to compute on this machine."
+        )
+    from ecoleeway.compute.cluster import connect
+
+    with connect(scheduler) as cluster:
+        yield cluster

@@ -1,0 +1,1 @@
+"""Sweeps: one run of either engine for every combination of some settings."""

@@ -1,0 +1,80 @@
+"""The file in which a sweep keeps each run as it finishes.
+
+It is JSON Lines: a heading that identifies the sweep, then one line for each run. Lines are only
+ever added, so a crash can spoil at most the last, and that run is done again.
+"""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from ecoleeway import __version__
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.files import FilePath, replacing
+
+FORMAT = 1
+_KIND = "sweep checkpoint"
+_REMEDY = "Delete it to start afresh, or name another file."
+
+
+class Checkpoint:
+    """`results` holds the finished runs by their number. The file is made with the first one."""
+
+    def __init__(self, path: FilePath, facts: object) -> None:
+        """`facts` is all that the runs depend on."""
+        self._path = Path(path)
+        self._identity = hashlib.sha256(json.dumps(facts, default=str).encode()).hexdigest()
+        self.results: dict[int, dict[str, Any]] = {}
+        if not self._path.exists():
+            return
+        try:
+            with self._path.open("rb") as file:
+                self._check_heading(_parsed(file.readline()))
+                for line in map(_parsed, file):
+                    if isinstance(line.get("run"), int) and isinstance(line.get("result"), dict):
+                        self.results[line["run"]] = line["result"]
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+    def add(self, run: int, result: dict[str, Any]) -> None:
+        if not self._path.exists():
+            heading = {"format": FORMAT, "kind": _KIND, "version": __version__}
+            with replacing(self._path) as draft:
+                draft.write_text(json.dumps(heading | {"sweep": self._identity}), "utf-8")
+        try:
+            with self._path.open("ab") as file:
+                # The line break comes first, to part this line from one that was cut short.
+                file.write(b"\n" + json.dumps({"run": run, "result": result}).encode())
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise InputError(f"Cannot write {self._path}: {error.strerror}.") from None
+
+    def _check_heading(self, heading: dict[str, Any]) -> None:
+        if heading.get("kind") != _KIND or not isinstance(heading.get("format"), int):
+            raise InputError(f"{self._path} is damaged, or is not a sweep's checkpoint. {_REMEDY}")
+        if heading["format"] > FORMAT:
+            raise InputError(
+                f"{self._path} has format {heading['format']}, and this Ecoleeway reads up to "
+                f"{FORMAT}. Upgrade Ecoleeway to open it."
+            )
+        if heading.get("version") != __version__:
+            raise InputError(
+                f"{self._path} holds runs of Ecoleeway {heading.get('version')}, which may not "
+                f"match those of {__version__}. Finish it with that version. Or: {_REMEDY}"
+            )
+        if heading.get("sweep") != self._identity:
+            raise InputError(
+                f"{self._path} is the checkpoint of a different sweep: its scenario, data, "
+                f"settings, values or seed are not these. {_REMEDY}"
+            )
+
+
+def _parsed(line: bytes) -> dict[str, Any]:
+    try:
+        found = json.loads(line)
+    except (ValueError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}

@@ -1,0 +1,71 @@
+"""A sweep's runs on a viability scenario: each finds a kernel."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, fields, replace
+from typing import Any
+
+from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.sweeps.result import ERROR
+from ecoleeway.compute.sweeps.values import Changes
+from ecoleeway.compute.viability.kernel import Kernel, solve_kernel
+from ecoleeway.compute.viability.options import Options, slice_grid
+from ecoleeway.models.errors import InputError, refuse_unknown
+from ecoleeway.models.scenario import ScenarioSource, read_document
+from ecoleeway.models.viability.reader import read_parameters
+from ecoleeway.models.viability.scenario import KINDS, Scenario, load_scenario
+
+OPTIONS = "method", "points", "samples", "uncertainty", "confidence", "horizon", "axes", "at"
+_VARIABLE_OPTIONS = "method", "points", "samples", "uncertainty", "confidence", "seed"
+_RESULT_KEYS = {ERROR, "uncertainty", "confidence", *(field.name for field in fields(Kernel))}
+
+
+class KernelStudy:
+    """Besides settings and the horizon, the solver's options and the seed may vary."""
+
+    def __init__(
+        self,
+        source: ScenarioSource,
+        settings: Mapping[str, Any],
+        first: Changes,
+        seed: int,
+        options: Mapping[str, Any],
+    ) -> None:
+        refuse_unknown("option for a viability scenario", options, OPTIONS)
+        document, given = read_document(source, KINDS), dict(options)
+        parameters = {parameter.name for parameter in read_parameters(document)}
+        if clashes := sorted(first.keys() & parameters & _RESULT_KEYS):
+            raise InputError(
+                f"Each run has a result named {clashes[0]}, so a parameter of that name cannot be "
+                "varied. Rename it in the model."
+            )
+        self._option_keys = (first.keys() - parameters) & set(_VARIABLE_OPTIONS)
+        self._axes, self._at = given.pop("axes", None), given.pop("at", None)
+        horizon = given.pop("horizon", None)
+        self._options = Options(**given, seed=seed)
+        scenario = load_scenario(document, {**settings, **self._settings_in(first)}, horizon)
+        self.document = scenario.document
+        self.quantities = {lever.name: lever for lever in scenario.levers}
+        self.options = asdict(self._options) | {"axes": self._axes, "at": self._at}
+        for key in ("device", *self._option_keys):
+            del self.options[key]
+
+    def facts(self) -> object:
+        return [self.document, self.options]
+
+    def check(self, changes: Changes) -> None:
+        scenario, options = self._changed(changes)
+        if self._axes is not None or self._at:
+            slice_grid(scenario.model, self._axes, self._at, options.points)
+
+    def run(self, changes: Changes, device: str, progress: Progress) -> dict[str, Any]:
+        scenario, options = self._changed(changes)
+        options = replace(options, device=device)
+        return solve_kernel(scenario, options, progress, self._axes, self._at).to_dict()
+
+    def _changed(self, changes: Changes) -> tuple[Scenario, Options]:
+        scenario = load_scenario(self.document, self._settings_in(changes))
+        options = replace(self._options, **{key: changes[key] for key in self._option_keys})
+        return scenario, options.settled(scenario)
+
+    def _settings_in(self, changes: Changes) -> Changes:
+        return {key: value for key, value in changes.items() if key not in self._option_keys}

@@ -1,0 +1,79 @@
+"""A sweep's runs on a road scenario: each values its road, or searches for the best."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ecoleeway.compute.devices import choose_device
+from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.roads.checkpoint import identify
+from ecoleeway.compute.roads.valuation import value_scenario
+from ecoleeway.compute.sweeps.values import Changes
+from ecoleeway.models.errors import refuse_unknown
+from ecoleeway.models.quantity import Quantity
+from ecoleeway.models.roads.scenario import Inputs, RoadScenario
+from ecoleeway.models.roads.settings import QUANTITIES
+from ecoleeway.models.roads.species import read_species
+from ecoleeway.models.scenario import ScenarioSource
+from ecoleeway.roads import _SEED as SEED
+from ecoleeway.roads import _load as load_for_work
+
+OPTIONS = "search", *Inputs.__annotations__
+
+
+class RoadStudy:
+    """The files are read here, once. Besides settings, the seed may vary."""
+
+    def __init__(
+        self,
+        source: ScenarioSource,
+        settings: Mapping[str, Any],
+        first: Changes,
+        seed: int,
+        options: Mapping[str, Any],
+    ) -> None:
+        refuse_unknown("option for a road scenario", options, OPTIONS)
+        inputs: Any = dict(options)
+        self._searches, self._seed = bool(inputs.pop("search", False)), SEED.check(seed)
+        self._first = load_for_work(source, {**settings, **_settings_in(first)}, inputs)
+
+    @property
+    def quantities(self) -> Mapping[str, Quantity]:
+        return QUANTITIES
+
+    @property
+    def document(self) -> Mapping[str, Any]:
+        return self._first.to_document()
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        return {"search": self._searches, "seed": self._seed}
+
+    def facts(self) -> object:
+        """Files count by their content, so a sweep may go on after they have moved."""
+        described = {key: value for key, value in self.document.items() if key != "landscape"}
+        return [identify(self._first, np.empty(0), self._seed), described, self.options]
+
+    def check(self, changes: Changes) -> None:
+        scenario, _ = self._changed(changes)
+        read_species(scenario.species_names, scenario.settings)
+
+    def run(self, changes: Changes, device: str, progress: Progress) -> dict[str, Any]:
+        (scenario, seed), chosen = self._changed(changes), choose_device(device)
+        if not self._searches:
+            return value_scenario(scenario, chosen, seed, progress).summary()
+        from ecoleeway.compute.roads.search import Search  # Valuing alone needs no pymoo.
+
+        search = Search(scenario, chosen, seed)
+        search.run(Progress(lambda share, stage: progress.report(share / 2, stage)))
+        finals = Progress(lambda share, stage: progress.report((1 + share) / 2, stage))
+        return search.finish(finals).summary()
+
+    def _changed(self, changes: Changes) -> tuple[RoadScenario, int]:
+        seed = SEED.check(changes.get("seed", self._seed))
+        return self._first.with_settings(_settings_in(changes)), seed
+
+
+def _settings_in(changes: Changes) -> Changes:
+    return {key: value for key, value in changes.items() if key != "seed"}

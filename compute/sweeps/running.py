@@ -1,0 +1,98 @@
+"""Carries out a sweep: checks every run first, then does those that no checkpoint holds."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from ecoleeway.compute.devices import DEVICES, choose_device
+from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.spreading import workers_at
+from ecoleeway.compute.sweeps.checkpoint import Checkpoint
+from ecoleeway.compute.sweeps.result import ERROR, Sweep
+from ecoleeway.compute.sweeps.values import Changes, Varied, combinations, describe
+from ecoleeway.models.errors import InputError, refuse_unknown
+from ecoleeway.models.files import FilePath, check_destination
+from ecoleeway.models.quantity import Quantity
+
+
+class Study(Protocol):
+    """What a sweep repeats. It holds all its data, so that a worker needs no files."""
+
+    @property
+    def quantities(self) -> Mapping[str, Quantity]: ...
+
+    @property
+    def document(self) -> Mapping[str, Any]:
+        """The scenario of the first run."""
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        """The seed, and the other choices that a scenario does not hold."""
+
+    def facts(self) -> object:
+        """All that the results depend on, besides the varied values."""
+
+    def check(self, changes: Changes) -> None:
+        """Refuse values that are wrong, without computing."""
+
+    def run(self, changes: Changes, device: str, progress: Progress) -> dict[str, Any]:
+        """What the run's own command prints as JSON."""
+
+
+@dataclass(frozen=True)
+class _Run:
+    study: Study
+    device: str
+
+    def __call__(self, changes: Changes, progress: Progress) -> dict[str, Any]:
+        choose_device(self.device)  # A missing GPU ends the whole sweep, and not only this run.
+        try:
+            return self.study.run(changes, self.device, progress)
+        except InputError as error:
+            return {ERROR: str(error)}
+
+
+def run_sweep(
+    study: Study,
+    varied: Varied,
+    device: str,
+    scheduler: str | None,
+    checkpoint: FilePath | None,
+    progress: Progress,
+) -> Sweep:
+    refuse_unknown("device", [device], DEVICES)
+    runs = combinations(varied)
+    for changes in runs:
+        progress.report(0, "Checking the values")
+        study.check(changes)
+    kept = None
+    if checkpoint is not None:
+        check_destination(checkpoint)
+        kept = Checkpoint(checkpoint, [study.facts(), varied])
+    results = dict(kept.results) if kept else {}
+    left = [number for number in range(len(runs)) if number not in results]
+    resumed, began = len(runs) - len(left), time.perf_counter()
+
+    def report(share: float, stage: str) -> None:
+        progress.report((resumed + share * len(left)) / len(runs), stage)
+
+    with workers_at(scheduler if left else None) as workers:
+        pieces, stage = [runs[number] for number in left], f"Sweeping {len(runs):,} runs"
+        for index, result in workers.map(_Run(study, device), pieces, Progress(report), stage):
+            results[left[index]] = result
+            # A failure may be this machine's, such as too little memory, so it is tried again.
+            if kept and ERROR not in result:
+                kept.add(left[index], result)
+
+    finished = [changes | results[number] | changes for number, changes in enumerate(runs)]
+    failed = [number for number in left if ERROR in results[number]]
+    notes = [f"{resumed:,} of {len(runs):,} runs were read from {checkpoint}."] * bool(resumed)
+    if failed:
+        first = f"With {describe(runs[failed[0]])}: {results[failed[0]][ERROR]}"
+        if len(failed) == len(runs):
+            raise InputError(f"Every run failed. {first}")
+        notes.append(f"{len(failed):,} of {len(runs):,} runs failed. {first}")
+    seconds = time.perf_counter() - began
+    made_from = study.document, study.options, study.quantities
+    return Sweep(finished, varied, seconds, tuple(notes), *made_from)

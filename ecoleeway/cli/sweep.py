@@ -1,0 +1,128 @@
+"""The ``sweep`` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ecoleeway.cli import road as roads
+from ecoleeway.cli import viability
+from ecoleeway.cli.common import (
+    DeviceOption,
+    JsonOption,
+    ScenarioArgument,
+    SchedulerOption,
+    SeedOption,
+    SetOption,
+    print_json,
+    print_notes,
+    shown_progress,
+)
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.scenario import parse_assignments
+
+if TYPE_CHECKING:
+    from ecoleeway.compute.sweeps.result import Sweep
+
+Vary = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=LOW:HIGH:COUNT", help="Or KEY=A,B,C. Repeat it for a grid."),
+]
+MoreVary = Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)]
+Out = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write .csv, .json or .nc. The sweep resumes.")
+]
+Checkpoint = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Save each run, and resume from here.")
+]
+Search = Annotated[bool, typer.Option("--search", help="Search for the best road in each run.")]
+Method = Annotated[str | None, typer.Option(metavar="auto|nearest|margin|witness")]
+Uncertainty = Annotated[str | None, typer.Option(metavar="none|chance|worst")]
+Confidence = Annotated[float | None, typer.Option(help="The least chance that counts.")]
+
+_PASSED_ON = "method", "points", "samples", "horizon", "uncertainty", "confidence", *roads._INPUTS
+# The results shown in the terminal, with their formats.
+_SHOWN = {
+    "viable_share": ".2%", "length_m": ",.0f", "construction_cost": ",.0f", "net_value": ",.0f",
+    "expected_deaths": ",.1f", "error": "",
+}  # fmt: skip
+
+
+def sweep(
+    context: typer.Context, scenario: ScenarioArgument, more_vary: MoreVary = None,
+    vary: Vary = None, out: Out = None, checkpoint: Checkpoint = None,
+    scheduler: SchedulerOption = None, assignments: SetOption = None,
+    device: DeviceOption = "auto", seed: SeedOption = 0, as_json: JsonOption = False,
+    method: Method = None, points: viability.PointsOption = None,
+    samples: viability.SamplesOption = None, horizon: viability.HorizonOption = None,
+    axes: viability.AxesOption = None, at: viability.AtOption = None,
+    uncertainty: Uncertainty = None, confidence: Confidence = None, search: Search = False,
+    terrain: roads.Terrain = None, cover: roads.Cover = None, classes: roads.Classes = None,
+    road: roads.RoadFile = None,
+    start: roads.End = None, end: roads.End = None, no_go: roads.NoGo = None,
+    terrain_crs: roads.Crs = None, cover_crs: roads.Crs = None, road_crs: roads.Crs = None,
+    height_unit: roads.HeightUnit = None,
+) -> None:  # fmt: skip
+    """Find a kernel, or value a road, for every combination of some settings."""
+    from ecoleeway import sweeping
+    from ecoleeway.compute.sweeps.result import ERROR, check_output
+    from ecoleeway.compute.sweeps.values import parse_vary
+
+    given = context.params
+    options: dict[str, Any] = {key: given[key] for key in _PASSED_ON}
+    options |= {key: roads._point(key, given[key]) for key in ("start", "end")}
+    options |= {"axes": viability.axis_names(axes), "at": parse_assignments(at or []) or None}
+    kept = checkpoint
+    if out is not None:
+        check_output(out)
+        kept = checkpoint or out.with_name(f"{out.name}.checkpoint")
+        if kept.resolve() == out.resolve():
+            raise InputError("--out and --checkpoint name the same file. Give each its own.")
+    try:
+        with shown_progress() as progress:
+            result = sweeping.sweep(
+                scenario, parse_vary([*(vary or []), *(more_vary or [])]),
+                settings=parse_assignments(assignments or []), checkpoint=kept, device=device,
+                seed=seed, scheduler=scheduler, progress=progress, search=search or None, **options,
+            )  # fmt: skip
+    except KeyboardInterrupt:
+        if kept is not None and kept.exists():
+            print_notes([f"The finished runs are in {kept}. The same command goes on from there."])
+        raise
+
+    if out is not None:
+        result.save(out)
+    if kept is not None and checkpoint is None:
+        kept.unlink(missing_ok=True)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        typer.echo(_describe(result))
+    print_notes(_notes_of(result))
+    if any(ERROR in run for run in result.runs):
+        raise typer.Exit(2)
+
+
+def _notes_of(result: "Sweep") -> list[str]:
+    """The sweep's own notes, after those that every run has."""
+    first, *rest = (run["notes"] for run in result.runs if "notes" in run)
+    return [*(note for note in first if all(note in notes for notes in rest)), *result.notes]
+
+
+def _describe(result: "Sweep") -> str:
+    from ecoleeway.compute.sweeps.result import columns_of
+
+    columns = columns_of(result)
+    formats = dict.fromkeys(result.varied, "")
+    formats |= {name: form for name, form in _SHOWN.items() if name in columns}
+    table = []
+    for name, form in formats.items():
+        cells = [name, *(_cell(value, form) for value in columns[name])]
+        width = 0 if name == "error" else max(map(len, cells))
+        table.append([cell.rjust(width) for cell in cells])
+    lines = ["  ".join(row).rstrip() for row in zip(*table, strict=True)]
+    return "\n".join([*lines, "", f"{len(result.runs):,} runs in {result.seconds:.1f} s"])
+
+
+def _cell(value: Any, form: str) -> str:
+    return "" if value is None else format(value, form or "g" * isinstance(value, float))

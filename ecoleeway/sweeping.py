@@ -1,0 +1,51 @@
+"""The public function for sweeps. It mirrors ``ecoleeway sweep``."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.sweeps.result import Sweep
+from ecoleeway.compute.sweeps.running import Study, run_sweep
+from ecoleeway.compute.sweeps.values import read_varied
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.files import FilePath
+from ecoleeway.models.scenario import ScenarioSource, read_document
+from ecoleeway.models.viability.scenario import KINDS
+
+
+def sweep(
+    scenario: ScenarioSource,
+    vary: Mapping[str, Iterable[Any] | str],
+    *,
+    settings: Mapping[str, Any] | None = None,
+    checkpoint: FilePath | None = None,
+    device: str = "auto",
+    seed: int = 0,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Sweep:
+    """Find a scenario's kernel, or value its road, for every combination of some settings.
+
+    `vary` maps each setting to its values, or to the text "LOW:HIGH:COUNT". `options` are those of
+    `kernel`, or the inputs of `road_value`; with ``search=True``, each run is a `road_search`.
+    Each run is saved to `checkpoint`, and the sweep goes on from that file if it exists. Given the
+    address of a Dask `scheduler`, its workers do the runs.
+    """
+    varied, settings = read_varied(vary), settings or {}
+    options = {key: value for key, value in options.items() if value is not None}
+    if both := sorted(varied.keys() & {*settings, *options}):
+        raise InputError(f"{both[0]} is both varied and given one value. Choose one.")
+    first = {key: values[0] for key, values in varied.items()}
+
+    # Neither tool waits for the other's libraries.
+    study: Study
+    if read_document(scenario, [*KINDS, "road"])["kind"] == "road":
+        from ecoleeway.compute.sweeps.road_study import RoadStudy
+
+        study = RoadStudy(scenario, settings, first, seed, options)
+    else:
+        from ecoleeway.compute.sweeps.kernel_study import KernelStudy
+
+        study = KernelStudy(scenario, settings, first, seed, options)
+    return run_sweep(study, varied, device, scheduler, checkpoint, progress or Progress())
