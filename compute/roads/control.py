@@ -63,6 +63,13 @@ def default_neighbours(states: int) -> int:
     return max(16, round(4 * math.sqrt(states)))
 
 
+def bytes_needed(problem: Problem, effort: Effort) -> int:
+    """The fresh paths' prices and outcomes, and one year's populations on the training paths."""
+    species, levels = len(problem.herds), len(problem.economy.flows)
+    fresh = (paths.GROWTH + species) * problem.economy.years + 3 * paths.OUTCOMES * (levels + 3)
+    return 4 * effort.paths * (fresh + species * len(problem.herds[0].start) // levels)
+
+
 def operate(
     problem: Problem, effort: Effort, seed: int, backend: Backend, progress: Progress
 ) -> Operation:

@@ -42,7 +42,7 @@ def crosses(move: Line, segment: Line) -> bool:
 
 
 @shared
-def _from_west(moves: Any, index: int) -> Line:
+def _from_west(moves: Any, index: Any) -> Line:
     """A move's ends in a fixed order, so that both directions round alike."""
     at = np.uintp(index)
     ax, ay, bx, by = moves[at, 0], moves[at, 1], moves[at, 2], moves[at, 3]
@@ -80,7 +80,7 @@ def _boxes_met(move: Line, road: Any, first: int) -> int:
 
 
 @shared
-def _lowest_bit(bits: int) -> int:
+def _lowest_bit(bits: int) -> Any:
     return (np.float32(bits & -bits).view(np.int32) >> 23) - 127
 
 

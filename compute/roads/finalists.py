@@ -79,7 +79,7 @@ class Finals:
             rows += [*front[np.abs(deaths - steps[:, None]).argmin(axis=1)]]
         valued = self.judge.value(roads, sorted(set(rows)), lambda: self.progress.report(0, _STAGE))
         shortlist = roads.take(np.array(valued, int))
-        unseen = state.surrogate.novelty(shortlist.features) > 0 if valued else []
+        unseen = state.surrogate.novelty(shortlist.features) > 0
         return shortlist, state.surrogate.refitted(
             shortlist.features[unseen], shortlist.outcomes[unseen]
         )

@@ -48,7 +48,7 @@ class Surrogate:
 
     def novelty(self, features: np.ndarray) -> np.ndarray:
         """Each road's scaled distance to the nearest one valued."""
-        if not len(self.features):
+        if not (len(self.features) and len(features)):
             return np.full(len(features), np.inf)
         offsets = (features[:, None] - self.features) * _frame(features)[1]
         return np.linalg.norm(offsets, axis=2).min(axis=1)

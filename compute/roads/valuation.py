@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ecoleeway.compute.devices import Device
+from ecoleeway.compute.devices import Device, free_memory
 from ecoleeway.compute.progress import Progress, clock, uncounted
 from ecoleeway.compute.roads.assessment import Assessment, Site
 from ecoleeway.compute.roads.backends import backend_for
-from ecoleeway.compute.roads.control import Effort, Problem, operate
+from ecoleeway.compute.roads.control import Effort, Problem, bytes_needed, operate
 from ecoleeway.compute.roads.operation import Operation, PolicyMap
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.files import FilePath
@@ -20,6 +20,7 @@ from ecoleeway.models.roads.scenario import RoadScenario, load_scenario
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
+_ALWAYS_FITS = 256 << 20
 _PREVIEW_PATHS = 4800
 # Fewer paths where there are many moves, so that a preview takes about as long everywhere.
 _PREVIEW_MOVES, _FEWEST_PREVIEW_PATHS = 3000, 768
@@ -137,6 +138,7 @@ def value_assessed(
     compile_for(site.scenario, device, progress)
     start = clock(progress)
     problem = Problem(assessment.herds, site.economy, assessment.profit)
+    _refuse_too_large(problem, effort, device)
     operation = operate(problem, effort, seed, backend_for(device), progress)
     learned, built = operation.learned, assessment.built
     return RoadValue(
@@ -162,6 +164,15 @@ def value_assessed(
     )
 
 
+def _refuse_too_large(problem: Problem, effort: Effort, device: Device) -> None:
+    needed = bytes_needed(problem, effort)
+    if needed > _ALWAYS_FITS and needed > (free := free_memory(device)):
+        raise InputError(
+            f"{effort.paths:,} paths need about {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB is "
+            "free. Lower paths or years, or raise block_size."
+        )
+
+
 def value_scenario(
     scenario: RoadScenario, device: Device, seed: int, progress: Progress, preview: bool = False
 ) -> RoadValue:
@@ -180,6 +191,8 @@ def value_scenario(
 
 
 def compile_for(scenario: RoadScenario, device: Device, progress: Progress) -> None:
+    if not compile_kernels.cache_info().currsize:
+        progress.report(0, "Loading the solver")
     with uncounted(progress):
         compile_kernels(device.kind, len(scenario.species), scenario.settings["flow_levels"])
 

@@ -1,6 +1,7 @@
 """Coordinate reference systems, held as text. None stands for local metres."""
 
 import math
+import re
 
 import numpy as np
 from pyproj import CRS, Geod, Transformer
@@ -13,18 +14,29 @@ LOCAL = 'LOCAL_CS["Local metres",UNIT["metre",1],AXIS["Easting",EAST],AXIS["Nort
 
 # A map whose metres are further than this from the ground's, as Web Mercator's are, is projected.
 _SCALE_TOLERANCE = 0.01
+# PROJ opens the first kind as it parses, and the second as it transforms.
+_INIT_FILE = re.compile(r"(?i)\b(init\s*=(?!\s*epsg:\d+)|(file|model)\s*=|proj\s*=\s*pipeline)")
+_GRID_FILE = re.compile(r'(?i)(PARAMETERFILE\["[^"]*",\s*"|grids\s*=)(?!@?null["\s])')
 
 
 def parse_crs(text: str) -> str | None:
     """The horizontal part of a CRS, as an EPSG code where it has one."""
+    _refuse_files(_INIT_FILE, text)
     try:
         crs = CRS.from_user_input(text).to_2d()
     except ProjError:
         raise InputError(f"Unknown CRS '{text[:80]}'. Give a code such as EPSG:32611.") from None
     if not (crs.is_projected or crs.is_geographic):
         return None
-    code = crs.to_epsg(min_confidence=90)
-    return f"EPSG:{code}" if code else crs.to_wkt()
+    if not crs.is_bound and (code := crs.to_epsg(min_confidence=90)):
+        return f"EPSG:{code}"
+    _refuse_files(_GRID_FILE, crs.to_wkt())
+    return crs.to_wkt()
+
+
+def _refuse_files(pattern: re.Pattern[str], text: str) -> None:
+    if pattern.search(text):
+        raise InputError("A CRS may not name other files. Give a code such as EPSG:32611.")
 
 
 def crs_name(crs: str | None) -> str:

@@ -73,6 +73,8 @@ def _check_layout(raster: Any, path: str) -> None:
         )
     if "OVERVIEW_FILE" in map(str.upper, raster.tags(ns="OVERVIEWS")):
         raise InputError(f"{path} names another file for its overviews. Export it without them.")
+    if len({Path(file).resolve().parent for file in raster.files}) > 1:
+        raise InputError(f"{path} keeps data in another folder. Export it as a single GeoTIFF.")
     if raster.count >= 3 and raster.colorinterp[0].name == "red":
         raise InputError(
             f"{path} is a colour picture. Export its raw values, not a rendered image."

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ecoleeway import Cancelled, Progress
+from ecoleeway import Cancelled, InputError, Progress, road_value
 from ecoleeway.compute import threads
+from ecoleeway.compute.roads import valuation
 from ecoleeway.compute.roads.control import Effort, Problem, operate
 from ecoleeway.compute.roads.cpu_backend import CpuBackend
 from ecoleeway.compute.roads.draws import as_bell, draw, path_key, simulate_process, tabulate
@@ -109,6 +110,17 @@ def test_the_tighter_of_two_floors_decides():
     assert value([0.95, 0.5]) < 0.8 * value(0.5)
 
 
+def test_four_species_with_five_flows():
+    settings = {"floor": [0.9, 0.97, 0.5, 0.8], "flow_levels": 5, "paths": 600, "years": 10}
+    result = road_value(
+        "koala", settings=settings | {"block_size": 790, "queries": 243}, device="cpu"
+    )
+    outcomes = result.operation.outcomes
+    assert outcomes["myopic"].value - result.operating_value_se < result.operating_value
+    assert result.operating_value < 0.9 * outcomes["no floor"].value
+    assert result.policy_map(year=5, species=1).flow.shape == (3, 3)
+
+
 def test_a_floor_at_the_start_closes_a_deadly_road_and_not_a_harmless_one():
     assert solve(one_patch(floor=1), paths=64).learned.value == 0
     harmless = solve(one_patch(floor=1, risk=0), paths=64).outcomes
@@ -116,14 +128,16 @@ def test_a_floor_at_the_start_closes_a_deadly_road_and_not_a_harmless_one():
 
 
 @pytest.mark.parametrize(("years", "levels"), [(1, 3), (4, 2), (30, 5)])
-def test_without_animals_or_noise_the_value_is_an_annuity(years, levels):
+def test_without_animals_or_noise_the_value_is_an_annuity(backend, years, levels):
     scenario = made_up(
         road=[(0, 1000), (3000, 1000)], years=years, flow_levels=levels, fuel_volatility=0,
         fuel_jump_chance=0,
     )  # fmt: skip
     annuity = sum(1.07**-year for year in range(years))
     expected = 400 * assess(scenario).unit_profit * annuity
-    assert solve(problem_of(scenario), paths=64).learned.value == pytest.approx(expected, rel=1e-5)
+    assert solve(problem_of(scenario), backend, paths=64).learned.value == pytest.approx(
+        expected, rel=1e-5
+    )
 
 
 def test_result_depends_on_the_seed_and_not_on_threads_or_memory(monkeypatch):
@@ -136,6 +150,22 @@ def test_result_depends_on_the_seed_and_not_on_threads_or_memory(monkeypatch):
     np.testing.assert_array_equal(
         solve(problem, cramped, paths=700, queries=100).estimates, usual.estimates
     )
+
+
+def test_a_valuation_too_large_for_the_memory_is_refused(monkeypatch):
+    monkeypatch.setattr(valuation, "free_memory", lambda _: 10**8)
+    with pytest.raises(InputError, match="Lower paths"):
+        road_value("koala", settings={"paths": 2_000_000}, device="cpu")
+
+
+def test_policy_map_opens_the_road_only_above_the_floor():
+    result = road_value("koala", settings={"paths": 3000, "existing_road": 7}, device="cpu")
+    profit, population, flow = result.policy_map(year=25)
+    floor, risk = result.operation.floors[0], result.animals_at_risk
+    assert (np.diff(profit) > 0).all()
+    assert not flow[population < floor * (1 - risk)].any()
+    assert (flow[population < floor] < 400).all()
+    assert flow[-1, -1] == 400
 
 
 def test_progress_rises_to_one_and_can_cancel():

@@ -379,6 +379,14 @@ def test_files_cannot_make_the_reader_open_a_url(clean, tmp_path, listener):
     assert asked == []
 
 
+@pytest.mark.parametrize("term", ["+init={}:1", "+nadgrids={}"])
+def test_a_crs_may_not_name_a_file(clean, tmp_path, term):
+    plain = "+proj=utm +zone=11 +ellps=WGS84"
+    assert_true_heights(load(clean, terrain_crs=plain).landscape)
+    with pytest.raises(InputError, match="may not name other files"):
+        load(clean, terrain_crs=f"{plain} {term.format(tmp_path / 'grid')}")
+
+
 def test_a_confined_scenario_names_no_file_outside_its_folder(clean, tmp_path):
     document = load(clean).to_document()
     assert load_scenario(document, confined_to=clean["terrain"].parent).classes == CLASSES

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -6,7 +7,9 @@ import pytest
 from ecoleeway import InputError
 from ecoleeway.models.roads.road import Mitigation, Road, area_within
 from ecoleeway.models.roads.scenario import load_scenario
+from ecoleeway.models.roads.settings import QUANTITIES
 from ecoleeway.models.scenario import parse_document, write_document
+from tests.conftest import ROOT
 from tests.roads.builders import assess
 
 BASE = {"format": 1, "kind": "road", "landscape": {"sample": "hills"}}
@@ -59,3 +62,17 @@ def test_one_end_can_be_moved():
 def test_mistakes_name_their_cause(changes, message):
     with pytest.raises(InputError, match=message):
         load_scenario(BASE | changes)
+
+
+def test_the_manual_gives_every_settings_default():
+    page = (ROOT / "docs" / "road-settings.md").read_text("utf-8")
+    listed = dict(re.findall(r"^\| `(\w+)` \| (\S+) \|", page, re.MULTILINE))
+    assert listed == {name: f"{quantity.default:g}" for name, quantity in QUANTITIES.items()}
+
+
+def test_the_manuals_scenario_loads():
+    page = (ROOT / "docs" / "roads.md").read_text("utf-8")
+    (text,) = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    assessment = assess(load_scenario(parse_document(text)))
+    assert [herd.species.name for herd in assessment.herds] == ["koala", "quoll"]
+    assert assessment.costs["mitigation"] == 1200 * 200 + 400_000
