@@ -3,15 +3,24 @@
 import html
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary, WeakSet
 
 import panel as pn
 import param
 from bokeh.models import CustomJS
+from markupsafe import Markup
 
 from ecoleeway.dashboard import theme
+from ecoleeway.dashboard.board import Board
+from ecoleeway.dashboard.spreadsheets import chart_csv, file_name
 from ecoleeway.dashboard.text import tag, text_pane
 
 Trace = dict[str, Any]
+
+_TITLE = Markup(
+    '<div class="titled"><h3>{0}</h3><button class="small" id="csv" data-action="csv" '
+    'title="Download the data of this chart">CSV</button></div>'
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,9 @@ class Picture:
         }
         return {"data": self.traces, "layout": base | self.layout}
 
+    def to_csv(self) -> bytes:
+        return chart_csv(self.traces, self.layout)
+
 
 def plain(text: str) -> str:
     """Keeps Plotly from reading tags or templates in a name."""
@@ -46,10 +58,23 @@ def axis(title: str, **options: Any) -> dict[str, Any]:
 
 
 class _UnthemedPlotly(pn.pane.Plotly):
-    """The Material page overwrites the layout of each plot that it meets. This puts it back."""
+    """The Material page overwrites the layout of each plot that it meets. This puts it back.
+
+    Panel also redraws every plot after any change to the page. This skips those of the same size.
+    """
 
     priority = None
     _RESTORE = """
+        if (window.Plotly && !Plotly.skipsIdleResizes) {
+            const relayout = Plotly.relayout
+            Plotly.skipsIdleResizes = true
+            Plotly.relayout = (plot, change, ...rest) => {
+                const {width, height} = plot._fullLayout ?? {}
+                const same = change.width === width && change.height === height
+                if (same && Object.keys(change).length === 2) return Promise.resolve(plot)
+                return relayout(plot, change, ...rest)
+            }
+        }
         const {meta, font} = cb_obj.layout
         if (meta && font.size !== meta.font.size) cb_obj.layout = {...meta, meta}
     """
@@ -60,6 +85,39 @@ class _UnthemedPlotly(pn.pane.Plotly):
         return model
 
 
+class Lettering:
+    """The size of type in one visitor's charts."""
+
+    def __init__(self) -> None:
+        self.scale = 1.0
+        self.charts: WeakSet[Chart] = WeakSet()
+
+    def resize(self, scale: float) -> None:
+        self.scale = scale
+        for chart in self.charts:
+            if chart.picture is not None:
+                chart.show(chart.picture)
+
+    def applied_to(self, layout: dict[str, Any], is_font: bool = False) -> dict[str, Any]:
+        scaled = {
+            key: self.applied_to(part, key.endswith("font")) if isinstance(part, dict) else part
+            for key, part in layout.items()
+        }
+        return (
+            scaled | {"size": scaled["size"] * self.scale}
+            if is_font and "size" in scaled
+            else scaled
+        )
+
+
+_letterings: WeakKeyDictionary[object, Lettering] = WeakKeyDictionary()
+
+
+def lettering() -> Lettering:
+    document = pn.state.curdoc
+    return Lettering() if document is None else _letterings.setdefault(document, Lettering())
+
+
 class Chart(pn.viewable.Viewer):
     """One pane, reused for every picture. A 3D camera stays where the user left it."""
 
@@ -68,7 +126,9 @@ class Chart(pn.viewable.Viewer):
         super().__init__()
         self.picture: Picture | None = None
         self._camera: dict[str, Any] | None = None
-        self._title, self._reading = text_pane(), text_pane()
+        self._title, self._reading = Board({"csv": self._download}), text_pane()
+        self._lettering = lettering()
+        self._lettering.charts.add(self)
         self.pane = _UnthemedPlotly(
             height=height,
             sizing_mode="stretch_width",
@@ -91,6 +151,10 @@ class Chart(pn.viewable.Viewer):
             styles={"flex": f"1 1 {min_width}px", "min-width": "0"},
         )
 
+    def _download(self, *_: Any) -> None:
+        if self.picture is not None:
+            self._title.download(file_name(self.picture.title, ".csv"), self.picture.to_csv())
+
     def _remember_camera(self, event: param.parameterized.Event) -> None:
         # `uirevision` alone loses the camera on a resize or a change of tab.
         self._camera = (event.new or {}).get("scene.camera", self._camera)
@@ -102,9 +166,10 @@ class Chart(pn.viewable.Viewer):
     def show(self, picture: Picture) -> None:
         self.picture, figure = picture, picture.figure()
         self._layout.visible = True
+        figure["layout"] = self._lettering.applied_to(figure["layout"])
         if self._camera and "scene" in figure["layout"]:
             figure["layout"]["scene"] = {**figure["layout"]["scene"], "camera": self._camera}
-        self._title.object = tag("h3", picture.title)
+        self._title.show(_TITLE.format(picture.title))
         self._reading.object = tag("p", picture.reading, "muted")
         figure["layout"]["meta"] = dict(figure["layout"])
         self.pane.object = figure

@@ -51,10 +51,10 @@ class Runner(pn.viewable.Viewer):
     def __panel__(self) -> pn.Row:
         return self._layout
 
-    def start(self, *stages: Stage[Any]) -> None:
+    def start(self, *stages: Stage[Any], label: str = "Updating") -> None:
         """Cancel what is running, and run `stages` in its place."""
         self.cancel()
-        self._label = "Updating"
+        self._label = label
         self._begin(stages)
 
     def cancel(self) -> None:

@@ -1,76 +1,190 @@
-"""The frame around the pages: one for each visitor."""
+"""The frame around the pages, and what its header's buttons do: one for each visitor."""
 
 import base64
-from importlib import import_module
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
 
 from ecoleeway.dashboard import theme
-from ecoleeway.dashboard.tool import ToolPage
+from ecoleeway.dashboard.board import Actions, Board, render
+from ecoleeway.dashboard.charts import lettering
+from ecoleeway.dashboard.spreadsheets import file_name
+from ecoleeway.dashboard.workshop import files, links, records
+from ecoleeway.dashboard.workshop.autosave import Autosave
+from ecoleeway.dashboard.workshop.browser import Browser
+from ecoleeway.dashboard.workshop.desk import Desk
+from ecoleeway.dashboard.workshop.tools import GLOSSARY, TOOLS, VIEWS, warm_up
+from ecoleeway.dashboard.workshop.visit import Visit
+from ecoleeway.models.errors import InputError
 
-# Each page's title and class. It is imported when first opened, with the libraries that it needs.
-PAGES = {
-    "fishery": ("Fishery", "viability.page", "FisheryPage"),
-    "road": ("Road", "roads.page", "RoadPage"),
-    "model": ("Your own model", "viability.page", "ModelPage"),
-}
+_START = "start"
+_SIDEBAR_PIXELS, _LARGE_TYPE = 320, 1.3
+# The header needs the room on a narrow screen.
+_FRAME_STYLE = {"@media (max-width: 860px)": {"& .header .title": {"display": "none"}}}
 
 
 class Shell(pn.viewable.Viewer):
-    """Opens the page named by ``?page=`` in the address, or else the first."""
+    """Opens the tool named by ``?page=`` in the address, or else the start page.
 
-    def __init__(self) -> None:
+    `room` lists the addresses at which others can join. Links use the first.
+    """
+
+    def __init__(self, room: tuple[str, ...] = ()) -> None:
         super().__init__()
         pn.extension("plotly")
-        self._pages: dict[str, ToolPage] = {}
-        asked = pn.state.session_args.get("page", [b""])[0].decode(errors="replace")
-        first = asked if asked in PAGES else next(iter(PAGES))
-        self._menu = pmui.RadioButtonGroup(
-            options={title: key for key, (title, _, _) in PAGES.items()},
-            value=first,
-            size="small",
-            align="center",
-            margin=(0, 20),
-            sx={
-                "& .MuiToggleButton-root": {
-                    "color": "white",
-                    "border": 0,
-                    "px": 2,
-                    "py": 0.5,
-                    "whiteSpace": "nowrap",
-                    "fontSize": "1rem",
-                },
-                "&& .Mui-selected, && .Mui-selected:hover": {
-                    "color": theme.BRAND,
-                    "backgroundColor": "white",
-                    "borderRadius": 1,
-                },
-            },
+        self._room, self._address = room, ""
+        self._autosave: Autosave | None = None  # Until the browser has said what it holds.
+        self._acting = False
+        self._visit = Visit(self._show, self._guarded)
+        actions = self._guarded(self._actions())
+        self._bar = Board(
+            actions, "bar", stylesheets=[theme.asset("bar.css")], margin=(0, 0, 0, 14)
         )
+        self._start = Board(actions, "start-page")
+        self._start.show(render("start", tools=TOOLS.values(), room=room))
+        self._browser = Browser(actions, width=0, height=0, margin=0)
         icon = base64.b64encode(theme.asset("logo.svg").encode()).decode()
         self._frame = pmui.Page(
             title="Ecoleeway",
             favicon=f"data:image/svg+xml;base64,{icon}",
-            header=[self._menu],
+            header=[self._bar, self._browser],
             theme_config=theme.MATERIAL,
             theme_toggle=False,
             busy_indicator=None,
-            sidebar_width=320,
+            sidebar_width=_SIDEBAR_PIXELS,
+            sx=_FRAME_STYLE,
         )
-        self._open(first)
-        self._menu.param.watch(lambda event: self._open(event.new), "value")
+        self._visit.open(pn.state.session_args.get("page", [b""])[0].decode(errors="replace"))
+        if self._visit.desk is None:
+            warm_up()
+        self._show()
         if pn.state.location is not None:
-            pn.state.location.sync(self._menu, {"value": "page"})
-            pages = self._pages
-            pn.state.on_session_destroyed(lambda _: [page.close() for page in pages.values()])
-
-    def _open(self, key: str) -> None:
-        if key not in self._pages:
-            _, module, name = PAGES[key]
-            self._pages[key] = getattr(import_module(f"ecoleeway.dashboard.{module}"), name)()
-        page = self._pages[key]
-        self._frame.param.update(sidebar=[page.sidebar], main=[page.main])
+            pn.state.on_session_destroyed(lambda _: self._visit.close())
 
     def __panel__(self) -> pmui.Page:
         return self._frame
+
+    def _actions(self) -> Actions:
+        def at_desk(act: Callable[[Desk], object]) -> Callable[[str, Any], object]:
+            return lambda *_: self._visit.desk and act(self._visit.desk)
+
+        return {
+            "arrive": self._arrive,
+            "page": lambda key, _: self._visit.open(key),
+            "view": lambda view, _: self._visit.desk and self._visit.desk.open_view(view),  # type: ignore[arg-type]
+            "story": self._begin_story,
+            "undo": at_desk(Desk.undo),
+            "redo": at_desk(Desk.redo),
+            "reset": at_desk(Desk.reset),
+            "ask_pin": at_desk(self._ask_pin),
+            "pin": self._pin,
+            "report": at_desk(Desk.report),
+            "link": at_desk(self._offer_link),
+            "follow_link": self._follow_link,
+            "save": self._save,
+            "open": self._open_file,
+            "ask_afresh": lambda *_: self._dialog("afresh", pinned=len(self._visit.options.of())),
+            "afresh": self._start_afresh,
+            "glossary": lambda *_: self._dialog("glossary", glossary=GLOSSARY),
+            "present": self._switch_type,
+        }
+
+    def _guarded(self, actions: Actions) -> Actions:
+        """The page changes once for each action, and any refusal is put to the visitor."""
+
+        def act(action: Callable[[str, Any], object], key: str, value: Any) -> None:
+            with pn.io.hold():
+                self._acting = True
+                try:
+                    action(key, value)
+                except InputError as error:
+                    self._browser.say(str(error), is_problem=True)
+                finally:
+                    self._acting = False
+                    self._show()
+
+        # Panel drops held changes that are made while the browser is still loading the page.
+        def once_loaded(*arguments: Any) -> None:
+            if pn.state.loaded or pn.state.location is None:
+                act(*arguments)
+            else:
+                pn.state.onload(partial(act, *arguments))
+
+        return {name: partial(once_loaded, action) for name, action in actions.items()}
+
+    def _show(self) -> None:
+        """Bring the frame and the browser's copy into line with the workshop."""
+        if self._acting:
+            return
+        desk = self._visit.desk
+        self._browser.page = desk.tool.key if desk else _START
+        bar = render(
+            "bar", tools=TOOLS.values(), views=VIEWS, desk=desk, files=files,
+            pinned=len(self._visit.options.of(desk.tool.key)) if desk else 0,
+            presenting=self._browser.type_scale != 1,
+        )  # fmt: skip
+        self._bar.show(bar)
+        main, sidebar = (desk.main, [desk.sidebar]) if desk else (self._start, [])
+        if list(self._frame.main) != [main]:
+            self._frame.param.update(main=[main], sidebar=sidebar)
+        if self._autosave is not None:
+            self._browser.store(*self._autosave.changes(self._visit.workshop))
+
+    def _dialog(self, name: str, /, **values: Any) -> None:
+        self._bar.open_dialog(render(f"dialog_{name}", **values))
+
+    def _arrive(self, address: str, found: dict[str, Any]) -> None:
+        self._address, self._autosave = address, Autosave(found["records"])
+        if self._autosave.problem:
+            self._browser.say(self._autosave.problem, is_problem=True)
+        self._visit.take_in(self._autosave.workshop, limited=False)
+        self._follow_link("", found["link"])
+
+    def _follow_link(self, _: str, fragment: str) -> None:
+        if fragment:
+            place = links.read_link(fragment)
+            self._visit.open(place.tool)
+            self._visit.take_in(records.Workshop(places=[place]))
+
+    def _offer_link(self, desk: Desk) -> None:
+        link = links.write_link(self._room[0] if self._room else self._address, desk.place)
+        self._dialog("link", link=link)
+
+    def _begin_story(self, key: str, _: Any) -> None:
+        self._visit.open(key)
+        if self._visit.desk is not None:
+            self._visit.desk.tell(0)
+
+    def _ask_pin(self, desk: Desk) -> None:
+        self._dialog("pin", name=self._visit.options.suggested_name(desk.tool.key), limits=records)
+
+    def _pin(self, _: str, form: dict[str, str]) -> None:
+        if self._visit.desk is not None:
+            option = self._visit.desk.pin(form["name"], form["note"])
+            self._browser.say(f"Pinned “{option.name}”. See it under “Compare”.")
+
+    def _save(self, *_: Any) -> None:
+        workshop = self._visit.workshop
+        title = next((place.title for place in workshop.places if place.title), "workshop")
+        self._bar.download(file_name(title, files.SUFFIX), files.write_workshop(workshop))
+
+    def _open_file(self, _: str, content: str | None) -> None:
+        if content is None:
+            raise InputError(files.TOO_LARGE)
+        workshop = files.read_workshop(base64.b64decode(content))
+        self._visit.take_in(workshop)
+        count = len(workshop.options)
+        self._browser.say(f"Opened the workshop, with {count} option{'s' * (count != 1)}.")
+
+    def _start_afresh(self, *_: Any) -> None:
+        self._visit.close()
+        self._visit, self._autosave = Visit(self._show, self._guarded), Autosave({})
+        self._browser.store({}, [], wipe=True)
+
+    def _switch_type(self, *_: Any) -> None:
+        scale = self._browser.type_scale = _LARGE_TYPE if self._browser.type_scale == 1 else 1
+        self._frame.sidebar_width = round(_SIDEBAR_PIXELS * scale**0.7)
+        lettering().resize(scale)

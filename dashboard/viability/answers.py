@@ -14,6 +14,7 @@ from ecoleeway.compute.viability.options import Options, slice_grid
 from ecoleeway.compute.viability.solvers import MarginSolver, Solver, open_solver
 from ecoleeway.compute.viability.timing import choose_timing
 from ecoleeway.compute.viability.verdicts import Verdict, check_states
+from ecoleeway.dashboard.memory import remembered
 from ecoleeway.dashboard.viability.question import Question, scenario_of
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.viability.description import Floats
@@ -87,7 +88,10 @@ def is_solved(question: Question) -> bool:
 
 
 def verdict_here(question: Question, progress: Progress) -> Verdict:
-    return check_states(question.scenario, question.state[None], Options(), progress)[0]
+    return remembered(
+        ("verdict", question.text, question.state.tobytes()),
+        lambda: check_states(question.scenario, question.state[None], Options(), progress)[0],
+    )
 
 
 def answer_alike(baseline: Question, question: Question, progress: Progress) -> Solved:

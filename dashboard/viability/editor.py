@@ -8,14 +8,13 @@ import panel_material_ui as pmui
 
 from ecoleeway.dashboard.runner import Stage
 from ecoleeway.dashboard.text import notice, tag, text_pane
-from ecoleeway.dashboard.viability.question import Question
+from ecoleeway.dashboard.viability.question import MOST_CHARACTERS, Question
 from ecoleeway.dashboard.viability.tabs import Tab
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.files import decode_text
 from ecoleeway.models.scenario import examples, parse_document
 from ecoleeway.models.viability.scenario import KINDS, Scenario, load_scenario
 
-_MOST_CHARACTERS = 200_000
 _GUIDE = (
     "Give each state a range and a `rate` (or `next` in discrete time), each control its bounds, "
     "and any limits. Parameters become sliders. Expressions take + − * / ^, comparisons, "
@@ -26,7 +25,9 @@ _GUIDE = (
 class EditorTab(Tab):
     title = "Edit the model"
 
-    def __init__(self, first_example: str, use: Callable[[Scenario], None]) -> None:
+    def __init__(
+        self, first_example: str, use: Callable[[Scenario], None], on_typed: Callable[[], None]
+    ) -> None:
         self._use = use
         documents = {name: parse_document(text) for name, text in examples().items()}
         offered = {d["title"]: name for name, d in documents.items() if d["kind"] in KINDS}
@@ -41,9 +42,10 @@ class EditorTab(Tab):
         self._upload.param.watch(self._uploaded, "value")
         self._text = pmui.TextAreaInput(
             label="Model", value=examples()[first_example], rows=11, sizing_mode="stretch_width",
-            max_length=_MOST_CHARACTERS,
+            max_length=MOST_CHARACTERS,
             sx={"& textarea": {"fontFamily": "ui-monospace, Consolas, monospace", "fontSize": 14}},
         )  # fmt: skip
+        self._text.param.watch(lambda _: on_typed(), "value")
         solve = pmui.Button(
             label="Solve this model", align="center", on_click=lambda _: self._apply()
         )
@@ -76,6 +78,8 @@ class EditorTab(Tab):
             self._problem.object = notice(str(error), "error")
 
     def _open(self, text: str) -> None:
+        if len(text) > MOST_CHARACTERS:
+            raise InputError(f"A model may have {MOST_CHARACTERS:,} characters.")
         self.text = text
         self._apply()
 

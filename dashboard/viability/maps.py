@@ -22,7 +22,7 @@ _LIMIT_COLOURS = theme.VERMILION, theme.YELLOW, theme.PURPLE, theme.ORANGE, them
 _GREY = "#d3d9dc"
 
 
-class _Map:
+class Map:
     """Layers over the slice through "we are here"."""
 
     def __init__(self, question: Question, points: int = _POINTS) -> None:
@@ -55,11 +55,13 @@ class _Map:
             **self._hover(f"{plain(title)}: %{{z:.3g}}"),
         )  # fmt: skip
 
-    def outline(self, where: np.ndarray, name: str, dash: str) -> None:
+    def outline(
+        self, where: np.ndarray, name: str, dash: str, colour: str = theme.INK, width: float = 2
+    ) -> None:
         self._layer(
             "contour", where, name=name, showlegend=True, showscale=False, hoverinfo="skip",
             contours={"start": 0.5, "end": 0.5, "size": 1, "coloring": "none"},
-            line={"color": theme.INK, "width": 2, "dash": dash, "smoothing": 1.3},
+            line={"color": colour, "width": width, "dash": dash, "smoothing": 1.3},
         )  # fmt: skip
 
     def picture(self, title: str, reading: str) -> Picture:
@@ -84,7 +86,7 @@ def slice_picture(
 ) -> Picture:
     """`searcher` explains the failures. `baseline` is outlined, if it has the same states."""
     simulated = solver.options.method == "witness" and question.uncertainty == "chance"
-    sheet = _Map(question, _POINTS_WHEN_COSTLY if simulated else _POINTS)
+    sheet = Map(question, _POINTS_WHEN_COSTLY if simulated else _POINTS)
     judged, model = solver.judge(sheet.grid), question.model
     viable, unit = judged.viable, f"{model.time_unit.capitalize()}s"
     if judged.chances is not None:
@@ -117,7 +119,7 @@ def slice_picture(
     return sheet.picture(title, f"{reading} Click to say where we are.")
 
 
-def _fill_by_limit(sheet: _Map, culprits: np.ndarray, viable: np.ndarray) -> None:
+def _fill_by_limit(sheet: Map, culprits: np.ndarray, viable: np.ndarray) -> None:
     limits = sheet.question.model.limits
     labels = np.array([*(limit.family_label for limit in limits), "Undefined step", "Other"])
     for number, label in enumerate(dict.fromkeys(labels.tolist())):
@@ -127,7 +129,7 @@ def _fill_by_limit(sheet: _Map, culprits: np.ndarray, viable: np.ndarray) -> Non
 
 def recovery_picture(question: Question, solver: Solver, searcher: Solver) -> Picture:
     """`solver` has no noise."""
-    sheet, model = _Map(question, _POINTS_WHEN_COSTLY), question.model
+    sheet, model = Map(question, _POINTS_WHEN_COSTLY), question.model
     outside = ~solver.judge(sheet.grid).viable
     steps = np.zeros(outside.size)
     if outside.any():
@@ -150,7 +152,7 @@ def method_pictures(
     question: Question, accurate: Solver, rounded: Solver
 ) -> tuple[Picture, Picture]:
     question = replace(question, uncertainty="none")
-    left, right = _Map(question), _Map(question)
+    left, right = Map(question), Map(question)
     truly, said = accurate.judge(left.grid).viable, rounded.judge(right.grid).viable
     left.fill(truly, "Viable", theme.SKY)
     right.fill(truly & said, "Viable", theme.SKY)

@@ -1,6 +1,6 @@
 """The viability pages: a question, its baseline, and the views that follow them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,11 +15,13 @@ from ecoleeway.compute.worker import Urgency
 from ecoleeway.dashboard.charts import Picture
 from ecoleeway.dashboard.runner import Runner, Stage
 from ecoleeway.dashboard.text import headline, joined, notice, text_pane
-from ecoleeway.dashboard.tool import ToolPage
+from ecoleeway.dashboard.tool import Snapshot, ToolPage
 from ecoleeway.dashboard.viability import sentences, tabs
+from ecoleeway.dashboard.viability.analyst import ViabilityAnalyst
 from ecoleeway.dashboard.viability.answers import answer, answer_alike, is_solved, verdict_here
+from ecoleeway.dashboard.viability.downloads import kernel_downloads
 from ecoleeway.dashboard.viability.editor import EditorTab
-from ecoleeway.dashboard.viability.question import Question
+from ecoleeway.dashboard.viability.question import Question, questions_in
 from ecoleeway.dashboard.viability.sidebar import Sidebar
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.viability.scenario import Scenario, load_scenario
@@ -39,7 +41,8 @@ class _Overview:
 class ViabilityPage(ToolPage):
     def __init__(self, example: str, *more_tabs: tabs.Tab) -> None:
         super().__init__()
-        self._runner = Runner()
+        self._runner, self.analyst = Runner(), ViabilityAnalyst()
+        self._downloads = kernel_downloads(lambda: self.question)
         self._headline = text_pane(name="headline", min_height=118)
         self._safe_space = tabs.SafeSpaceTab(self.edit)
         self._all_tabs = [
@@ -70,9 +73,10 @@ class ViabilityPage(ToolPage):
         self._load(question, question, tab=0)
 
     def _load(self, question: Question, baseline: Question, tab: int) -> None:
+        if not self._side or question.structure != self.question.structure:
+            self._levers = Sidebar(question, self.edit, self._set_baseline, self._downloads.view)
+            self._side[:] = [self._levers]
         self.question, self.baseline = question, baseline
-        self._levers = Sidebar(question, self.edit, self._set_baseline)
-        self._side[:] = [self._levers]
         if self._tabs.active == tab:
             self._refresh()
         self._tabs.active = tab
@@ -92,7 +96,6 @@ class ViabilityPage(ToolPage):
     def _refresh(self) -> None:
         question, baseline, tab = self.question, self.baseline, self._all_tabs[self._tabs.active]
         self._levers.show(question, baseline)
-        self.edits += 1
 
         def overview(asked: Question, progress: Progress) -> _Overview:
             began, known = clock(progress), is_solved(asked)
@@ -104,17 +107,21 @@ class ViabilityPage(ToolPage):
                 self._was_slow = clock(progress) - began > _SECONDS_WORTH_A_PREVIEW
             return _Overview(asked, kernel, before, pictures)
 
-        stages: list[Stage[Any]] = [
-            Stage(partial(overview, question), self._show_overview),
-            Stage(partial(verdict_here, question), self._show_headline),
-            *tab.stages(question, baseline),
-        ]
         last = self._overview.question if self._overview else question
         harder = question.uncertainty != last.uncertainty or question.points > 1.3 * last.points
+        # Whichever comes first goes ahead of other visitors' long work.
+        stages: list[Stage[Any]] = [
+            Stage(partial(overview, question), self._show_overview, Urgency.PREVIEW)
+        ]
         if (self._was_slow or harder) and not is_solved(question):
             preview = partial(overview, question.coarser())
-            stages.insert(0, Stage(preview, self._show_overview, Urgency.PREVIEW, is_preview=True))
-        self._runner.start(*stages)
+            stages = [
+                Stage(preview, self._show_overview, Urgency.PREVIEW, is_preview=True),
+                Stage(partial(overview, question), self._show_overview),
+            ]
+        stages.append(Stage(partial(verdict_here, question), self._show_headline))
+        self._runner.start(*stages, *tab.stages(question, baseline))
+        self.edits += 1
 
     def _show_overview(self, overview: _Overview) -> str:
         self._overview = overview
@@ -133,19 +140,32 @@ class ViabilityPage(ToolPage):
             [headline(sentences.lead(question, kernel), figures), *notes]
         )
 
-    def snapshot(self) -> dict[str, Any]:
+    def snapshot(self) -> Snapshot:
         return {
-            "question": self.question.to_json(),
+            "scenario": self.question.to_json(),
             "baseline": self.baseline.to_json(),
             "tab": self._tabs.active,
         }
 
-    def restore(self, snapshot: dict[str, Any]) -> None:
-        question, baseline = (Question.from_json(snapshot[key]) for key in ("question", "baseline"))
-        self._load(question, baseline, snapshot["tab"])
+    @classmethod
+    def check(cls, snapshot: Snapshot) -> None:
+        questions_in(snapshot)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self._load(*questions_in(snapshot), min(snapshot["tab"], len(self._all_tabs) - 1))
+
+    def staged(self, example: Snapshot, levers: Mapping[str, Any], tab: str) -> Snapshot:
+        question, _ = questions_in(example)
+        here = {name: levers[name] for name in question.model.state_names if name in levers}
+        settings = {name: value for name, value in levers.items() if name not in here}
+        return example | {
+            "scenario": question.with_settings(**settings).moved_to(here).to_json(),
+            "tab": [one.title for one in self._all_tabs].index(tab),
+        }
 
     def close(self) -> None:
         self._runner.cancel()
+        self._downloads.close()
 
 
 class FisheryPage(ViabilityPage):
@@ -153,17 +173,32 @@ class FisheryPage(ViabilityPage):
         super().__init__("fishery")
 
 
+def solve_example(progress: Progress) -> None:
+    """All that `FisheryPage` first shows, so that it is compiled and cached."""
+    question = Question.about(load_scenario("fishery"))
+    tabs.SafeSpaceTab.pictures(question, question, progress)
+    verdict_here(question, progress)
+
+
 class ModelPage(ViabilityPage):
     """The same views for any model, with a tab to edit it."""
 
     def __init__(self) -> None:
-        editor = EditorTab("lake", self.open)
+        editor = EditorTab("lake", self.open, self._typed)
         super().__init__("lake", editor)
-        self._editor = editor
+        self._editor, self._restoring = editor, False
 
-    def snapshot(self) -> dict[str, Any]:
+    def _typed(self) -> None:
+        if not self._restoring:
+            self.edits += 1
+
+    def snapshot(self) -> Snapshot:
         return super().snapshot() | {"draft": self._editor.text}
 
-    def restore(self, snapshot: dict[str, Any]) -> None:
-        self._editor.text = snapshot["draft"]
+    def restore(self, snapshot: Snapshot) -> None:
+        self._restoring = True
+        try:
+            self._editor.text = snapshot.get("draft", snapshot["scenario"]["text"])
+        finally:
+            self._restoring = False
         super().restore(snapshot)

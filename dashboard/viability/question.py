@@ -2,9 +2,13 @@
 
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
-from ecoleeway.compute.viability.options import Options
+from pydantic import BaseModel, Field, ValidationError
+
+from ecoleeway.compute.viability.options import METHODS, UNCERTAINTIES, Options
+from ecoleeway.dashboard.tool import damaged
+from ecoleeway.models.errors import InputError, refuse_unknown
 from ecoleeway.models.scenario import parse_document, write_document
 from ecoleeway.models.viability import fishery
 from ecoleeway.models.viability.description import Floats, Model, State
@@ -16,6 +20,8 @@ from ecoleeway.models.viability.scenario import (
 )
 from ecoleeway.models.viability.states import read_one_state
 
+MOST_CHARACTERS = 200_000
+COLOURINGS = "years", "limit"
 _SAMPLES = {"none": 2**15, "worst": 2**15, "chance": 2**12}
 
 
@@ -42,10 +48,6 @@ class Question:
         points = {1: 401, 2: 151}.get(len(scenario.model.states), 40)
         return cls(scenario.to_toml(), points=points)
 
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Question":
-        return cls(**{**stored, "axes": tuple(stored["axes"])})
-
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"axes": list(self.axes)}
 
@@ -60,6 +62,12 @@ class Question:
     @property
     def is_fishery(self) -> bool:
         return bool(self.scenario.document["kind"] == "fishery")
+
+    @property
+    def structure(self) -> dict[str, Any]:
+        """The scenario without what levers set. Questions that share it share a sidebar."""
+        moving = "settings", "horizon", "soft"
+        return {key: part for key, part in self.scenario.document.items() if key not in moving}
 
     @property
     def state(self) -> Floats:
@@ -124,6 +132,32 @@ class Question:
 
     def moved_to(self, values: dict[str, float]) -> "Question":
         return replace(self, here=self.here | values)
+
+
+class _Stored(BaseModel):
+    """A page's snapshot."""
+
+    scenario: Question
+    baseline: Question
+    tab: Annotated[int, Field(ge=0, strict=True)]
+    draft: Annotated[str, Field(max_length=MOST_CHARACTERS)] = ""
+
+
+def questions_in(snapshot: dict[str, Any]) -> tuple[Question, Question]:
+    """The scenario and the baseline of a snapshot, which may have come from anywhere."""
+    try:
+        stored = _Stored.model_validate(snapshot)
+    except ValidationError as error:
+        raise damaged("The scenario", error) from None
+    for question in (stored.scenario, stored.baseline):
+        if len(question.text) > 2 * MOST_CHARACTERS or not 4 <= question.points <= 10**5:
+            raise InputError("The scenario's model is too long, or its resolution is out of range.")
+        refuse_unknown("state", question.axes, question.model.state_names)
+        read_one_state(question.model, question.here)
+        refuse_unknown("method", [question.method], METHODS)
+        refuse_unknown("uncertainty", [question.uncertainty], UNCERTAINTIES)
+        refuse_unknown("colouring", [question.colour_by], COLOURINGS)
+    return stored.scenario, stored.baseline
 
 
 def _resized_lists(settings: dict[str, Any], species: int) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What the page says in words, from the current values."""
 
+import re
 from itertools import groupby
 
 import numpy as np
@@ -122,6 +123,11 @@ def held_states(question: Question, dimensions: int) -> str:
         return ""
     state, value = held[-1]
     return f", at {state.label.lower()} {value:.3g}{', all else as here' if len(held) > 1 else ''}"
+
+
+def for_paper(reading: str) -> str:
+    """A chart's reading, less its invitations to click and drag."""
+    return re.sub(r" (Click|Drag|Move) [^.]*\.", "", reading)
 
 
 def provenance(kernel: Kernel) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import panel as pn
 import panel_material_ui as pmui
 
+from ecoleeway.compute.viability.leverage import level_of
 from ecoleeway.dashboard.levers import Lever, folded, lever_for
 from ecoleeway.dashboard.text import tag, text_pane
 from ecoleeway.dashboard.viability.question import Question
@@ -40,7 +40,9 @@ Write = Callable[[Question, Any], Question]
 class Sidebar(pn.viewable.Viewer):
     """Built for one model. `show` brings every widget into line with a question."""
 
-    def __init__(self, question: Question, edit: Edit, set_baseline: Callable[[], None]) -> None:
+    def __init__(
+        self, question: Question, edit: Edit, set_baseline: Callable[[], None], downloads: Any
+    ) -> None:
         super().__init__()
         self._edit, self._showing = edit, False
         self._updates: list[Callable[[Question, Question], None]] = []
@@ -68,6 +70,7 @@ class Sidebar(pn.viewable.Viewer):
         sections += [("View", _column(self._axes, colouring))]
         method = self._choice("Method", _METHODS, "method")
         sections += [("Numerical settings", _column(self._resolution(question), method))]
+        sections += [("Downloads", downloads)]
         pin = pmui.Button(
             label="Make this the baseline", variant="outlined", size="small",
             sizing_mode="stretch_width", on_click=lambda _: set_baseline(),
@@ -96,7 +99,10 @@ class Sidebar(pn.viewable.Viewer):
         lever = lever_for(quantity, read(question), lambda v: self._edit(lambda q: write(q, v)))
         updates.append(
             lambda now, before: lever.show(
-                read(now), baseline=read(before) if has_baseline else None
+                read(now),
+                baseline=read(before)
+                if has_baseline and now.structure == before.structure
+                else None,
             )
         )
         return lever
@@ -121,10 +127,8 @@ class Sidebar(pn.viewable.Viewer):
 
     def _setting(self, quantity: Quantity, question: Question) -> Lever:
         name = quantity.name
-        # With a value for each species, the one lever shows their total or their mean.
-        summary: Any = np.sum if name == "bycatch_ratio" else np.mean
         return self._lever(
-            quantity, question, lambda q: float(summary(q.scenario.settings[name])),
+            quantity, question, lambda q: level_of(q.scenario, quantity),
             lambda q, value: q.with_settings(**{name: value}), self._updates, has_baseline=True,
         )  # fmt: skip
 

@@ -22,16 +22,24 @@ def zero_surface(axes: list[Floats], values: np.ndarray) -> "pyvista.PolyData":
     return _contour(axes, np.nan_to_num(values, nan=-1).clip(-1e30, 1e30), padding=0)
 
 
-def _contour(axes: list[Floats], field: np.ndarray, padding: int) -> "pyvista.PolyData":
-    import pyvista  # Slow to import, and models with two states never need it.
+def image_of(axes: list[Floats], padding: int = 0, **fields: np.ndarray) -> "pyvista.ImageData":
+    """Values on up to three even axes, with `padding` more points beyond each end."""
+    import pyvista  # Slow to import, and pages with two states never need it.
 
-    lows, highs = np.array([(axis[0], axis[-1]) for axis in axes]).T
-    spacing = np.array([axis[1] - axis[0] for axis in axes])
+    flat = 3 - len(axes)
+    spacing = [axis[1] - axis[0] for axis in axes]
     image = pyvista.ImageData(
-        dimensions=field.shape, spacing=spacing, origin=lows - padding * spacing
+        dimensions=[len(axis) + 2 * padding for axis in axes] + [1] * flat,
+        spacing=spacing + [1] * flat,
+        origin=[a[0] - padding * step for a, step in zip(axes, spacing, strict=True)] + [0] * flat,
     )
-    image["field"] = field.ravel(order="F")
-    mesh = image.contour([0.0], method="flying_edges")
+    for name, values in fields.items():
+        image[name] = values.ravel(order="F")
+    return image
+
+
+def _contour(axes: list[Floats], field: np.ndarray, padding: int) -> "pyvista.PolyData":
+    mesh = image_of(axes, padding, field=field).contour([0.0], method="flying_edges")
     if mesh.n_points:
-        mesh.points = mesh.points.clip(lows, highs)
+        mesh.points = mesh.points.clip(*np.array([(axis[0], axis[-1]) for axis in axes]).T)
     return mesh

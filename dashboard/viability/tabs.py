@@ -79,7 +79,8 @@ class SafeSpaceTab(Tab):
         self._volume, self._slice = Chart("volume", 385), _clickable("slice", edit, height=385)
         self.view = side_by_side(self._volume, self._slice)
 
-    def pictures(self, question: Question, baseline: Question, progress: Progress) -> list[Picture]:
+    @staticmethod
+    def pictures(question: Question, baseline: Question, progress: Progress) -> list[Picture]:
         """The slice, then the volume if there are three states to draw."""
         solver, before = answer(question, progress).solver, None
         if baseline.model.state_names == question.model.state_names and question.differs(baseline):

@@ -157,7 +157,8 @@ def _picture(
         for trace in (t for layer in layers for name in panel.names for t in layer[name]):
             listed = trace.get("showlegend", True) and trace["name"] not in in_legend
             in_legend |= {trace["name"]} if listed else set()
-            traces.append({**trace, "xaxis": x, "yaxis": y, "showlegend": listed})
+            titles = {"x": plain(f"{model.time_unit.capitalize()}s"), "y": plain(panel.title)}
+            traces.append({**trace, "xaxis": x, "yaxis": y, "showlegend": listed, "meta": titles})
         at_foot = number + columns >= len(panels)
         layout[f"xaxis{suffix}"] = axis(f"{model.time_unit.capitalize()}s" if at_foot else "")
         layout[f"yaxis{suffix}"] = axis("", nticks=5)

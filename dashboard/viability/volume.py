@@ -1,6 +1,7 @@
 """The kernel in three dimensions (Figs. 8 and 9 of Brias et al. 2016)."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ecoleeway.dashboard.viability.answers import all_points, along_axes, view_g
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.dashboard.viability.surfaces import closed_surface, zero_surface
 from ecoleeway.models.viability import dynamics
+from ecoleeway.models.viability.description import Floats
 
 if TYPE_CHECKING:
     import pyvista
@@ -24,9 +26,7 @@ _LIMIT_COLOURS = theme.ORANGE, theme.PURPLE
 def volume_picture(question: Question, solver: Solver) -> Picture:
     simulated = solver.options.method == "witness" and question.uncertainty == "chance"
     points = min(question.points, _MOST_POINTS_WHEN_SIMULATED if simulated else _MOST_POINTS)
-    grid = view_grid(question, 3, points)
-    axes, viable = along_axes(question, grid, solver.judge(grid).viable)
-    solid = _mesh(closed_surface(axes, viable), "Viable", theme.SKY)
+    solid, viable = solid_trace(question, solver.viable, points, "Viable", theme.SKY)
     # Shading by height shows the shape even on a projector that washes out the lighting.
     solid |= {"intensity": solid["z"], "colorscale": _LOW_TO_HIGH, "showscale": False}
     traces = [solid]
@@ -48,6 +48,17 @@ def volume_picture(question: Question, solver: Solver) -> Picture:
          "z": [z, *question.shown[2].view], "line": {"color": theme.INK, "width": 3},
          "marker": {"size": [14, 0, 0], "color": theme.INK, "symbol": "diamond", "opacity": 1}}
     )  # fmt: skip
+    held = sentences.held_states(question, 3)
+    reading = (
+        f"Any start inside the blue solid can {sentences.goal(question)}. "
+        f"It fills {viable.mean():.0%} of this view. Drag to turn it."
+        if viable.any()
+        else "No state in this view is viable. Move “We are here” to cut it elsewhere."
+    )
+    return Picture(f"The safe space{held}", reading, traces, volume_layout(question))
+
+
+def volume_layout(question: Question) -> dict[str, Any]:
     scene = {
         f"{key}axis": {
             "title": {"text": plain(state.label), "font": {"size": 13}},
@@ -60,19 +71,20 @@ def volume_picture(question: Question, solver: Solver) -> Picture:
         for key, state in zip("xyz", question.shown, strict=True)
     }
     camera = {"eye": {"x": 1.3, "y": -1.55, "z": 0.6}, "center": {"x": 0, "y": 0, "z": -0.2}}
-    layout = {
+    return {
         "scene": {**scene, "aspectmode": "cube", "camera": camera},
         "uirevision": "keep",
         "margin": {"l": 0, "r": 0, "t": 0, "b": 0},
     }
-    held = sentences.held_states(question, 3)
-    reading = (
-        f"Any start inside the blue solid can {sentences.goal(question)}. "
-        f"It fills {viable.mean():.0%} of this view. Drag to turn it."
-        if viable.any()
-        else "No state in this view is viable. Move “We are here” to cut it elsewhere."
-    )
-    return Picture(f"The safe space{held}", reading, traces, layout)
+
+
+def solid_trace(
+    question: Question, holds: Callable[[Floats], np.ndarray], points: int, name: str, colour: str
+) -> tuple[Trace, np.ndarray]:
+    """The skin around the states of the view for which `holds`, and which those are."""
+    grid = view_grid(question, 3, points)
+    axes, viable = along_axes(question, grid, holds(all_points(grid)))
+    return _mesh(closed_surface(axes, viable), name, colour), viable
 
 
 def _mesh(surface: "pyvista.PolyData", name: str, colour: str) -> Trace:

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+import ecoleeway
 from tests.browser.driving import (
     choose,
     click_along_slider,
@@ -18,12 +19,17 @@ def figure(page, label):
     return page.locator(".figure", has_text=label).locator(".value")
 
 
+def chance_share(confidence):
+    asked = {"uncertainty": "chance", "confidence": confidence, "points": 20, "samples": 2**15}
+    return ecoleeway.kernel("fishery", **asked).viable_share
+
+
 def solid(page):
     return plotted(page, "volume", "data.length && [data[0].x.length, data[0].z[0]]")
 
 
 def test_sliders_and_a_click_change_the_counts_the_3d_view_and_the_plan(page, server):
-    page.goto(server)
+    page.goto(f"{server}?page=fishery")
     expect(figure(page, "Viable share")).to_have_text("44.7%")
     wait_until_idle(page)
     first = wait_for_change(page, lambda: solid(page), 0)
@@ -70,7 +76,7 @@ def test_sliders_and_a_click_change_the_counts_the_3d_view_and_the_plan(page, se
 
 
 def test_every_tab_fills_and_faults_leave_the_page_working(page, server):
-    page.goto(server)
+    page.goto(f"{server}?page=fishery")
     wait_until_idle(page)
     open_tab(page, "How much room")
     expect(page.locator(".count-3")).to_contain_text("By starting bycatch stock")
@@ -96,14 +102,17 @@ def test_every_tab_fills_and_faults_leave_the_page_working(page, server):
 
 
 def test_noise_gives_a_chance_and_futures(page, server):
-    page.goto(server)
+    page.goto(f"{server}?page=fishery")
     wait_until_idle(page)
     type_into_lever(page, "Fishing effort", 0.7)
+    page.get_by_role("button", name="Numerical settings").click()
+    type_into_lever(page, "Grid resolution", 20)
     page.get_by_role("button", name="Uncertainty").click()
     choose(page, "Good and bad years", "Chance of success")
-    expect(page.locator(".headline")).to_contain_text("From 32.9% of possible starts")
+    share = page.locator(".headline h2")
+    expect(share).to_contain_text(f"From {chance_share(0.9):.1%} of possible starts")
     type_into_lever(page, "Confidence", 0.5)
-    expect(page.locator(".headline")).to_contain_text("From 4")
+    expect(share).to_contain_text(f"From {chance_share(0.5):.1%} of possible starts")
     open_tab(page, "We are here")
     expect(figure(page, "Chance from here")).to_contain_text("8")
     expect(page.locator(".futures")).to_contain_text("2,000 simulated futures")

@@ -1,0 +1,33 @@
+"""Buttons for files, each of which is made on the worker when it is asked for."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import panel as pn
+from markupsafe import Markup
+
+from ecoleeway.dashboard.board import Board
+from ecoleeway.dashboard.runner import Runner, Stage
+from ecoleeway.dashboard.text import joined, tag
+
+# A button's label, ``write(subject, progress)``, and what gives the subject when it is pressed.
+File = tuple[str, Callable[..., bytes], Callable[[], object]]
+
+_BUTTON = Markup('<button data-action="make" data-key="{}">{}</button>')
+
+
+class Downloads:
+    def __init__(self, files: Mapping[str, File], runner: Runner | None = None) -> None:
+        self._files, self._runner = files, runner or Runner("saving")
+        self._board = Board({"make": self._make})
+        buttons = (_BUTTON.format(name, label) for name, (label, *_) in files.items())
+        self._board.show(tag("div", joined(buttons), "stacked"))
+        self.view = pn.Column(self._board, self._runner, sizing_mode="stretch_width")
+
+    def _make(self, name: str, _: Any) -> None:
+        _, write, subject = self._files[name]
+        self._runner.start(Stage(partial(write, subject()), partial(self._board.download, name)))
+
+    def close(self) -> None:
+        self._runner.cancel()

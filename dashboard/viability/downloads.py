@@ -1,0 +1,59 @@
+"""The kernel's files, for a visitor to take away."""
+
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ecoleeway.compute.progress import Progress
+from ecoleeway.dashboard.downloads import Downloads
+from ecoleeway.dashboard.viability.answers import along_axes, answer, view_grid
+from ecoleeway.dashboard.viability.question import Question
+from ecoleeway.dashboard.viability.surfaces import closed_surface, image_of
+from ecoleeway.models.errors import InputError
+
+_MOST_POINTS = {1: 2001, 2: 401, 3: 128}
+
+
+def _written(name: str, write: Callable[[Path], object]) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        write(path := Path(folder) / name)
+        return path.read_bytes()
+
+
+def netcdf(question: Question, progress: Progress) -> bytes:
+    return _written("kernel.nc", answer(question, progress).kernel.to_netcdf)
+
+
+def mesh(suffix: str, question: Question, progress: Progress) -> bytes:
+    """The view along the shown axes, in the states' own units: a ".vtp" skin or a ".vti" grid."""
+    dimensions = len(question.shown)
+    if suffix == ".vtp" and dimensions < 3:
+        raise InputError("A surface needs three states. Take the grid for ParaView instead.")
+    grid = view_grid(question, dimensions, min(question.points, _MOST_POINTS[dimensions]))
+    judged = answer(question, progress).solver.judge(grid)
+    axes, viable = along_axes(question, grid, judged.viable)
+    if suffix == ".vtp":
+        if not viable.any():
+            raise InputError("No state in this view is viable, so there is no surface to save.")
+        dataset = closed_surface(axes, viable)
+        dataset.clear_data()
+    else:
+        times = along_axes(question, grid, judged.breaks_after)[1]
+        dataset = image_of(axes, viable=viable.astype(np.uint8), breaks_after=times)
+    dataset.field_data["axes"] = [state.name for state in question.shown]
+    return _written(f"kernel{suffix}", dataset.save)
+
+
+FILES = {
+    "kernel.nc": ("Whole kernel (NetCDF)", netcdf),
+    "kernel.vtp": ("Surface, for ParaView (VTP)", partial(mesh, ".vtp")),
+    "kernel.vti": ("Grid, for ParaView (VTI)", partial(mesh, ".vti")),
+    "scenario.toml": ("Scenario, to run again (TOML)", lambda question, _: question.text.encode()),
+}
+
+
+def kernel_downloads(question: Callable[[], Question]) -> Downloads:
+    return Downloads({name: (label, write, question) for name, (label, write) in FILES.items()})

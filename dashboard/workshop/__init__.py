@@ -1,0 +1,1 @@
+"""Running a workshop with any tool: options, comparison, history, files and the report."""

@@ -1,0 +1,26 @@
+"""The visitor's browser: its storage, its address and its passing messages."""
+
+from typing import ClassVar
+
+import param
+
+from ecoleeway.dashboard.board import Messenger
+from ecoleeway.dashboard.theme import asset
+
+
+class Browser(Messenger):
+    """Its actions are "arrive", with the stored records, then "follow_link", "undo" and "redo"."""
+
+    page = param.String("")
+    type_scale = param.Number(1)
+
+    _esm = asset("messages.js") + asset("browser.js")
+    _stylesheets: ClassVar = [asset("text.css"), asset("board.css")]
+
+    def store(self, keep: dict[str, str], drop: list[str], wipe: bool = False) -> None:
+        if keep or drop or wipe:
+            self._send_msg({"keep": keep, "drop": drop, "wipe": wipe})
+
+    def say(self, words: str, is_problem: bool = False) -> None:
+        """A problem stays until it is dismissed."""
+        self._send_msg({"words": words, "isProblem": is_problem})
