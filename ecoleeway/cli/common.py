@@ -1,6 +1,7 @@
 """Options and output that every computing command shares."""
 
 import json
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -10,7 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as ProgressBar
 
-from ecoleeway.compute.progress import Progress, clock
+from ecoleeway.compute.progress import Progress
 
 ScenarioArgument = Annotated[str, typer.Argument(help="An example's name or a TOML file.")]
 SetOption = Annotated[
@@ -37,16 +38,16 @@ def shown_progress() -> Iterator[Progress]:
         disable=not console.is_terminal,
     ) as bar:  # fmt: skip
         task = bar.add_task("Starting", total=1)
+        last_line = time.perf_counter()
 
         def show(fraction: float, stage: str) -> None:
             nonlocal last_line
             bar.update(task, completed=fraction, description=stage)
-            if bar.disable and clock(progress) - last_line > _SECONDS_BETWEEN_LINES:
-                last_line = clock(progress)
+            if bar.disable and time.perf_counter() - last_line > _SECONDS_BETWEEN_LINES:
+                last_line = time.perf_counter()
                 typer.echo(f"{stage}: {fraction:.0%}", err=True)
 
         progress = Progress(show)
-        last_line = clock(progress)
         yield progress
 
 
