@@ -24,6 +24,7 @@ GROUPS = {
     "margin": "viability",
     "witness": "viability",
     "speed_ups": "viability",
+    "fishery_page": "fishery_page",
     "crossings": "roads",
     "regression": "roads",
     "valuation": "roads",

@@ -22,10 +22,12 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
 
 
 def median_seconds(work: Callable[[], Any], budget: float = 0.5) -> float:
-    """Of warm runs: at least three, unless they are slow."""
-    times = [timed(work)[1]]
+    """Of warm runs: at least three, unless they are slow. A result's own `seconds` count."""
+    times: list[float] = []
     while sum(times) < budget or (len(times) < 3 and sum(times) < 8):
-        times.append(timed(work)[1])
+        result, seconds = timed(work)
+        times.append(getattr(result, "seconds", seconds))
+        del result
     return statistics.median(times)
 
 

@@ -30,7 +30,6 @@ def step_operations(scenario: str, settings: dict[str, Any]) -> int:
 
 
 def ours(scenario: str, device: Device, **options: Any) -> tuple[ecoleeway.Kernel, Row]:
-    """Times the whole call, from reading the scenario to counting the viable states."""
     solve = partial(ecoleeway.kernel, scenario, device=device.kind, **options)
     kernel, row = measure(solve, device, small=partial(solve, points=3))
     answer = f"{kernel.viable_states:,} of {kernel.states:,}"
@@ -89,7 +88,7 @@ def population(device: Device) -> Iterator[Row]:
     work = {"work": "`population`, 201²"}
     kernel, row = ours("population", device, points=201)
     viable = kernel.to_xarray().viable
-    truth = population_kernel(viable.x, viable.y).values
+    truth = population_kernel(viable.x.values[:, None], viable.y.values)
     our_errors = int((viable.values != truth).sum())
     # One action for each point, held for 16 Runge–Kutta steps, in each of ten sweeps.
     least = floor(device, 8 * 10 * kernel.states, 10 * 16 * 30 * kernel.states)

@@ -95,7 +95,8 @@ def _rows(text: str, separator: str, origin: str) -> list[tuple[int, list[str]]]
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except csv.Error as error:
         raise InputError(f"{origin} is not a CSV table: {error}.") from None
-    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("#")]
+    # Without its space, # begins data: a spreadsheet's #DIV/0!, or site #1.
+    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("# ")]
 
 
 def _table_below(

@@ -34,6 +34,7 @@ def test_tables_as_people_save_them(text):
         ("stock_1,effort\n", "no rows"),
         ("stock_1,effort,Effort ,effort\n1,2,3,4", "2 columns named effort"),
         ("stock_1,effort\n1,2\n3", "line 3: effort is empty"),
+        ("stock_1,effort\n1,2\n#DIV/0!,2", "line 3: stock_1 is '#DIV/0!'"),
         ("stock_1,effort\nnan,2", "line 2: stock_1 is 'nan'"),
         ("stock_1,effort\n120,0,5", "more values than the header"),
         ('stock_1,effort\n"1,200",0.5', "could mean 1.2 or 1200"),

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from ecoleeway.compute.devices import Device
 from ecoleeway.compute.progress import Progress, uncounted
 from ecoleeway.compute.threads import THREADS, run_on_cores
-from ecoleeway.compute.viability.build import load_loops
+from ecoleeway.compute.viability.build import LOOPS, load_loops
 from ecoleeway.compute.viability.codegen import TIME_STEP, generate, scale_name
-from ecoleeway.compute.viability.kernels.codes import STATES_PER_THREAD, THREADS_PER_BLOCK
+from ecoleeway.compute.viability.kernels.codes import THREADS_PER_BLOCK
 from ecoleeway.compute.viability.probes import slack_scales
 from ecoleeway.compute.viability.timing import Timing
 from ecoleeway.models.viability.description import Model
@@ -90,7 +90,7 @@ class Backend:
         if variant not in _compiled:
             self.progress.report(span[0], "Compiling (only the first time)")
             with uncounted(self.progress):
-                self._launch(loop, 0, 0, job, grain=1)
+                self._launch(loop_name, 0, 0, job, grain=1)
             _compiled.add(variant)
 
         work_each = max(steps_each, 1) * len(self.model.states)
@@ -99,17 +99,18 @@ class Backend:
         slab = max(int(budget / work_each), 2**15 if self.device.is_gpu else grain * THREADS)
         for first in range(0, count, slab):
             self.progress.report(span[0] + (span[1] - span[0]) * first / count, stage)
-            self._launch(loop, first, min(first + slab, count), job, grain)
+            self._launch(loop_name, first, min(first + slab, count), job, grain)
             # Small launches are left to queue, which hides the cost of making the next one.
             self._queued_work += work_each * min(slab, count - first)
             if self.device.is_gpu and self._queued_work >= budget:
                 _cuda().synchronize()
                 self._queued_work = 0.0
 
-    def _launch(self, loop: Any, first: int, last: int, job: tuple[Any, ...], grain: int) -> None:
+    def _launch(self, name: str, first: int, last: int, job: tuple[Any, ...], grain: int) -> None:
+        loop = getattr(self.loops, name)
         if self.device.is_gpu:
             threads = max(
-                min(last - first, _THREADS_TO_FILL), (last - first) / STATES_PER_THREAD, 1
+                min(last - first, _THREADS_TO_FILL), (last - first) / LOOPS[name].per_thread, 1
             )
             loop[math.ceil(threads / THREADS_PER_BLOCK), THREADS_PER_BLOCK](first, last, job)
         elif first == last:

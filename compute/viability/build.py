@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 from numba.misc.appdirs import user_cache_dir
 
 from ecoleeway.compute.viability.codegen import render
+from ecoleeway.compute.viability.kernels.codes import STATES_PER_THREAD
 from ecoleeway.models.files import replacing
 
 
@@ -28,12 +29,14 @@ class Loop(NamedTuple):
 
     It runs only on states that its `guard` function passes. With `rows`, it is also given each grid
     point's coordinates. `on_cpu` names a file that has the CPU's own version of the loop.
+    A CUDA thread is dealt up to `per_thread` states: fewer where their work is uneven.
     """
 
     home: str
     guard: str = ""
     rows: bool = False
     on_cpu: str = ""
+    per_thread: int = STATES_PER_THREAD
 
 
 LOOPS = {
@@ -41,12 +44,12 @@ LOOPS = {
     "sweep_nearest": Loop("nearest", guard="awaits_sweep", on_cpu="batches"),
     "count_viable": Loop("nearest"),
     "fill": Loop("values"),
-    "sweep_values": Loop("values", on_cpu="batches"),
+    "sweep_values": Loop("values", guard="awaits_update", on_cpu="batches"),
     "retry_rejected": Loop("values", guard="awaits_retry"),
     "judge_state": Loop("values"),
     "choose_action": Loop("values"),
     "begin_search": Loop("plans"),
-    "search_plans": Loop("plans", guard="awaits_search", on_cpu="lanes"),
+    "search_plans": Loop("plans", guard="awaits_search", on_cpu="lanes", per_thread=2),
     "judge_plan": Loop("plans"),
     "count_survivals": Loop("plans"),
     "steer_by_plan": Loop("plans"),

@@ -13,6 +13,7 @@ from ecoleeway.compute.viability.grids import Grid
 from ecoleeway.compute.viability.kernels.codes import LAST_CHANGE, MARGIN_TOLERANCE, UNDEFINED_AT
 from ecoleeway.compute.viability.noise import chance_nodes, worst_case_nodes
 from ecoleeway.compute.viability.probes import control_levels, undefined_step_note
+from ecoleeway.models.errors import InputError
 from ecoleeway.models.viability.description import Floats
 
 # Only the margin's zero matters, so it is followed within a band. Points outside it cost little.
@@ -74,6 +75,11 @@ def solve_outlook(
 ) -> Outlook:
     """The chance if a `confidence` is given; else the margin, in the worst case of any noise."""
     model, timing = backend.model, backend.timing
+    if grid.size >= 2**32:  # Interpolation is much faster with 32-bit indices.
+        raise InputError(
+            f"The margin method takes at most {2**32:,} grid points, not {grid.size:,}. "
+            "Use fewer points, or the witness method."
+        )
     is_chance = confidence is not None
     band = min(1.0, max(_BAND, _BAND_IN_CELLS / min(grid.shape)))
     rule = timing.hold, is_chance, 1e-6 if is_chance else -band

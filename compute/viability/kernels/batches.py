@@ -27,7 +27,7 @@ from .model import (
     write_state,
 )
 from .nearest import five_actions, five_successors, is_saved, mark_broken
-from .values import ENOUGH, Rule, margin_after, record_value
+from .values import ENOUGH, Rule, awaits_update, margin_after, record_value
 from .values import sweep_values as sweep_one_value
 
 BATCH = 256
@@ -93,19 +93,20 @@ def sweep_values(
     status: Array,
 ) -> None:  # fmt: skip
     record = outlook, pass_mark, sweep, fates, status
+    job = (grid, p, rule, levels, nodes, ahead, *record)
     if NOISY:  # Most actions are then ruled out after a few nodes, which a batch cannot use.
         for index in range(first, last):
-            sweep_one_value(index, grid, p, rule, levels, nodes, ahead, *record)
+            if awaits_update(index, *job):
+                sweep_one_value(index, *job)
         return
     choices, index = levels.size // CONTROLS, first
     while index < last:
         pending = 0
         while pending < BATCH and index < last:
-            value = outlook[uint64(index)] = ahead[uint64(index)]
             slot = uint64(pending)
             scratch[slot], scratch[uint64(BEST) + slot] = index, -1.0
             scratch[uint64(FAULT) + slot] = 0.0
-            pending += value > rule[2]
+            pending += awaits_update(index, *job)
             index += 1
         for choice in range(choices):
             tried, pending = pending, 0

@@ -155,15 +155,23 @@ def record_value(
 
 
 @inline
+def awaits_update(
+    index: int, grid: Grid, p: Vector, rule: Rule, levels: Array, nodes: Array, ahead: Array,
+    outlook: Array, pass_mark: float, sweep: int, fates: Array, status: Array,
+) -> bool:  # fmt: skip
+    """Also carries the value over, for the points that are no longer updated."""
+    outlook[uint64(index)] = value = ahead[uint64(index)]
+    return value > rule[2]
+
+
+@inline
 def sweep_values(
     index: int, grid: Grid, p: Vector, rule: Rule, levels: Array, nodes: Array, ahead: Array,
     outlook: Array, pass_mark: float, sweep: int, fates: Array, status: Array,
 ) -> None:  # fmt: skip
-    before = outlook[index] = 1.0 * ahead[index]
-    if before > rule[2]:
-        task = grid, p, rule, levels, nodes
-        found, _, defined = best_action(point_at(index, grid), task, ahead, before - ENOUGH)
-        record_value(index, before, found, defined, outlook, pass_mark, sweep, fates, status)
+    before, task = 1.0 * ahead[uint64(index)], (grid, p, rule, levels, nodes)
+    found, _, defined = best_action(point_at(index, grid), task, ahead, before - ENOUGH)
+    record_value(index, before, found, defined, outlook, pass_mark, sweep, fates, status)
 
 
 @inline
