@@ -68,7 +68,7 @@ class Board(Messenger):
             actions, name, **{"sizing_mode": "stretch_width", "margin": (2, 10)} | options
         )
 
-    def show(self, content: str) -> None:
+    def display(self, content: str) -> None:
         """Shows `Markup` as HTML and any other string as text."""
         self.html = str(escape(content))
 

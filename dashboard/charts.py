@@ -99,7 +99,7 @@ class Lettering:
                 chart.show(chart.picture)
 
     def applied_to(self, layout: dict[str, Any], is_font: bool = False) -> dict[str, Any]:
-        scaled = {
+        scaled: dict[str, Any] = {
             key: self.applied_to(part, key.endswith("font")) if isinstance(part, dict) else part
             for key, part in layout.items()
         }
@@ -169,7 +169,7 @@ class Chart(pn.viewable.Viewer):
         figure["layout"] = self._lettering.applied_to(figure["layout"])
         if self._camera and "scene" in figure["layout"]:
             figure["layout"]["scene"] = {**figure["layout"]["scene"], "camera": self._camera}
-        self._title.show(_TITLE.format(picture.title))
+        self._title.display(_TITLE.format(picture.title))
         self._reading.object = tag("p", picture.reading, "muted")
         figure["layout"]["meta"] = dict(figure["layout"])
         self.pane.object = figure

@@ -22,7 +22,7 @@ class Downloads:
         self._files, self._runner = files, runner or Runner("saving")
         self._board = Board({"make": self._make})
         buttons = (_BUTTON.format(name, label) for name, (label, *_) in files.items())
-        self._board.show(tag("div", joined(buttons), "stacked"))
+        self._board.display(tag("div", joined(buttons), "stacked"))
         self.view = pn.Column(self._board, self._runner, sizing_mode="stretch_width")
 
     def _make(self, name: str, _: Any) -> None:

@@ -44,7 +44,7 @@ class Shell(pn.viewable.Viewer):
             actions, "bar", stylesheets=[theme.asset("bar.css")], margin=(0, 0, 0, 14)
         )
         self._start = Board(actions, "start-page")
-        self._start.show(render("start", tools=TOOLS.values(), room=room))
+        self._start.display(render("start", tools=TOOLS.values(), room=room))
         self._browser = Browser(actions, width=0, height=0, margin=0)
         icon = base64.b64encode(theme.asset("logo.svg").encode()).decode()
         self._frame = pmui.Page(
@@ -74,7 +74,7 @@ class Shell(pn.viewable.Viewer):
         return {
             "arrive": self._arrive,
             "page": lambda key, _: self._visit.open(key),
-            "view": lambda view, _: self._visit.desk and self._visit.desk.open_view(view),  # type: ignore[arg-type]
+            "view": self._open_view,
             "story": self._begin_story,
             "undo": at_desk(Desk.undo),
             "redo": at_desk(Desk.redo),
@@ -126,7 +126,7 @@ class Shell(pn.viewable.Viewer):
             pinned=len(self._visit.options.of(desk.tool.key)) if desk else 0,
             presenting=self._browser.type_scale != 1,
         )  # fmt: skip
-        self._bar.show(bar)
+        self._bar.display(bar)
         main, sidebar = (desk.main, [desk.sidebar]) if desk else (self._start, [])
         if list(self._frame.main) != [main]:
             self._frame.param.update(main=[main], sidebar=sidebar)
@@ -152,6 +152,10 @@ class Shell(pn.viewable.Viewer):
     def _offer_link(self, desk: Desk) -> None:
         link = links.write_link(self._room[0] if self._room else self._address, desk.place)
         self._dialog("link", link=link)
+
+    def _open_view(self, view: Any, _: Any) -> None:
+        if self._visit.desk is not None:
+            self._visit.desk.open_view(view)
 
     def _begin_story(self, key: str, _: Any) -> None:
         self._visit.open(key)

@@ -44,7 +44,7 @@ def tag(name: str, content: object, css_class: str = "") -> Markup:
     return Markup('<{0} class="{1}">{2}</{0}>').format(name, css_class, content)
 
 
-def joined(parts: Iterable[object]) -> Markup:
+def joined(parts: Iterable[str]) -> Markup:
     return Markup("").join(parts)
 
 

@@ -47,7 +47,7 @@ def mesh(suffix: str, question: Question, progress: Progress) -> bytes:
     return _written(f"kernel{suffix}", dataset.save)
 
 
-FILES = {
+FILES: dict[str, tuple[str, Callable[[Question, Progress], bytes]]] = {
     "kernel.nc": ("Whole kernel (NetCDF)", netcdf),
     "kernel.vtp": ("Surface, for ParaView (VTP)", partial(mesh, ".vtp")),
     "kernel.vti": ("Grid, for ParaView (VTI)", partial(mesh, ".vti")),

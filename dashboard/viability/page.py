@@ -39,6 +39,9 @@ class _Overview:
 
 
 class ViabilityPage(ToolPage):
+    question: Question
+    baseline: Question
+
     def __init__(self, example: str, *more_tabs: tabs.Tab) -> None:
         super().__init__()
         self._runner, self.analyst = Runner(), ViabilityAnalyst()
@@ -95,7 +98,7 @@ class ViabilityPage(ToolPage):
 
     def _refresh(self) -> None:
         question, baseline, tab = self.question, self.baseline, self._all_tabs[self._tabs.active]
-        self._levers.show(question, baseline)
+        self._levers.display(question, baseline)
 
         def overview(asked: Question, progress: Progress) -> _Overview:
             began, known = clock(progress), is_solved(asked)

@@ -87,7 +87,7 @@ def advice_figures(question: Question, steady: Verdict, safe: SafeControls) -> l
         figures = [KeyFigure(holding, model.duration(steady.years), detail, bad=True)]
     for k, control in enumerate(model.controls):
         others = tuple(axis for axis in range(safe.safe.ndim) if axis != k)
-        allowed = safe.safe.any(axis=others)
+        allowed = np.asarray(safe.safe.any(axis=others))
         detail = f"{control.unit}, held for {model.duration(safe.held)} from now".lstrip(", ")
         detail += ", with the right other controls" if others else ""
         spans = _spans(safe.values[control.name], allowed) or "None found"

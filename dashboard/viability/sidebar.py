@@ -38,7 +38,7 @@ Write = Callable[[Question, Any], Question]
 
 
 class Sidebar(pn.viewable.Viewer):
-    """Built for one model. `show` brings every widget into line with a question."""
+    """Built for one model. `display` brings every widget into line with a question."""
 
     def __init__(
         self, question: Question, edit: Edit, set_baseline: Callable[[], None], downloads: Any
@@ -81,7 +81,7 @@ class Sidebar(pn.viewable.Viewer):
     def __panel__(self) -> pn.Column:
         return self._layout
 
-    def show(self, question: Question, baseline: Question) -> None:
+    def display(self, question: Question, baseline: Question) -> None:
         if question.model.state_names != self._state_names:
             self._state_names = question.model.state_names
             self._rebuild_for_states(question)

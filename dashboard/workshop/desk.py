@@ -108,10 +108,10 @@ class Desk:
         """Go to a step of the story. Any other number ends it."""
         story = self.tool.story
         if not 0 <= number < len(story):
-            self._story.show("")
+            self._story.display("")
             return
         step = story[number]
-        self._story.show(render("story", step=step, number=number, steps=len(story)))
+        self._story.display(render("story", step=step, number=number, steps=len(story)))
         self._restore(self._page.staged(self._example, step.levers, step.tab))
         self.open_view(step.view)
 
@@ -138,16 +138,26 @@ class Desk:
 
         edits: Actions = {
             "rename": self._options.rename,
-            "annotate": lambda key, note: setattr(self._options[key], "note", note),
-            "remove": lambda key, _: setattr(self, "_removed", self._options.remove(key)),
+            "annotate": self._annotate,
+            "remove": self._remove,
             "put_back": self._put_back,
-            "entitle": lambda _, title: setattr(self._place, "title", title.strip()),
+            "entitle": self._entitle,
             "aim": self._aim,
         }
-        return {name: partial(then_refresh, action) for name, action in edits.items()} | {
+        return {
+            **{name: partial(then_refresh, action) for name, action in edits.items()},
             "open": self._open_option,
             "make_baseline": self._make_baseline,
         }
+
+    def _annotate(self, key: str, note: str) -> None:
+        self._options[key].note = note
+
+    def _entitle(self, _: str, title: str) -> None:
+        self._place.title = title.strip()
+
+    def _remove(self, key: str, _: Any) -> None:
+        self._removed = self._options.remove(key)
 
     def _put_back(self, *_: Any) -> None:
         if self._removed is not None:

@@ -24,7 +24,7 @@ class _Sheet:
         self._exhibit = exhibit
         wide = isinstance(exhibit, Table) and len(exhibit.header) > _COLUMNS_IN_HALF_A_ROW
         self.board.styles = {"flex": f"1 1 {'95%' if wide else '430px'}", "min-width": "0"}
-        self.board.show(render("exhibit", exhibit=exhibit))
+        self.board.display(render("exhibit", exhibit=exhibit))
 
     def _download(self, *_: Any) -> None:
         self.board.download(file_name(self._exhibit.title, ".csv"), self._exhibit.to_csv())
@@ -46,7 +46,7 @@ class Gallery(pn.viewable.Viewer):
         self._sheets: dict[int, _Sheet] = {}
         self._layout = side_by_side()
 
-    def show(self, exhibits: Sequence[Exhibit]) -> None:
+    def display(self, exhibits: Sequence[Exhibit]) -> None:
         parts: list[Any] = []
         for number, exhibit in enumerate(exhibits):
             name = f"{self._name}-{number}"

@@ -19,7 +19,7 @@ VIEWS: dict[View, str] = {
 }
 _PAGES = {
     "fishery": ("viability.page", "FisheryPage"),
-    "road": ("roads.page", "RoadPage"),
+    "road": ("workshop.road_page", "RoadPage"),
     "model": ("viability.page", "ModelPage"),
 }
 

@@ -34,11 +34,11 @@ class LeewayView:
 
         def takes(exhibits: list[Exhibit]) -> None:
             self._takes = exhibits
-            self._gallery.show([*exhibits, *self._matters])
+            self._gallery.display([*exhibits, *self._matters])
 
         def matters(exhibits: list[Exhibit]) -> None:
             self._matters = exhibits
-            self._gallery.show([*self._takes, *exhibits])
+            self._gallery.display([*self._takes, *exhibits])
 
         self.runner.start(
             Stage(partial(self._analyst.appraise, snapshot), lead),
@@ -68,13 +68,13 @@ class CompareView:
                 "options", place=place, options=zip(options, cycle(COLOURS)), removed=removed,
                 measures=self.measures, longest_name=LONGEST_NAME, longest_note=LONGEST_NOTE,
             )  # fmt: skip
-            self.sidebar.show(content)
+            self.sidebar.display(content)
 
         def tabulate(comparison: Comparison) -> None:
             compared.append(comparison)
             problems = (notice(problem, "error") for problem in comparison.problems)
             self._lead.object = joined([tag("h2", comparison.lead()), *problems])
-            self._tables.show(comparison.tables())
+            self._tables.display(comparison.tables())
             self.measures = comparison.goal_measures
             list_options()
 
@@ -84,6 +84,6 @@ class CompareView:
             Stage(partial(Comparison.of, self._analyst, entries, place.targets), tabulate),
             Stage(
                 lambda progress: self._analyst.overlay(compared[0].entries, progress),
-                self._overlays.show,
+                self._overlays.display,
             ),
         )

@@ -1,6 +1,7 @@
 """A real server on loopback, and Chromium to drive it."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -15,6 +16,7 @@ from tests.conftest import ROOT
 
 # The first solve of a model compiles it.
 PATIENCE_MS = 120_000
+LOOPBACK = "localhost", "127.0.0.1"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
@@ -46,7 +48,14 @@ def serving(command, port, log, env=None):
     finally:
         process.kill()
         process.wait()
-    assert "Traceback" not in log.read_text(), log.read_text()
+    assert not faults_in(log.read_text()), log.read_text()
+
+
+def faults_in(log):
+    """Tracebacks, but for those of writing to a page that has just been closed."""
+    closed = ("tornado.iostream.StreamClosedError", "tornado.websocket.WebSocketClosedError")
+    errors = re.findall(r"^Traceback .*\n(?: .*\n)*(.*)", log, re.MULTILINE)
+    return [error for error in errors if not error.startswith(closed)]
 
 
 @pytest.fixture(scope="session")
@@ -77,25 +86,35 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """A 1366 × 768 page. The test fails on any page error or request to another host."""
+def new_page(browser):
+    """Makes 1366 × 768 pages, each in a browser profile of its own.
+
+    The test fails on any page error or request to another host.
+    """
     from playwright.sync_api import expect
 
     expect.set_options(timeout=PATIENCE_MS)
-    context = browser.new_context(viewport={"width": 1366, "height": 768})
-    context.set_default_timeout(PATIENCE_MS)
-    faults = []
+    contexts, faults = [], []
 
     def note_request(request):
         address = urlsplit(request.url)
-        if address.scheme in ("http", "https") and address.hostname not in (
-            "localhost",
-            "127.0.0.1",
-        ):
+        if address.scheme in ("http", "https") and address.hostname not in LOOPBACK:
             faults.append(f"outside request: {request.url}")
 
-    context.on("request", note_request)
-    context.on("weberror", lambda error: faults.append(f"page error: {error.error}"))
-    yield context.new_page()
-    context.close()
+    def make(**options):
+        context = browser.new_context(viewport={"width": 1366, "height": 768}, **options)
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("request", note_request)
+        context.on("weberror", lambda error: faults.append(f"page error: {error.error}"))
+        return context.new_page()
+
+    yield make
+    for context in contexts:
+        context.close()
     assert not faults
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

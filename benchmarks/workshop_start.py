@@ -1,0 +1,45 @@
+"""The time from ``ecoleeway serve`` to the fishery's first picture in Chromium, cold and warm.
+
+    python -m benchmarks.workshop_start
+
+Cold has no compiled model. The start page's button is pressed as soon as it appears.
+"""
+
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import sync_playwright
+
+from tests.browser.conftest import QUIET, free_port, serving
+
+WARM_RUNS = 3
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        for name in ("Cold", *["Warm"] * WARM_RUNS):
+            page, port = browser.new_page(viewport={"width": 1366, "height": 768}), free_port()
+            page.set_default_timeout(300_000)
+            command = ["ecoleeway", "serve", "--no-show", "--port", str(port)]
+            began = time.perf_counter()
+            with serving(
+                command, port, Path(folder) / "log.txt", {"ECOLEEWAY_CACHE_DIR": folder}
+            ) as address:
+                page.goto(address)
+                page.get_by_role("button", name="Open the fishery").click()
+                start_page = time.perf_counter() - began
+                page.locator(".slice .hm image").first.wait_for()
+                print(
+                    f"{name}: start page {start_page:.1f} s, first picture "
+                    f"{time.perf_counter() - began:.1f} s (load {psutil.getloadavg()[0]:.1f})",
+                    flush=True,
+                )
+                page.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,247 @@
+"""What the workshop asks about the Road page's snapshots."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+
+from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.roads import leverage
+from ecoleeway.compute.roads.assessment import Assessment
+from ecoleeway.compute.roads.valuation import RoadValue
+from ecoleeway.dashboard.charts import Picture, axis, plain
+from ecoleeway.dashboard.exhibits import Cell, Drawing, Exhibit, Table, tornado
+from ecoleeway.dashboard.memory import remembered
+from ecoleeway.dashboard.roads import answers, ground_charts, operation_charts, sentences
+from ecoleeway.dashboard.roads.downloads import scenario_file
+from ecoleeway.dashboard.roads.map_layers import OtherRoad, map_layers, other_roads
+from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.dashboard.roads.still_map import still_map
+from ecoleeway.dashboard.roads.uploads import Uploads, portable
+from ecoleeway.dashboard.tool import Analyst, Appraisal, Assumption, Entry, Measure, Snapshot
+from ecoleeway.dashboard.workshop.road_snapshots import question_in
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.roads.settings import QUANTITIES
+
+_MILLION = "$ million", 1e6
+_PRICES = {
+    "shortcut": ("existing_road", "fuel_price", "fuel_volatility"),
+    "ore": ("ore_price", "ore_volatility", "extraction_cost", "fuel_price"),
+}
+_WEIGHED = "growth", "move_range", "traffic", "discount_rate", "land_cost"
+
+
+class RoadAnalyst(Analyst):
+    method = "method_road"
+
+    def __init__(self, uploads: Uploads) -> None:
+        self._uploads = uploads
+
+    def _question(self, snapshot: Snapshot) -> Question:
+        try:
+            return question_in(snapshot, self._uploads)
+        except InputError as error:
+            raise InputError(sentences.in_page_words(str(error))) from None
+
+    def _value(self, snapshot: Snapshot, progress: Progress) -> RoadValue:
+        question = self._question(snapshot)
+        value = answers.value(question.scenario, question.seed, progress).value
+        assert value is not None
+        return value
+
+    def appraise(self, snapshot: Snapshot, progress: Progress) -> Appraisal:
+        question, value = self._question(snapshot), self._value(snapshot, progress)
+        found, money = answers.Findings(value.assessment, value), sentences.money
+        measures = [
+            ("net_value", "Net value", money, 1, *_MILLION),
+            ("construction_cost", "Cost to build", money, -1, *_MILLION),
+            ("expected_deaths", "Deaths over the road's life", "{:,.0f}".format, -1, "animals"),
+            (
+                "chance_below_floor",
+                "Chance of falling below the floor",
+                "{:.1%}".format,
+                -1,
+                "%",
+                0.01,
+            ),
+            ("animals_at_risk", "Animals at risk a year", "{:.2%}".format),
+            ("length_m", "Length", sentences.kilometres),
+        ]
+        error = (
+            f"Net value is within ± {money(2 * value.operating_value_se)} (two standard errors)."
+        )
+        notes = map(sentences.in_page_words, value.scenario.notes)
+        return Appraisal(
+            verdict=sentences.lead(found),
+            measures=[
+                Measure(key, label, getattr(value, key), *rest) for key, label, *rest in measures
+            ],  # type: ignore[arg-type]
+            checks={"It can be built as drawn": value.feasible},
+            assumptions=_assumptions(question, value.assessment),
+            notes=[*sentences.warnings_of(found), *notes, f"{error} {sentences.provenance(found)}"],
+            scenario=scenario_file(question, progress).decode(),
+            command=f"ecoleeway road value {{}} --seed {question.seed}",
+        )
+
+    def illustrate(self, snapshot: Snapshot, progress: Progress) -> list[Exhibit]:
+        value = self._value(snapshot, progress)
+        now = value.assessment
+        reading = "Wider purple lines and orange bands mean more deaths."
+        data = _lines_of({"Road": now})
+        return [
+            Drawing(
+                "The road and the animals' moves", reading, still_map(map_layers(now, now)), data
+            ),
+            *(operation_charts.future_picture(value, None, k) for k in range(len(now.herds))),
+            ground_charts.profile_picture(now),
+        ]
+
+    def overlay(self, entries: Sequence[Entry], progress: Progress) -> list[Exhibit]:
+        values = [self._value(entry.snapshot, progress) for entry in entries]
+        base = values[0].assessment
+        place = base.site.scenario.landscape
+        roads, lines, same, elsewhere = [], {entries[0].name: base}, [], []
+        for entry, value in zip(entries[1:], values[1:], strict=True):
+            landscape, line = value.scenario.landscape, value.assessment.built.vertices
+            if (landscape.crs, landscape.grid) != (place.crs, place.grid):
+                elsewhere.append(f"“{entry.name}”")
+            elif np.array_equal(line, base.built.vertices):
+                same.append(f"“{entry.name}”")
+            else:
+                roads.append(OtherRoad(line, entry.colour, tip=entry.name))
+                lines[entry.name] = value.assessment
+        reading = "The black road, with its moves and hot spots, is the baseline's."
+        reading += f" On the same route: {', '.join(same)}." if same else ""
+        reading += f" On other terrain, and not drawn: {', '.join(elsewhere)}." if elsewhere else ""
+        drawn = still_map(map_layers(base, base), other_roads(place.grid, roads))
+        return [
+            Drawing("Roads overlaid", reading, drawn, _lines_of(lines)),
+            _trade_off(entries, values),
+        ]
+
+    def what_it_takes(self, snapshot: Snapshot, progress: Progress) -> list[Exhibit]:
+        question = self._question(snapshot)
+        steps = remembered(
+            ("floors", _content(question), question.species),
+            lambda: leverage.higher_floors(
+                question.scenario, question.species, question.seed, progress
+            ),
+        )
+        rows: list[list[Cell | str]] = []
+        trials = {}
+        for floor, outcome in steps[1:]:
+            cost, saved = (
+                steps[0][1].net_value - outcome.net_value,
+                steps[0][1].deaths - outcome.deaths,
+            )
+            each = f"{sentences.money(cost / saved)} an animal" if saved >= 1 and cost > 0 else ""
+            raised = question.with_setting("floor", floor).scenario
+            trials[len(rows)] = {"scenario": self._uploads.document_of(raised)}
+            rows.append([
+                f"{floor:g}",
+                Cell(sentences.money(cost), each, value=cost),
+                Cell(f"{round(saved):,}", value=saved),
+            ])  # fmt: skip
+        name = question.scenario.species[question.species].name
+        reading = (
+            f"Against the present {name} floor of {steps[0][0]:g}, on this same road. These are "
+            "quick estimates, all on the same simulated futures."
+            if rows
+            else "The floor is as high as it goes. Lower it to see what that would earn."
+        )
+        header = ["Floor", "Net value given up", "Animals saved"]
+        return [Table("What a higher floor costs", reading, header, rows, trials)]
+
+    def what_matters(self, snapshot: Snapshot, progress: Progress) -> list[Exhibit]:
+        question = self._question(snapshot)
+        names = "floor", *_WEIGHED, *_PRICES[question.scenario.benefit]
+        swings = remembered(
+            ("swings", _content(question)),
+            lambda: leverage.swings(question.scenario, names, question.seed, progress),
+        )
+        reading = (
+            "Each lever is moved alone, as far as its bounds allow. These are quick estimates."
+        )
+        return [
+            tornado(
+                f"Which levers matter most for {subject}", reading, along,
+                {
+                    QUANTITIES[name].label: (getattr(low, key) / per, getattr(high, key) / per)
+                    for name, (low, high) in swings.items()
+                },
+                leverage.SWING,
+            )
+            for subject, key, per, along in (
+                ("money", "net_value", 1e6, "Change in net value ($ million)"),
+                ("animals", "deaths", 1, "Change in deaths over the road's life"),
+            )
+        ]  # fmt: skip
+
+
+def _content(question: Question) -> str:
+    return json.dumps([question.scenario.to_document(), question.seed])
+
+
+def _lines_of(roads: dict[str, Assessment]) -> Table:
+    rows = [
+        [name, *(Cell("", value=number) for number in point[:2])]
+        for name, road in roads.items()
+        for point in road.built.vertices.tolist()
+    ]
+    return Table("", "", ["road", "x (m)", "y (m)"], rows)
+
+
+def _trade_off(entries: Sequence[Entry], values: Sequence[RoadValue]) -> Picture:
+    traces = [
+        {
+            "type": "scatter", "mode": "markers", "name": plain(entry.name),
+            "x": [value.expected_deaths], "y": [value.net_value / 1e6],
+            "marker": {"size": 17, "color": entry.colour, "line": {"width": 3 * (not value.feasible)},
+                       "symbol": ("diamond" if entry is entries[0] else "circle") + "-open" * (not value.feasible)},
+            "hovertemplate": "%{x:,.0f} deaths, $%{y:,.1f} million",
+        }
+        for entry, value in zip(entries, values, strict=True)
+    ]  # fmt: skip
+    layout = {
+        "xaxis": axis("Deaths over the road's life", rangemode="tozero"),
+        "yaxis": axis("Net value ($ million)"),
+        "showlegend": True,
+    }
+    reading = "Higher and further left is better. A hollow mark cannot be built as drawn."
+    return Picture("Money against animals", reading, traces, layout)
+
+
+def _assumptions(question: Question, built: Assessment) -> list[Assumption]:
+    scenario, here = portable(question.scenario), "this scenario"
+    sources, measures = scenario.sources, built.mitigation
+    route = "; ".join(f"{x:.0f}, {y:.0f}" for x, y in question.road.points.tolist())
+    fences = "; ".join(f"{start:.0f} to {stop:.0f}" for start, stop in measures.fences)
+    classes = "; ".join(f"{code}: {name}" for code, name in sorted(scenario.classes.items()))
+    return [
+        (
+            "Terrain",
+            sources.terrain or f"{sources.sample}",
+            "",
+            "uploaded" if sources.terrain else "sample",
+        ),
+        (
+            "Land cover",
+            sources.cover or sources.sample or "none",
+            "",
+            "uploaded" if sources.cover else "illustrative",
+        ),
+        ("Habitat classes", classes, "by cover code", here),
+        ("Species", ", ".join(species.name for species in scenario.species), "", here),
+        ("What the road is for", scenario.benefit, "", here),
+        ("Route", route, "x, y in m", here),
+        ("Fences", fences or "none", "m along the road", here),
+        (
+            "Wildlife crossings",
+            "; ".join(f"{x:.0f}" for x in measures.crossings) or "none",
+            "m along the road",
+            here,
+        ),
+        ("No-go areas", str(len(scenario.no_go)), "", here),
+        *sentences.assumptions(scenario),
+        ("Seed", str(question.seed), "", "numerical"),
+    ]

@@ -1,0 +1,52 @@
+"""Reading the Road page's snapshots, which may have come from anywhere."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.dashboard.roads.uploads import Uploads
+from ecoleeway.dashboard.tool import Snapshot, damaged
+from ecoleeway.models.scenario import read_document
+
+_Count = Annotated[int, Field(ge=0, strict=True)]
+_Offers = list[tuple[str, list[list[float]], float, float, bool]]
+
+
+class _Search(BaseModel):
+    best: _Offers
+    baselines: _Offers
+    front: _Offers
+    basis: str
+    terms: str
+
+
+class _Stored(BaseModel):
+    scenario: dict[str, Any]
+    baseline: dict[str, Any]
+    files: dict[str, str]
+    species: _Count
+    seed: _Count
+    search: _Search | None
+    tab: _Count
+    policy_year: Annotated[int, Field(ge=0, le=100, strict=True)]
+
+
+def check_form(snapshot: Snapshot) -> None:
+    """What can be checked at once. The scenarios' content is checked when they are loaded."""
+    try:
+        stored = _Stored.model_validate(snapshot)
+    except ValidationError as error:
+        raise damaged("The scenario", error) from None
+    for document in (stored.scenario, stored.baseline):
+        read_document(document, ["road"])
+
+
+def question_in(snapshot: Snapshot, uploads: Uploads, part: str = "scenario") -> Question:
+    """It can name no file but the snapshot's own uploads."""
+    check_form(snapshot)
+    uploads.take_back(snapshot["files"])
+    scenario = uploads.load(snapshot[part])
+    # A baseline may have fewer species than the scenario.
+    species = min(snapshot["species"], len(scenario.species) - 1)
+    return Question.about(scenario, species, snapshot["seed"])
