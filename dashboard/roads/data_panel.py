@@ -139,7 +139,7 @@ class DataPanel:
             self._runner.start(Stage(read, lambda one: self._on_load(one, True), Urgency.PREVIEW))
 
     def forget_waiting(self) -> None:
-        self._runner.cancel()
+        self._runner.start()
         self._waiting, self._road_batch = {}, None
         self._show_problems({})
 

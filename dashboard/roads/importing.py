@@ -9,6 +9,7 @@ from ecoleeway.models.errors import InputError
 from ecoleeway.models.files import read_text
 from ecoleeway.models.roads.habitat import parse_classes
 from ecoleeway.models.roads.road import Mitigation
+from ecoleeway.models.roads.samples import SAMPLE_CLASSES
 from ecoleeway.models.roads.scenario import RoadScenario, load_scenario
 from ecoleeway.models.roads.sources import Sources
 from ecoleeway.models.scenario import parse_document
@@ -39,7 +40,7 @@ def _with_terrain(scenario: RoadScenario, path: Path, stated: Stated) -> RoadSce
             notes.append(f"The earlier land cover was left out. {error}")
     scenario, before = replace(scenario, sources=sources, landscape=landscape), scenario.landscape
     if old.sample is not None:
-        classes = scenario.classes if sources.cover else {}
+        classes = {} if scenario.classes == SAMPLE_CLASSES else scenario.classes
         scenario = replace(scenario, title="Your own landscape", classes=classes)
     fits = scenario.road is not None and landscape.grid.contains(scenario.road.points).all()
     if old.sample is not None or before.crs != landscape.crs or not fits:

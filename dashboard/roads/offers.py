@@ -117,10 +117,14 @@ def offers_so_far(snapshot: Snapshot, site: Site, baselines: list[Offer]) -> Off
 
 def final_offers(result: RoadSearch, site: Site, is_preview: bool) -> Offers:
     paths = min(road.paths for road in result.roads)
+    device = "GPU" if result.device == "cuda" else "CPU"
     basis = (
-        f"{'A preview' if is_preview else 'Valued in full'} on {paths:,} futures, after "
-        f"{result.generations} generations.{_error_of(result.surrogate_error)}"
+        f"{'A preview' if is_preview else 'Valued in full'} on {paths:,} futures, after trying "
+        f"{result.candidates:,} roads on the {device} in {result.seconds:.0f} s."
+        f"{_error_of(result.surrogate_error)}"
     )
+    if result.failures:
+        basis += f" {result.failures:,} could not be assessed, and were dropped."
     best = [_valued(f"Road {k}", value) for k, value in enumerate(result.roads, start=1)]
     front = _estimates(result.front, "Trade-off {}")
     return Offers(

@@ -4,6 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.browser.driving import wait_until_idle
+
 
 def open_road_page(page, server, via_menu=False):
     page.goto(server if via_menu else f"{server}?page=road")
@@ -15,9 +17,12 @@ def open_road_page(page, server, via_menu=False):
 def stop_work(page):
     """Free the shared server, and let it finish writing before the page is closed."""
     stops = page.get_by_role("button", name="Stop", exact=True)
-    while page.locator(".status.busy").count():
+    for _ in range(20):
+        if not page.locator(".status.busy").count():
+            break
         stops.evaluate_all("buttons => buttons.forEach(button => button.click())")
         page.wait_for_timeout(700)
+    wait_until_idle(page)
 
 
 def _value_under(page, label):

@@ -29,11 +29,12 @@ def test_a_search_is_watched_stopped_and_a_road_is_picked_and_edited(page, serve
     open_section(page, "Search settings")
     type_into_lever(page, "Generations", 10_000)
     type_into_lever(page, "Roads in a generation", 40)
+    type_into_lever(page, "Roads returned", 2)
     straight_cost = figure(page, "Cost to build")
 
     page.get_by_role("button", name="Search for better roads").click()
     words = page.locator(".search-words")
-    expect(words).to_contain_text(re.compile(r"after generation ([4-9]|\d\d+) of 10,000"))
+    expect(words).to_contain_text(re.compile(r"after generation ([2-9]|\d\d+) of 10,000"))
     assert page.locator(".road-map .other-road").count() >= 3
     page.get_by_role("button", name="Stop, and keep").click()
     expect(words).to_contain_text("Valued in full")

@@ -6,7 +6,9 @@ import json
 import panel as pn
 import pytest
 
+from ecoleeway.compute.devices import choose_device
 from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.roads.valuation import value_scenario
 from ecoleeway.compute.worker import WORKER, Urgency
 from ecoleeway.dashboard.roads import answers, downloads
 from ecoleeway.dashboard.roads.importing import Stated, take_in
@@ -226,3 +228,21 @@ def test_a_baseline_past_a_limit_does_not_block_the_remedy(new_page):
     settle()
     cost = answers.assess(page.question.scenario).assessment.construction_cost
     assert money(cost) in page.main[0].object
+
+
+def test_a_class_table_that_comes_before_its_terrain_is_kept(uploads, files):
+    early, _ = taken_in(uploads, {"classes": {"c.csv": b"code,habitat\n1,barrier\n7,other\n"}})
+    scenario, _ = taken_in(uploads, {"terrain": files["terrain"]}, early)
+    assert scenario.classes == {1: "barrier", 7: "other"}
+    assert taken_in(uploads, {"terrain": files["terrain"]})[0].classes == {}
+
+
+def test_the_page_agrees_with_the_library_and_its_geopackage_uploads_again(uploads):
+    bent = [[400, 400], [3000, 2000], [4600, 4600]]
+    question = Question.about(load_scenario("koala", {"paths": 600}), seed=3).through(bent)
+    shown = answers.value(question.scenario, question.seed, Progress()).value
+    expected = value_scenario(question.scenario, choose_device("auto"), 3, Progress())
+    assert shown.net_value == pytest.approx(expected.net_value)
+    package = downloads.geopackage(question, Progress())
+    again, problems = taken_in(uploads, {"road": {"road.gpkg": package}})
+    assert (problems, again.road.points.tolist()) == ({}, bent)
