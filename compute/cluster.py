@@ -4,6 +4,7 @@ Work travels as bytes inside the task graph, never by `Client.scatter`. The sche
 all that is needed to redo what a lost worker had.
 """
 
+import logging
 import pickle
 import threading
 import time
@@ -61,6 +62,7 @@ class Cluster:
 
     def __init__(self, client: Client, address: str) -> None:
         self._client, self._address = client, address
+        self._waiting = ""
 
     def check_installations(self) -> None:
         question = resolve_name, "ecoleeway:__version__"  # Any Python can be asked this.
@@ -86,20 +88,28 @@ class Cluster:
     ) -> Iterator[tuple[int, Result]]:
         with self._explaining_losses():
             batch = _Batch(self._client, work, pieces)
-            counted, label = time.monotonic(), stage
+            counted = time.monotonic()
             for done in range(len(pieces)):
                 while True:
-                    progress.report(done / len(pieces), label)
+                    progress.report(done / len(pieces), self._waiting or stage)
                     batch.send_more()
                     if batch.has_result():
                         break
                     if time.monotonic() - counted > _SECONDS_BETWEEN_HEAD_COUNTS:
-                        waiting = f"Waiting for a worker to join {self._address}"
-                        label = stage if self._client.nthreads() else waiting
+                        self._count_heads()
                         counted = time.monotonic()
                     time.sleep(_SECONDS_BETWEEN_POLLS)
-                label = stage
                 yield batch.take_result()
+                self._waiting = ""
+
+    def _count_heads(self) -> None:
+        """Queued or elastic workers may come much later, so their absence is no error."""
+        if self._client.nthreads():
+            self._waiting = ""
+        elif not self._waiting:
+            self._waiting = f"Waiting for a worker to join {self._address}"
+            # A script may follow no progress, and would seem to hang.
+            logging.getLogger("ecoleeway").warning("%s (`dask worker` starts one).", self._waiting)
 
     @contextmanager
     def _explaining_losses(self) -> Iterator[None]:

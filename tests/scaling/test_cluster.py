@@ -64,7 +64,7 @@ def killing_a_busy_worker(cluster, killed):
     return Progress(report)
 
 
-def test_work_waits_for_the_first_worker(cluster):
+def test_work_waits_for_the_first_worker(cluster, caplog):
     stages = []
 
     def report(_, stage):
@@ -78,6 +78,7 @@ def test_work_waits_for_the_first_worker(cluster):
             1: 10,
         }
     assert f"Waiting for a worker to join {cluster.address}" in stages
+    assert caplog.text.count("Waiting for a worker") == 1
 
 
 @pytest.mark.parametrize("count", [1, 2])
