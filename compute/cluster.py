@@ -4,8 +4,10 @@ Work travels as bytes inside the task graph, never by `Client.scatter`. The sche
 all that is needed to redo what a lost worker had.
 """
 
+import asyncio
 import logging
 import pickle
+import queue
 import threading
 import time
 from collections import deque
@@ -16,8 +18,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 import dask
-from distributed import Client, Future, KilledWorker, as_completed, get_worker
-from distributed.comm import CommClosedError, get_address_host_port
+from distributed import Client, Future, KilledWorker, get_worker
+from distributed.comm import get_address_host_port
 
 from ecoleeway import __version__
 from ecoleeway.compute.progress import Progress
@@ -25,7 +27,7 @@ from ecoleeway.compute.spreading import Piece, Result
 from ecoleeway.models.errors import InputError
 
 SECONDS_TO_CONNECT = 10
-_SECONDS_BETWEEN_POLLS, _SECONDS_BETWEEN_HEAD_COUNTS = 0.01, 1
+_SECONDS_BETWEEN_REPORTS, _SECONDS_BETWEEN_HEAD_COUNTS = 0.1, 1
 # Larger work is sent once. Smaller work goes with each piece, which ties it to no worker.
 _MOST_BYTES_REPEATED = 2**16
 # What the scheduler is given ahead of the workers.
@@ -51,10 +53,19 @@ def connect(address: str) -> Iterator["Cluster"]:
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler` and give the "
             "address that it prints, or leave the scheduler out to compute on this machine."
         ) from None
-    with client:
+    try:
         cluster = Cluster(client, address)
         cluster.check_installations()
         yield cluster
+    finally:
+        # Closing while it tries to reconnect makes Dask log a traceback that explains nothing.
+        log = logging.getLogger("distributed.client")
+        level = log.level
+        log.setLevel(logging.CRITICAL)
+        try:
+            client.close()
+        finally:
+            log.setLevel(level)
 
 
 class Cluster:
@@ -93,13 +104,12 @@ class Cluster:
                 while True:
                     progress.report(done / len(pieces), self._waiting or stage)
                     batch.send_more()
-                    if batch.has_result():
+                    if finished := batch.take_result():
                         break
                     if time.monotonic() - counted > _SECONDS_BETWEEN_HEAD_COUNTS:
                         self._count_heads()
                         counted = time.monotonic()
-                    time.sleep(_SECONDS_BETWEEN_POLLS)
-                yield batch.take_result()
+                yield finished
                 self._waiting = ""
 
     def _count_heads(self) -> None:
@@ -121,9 +131,12 @@ class Cluster:
                 f"lack of memory. Read the log of {error.last_worker.address}, and start workers "
                 "with a higher --memory-limit."
             ) from None
-        except (CancelledError, ConnectionError, TimeoutError, CommClosedError):
+        except (CancelledError, asyncio.CancelledError, OSError) as error:
+            if isinstance(error, OSError) and error.errno:  # Dask's own errors have no number.
+                raise
             raise InputError(
-                f"The scheduler at {self._address} was lost. Start it again, then run this again."
+                f"The scheduler at {self._address} was lost. Start it and its workers again, "
+                "then repeat this."
             ) from None
 
 
@@ -132,8 +145,7 @@ class _Batch:
 
     def __init__(self, client: Client, work: Callable[..., Any], pieces: Sequence[Any]) -> None:
         self._client, self._unsent = client, deque(enumerate(pieces))
-        self._finished = as_completed(loop=client.loop, with_results=True, raise_errors=False)
-        self._indices: dict[Future, int] = {}
+        self._fetched: queue.SimpleQueue[tuple[int, bytes | BaseException]] = queue.SimpleQueue()
         self._sizes: dict[int, int] = {}
         self._work: bytes | Future = pickle.dumps(work)
         if len(self._work) > _MOST_BYTES_REPEATED:
@@ -152,20 +164,28 @@ class _Batch:
             ahead += len(lot[index])
         if lot:
             futures = self._submit(_do_piece, [*lot.values()], work=self._work, version=__version__)
-            self._indices.update(zip(futures, lot, strict=True))
-            self._finished.update(futures)
+            for index, future in zip(lot, futures, strict=True):
+                asyncio.run_coroutine_threadsafe(
+                    self._fetch(index, future), self._client.loop.asyncio_loop
+                )
 
-    def has_result(self) -> bool:
-        return bool(self._finished.has_ready())
-
-    def take_result(self) -> tuple[int, Any]:
-        future, result = next(self._finished)
-        if not isinstance(result, bytes):
-            result = future.result()  # Raises what went wrong.
-        index = self._indices.pop(future)
+    def take_result(self) -> tuple[int, Any] | None:
+        """The next result, or None if none comes in a moment."""
+        try:
+            index, result = self._fetched.get(timeout=_SECONDS_BETWEEN_REPORTS)
+        except queue.Empty:
+            return None
+        if isinstance(result, BaseException):
+            raise result
         del self._sizes[index]
-        future.release()
         return index, pickle.loads(result)
+
+    async def _fetch(self, index: int, future: Future) -> None:
+        # Dask's own `as_completed` logs tracebacks if the client closes during a fetch.
+        try:
+            self._fetched.put((index, await future))
+        except (Exception, asyncio.CancelledError) as error:
+            self._fetched.put((index, error))
 
     def _submit(self, task: Callable[..., Any], each: list[bytes], **common: Any) -> list[Future]:
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
