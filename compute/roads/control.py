@@ -21,7 +21,7 @@ from ecoleeway.compute.roads.backends import Backend
 from ecoleeway.compute.roads.draws import simulate_process, tabulate
 from ecoleeway.compute.roads.ecosystem import pack
 from ecoleeway.compute.roads.lanes import LANES
-from ecoleeway.compute.roads.operation import Operation, rules_for, summarise
+from ecoleeway.compute.roads.operation import Operation, Rule, rules_for, summarise
 from ecoleeway.compute.roads.regression import Sample
 from ecoleeway.models.roads.money import Economy, UnitProfit
 from ecoleeway.models.roads.species import Herd
@@ -91,7 +91,7 @@ class _Solver:
         self.axes = len(problem.herds) + 1
         self.states = _whole_batches(effort.paths / self.levels)
         self.rules = rules_for(economy.flows)[: None if effort.comparisons else 1]
-        self.seeds = np.random.SeedSequence(seed).generate_state(4).tolist()
+        self.seeds = np.random.SeedSequence(seed).generate_state(6).tolist()
 
         ecosystem = pack(problem.herds, economy.flows)
         self.patches = ecosystem.patches.shape[1]
@@ -102,14 +102,17 @@ class _Solver:
 
         branch_steps = self.levels * self.years * (self.years - 1) // 2
         judging_steps = len(self.rules) * self.years * _whole_batches(effort.paths)
-        self.steps_in_all = self.states * (self.years + branch_steps) + judging_steps
+        trial_steps = 2 * self.years * (self.axes > 2)
+        self.steps_in_all = self.states * (self.years + branch_steps + trial_steps) + judging_steps
         self.steps_done = 0.0
         self.seconds: defaultdict[str, float] = defaultdict(float)
 
     def solve(self) -> Operation:
         policy, frames = self._learn()
         with self._stage("fresh paths"):
-            outcomes, history = self._judge(policy)
+            if self.axes > 2:
+                policy = self._or_myopic(policy)
+            outcomes, history = self._judge(policy, self.rules, self.effort.paths, self.seeds[2:4])
         estimates = self.backend.fetch(policy.estimates)
         estimates = estimates.reshape(self.years, self.levels, *[policy.side] * self.axes)
         results = summarise(self.rules, outcomes, history)
@@ -155,14 +158,27 @@ class _Solver:
                 backend.regress(sample, queries, estimates[year * levels :][:levels], count)
         return policy, frames
 
-    def _judge(self, policy: paths.Policy) -> tuple[np.ndarray, np.ndarray]:
-        backend, rules, wanted = self.backend, len(self.rules), self.effort.paths
-        count = _whole_batches(wanted)
+    def _or_myopic(self, policy: paths.Policy) -> paths.Policy:
+        """The policy, unless the myopic rule beats it on a set of paths kept for this trial.
+
+        With several species the grid is coarse, and its errors can outweigh what foresight gains.
+        """
+        rivals = rules_for(self.problem.economy.flows)[:2]
+        outcomes, _ = self._judge(policy, rivals, self.states, self.seeds[4:])
+        learned, myopic = outcomes[:, paths.VALUE].mean(axis=1, dtype=float)
+        if learned >= myopic:
+            return policy
+        return policy._replace(estimates=self.backend.put(np.zeros(policy.estimates.shape, "f4")))
+
+    def _judge(
+        self, policy: paths.Policy, judged: list[Rule], wanted: int, seeds: list[int]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        backend, rules, count = self.backend, len(judged), _whole_batches(wanted)
         recorded = min(count, _RECORDED_PATHS if self.effort.comparisons else LANES)
         outcomes = backend.empty(rules * paths.OUTCOMES, count)
         history = backend.empty(rules * (self.years + 1) * self.axes, recorded)
-        table = backend.put(np.array([rule[1:] for rule in self.rules], np.int32))
-        future = self._future(count, *self.seeds[2:])
+        table = backend.put(np.array([rule[1:] for rule in judged], np.int32))
+        future = self._future(count, *seeds)
         arguments = (self.ecosystem, future, policy, table, outcomes, history)
         self._run(paths.follow, rules, count, arguments, self.years)
         return (

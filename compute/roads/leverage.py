@@ -63,12 +63,13 @@ def _scaled(scenario: RoadScenario, name: str, factor: float) -> RoadScenario:
 def _worths(
     variants: Sequence[RoadScenario], seed: int, progress: Progress, stage: str
 ) -> list[Worth]:
-    device, effort, worths = choose_device("auto"), None, []
-    for number, scenario in enumerate(variants):
+    device, effort = choose_device("auto"), None
+    worths: list[Worth] = []
+    for scenario in variants:
         assert scenario.road is not None
         assessment = Site(scenario).assess(scenario.road, scenario.mitigation)
         effort = effort or replace(preview_effort(assessment), comparisons=False)
-        part = Progress(lambda *_, done=number / len(variants): progress.report(done, stage))
+        part = Progress(lambda *_: progress.report(len(worths) / len(variants), stage))
         value = value_assessed(assessment, effort, device, seed, part)
         worths.append(Worth(value.net_value, value.expected_deaths))
     return worths

@@ -23,7 +23,7 @@ CLASSES = dict(enumerate(("primary", "marginal", "other", "clear", "barrier")))
 
 def made_up(heights=0.0, cover=CLEAR, *, size=(3000, 2000), cell=25.0, road=None, **settings):
     """A scenario on (0, 0) to `size`. Heights and cover are constants or functions of x and y."""
-    grid = Grid(0.0, float(size[1]), cell, round(size[1] / cell), round(size[0] / cell))
+    grid = Grid(0.0, float(size[1]), float(cell), round(size[1] / cell), round(size[0] / cell))
     x, y = np.meshgrid(grid.x, grid.y)
 
     def raster(rule, dtype):
