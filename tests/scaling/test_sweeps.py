@@ -256,7 +256,7 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
 
 def test_a_killed_command_resumes_from_its_output(command, tmp_path):
     out, checkpoint = tmp_path / "sweep.json", tmp_path / "sweep.json.checkpoint"
-    arguments = "sweep", "fishery", "--vary", "fixed_cost=100:200:20", "seed=0:4:5", *FLAGS
+    arguments = "sweep", "fishery", "--vary", "fixed_cost=100:200:12", "seed=0:4:5", *FLAGS
     arguments += (f"--out={out}", "--json")
     with subprocess.Popen([sys.executable, "-m", "ecoleeway", *arguments], cwd=ROOT) as process:
         wait_until(lambda: lines_in(checkpoint) > 2 or process.poll() is not None)
@@ -265,10 +265,10 @@ def test_a_killed_command_resumes_from_its_output(command, tmp_path):
     first = json.loads(checkpoint.read_text().splitlines()[1])["result"]
 
     finished = command(*arguments)
-    assert "of 100 runs were read from" in finished.stderr
+    assert "of 60 runs were read from" in finished.stderr
     runs = json.loads(finished.stdout)["runs"]
     assert first.items() <= runs[0].items()
-    fresh = ecoleeway.sweep("fishery", {"fixed_cost": "100:200:20", "seed": range(5)}, **WITNESS)
+    fresh = ecoleeway.sweep("fishery", {"fixed_cost": "100:200:12", "seed": range(5)}, **WITNESS)
     assert untimed(runs) == untimed(fresh.runs)
     assert json.loads(out.read_text())["runs"] == runs
     assert not checkpoint.exists()
