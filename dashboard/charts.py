@@ -58,23 +58,10 @@ def axis(title: str, **options: Any) -> dict[str, Any]:
 
 
 class _UnthemedPlotly(pn.pane.Plotly):
-    """The Material page overwrites the layout of each plot that it meets. This puts it back.
-
-    Panel also redraws every plot after any change to the page. This skips those of the same size.
-    """
+    """The Material page overwrites the layout of each plot that it meets. This puts it back."""
 
     priority = None
     _RESTORE = """
-        if (window.Plotly && !Plotly.skipsIdleResizes) {
-            const relayout = Plotly.relayout
-            Plotly.skipsIdleResizes = true
-            Plotly.relayout = (plot, change, ...rest) => {
-                const {width, height} = plot._fullLayout ?? {}
-                const same = change.width === width && change.height === height
-                if (same && Object.keys(change).length === 2) return Promise.resolve(plot)
-                return relayout(plot, change, ...rest)
-            }
-        }
         const {meta, font} = cb_obj.layout
         if (meta && font.size !== meta.font.size) cb_obj.layout = {...meta, meta}
     """

@@ -26,6 +26,11 @@ _SIDEBAR_PIXELS, _LARGE_TYPE = 320, 1.3
 _FRAME_STYLE = {"@media (max-width: 860px)": {"& .header .title": {"display": "none"}}}
 
 
+def _is_loading() -> bool:
+    """Panel drops changes that are made while the browser is still loading the page."""
+    return pn.state.location is not None and not pn.state.loaded
+
+
 class Shell(pn.viewable.Viewer):
     """Opens the tool named by ``?page=`` in the address, or else the start page.
 
@@ -106,18 +111,17 @@ class Shell(pn.viewable.Viewer):
                     self._acting = False
                     self._show()
 
-        # Panel drops held changes that are made while the browser is still loading the page.
         def once_loaded(*arguments: Any) -> None:
-            if pn.state.loaded or pn.state.location is None:
-                act(*arguments)
-            else:
+            if _is_loading():
                 pn.state.onload(partial(act, *arguments))
+            else:
+                act(*arguments)
 
         return {name: partial(once_loaded, action) for name, action in actions.items()}
 
     def _show(self) -> None:
         """Bring the frame and the browser's copy into line with the workshop."""
-        if self._acting:
+        if self._acting or (self._frame.main and _is_loading()):
             return
         desk = self._visit.desk
         self._browser.page = desk.tool.key if desk else _START

@@ -14,7 +14,7 @@ class Browser(Messenger):
     page = param.String("")
     type_scale = param.Number(1)
 
-    _esm = asset("messages.js") + asset("browser.js")
+    _esm = asset("plotly_fixes.js") + asset("messages.js") + asset("browser.js")
     _stylesheets: ClassVar = [asset("text.css"), asset("board.css")]
 
     def store(self, keep: dict[str, str], drop: list[str], wipe: bool = False) -> None:

@@ -84,13 +84,11 @@ class Comparison:
     def lead(self) -> str:
         if len(self.entries) == 1:
             return "Nothing to compare yet. Move a lever under “Explore”, then press “Pin”."
-        met, goals = self._goals_met(), len(self.goals())
-        best = [f"“{name}”" for name, n in zip(self._names, met, strict=True) if n == max(met)]
-        score = f"all {goals}" if max(met) == goals else f"{max(met)} of the {goals}"
-        if len(best) == len(met):
-            return f"Every choice meets {score} goals."
+        (baseline, *met), goals = self._goals_met(), len(self.goals())
+        best = [f"“{name}”" for name, n in zip(self._names[1:], met, strict=True) if n == max(met)]
         who = f"{', '.join(best[:-1])} and {best[-1]} meet" if best[1:] else f"{best[0]} meets"
-        return f"{who} {score} goals{'' if max(met) == goals else ', which is the most'}."
+        most = ", the most of the options" if len(best) < len(met) else ""
+        return f"{who} {max(met)} of the {goals} goals{most}. The baseline meets {baseline}."
 
     def tables(self) -> list[Exhibit]:
         tables: list[Exhibit] = [self._figures(), self._goal_table()]

@@ -10,7 +10,7 @@ from ecoleeway.dashboard.charts import Chart, Picture, side_by_side
 from ecoleeway.dashboard.exhibits import Drawing, Exhibit, Table
 from ecoleeway.dashboard.spreadsheets import file_name
 
-_COLUMNS_IN_HALF_A_ROW = 3
+_COLUMNS_IN_HALF_A_ROW = 4
 
 
 class _Sheet:

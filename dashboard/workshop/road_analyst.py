@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 import numpy as np
+from markupsafe import Markup
 
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads import leverage
@@ -18,11 +19,13 @@ from ecoleeway.dashboard.roads.map_layers import OtherRoad, map_layers, other_ro
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.still_map import still_map
 from ecoleeway.dashboard.roads.uploads import Uploads, portable
+from ecoleeway.dashboard.text import joined, tag
 from ecoleeway.dashboard.tool import Analyst, Appraisal, Assumption, Entry, Measure, Snapshot
 from ecoleeway.dashboard.workshop.road_snapshots import question_in
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.settings import QUANTITIES
 
+_KEY = Markup('<span style="margin-right: 1em"><b style="color: {}">━━</b> {}</span>')
 _MILLION = "$ million", 1e6
 _PRICES = {
     "shortcut": ("existing_road", "fuel_price", "fuel_volatility"),
@@ -56,14 +59,7 @@ class RoadAnalyst(Analyst):
             ("net_value", "Net value", money, 1, *_MILLION),
             ("construction_cost", "Cost to build", money, -1, *_MILLION),
             ("expected_deaths", "Deaths over the road's life", "{:,.0f}".format, -1, "animals"),
-            (
-                "chance_below_floor",
-                "Chance of falling below the floor",
-                "{:.1%}".format,
-                -1,
-                "%",
-                0.01,
-            ),
+            ("chance_below_floor", "Chance of a dip below its floor", "{:.1%}".format),
             ("animals_at_risk", "Animals at risk a year", "{:.2%}".format),
             ("length_m", "Length", sentences.kilometres),
         ]
@@ -113,7 +109,9 @@ class RoadAnalyst(Analyst):
         reading = "The black road, with its moves and hot spots, is the baseline's."
         reading += f" On the same route: {', '.join(same)}." if same else ""
         reading += f" On other terrain, and not drawn: {', '.join(elsewhere)}." if elsewhere else ""
-        drawn = still_map(map_layers(base, base), other_roads(place.grid, roads))
+        others = other_roads(place.grid, roads, base.road.points[[0, -1]])
+        key = (_KEY.format(road.colour, road.tip) for road in roads)
+        drawn = tag("p", joined(key)) + still_map(map_layers(base, base), others)
         return [
             Drawing("Roads overlaid", reading, drawn, _lines_of(lines)),
             _trade_off(entries, values),
@@ -192,16 +190,15 @@ def _lines_of(roads: dict[str, Assessment]) -> Table:
 
 
 def _trade_off(entries: Sequence[Entry], values: Sequence[RoadValue]) -> Picture:
-    traces = [
-        {
-            "type": "scatter", "mode": "markers", "name": plain(entry.name),
-            "x": [value.expected_deaths], "y": [value.net_value / 1e6],
-            "marker": {"size": 17, "color": entry.colour, "line": {"width": 3 * (not value.feasible)},
-                       "symbol": ("diamond" if entry is entries[0] else "circle") + "-open" * (not value.feasible)},
-            "hovertemplate": "%{x:,.0f} deaths, $%{y:,.1f} million",
-        }
-        for entry, value in zip(entries, values, strict=True)
-    ]  # fmt: skip
+    traces = []
+    for entry, value in zip(entries, values, strict=True):
+        symbol = ("diamond" if entry is entries[0] else "circle") + "-open" * (not value.feasible)
+        traces.append(
+            {"type": "scatter", "mode": "markers", "name": plain(entry.name),
+             "x": [value.expected_deaths], "y": [value.net_value / 1e6],
+             "marker": {"size": 17, "color": entry.colour, "symbol": symbol},
+             "hovertemplate": "%{x:,.0f} deaths, $%{y:,.1f} million"}
+        )  # fmt: skip
     layout = {
         "xaxis": axis("Deaths over the road's life", rangemode="tozero"),
         "yaxis": axis("Net value ($ million)"),
@@ -214,7 +211,7 @@ def _trade_off(entries: Sequence[Entry], values: Sequence[RoadValue]) -> Picture
 def _assumptions(question: Question, built: Assessment) -> list[Assumption]:
     scenario, here = portable(question.scenario), "this scenario"
     sources, measures = scenario.sources, built.mitigation
-    route = "; ".join(f"{x:.0f}, {y:.0f}" for x, y in question.road.points.tolist())
+    route = " ".join(f"({x:.0f}, {y:.0f})" for x, y in question.road.points.tolist())
     fences = "; ".join(f"{start:.0f} to {stop:.0f}" for start, stop in measures.fences)
     classes = "; ".join(f"{code}: {name}" for code, name in sorted(scenario.classes.items()))
     return [

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pytest
@@ -59,10 +60,15 @@ def comparison(page):
 
 
 def make_quick(page, tool):
-    if tool == "road":
-        page.get_by_role("button", name="Every other setting").click()
-        type_into_lever(page, "Paths", 900)
-        page.get_by_role("button", name="Make this the baseline").click()
+    coarser = {
+        "road": ("Every other setting", "Paths", 900),
+        "fishery": ("Numerical settings", "Grid resolution", 20),
+        "model": ("Numerical settings", "Grid resolution", 61),
+    }
+    section, *lever = coarser[tool]
+    page.get_by_role("button", name=section).click()
+    type_into_lever(page, *lever)
+    page.get_by_role("button", name="Make this the baseline").click()
 
 
 @pytest.mark.parametrize("tool", CASES)
@@ -118,13 +124,16 @@ def test_from_levers_to_a_report_that_the_command_line_confirms(new_page, comman
     expect(paper.locator(".chart:not(:has(svg, img))")).to_have_count(0)
     expect(paper.locator("img[src=x]")).to_have_count(0)
 
-    figures = paper.locator(".exhibit").first
-    for column, again in enumerate(paper.locator(".again").all()):
-        scenario = downloaded(paper, again.get_by_role("link").click, tmp_path)
-        _, *arguments = shlex.split(again.locator(".command").inner_text())
+    def rerun(scenario, line):
+        _, *arguments = shlex.split(line)
         arguments[arguments.index(scenario.name)] = scenario
-        printed = json.loads(command(*arguments, "--json").stdout)
-        for label, key in case.figures.items():
-            cell = figures.locator("tr", has_text=label).locator("data").nth(column)
-            assert float(cell.get_attribute("value")) == printed[key]
-    assert column == 2
+        return json.loads(command(*arguments, "--json").stdout)
+
+    links, lines = paper.locator(".again a").all(), paper.locator(".command").all_inner_texts()
+    scenarios = [downloaded(paper, link.click, tmp_path) for link in links]
+    with ThreadPoolExecutor() as pool:
+        printed = list(pool.map(rerun, scenarios, lines))
+    assert len(printed) == 3
+    for label, key in case.figures.items():
+        cells = paper.locator(".exhibit").first.locator("tr", has_text=label).locator("data").all()
+        assert [float(cell.get_attribute("value")) for cell in cells] == [p[key] for p in printed]

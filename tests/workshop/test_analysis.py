@@ -13,13 +13,13 @@ from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads import leverage as road_leverage
 from ecoleeway.compute.viability.leverage import share_swings, smallest_turns
 from ecoleeway.dashboard.charts import Picture, axis, plain
-from ecoleeway.dashboard.roads.analyst import RoadAnalyst
 from ecoleeway.dashboard.roads.uploads import Uploads
 from ecoleeway.dashboard.viability import answers, downloads
 from ecoleeway.dashboard.viability.analyst import ViabilityAnalyst
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.dashboard.workshop.comparison import Comparison, entries_of
 from ecoleeway.dashboard.workshop.records import Option
+from ecoleeway.dashboard.workshop.road_analyst import RoadAnalyst
 from ecoleeway.dashboard.workshop.tools import TOOLS
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.scenario import load_scenario as load_road
@@ -132,5 +132,6 @@ def test_the_kernels_files_agree_on_its_size(tmp_path):
     box = np.prod(question.model.highs - question.model.lows)
     surface, grid = (pyvista.read(tmp_path / f"kernel.{kind}") for kind in ("vtp", "vti"))
     assert surface.volume / box == pytest.approx(share, abs=0.02)
-    assert grid["viable"].mean() == pytest.approx(share, abs=0.03)
+    grid["inside"] = grid["viable"].astype(float)
+    assert grid.integrate_data()["inside"][0] / box == pytest.approx(share, abs=0.02)
     assert list(grid.field_data["axes"]) == question.model.state_names
