@@ -164,10 +164,9 @@ class _Batch:
             ahead += len(lot[index])
         if lot:
             futures = self._submit(_do_piece, [*lot.values()], work=self._work, version=__version__)
+            assert self._client.loop is not None
             for index, future in zip(lot, futures, strict=True):
-                asyncio.run_coroutine_threadsafe(
-                    self._fetch(index, future), self._client.loop.asyncio_loop
-                )
+                self._client.loop.add_callback(self._fetch, index, future)
 
     def take_result(self) -> tuple[int, Any] | None:
         """The next result, or None if none comes in a moment."""
