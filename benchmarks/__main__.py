@@ -13,6 +13,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
+from benchmarks.ceilings import ceilings
 from ecoleeway.compute.devices import Device, choose_device
 from ecoleeway.compute.threads import THREADS
 
@@ -44,16 +45,16 @@ def hardware(device: Device) -> str:
 
 
 def run_group(group: str, device: Device, folder: Path) -> None:
+    path = folder / f"{device.kind}.json"
+    stored = json.loads(path.read_text("utf-8")) if path.exists() else {"format": 1, "groups": {}}
     rows = []
     for row in getattr(import_module(f"benchmarks.{GROUPS[group]}"), group)(device):
         print({k: float(f"{v:.3g}") if type(v) is float else v for k, v in row.items()}, flush=True)
         rows.append(row)
-    path = folder / f"{device.kind}.json"
-    stored = json.loads(path.read_text("utf-8")) if path.exists() else {"format": 1, "groups": {}}
-    stored["groups"][group] = {"hardware": hardware(device), "rows": rows}
-    if device.is_gpu and any("floor_seconds" in row for row in rows):
-        stored["ceilings"] = import_module("benchmarks.ceilings").ceilings()
-    path.write_text(json.dumps(stored, indent=1, ensure_ascii=False) + "\n", "utf-8")
+        stored["groups"][group] = {"hardware": hardware(device), "rows": rows}
+        if "floor_seconds" in row:
+            stored["ceilings"] = ceilings()
+        path.write_text(json.dumps(stored, indent=1, ensure_ascii=False) + "\n", "utf-8")
 
 
 def main() -> int:

@@ -14,6 +14,7 @@ from ecoleeway.compute.devices import Device, free_memory
 # One line of results: `work`, `by`, `seconds`, and whatever else is known about it.
 Row = dict[str, Any]
 OURS = "Ecoleeway"
+_SECONDS_TO_RUN_ONCE = 8
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -24,7 +25,7 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
 def median_seconds(work: Callable[[], Any], budget: float = 0.5) -> float:
     """Of warm runs: at least three, unless they are slow. A result's own `seconds` count."""
     times: list[float] = []
-    while sum(times) < budget or (len(times) < 3 and sum(times) < 8):
+    while sum(times) < budget or (len(times) < 3 and sum(times) < 2 * _SECONDS_TO_RUN_ONCE):
         result, seconds = timed(work)
         times.append(getattr(result, "seconds", seconds))
         del result
@@ -38,9 +39,10 @@ def measure(
     warm_up = small or work
     first = timed(warm_up)[1]
     row = {"compile_seconds": max(0.0, first - timed(warm_up)[1])}
-    row["seconds"] = median_seconds(work)
     with _peak_bytes(device) as peak:
-        result = work()
+        result, seconds = timed(work)
+    slow = seconds > _SECONDS_TO_RUN_ONCE
+    row["seconds"] = getattr(result, "seconds", seconds) if slow else median_seconds(work)
     return result, row | {"megabytes": peak[0] / 1e6}
 
 

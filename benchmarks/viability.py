@@ -92,7 +92,7 @@ def population(device: Device) -> Iterator[Row]:
     our_errors = int((viable.values != truth).sum())
     # One action for each point, held for 16 Runge–Kutta steps, in each of ten sweeps.
     least = floor(device, 8 * 10 * kernel.states, 10 * 16 * 30 * kernel.states)
-    yield work | row | least | {"answer": f"{our_errors} points misjudged"}
+    yield work | row | least | {"answer": f"{our_errors} misjudged"}
 
     chosen: Row = {}
     for accuracy in reversed(level_set.ACCURACIES):
@@ -103,7 +103,7 @@ def population(device: Device) -> Iterator[Row]:
         if chosen and errors > our_errors:
             break
         by = f"hj_reachability, `{accuracy}`"
-        chosen = row | {"by": by, "answer": f"{errors} points misjudged", "megabytes": None}
+        chosen = row | {"by": by, "answer": f"{errors} misjudged", "megabytes": None}
         if errors > our_errors:
             break
     yield work | chosen

@@ -21,6 +21,7 @@ class Urgency(IntEnum):
     PREVIEW = 0
     FULL = 1
     BACKGROUND = 2
+    SEARCH = 3
 
 
 class Job(Generic[Result]):

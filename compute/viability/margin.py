@@ -116,6 +116,11 @@ def solve_outlook(
                 f"The kernel was still changing after {model.duration(lasted)}: these states "
                 "last at least that long."
             )
+    if len(model.states) > 3:
+        notes.append(
+            f"A grid over {len(model.states)} states is coarse, so it finds too little: "
+            "read the share as a lower bound."
+        )
     if (undefined := backend.download(status)[UNDEFINED_AT]) >= 0:
         notes.append(undefined_step_note(model, grid.points(undefined)))
     # Under noise, one simulated future says nothing.

@@ -12,7 +12,7 @@ import numpy as np
 
 from ecoleeway.compute.devices import Device
 from ecoleeway.compute.progress import Progress
-from ecoleeway.compute.spreading import Workers
+from ecoleeway.compute.spreading import Workers, joint_device
 from ecoleeway.compute.viability.grids import Grid
 from ecoleeway.compute.viability.options import Options
 from ecoleeway.compute.viability.solvers import Searched, WitnessSolver, points_as_searched
@@ -42,7 +42,7 @@ class _PieceSearch:
 
 
 class SharedWitnessSolver(WitnessSolver):
-    """After a search, `device` tells what the workers used: "cpu", "cuda" or "cpu+cuda"."""
+    """After a search, `device` tells what the workers used."""
 
     def __init__(
         self, scenario: Scenario, options: Options, progress: Progress, workers: Workers
@@ -60,8 +60,7 @@ class SharedWitnessSolver(WitnessSolver):
         work = _PieceSearch(self.scenario.document, self._their_options, grid)
         done = dict(self._workers.map(work, pieces, self.backend.progress, "Searching for plans"))
         found, devices = zip(*(done[index] for index in range(len(pieces))), strict=True)
-        kinds = sorted({device.kind for device in devices})
-        self.device = Device("+".join(kinds), max(device.note for device in devices))
+        self.device = joint_device(devices)
         fates, culprits, chances = zip(*found, strict=True)
         return Searched(
             np.concatenate(fates),
