@@ -24,12 +24,12 @@ def copy_as_installed(site: Path) -> None:
 def main() -> int:
     mypy = [sys.executable, "-m", "mypy", "--config-file", str(CONFIG)]
     mypy += ["--cache-dir", str(ROOT / ".mypy_cache")]
-    import_linter = [str(Path(sys.executable).with_name("lint-imports")), "--config", str(CONFIG)]
+    import_linter = [str(Path(sys.executable).with_name("lint-imports")), str(CONFIG)]
     with tempfile.TemporaryDirectory() as folder:
         site = Path(folder)
         copy_as_installed(site)
         failed = subprocess.run([*mypy, "ecoleeway", "app.py"], cwd=site).returncode
-        failed |= subprocess.run([*import_linter, "--no-cache"], cwd=site).returncode
+        failed |= subprocess.run([*import_linter, "--no-cache", "--no-logo"], cwd=site).returncode
         canary = site / "ecoleeway" / "compute" / "canary.py"
         canary.write_text(CANARY)
         report = subprocess.run([*mypy, str(canary)], cwd=site, capture_output=True, text=True)

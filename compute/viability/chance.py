@@ -66,7 +66,7 @@ def simulate_futures(
         chance=chance,
         chance_se=math.sqrt(chance * (1 - chance) / runs),
         lower_bound=lower_bound,
-        times=np.arange(timing.steps + 1) * timing.step,
+        times=np.linspace(0, timing.steps * timing.step, timing.steps + 1),
         paths={name: rollouts.paths[..., k] for k, name in enumerate(model.state_names)},
         controls={c.name: rollouts.controls[..., k] for k, c in enumerate(model.controls)},
         _backend=backend,

@@ -81,8 +81,8 @@ def undefined_step_note(model: Model, state: Floats) -> str:
             ("formula of", model.states, formulas),
             ("limit", model.limits, dynamics.slacks(model, states, controls)),
         )
-        for item, finite in zip(items, np.isfinite(values).all(axis=0), strict=True)
-        if not finite
+        for item, column in zip(items, values.T, strict=True)
+        if not np.isfinite(column).all()
     ]
     where = ", ".join(f"{n} = {v:.4g}" for n, v in zip(model.state_names, state, strict=True))
     subject = f"{culprits[0]} gives" if culprits else "A later step gives"

@@ -4,7 +4,7 @@ Each gathers a batch of the points that need work, steps them all in one plain l
 looks their successors up one by one. `scratch` holds `BATCH` numbers for each of its rows.
 """
 
-from numpy import int64, uint64
+from numpy import uint64
 
 from .codes import ALIVE
 from .model import (
@@ -63,9 +63,9 @@ def sweep_nearest(
             for slot in range(tried):
                 point = scratch[uint64(pending)] = scratch[slot]
                 found = read_five(scratch, BATCH + slot, BATCH)
-                pending += not is_saved(int64(point), found, sweep, fates, status)
+                pending += not is_saved(int(point), found, sweep, fates, status)
         for slot in range(pending):
-            mark_broken(int64(scratch[slot]), sweep, fates, status)
+            mark_broken(int(scratch[slot]), sweep, fates, status)
 
 
 @inline
@@ -103,9 +103,9 @@ def sweep_values(
     while index < last:
         pending = 0
         while pending < BATCH and index < last:
-            slot = uint64(pending)
-            scratch[slot], scratch[uint64(BEST) + slot] = index, -1.0
-            scratch[uint64(FAULT) + slot] = 0.0
+            free = uint64(pending)
+            scratch[free], scratch[uint64(BEST) + free] = index, -1.0
+            scratch[uint64(FAULT) + free] = 0.0
             pending += awaits_update(index, *job)
             index += 1
         for choice in range(choices):
@@ -119,7 +119,7 @@ def sweep_values(
                 scratch[BEST + slot] = max(value, scratch[BEST + slot])
             for slot in range(tried):
                 point, best, fault = (
-                    int64(scratch[slot]),
+                    int(scratch[slot]),
                     scratch[BEST + slot],
                     scratch[FAULT + slot],
                 )
