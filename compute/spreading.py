@@ -1,10 +1,11 @@
 """Independent pieces of work, done here one after another or spread over a cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Protocol, TypeVar
 
+from ecoleeway.compute.devices import Device
 from ecoleeway.compute.progress import Progress
 from ecoleeway.models.errors import InputError
 
@@ -43,6 +44,12 @@ class ThisMachine:
         for index, piece in enumerate(pieces):
             report(0, stage)
             yield index, work(piece, Progress(report))
+
+
+def joint_device(used: Collection[Device]) -> Device:
+    """What workers used between them, to report: "cpu", "cuda" or "cpu+cuda"."""
+    kinds = sorted({device.kind for device in used})
+    return Device("+".join(kinds), max((device.note for device in used), default=""))
 
 
 @contextmanager

@@ -4,17 +4,18 @@ import threading
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from ecoleeway.compute.devices import choose_device
+from ecoleeway.compute.devices import Device, choose_device
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.findings import RoadSearch
+from ecoleeway.compute.roads.inputs import SEED, load_usable
 from ecoleeway.compute.roads.valuation import RoadValue, value_scenario
-from ecoleeway.models.errors import InputError
+from ecoleeway.compute.roads.valuer import Valuer
+from ecoleeway.compute.spreading import workers_at
 from ecoleeway.models.files import FilePath
 from ecoleeway.models.quantity import Quantity
-from ecoleeway.models.roads.scenario import Inputs, RoadScenario, load_scenario
+from ecoleeway.models.roads.scenario import Inputs
 from ecoleeway.models.scenario import ScenarioSource
 
-_SEED = Quantity("seed", 0, "Seed", low=0, high=2**53, whole=True)
 _TIME_LIMIT = Quantity("time_limit", 0, "Time limit", "s", low=0)
 
 
@@ -33,8 +34,10 @@ def road_value(
     parts: `terrain`, `cover`, `classes`, `road` (a file or points), `start`, `end` and `no_go`,
     with `terrain_crs`, `cover_crs`, `road_crs` and `height_unit` for files that lack them.
     """
-    chosen, seed = choose_device(device), _SEED.check(seed)
-    return value_scenario(_load(scenario, settings, inputs), chosen, seed, progress or Progress())
+    chosen, seed = choose_device(device), SEED.check(seed)
+    return value_scenario(
+        load_usable(scenario, settings, inputs), chosen, seed, progress or Progress()
+    )
 
 
 def road_search(
@@ -47,6 +50,7 @@ def road_search(
     stop: threading.Event | None = None,
     device: str = "auto",
     seed: int = 0,
+    scheduler: str | None = None,
     progress: Progress | None = None,
     **inputs: Unpack[Inputs],
 ) -> RoadSearch:
@@ -54,7 +58,8 @@ def road_search(
 
     The inputs are those of `road_value`. Setting `stop`, or passing `time_limit` seconds, ends the
     breeding, and the best roads so far are then valued. The search saves each generation to
-    `checkpoint`, and goes on from that file if it exists.
+    `checkpoint`, and goes on from that file if it exists. Given the address of a Dask `scheduler`,
+    its workers value the roads.
     """
     from ecoleeway.compute.roads.search import Search  # Valuing alone needs no pymoo.
 
@@ -62,20 +67,10 @@ def road_search(
         settings = {**(settings or {}), "generations": generations}
     if time_limit is not None:
         time_limit = _TIME_LIMIT.check(time_limit)
-    chosen, seed, progress = choose_device(device), _SEED.check(seed), progress or Progress()
-    search = Search(_load(scenario, settings, inputs), chosen, seed, checkpoint)
-    search.run(progress, stop=stop, time_limit=time_limit)
-    return search.finish(progress)
-
-
-def _load(
-    source: ScenarioSource, settings: Mapping[str, Any] | None, inputs: Inputs
-) -> RoadScenario:
-    scenario = load_scenario(source, settings, **inputs)
-    if scenario.unmapped and len(scenario.unmapped) == len(scenario.landscape.code_shares):
-        raise InputError(
-            f"None of the cover's codes has a habitat class: "
-            f"{', '.join(map(str, scenario.unmapped))[:400]}. "
-            "Give a table with the columns code and habitat (--classes)."
-        )
-    return scenario
+    here = choose_device(device) if scheduler is None else Device("cpu")
+    seed, progress = SEED.check(seed), progress or Progress()
+    loaded = load_usable(scenario, settings, inputs)
+    with workers_at(scheduler) as workers:
+        search = Search(loaded, here, seed, checkpoint, Valuer(workers, device))
+        search.run(progress, stop=stop, time_limit=time_limit)
+        return search.finish(progress)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ecoleeway.compute.devices import Device
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.assessment import Assessment, Site
 from ecoleeway.compute.roads.checkpoint import SearchState
@@ -19,8 +18,10 @@ from ecoleeway.compute.roads.valuation import (
     RoadValue,
     full_effort,
     preview_effort,
-    value_assessed,
+    problem_of,
+    value_operated,
 )
+from ecoleeway.compute.roads.valuer import Valuer
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.road import Road
 
@@ -38,7 +39,7 @@ def mean_distance(first: np.ndarray, second: np.ndarray) -> float:
 class Finals:
     site: Site
     judge: Judge
-    device: Device
+    valuer: Valuer
     seed: int
     progress: Progress
 
@@ -51,10 +52,7 @@ class Finals:
             raise self._nothing_feasible(state.roads)
         rows = self._distinct_rows(shortlist, distinct)
         entrants = [*(Road(shortlist.genes[row]) for row in rows), *baselines.values()]
-        values = [
-            self._value(self.site.assess(road), index, len(entrants), preview)
-            for index, road in enumerate(entrants)
-        ]
+        values = self._value([self.site.assess(road) for road in entrants], preview)
         roads, compared = (
             values[: len(rows)],
             dict(zip(baselines, values[len(rows) :], strict=True)),
@@ -92,11 +90,18 @@ class Finals:
                 lines[row] = line
         return list(lines)[: self.site.scenario.settings["finalists"]]
 
-    def _value(self, assessment: Assessment, index: int, count: int, preview: bool) -> RoadValue:
-        effort = preview_effort(assessment) if preview else full_effort(self.site.scenario)
-        part = Progress(lambda share, _: self.progress.report((index + share) / count, _STAGE))
-        value = value_assessed(assessment, effort, self.device, self.seed, part)
-        return replace(value, notes=tuple(assessment.built.problems))
+    def _value(self, assessments: list[Assessment], preview: bool) -> list[RoadValue]:
+        full = full_effort(self.site.scenario)
+        efforts = [preview_effort(each) if preview else full for each in assessments]
+        pieces = list(zip(map(problem_of, assessments), efforts, strict=True))
+        results = self.valuer.operate(pieces, self.seed, self.progress, _STAGE)
+        values = []
+        for assessment, effort, result in zip(assessments, efforts, results, strict=True):
+            if isinstance(result, Exception):
+                raise result
+            value = value_operated(assessment, effort, self.seed, result)
+            values.append(replace(value, notes=tuple(assessment.built.problems)))
+        return values
 
     def _nothing_feasible(self, roads: Generation) -> InputError:
         nearest = roads.violation.argmin()

@@ -5,13 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ecoleeway.compute.devices import Device
-from ecoleeway.compute.progress import Cancelled, Progress
+from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.assessment import Site
-from ecoleeway.compute.roads.backends import backend_for
-from ecoleeway.compute.roads.control import Problem, operate
 from ecoleeway.compute.roads.generation import OUTLINE_POINTS, Generation
-from ecoleeway.compute.roads.valuation import full_effort
+from ecoleeway.compute.roads.valuation import full_effort, problem_of
+from ecoleeway.compute.roads.valuer import Valuer
 from ecoleeway.models.roads.road import Road
 
 _ROADS_BETWEEN_REPORTS = 16
@@ -20,8 +18,8 @@ _ROADS_BETWEEN_REPORTS = 16
 class Judge:
     """A road that cannot be measured or valued is marked as infinitely infeasible."""
 
-    def __init__(self, site: Site, device: Device, seed: int) -> None:
-        self._site, self._backend = site, backend_for(device)
+    def __init__(self, site: Site, valuer: Valuer, seed: int) -> None:
+        self._site, self._valuer = site, valuer
         # Finalists are judged on the seed's own paths, which must have had no say in choosing them.
         self._seed = seed + 2**64
         effort = full_effort(site.scenario).reduced_to(site.scenario.settings["search_paths"])
@@ -59,24 +57,27 @@ class Judge:
         self, roads: Generation, rows: Iterable[int], report: Callable[[], None]
     ) -> list[int]:
         """Put the full model's outcomes in `roads`. Return the rows for which that worked."""
-        valued, rows = [], list(rows)
+        assessed = {}
         for index in rows:
+            report()
             try:
-                assessment = self._site.assess(Road(roads.genes[index]))
-                problem = Problem(assessment.herds, self._site.economy, assessment.profit)
-                progress = Progress(lambda *_: report())
-                learned = operate(
-                    problem, self._effort, self._seed, self._backend, progress
-                ).learned
-                if not np.isfinite(learned.value + learned.deaths):
-                    raise FloatingPointError("its value is not a number")
-            except Cancelled:
-                raise
+                assessed[index] = problem_of(self._site.assess(Road(roads.genes[index])))
             except Exception as error:
                 self._fail(roads, index, error)
-            else:
+        pieces = [(problem, self._effort) for problem in assessed.values()]
+        progress = Progress(lambda *_: report())
+        results = self._valuer.operate(pieces, self._seed, progress, "Valuing roads")
+        valued = []
+        for index, result in zip(assessed, results, strict=True):
+            if isinstance(result, Exception):
+                self._fail(roads, index, result)
+                continue
+            learned = result.operation.learned
+            if np.isfinite(learned.value + learned.deaths):
                 roads.outcomes[index] = learned.value, learned.deaths
                 valued.append(index)
+            else:
+                self._fail(roads, index, FloatingPointError("its value is not a number"))
         return valued
 
     def _fail(self, roads: Generation, index: int, error: Exception) -> None:

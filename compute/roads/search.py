@@ -28,6 +28,8 @@ from ecoleeway.compute.roads.generation import Generation
 from ecoleeway.compute.roads.judging import Judge
 from ecoleeway.compute.roads.surrogate import Surrogate
 from ecoleeway.compute.roads.valuation import compile_for
+from ecoleeway.compute.roads.valuer import Valuer
+from ecoleeway.compute.spreading import ThisMachine
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.files import FilePath, check_destination
 from ecoleeway.models.roads.road import Mitigation, Road
@@ -47,7 +49,9 @@ class Search:
         device: Device,
         seed: int = 0,
         checkpoint: FilePath | None = None,
+        valuer: Valuer | None = None,
     ) -> None:
+        """Roads are valued on `device`, unless a `valuer` does that elsewhere."""
         if scenario.road is None:
             raise InputError("A search needs the road's two ends: give --start X,Y and --end X,Y.")
         self.ends = scenario.road.points[[0, -1]]
@@ -61,7 +65,8 @@ class Search:
         self._points = self._settings["intersection_points"] + 2
         self._distinct = self._settings["distinct_distance"] * span
         self._bounds = routes.search_bounds(self.site, self.ends)
-        self._judge = Judge(self.site, device, seed)
+        self._valuer = valuer or Valuer(ThisMachine(), device.kind)
+        self._judge = Judge(self.site, self._valuer, seed)
         self._checkpoint, self._seconds = checkpoint, 0.0
         nobody = Generation.unassessed(np.empty((0, self._points, 2)), self._judge.axes)
         self.state = SearchState(nobody, Surrogate.untrained(self._judge.axes))
@@ -111,11 +116,12 @@ class Search:
         if not self.state.generation:
             self.run(progress, time_limit=0)
         start, state = clock(progress), self.state
-        finals = Finals(self.site, self._judge, self._device, self._seed, progress)
+        finals = Finals(self.site, self._judge, self._valuer, self._seed, progress)
         roads, compared, front, surrogate = finals.hold(
             state, self.baseline_roads, self._distinct, preview
         )
-        notes = [*self.site.notes, *filter(None, [self._device.note])]
+        used = self._valuer.device_used
+        notes = [*self.site.notes, *filter(None, [self._device.note or used.note])]
         for name, baseline in compared.items():
             problems = " ".join(baseline.assessment.built.problems)
             notes += [f"The {name} baseline is not feasible. {problems}"] * bool(problems)
@@ -126,7 +132,7 @@ class Search:
             roads, compared, front, surrogate.error, state.generation, state.candidates,
             state.failures, len(surrogate.features),
             stopped_early=state.generation < self._settings["generations"],
-            seed=self._seed, device=self._device.kind,
+            seed=self._seed, device=used.kind,
             seconds=self._seconds + clock(progress) - start, notes=tuple(notes),
         )  # fmt: skip
 

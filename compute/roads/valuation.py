@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -131,15 +131,38 @@ def preview_effort(assessment: Assessment) -> Effort:
     return full_effort(assessment.site.scenario).reduced_to(paths)
 
 
+class Operated(NamedTuple):
+    operation: Operation
+    device: Device
+    seconds: float
+
+
+def problem_of(assessment: Assessment) -> Problem:
+    return Problem(assessment.herds, assessment.site.economy, assessment.profit)
+
+
+def operate_on(
+    problem: Problem, effort: Effort, device: Device, seed: int, progress: Progress
+) -> Operated:
+    """The costly part of a valuation."""
+    _compile(device, len(problem.herds), len(problem.economy.flows), progress)
+    start = clock(progress)
+    _refuse_too_large(problem, effort, device)
+    operation = operate(problem, effort, seed, backend_for(device), progress)
+    return Operated(operation, device, clock(progress) - start)
+
+
 def value_assessed(
     assessment: Assessment, effort: Effort, device: Device, seed: int, progress: Progress
 ) -> RoadValue:
-    site = assessment.site
-    compile_for(site.scenario, device, progress)
-    start = clock(progress)
-    problem = Problem(assessment.herds, site.economy, assessment.profit)
-    _refuse_too_large(problem, effort, device)
-    operation = operate(problem, effort, seed, backend_for(device), progress)
+    operated = operate_on(problem_of(assessment), effort, device, seed, progress)
+    return value_operated(assessment, effort, seed, operated)
+
+
+def value_operated(
+    assessment: Assessment, effort: Effort, seed: int, operated: Operated
+) -> RoadValue:
+    site, (operation, device, seconds) = assessment.site, operated
     learned, built = operation.learned, assessment.built
     return RoadValue(
         length_m=built.length,
@@ -157,7 +180,7 @@ def value_assessed(
         paths=effort.paths,
         seed=seed,
         device=device.kind,
-        seconds=clock(progress) - start,
+        seconds=seconds,
         notes=(*site.notes, *built.problems, *filter(None, [device.note])),
         assessment=assessment,
         operation=operation,
@@ -191,10 +214,14 @@ def value_scenario(
 
 
 def compile_for(scenario: RoadScenario, device: Device, progress: Progress) -> None:
+    _compile(device, len(scenario.species), scenario.settings["flow_levels"], progress)
+
+
+def _compile(device: Device, species: int, levels: int, progress: Progress) -> None:
     if not compile_kernels.cache_info().currsize:
         progress.report(0, "Loading the solver")
     with uncounted(progress):
-        compile_kernels(device.kind, len(scenario.species), scenario.settings["flow_levels"])
+        compile_kernels(device.kind, species, levels)
 
 
 @cache
@@ -204,5 +231,5 @@ def compile_kernels(device_kind: str, species: int = 1, levels: int = 3) -> None
     settings = {"years": 2, "block_size": 5100, "flow_levels": levels, "floor": [0.9] * species}
     site = Site(load_scenario("koala", settings))
     assessment = site.assess(Road.through([(0, 0), (4000, 5000)]), Mitigation(), backend)
-    problem = Problem(assessment.herds, site.economy, assessment.profit)
-    operate(problem, Effort(paths=2, queries=4, comparisons=False), 0, backend, Progress())
+    effort = Effort(paths=2, queries=4, comparisons=False)
+    operate(problem_of(assessment), effort, 0, backend, Progress())

@@ -8,6 +8,7 @@ import numpy as np
 from ecoleeway.compute.devices import choose_device
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.checkpoint import identify
+from ecoleeway.compute.roads.inputs import SEED, load_usable
 from ecoleeway.compute.roads.valuation import value_scenario
 from ecoleeway.compute.sweeps.values import Changes
 from ecoleeway.models.errors import refuse_unknown
@@ -16,8 +17,6 @@ from ecoleeway.models.roads.scenario import Inputs, RoadScenario
 from ecoleeway.models.roads.settings import QUANTITIES
 from ecoleeway.models.roads.species import read_species
 from ecoleeway.models.scenario import ScenarioSource
-from ecoleeway.roads import _SEED as SEED
-from ecoleeway.roads import _load as load_for_work
 
 OPTIONS = "search", *Inputs.__annotations__
 
@@ -36,7 +35,7 @@ class RoadStudy:
         refuse_unknown("option for a road scenario", options, OPTIONS)
         inputs: Any = dict(options)
         self._searches, self._seed = bool(inputs.pop("search", False)), SEED.check(seed)
-        self._first = load_for_work(source, {**settings, **_settings_in(first)}, inputs)
+        self._first = load_usable(source, {**settings, **_settings_in(first)}, inputs)
 
     @property
     def quantities(self) -> Mapping[str, Quantity]:

@@ -13,6 +13,7 @@ from ecoleeway.cli.common import (
     DeviceOption,
     JsonOption,
     ScenarioArgument,
+    SchedulerOption,
     SeedOption,
     SetOption,
     print_json,
@@ -65,14 +66,20 @@ def _point(option: str, text: str | None) -> tuple[float, float] | None:
     return x, y
 
 
+def own_data_in(options: dict[str, Any]) -> dict[str, Any]:
+    """The user's own data, from a command's options by name."""
+    ends = {key: _point(key, options[key]) for key in ("start", "end")}
+    return {key: options[key] for key in _INPUTS} | ends
+
+
 def _arguments(options: dict[str, Any]) -> dict[str, Any]:
     """What both commands hand to their function, from their options by name."""
     if options["out"] is not None:
         check_destination(options["out"])
     return {
         "settings": parse_assignments(options["assignments"] or []),
-        **{key: options[key] for key in ("device", "seed", *_INPUTS)},
-        **{key: _point(key, options[key]) for key in ("start", "end")},
+        **{key: options[key] for key in ("device", "seed")},
+        **own_data_in(options),
     }
 
 
@@ -106,7 +113,7 @@ def search(
     cover_crs: Crs = None, road_crs: Crs = None, height_unit: HeightUnit = None, out: Out = None,
     generations: Generations = None, time_limit: TimeLimit = None, checkpoint: Checkpoint = None,
     assignments: SetOption = None, device: DeviceOption = "auto", seed: SeedOption = 0,
-    as_json: JsonOption = False,
+    scheduler: SchedulerOption = None, as_json: JsonOption = False,
 ) -> None:  # fmt: skip
     """Search for the best roads between two ends. Ctrl-C stops with the best so far."""
     from ecoleeway.roads import road_search
@@ -114,7 +121,9 @@ def search(
     arguments = _arguments(context.params)
     arguments.update(generations=generations, time_limit=time_limit, checkpoint=checkpoint)
     with shown_progress() as progress, _stopped_by_interrupt() as stop:
-        result = road_search(scenario, stop=stop, progress=progress, **arguments)
+        result = road_search(
+            scenario, stop=stop, scheduler=scheduler, progress=progress, **arguments
+        )
     _deliver(result, _describe_search(result), out, as_json)
 
 

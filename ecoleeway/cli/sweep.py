@@ -40,7 +40,7 @@ Method = Annotated[str | None, typer.Option(metavar="auto|nearest|margin|witness
 Uncertainty = Annotated[str | None, typer.Option(metavar="none|chance|worst")]
 Confidence = Annotated[float | None, typer.Option(help="The least chance that counts.")]
 
-_PASSED_ON = "method", "points", "samples", "horizon", "uncertainty", "confidence", *roads._INPUTS
+_PASSED_ON = "method", "points", "samples", "horizon", "uncertainty", "confidence"
 # The results shown in the terminal, with their formats.
 _SHOWN = {
     "viable_share": ".2%", "length_m": ",.0f", "construction_cost": ",.0f", "net_value": ",.0f",
@@ -68,9 +68,7 @@ def sweep(
     from ecoleeway.compute.sweeps.result import ERROR, check_output
     from ecoleeway.compute.sweeps.values import parse_vary
 
-    given = context.params
-    options: dict[str, Any] = {key: given[key] for key in _PASSED_ON}
-    options |= {key: roads._point(key, given[key]) for key in ("start", "end")}
+    options = {key: context.params[key] for key in _PASSED_ON} | roads.own_data_in(context.params)
     options |= {"axes": viability.axis_names(axes), "at": parse_assignments(at or []) or None}
     kept = checkpoint
     if out is not None:

@@ -18,7 +18,7 @@ from ecoleeway.compute.viability import shared_search
 from tests.conftest import ROOT
 from tests.roads.page_files import ascii_grid
 from tests.scaling import jobs
-from tests.scaling.jobs import QUICK_ROAD, WITNESS, untimed
+from tests.scaling.jobs import QUICK_ROAD, SHORT_SEARCH, WITNESS, untimed
 from tests.scaling.loopback import Loopback, wait_until
 
 GRID = {"bycatch_ratio": "0.1:0.4:4", "fixed_cost": "100:200:6"}
@@ -55,11 +55,16 @@ def killing_a_busy_worker(cluster, killed):
 
     def report(fraction, _):
         if fraction > 0 and not killed:
-            victim = list(cluster.workers)[-1]
+            tasks = cluster.client.processing()
+            victim = max(tasks, key=lambda worker: len(tasks[worker]))
             # Frozen, it cannot finish what it holds before it dies.
-            psutil.Process(cluster.workers[victim].pid).suspend()
-            killed.append((fraction, cluster.client.processing()[victim]))
-            cluster.kill_worker(victim)
+            process = psutil.Process(cluster.workers[victim].pid)
+            process.suspend()
+            if held := cluster.client.processing()[victim]:
+                killed.append((fraction, held))
+                cluster.kill_worker(victim)
+            else:
+                process.resume()
 
     return Progress(report)
 
@@ -138,6 +143,21 @@ def test_workers_need_none_of_the_users_files(cluster, tmp_path):
     assert not folder.exists()
     assert untimed(swept.runs) == untimed(expected)
     assert expected[0]["net_value"] != expected[1]["net_value"]
+
+
+def test_a_road_search_is_the_same_though_a_worker_is_killed(cluster, monkeypatch):
+    arguments = {"settings": SHORT_SEARCH, "device": "cpu", "seed": 2}
+    local = ecoleeway.road_search("koala", **arguments)
+    killed, spread = [], dask_side.Cluster.map
+
+    def spread_under_fire(self, work, pieces, _, stage):
+        return spread(self, work, pieces, killing_a_busy_worker(cluster, killed), stage)
+
+    monkeypatch.setattr(dask_side.Cluster, "map", spread_under_fire)
+    shared = ecoleeway.road_search("koala", scheduler=cluster.with_workers(2), **arguments)
+    ((_, held),) = killed
+    assert held
+    assert untimed(shared.summary()) == untimed(local.summary())
 
 
 def test_killing_a_worker_loses_no_run(cluster, local_runs, tmp_path):
@@ -226,6 +246,10 @@ def test_the_commands_take_a_scheduler(cluster, command, local_runs):
     one = command("kernel", "fishery", "--set=bycatch_ratio=0.1", "--set=fixed_cost=100", *common)
     assert untimed(json.loads(one.stdout)).items() <= local_runs[0].items()
     assert [*cluster.pieces_done().values()] == [before + len(local_runs) + 1]
+    short = [f"--set={key}={value}" for key, value in SHORT_SEARCH.items()]
+    found = json.loads(command("road", "search", "koala", *short, *common[2:]).stdout)
+    (after,) = cluster.pieces_done().values()
+    assert after - (before + len(local_runs) + 1) > found["valuations"] > 0
 
 
 def test_cuda_is_required_of_the_workers(cluster):
@@ -233,6 +257,10 @@ def test_cuda_is_required_of_the_workers(cluster):
         pytest.skip("needs workers without a GPU")
     with pytest.raises(InputError, match=r"^Cannot use CUDA"):
         ecoleeway.sweep("fishery", GRID, device="cuda", scheduler=cluster.with_workers(1))
+    with pytest.raises(InputError, match=r"^Cannot use CUDA"):
+        ecoleeway.road_search(
+            "koala", settings=SHORT_SEARCH, device="cuda", scheduler=cluster.address
+        )
 
 
 @pytest.mark.gpu
@@ -254,6 +282,11 @@ def test_workers_use_their_gpu_and_agree_with_the_cpu(cluster, small_pieces, loc
     )
     assert (gpu.device == "cuda").all()
     np.testing.assert_allclose(gpu.operating_value, cpu.operating_value, rtol=1e-3)
+
+    found = ecoleeway.road_search("koala", settings=SHORT_SEARCH, scheduler=address)
+    assert found.device == found.roads[0].device == "cuda"
+    again = ecoleeway.road_value(found.roads[0].scenario.to_document(), device="cpu")
+    assert found.roads[0].operating_value == pytest.approx(again.operating_value, rel=1e-3)
 
 
 def test_a_piece_that_kills_its_workers_is_given_up(cluster):
