@@ -83,7 +83,7 @@ class Lettering:
         self.scale = scale
         for chart in self.charts:
             if chart.picture is not None:
-                chart.show(chart.picture)
+                chart.display(chart.picture)
 
     def applied_to(self, layout: dict[str, Any], is_font: bool = False) -> dict[str, Any]:
         scaled: dict[str, Any] = {
@@ -150,7 +150,7 @@ class Chart(pn.viewable.Viewer):
         """Until the next picture is shown."""
         self.picture, self._layout.visible = None, False
 
-    def show(self, picture: Picture) -> None:
+    def display(self, picture: Picture) -> None:
         self.picture, figure = picture, picture.figure()
         self._layout.visible = True
         figure["layout"] = self._lettering.applied_to(figure["layout"])

@@ -35,7 +35,7 @@ class Lever(JSComponent):
     _esm = asset("lever.js")
     _stylesheets: ClassVar = [asset("lever.css")]
 
-    def show(self, value: float, **others: Any) -> None:
+    def display(self, value: float, **others: Any) -> None:
         """Display a value that was set elsewhere, without calling back."""
         self._showing = True
         try:

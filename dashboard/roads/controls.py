@@ -56,7 +56,7 @@ class SettingLevers:
     def show(self, question: Question, baseline: Question) -> None:
         for name, lever in self._levers.items():
             now, before = question.setting(name), baseline.setting(name, question.species)
-            lever.show(now / _scale_of(name), baseline=before / _scale_of(name))
+            lever.display(now / _scale_of(name), baseline=before / _scale_of(name))
 
 
 def _scale_of(name: str) -> int:

@@ -1,26 +1,23 @@
 """The files that a visitor can take away."""
 
-import base64
 import tempfile
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 from markupsafe import Markup
-from panel.custom import JSComponent
 
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.findings import RoadSearch
 from ecoleeway.compute.roads.valuation import RoadValue
+from ecoleeway.dashboard.downloads import Downloads, File
 from ecoleeway.dashboard.roads import answers, sentences
-from ecoleeway.dashboard.roads.controls import WordedRunner, button, column
+from ecoleeway.dashboard.roads.controls import WordedRunner
 from ecoleeway.dashboard.roads.map_layers import map_layers
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.still_map import still_map
 from ecoleeway.dashboard.roads.uploads import portable
-from ecoleeway.dashboard.runner import Stage
-from ecoleeway.dashboard.theme import asset
+from ecoleeway.dashboard.spreadsheets import to_csv
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.scenario import write_document
@@ -67,12 +64,10 @@ def class_table(question: Question, _: Progress) -> bytes:
 
 
 def assumptions_table(question: Question, _: Progress) -> bytes:
-    columns = ["setting", "value", "unit", "source"]
-    table = pd.DataFrame(sentences.assumptions(question.scenario), columns=columns)
-    return table.to_csv(index=False).encode("utf-8-sig")
+    return to_csv(["setting", "value", "unit", "source"], sentences.assumptions(question.scenario))
 
 
-FILES = {
+FILES: dict[str, tuple[str, Callable[[Question, Progress], bytes]]] = {
     "road.gpkg": ("Road, patches and moves (GeoPackage)", geopackage),
     "map.html": ("Map, to print (HTML)", map_page),
     "road.toml": ("Scenario, to run again (TOML)", scenario_file),
@@ -81,33 +76,9 @@ FILES = {
 }
 
 
-class Downloads:
-    """Each file is made on the worker when its button is pressed."""
-
-    def __init__(
-        self, question: Callable[[], Question], search: Callable[[], RoadSearch | None]
-    ) -> None:
-        self._runner, self._sender = WordedRunner("saving"), FileSender(width=0, height=0, margin=0)
-        buttons = [
-            button(label, partial(self._make, name, write, question))
-            for name, (label, write) in FILES.items()
-        ]
-        save_search = partial(self._make, "search.gpkg", search_geopackage, search)
-        buttons.insert(1, button("The search's roads (GeoPackage)", save_search))
-        self.view = column(*buttons, self._runner, self._sender)
-
-    def _make(self, name: str, write: Callable[..., bytes], subject: Callable[[], object]) -> None:
-        self._runner.start(Stage(partial(write, subject()), partial(self._sender.send, name)))
-
-    def close(self) -> None:
-        self._runner.cancel()
-
-
-class FileSender(JSComponent):
-    """Hands the browser a file. Panel's own button must make its file on the event loop."""
-
-    _esm = asset("road_download.js")
-
-    def send(self, name: str, content: bytes) -> str:
-        self._send_msg({"name": name, "content": base64.b64encode(content).decode()})
-        return f"Sent {name}."
+def road_downloads(
+    question: Callable[[], Question], search: Callable[[], RoadSearch | None]
+) -> Downloads:
+    files: dict[str, File] = {name: (*entry, question) for name, entry in FILES.items()}
+    files["search.gpkg"] = "The search's roads (GeoPackage)", search_geopackage, search
+    return Downloads(files, WordedRunner("saving"))

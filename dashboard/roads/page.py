@@ -1,6 +1,6 @@
 """The Road page: a question, its baseline, and the views that follow them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,11 +13,12 @@ from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.worker import Urgency
 from ecoleeway.dashboard.charts import side_by_side
 from ecoleeway.dashboard.roads import answers, sentences, tabs
+from ecoleeway.dashboard.roads.analyst import RoadAnalyst
 from ecoleeway.dashboard.roads.answers import Findings
 from ecoleeway.dashboard.roads.class_table import ClassTable
 from ecoleeway.dashboard.roads.controls import SettingLevers, WordedRunner, column
 from ecoleeway.dashboard.roads.data_panel import DataPanel
-from ecoleeway.dashboard.roads.downloads import Downloads
+from ecoleeway.dashboard.roads.downloads import road_downloads
 from ecoleeway.dashboard.roads.drawing import apply_stroke
 from ecoleeway.dashboard.roads.map_layers import MapLayers, map_layers
 from ecoleeway.dashboard.roads.map_view import RoadMap, Stroke
@@ -25,10 +26,11 @@ from ecoleeway.dashboard.roads.offers import Offers
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.search_tab import SearchTab
 from ecoleeway.dashboard.roads.sidebar import Sidebar
+from ecoleeway.dashboard.roads.snapshots import check_form, question_in
 from ecoleeway.dashboard.roads.uploads import Uploads
 from ecoleeway.dashboard.runner import Runner, Stage
 from ecoleeway.dashboard.text import headline, joined, notice, text_pane
-from ecoleeway.dashboard.tool import ToolPage
+from ecoleeway.dashboard.tool import Snapshot, ToolPage
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.scenario import RoadScenario, load_scenario
 
@@ -69,11 +71,14 @@ def _value(question: Question, baseline: Question, preview: bool, progress: Prog
 
 
 class RoadPage(ToolPage):
+    view_keys = "tab", "policy_year", "search"
+
     def __init__(self) -> None:
         super().__init__()
         self._runner, self._uploads, levers = WordedRunner(), Uploads(), SettingLevers(self.edit)
         # Not on the page: a status line that flickered with each move would slow the drag.
         self._drag_runner = Runner()
+        self.analyst = RoadAnalyst(self._uploads)
         self._headline = text_pane(name="headline", min_height=118)
         self._headline.stylesheets += [".figure { flex-basis: 6em; }"]  # Five fit on a tablet.
         self._warnings = text_pane(name="warnings", margin=(0, 10))
@@ -101,7 +106,7 @@ class RoadPage(ToolPage):
         )
         self._tabs.param.watch(lambda _: self._change_view(), "active")
         self.data = DataPanel(self._uploads, self._open)
-        self._downloads = Downloads(lambda: self.question, lambda: self.search.result)
+        self._downloads = road_downloads(lambda: self.question, lambda: self.search.result)
         self._classes = ClassTable(
             lambda code, habitat: self.edit(lambda question: question.with_class(code, habitat)),
             css_classes=["class-table"],
@@ -196,7 +201,7 @@ class RoadPage(ToolPage):
         with pn.io.hold():
             self._show_tab()
 
-    def snapshot(self) -> dict[str, Any]:
+    def snapshot(self) -> Snapshot:
         if self._restoring is not None:
             return self._restoring
         scenarios = {"scenario": self.question.scenario, "baseline": self.baseline.scenario}
@@ -210,17 +215,27 @@ class RoadPage(ToolPage):
             "policy_year": int(self._policy.year.value),
         }
 
-    def restore(self, snapshot: dict[str, Any]) -> None:
+    @classmethod
+    def check(cls, snapshot: Snapshot) -> None:
+        check_form(snapshot)
+
+    def staged(self, example: Snapshot, levers: Mapping[str, Any], tab: str) -> Snapshot:
+        scenario = example["scenario"]
+        return example | {
+            "scenario": scenario | {"settings": {**scenario["settings"], **levers}},
+            "tab": [one.title for one in self._all_tabs].index(tab),
+        }
+
+    def restore(self, snapshot: Snapshot) -> None:
         """The rasters are read on the worker, so the levers follow a moment later."""
 
         def read(_: Progress) -> tuple[Question, Question, Offers | None]:
             try:
-                self._uploads.take_back(snapshot["files"])
-                now, before = (self._uploads.load(snapshot[k]) for k in ("scenario", "baseline"))
-                question = Question.about(now, snapshot["species"], snapshot["seed"])
+                question = question_in(snapshot, self._uploads)
+                baseline = Question.about(self._uploads.load(snapshot["baseline"]))
                 site = answers.assess(question.scenario).assessment.site
                 offers = Offers.from_json(snapshot["search"], site) if snapshot["search"] else None
-                return question, Question.about(before), offers
+                return question, baseline, offers
             except Exception:
                 self._restoring = None
                 raise
@@ -229,8 +244,8 @@ class RoadPage(ToolPage):
             self.question, self.baseline, offers = restored
             self.search.follow(self.question)
             self.search.restore(offers)
-            self._policy.year.show(snapshot["policy_year"])
-            self._tabs.active = snapshot["tab"]
+            self._policy.year.display(snapshot["policy_year"])
+            self._tabs.active = min(snapshot["tab"], len(self._all_tabs) - 1)
             self._refresh()
 
         self._restoring, self._dragging = snapshot, False

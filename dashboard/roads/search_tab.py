@@ -165,7 +165,7 @@ class SearchTab(Tab):
 
     def _take_turn(self, run: _Run) -> None:
         """Breeding goes in turns, between which other visitors' background work gets its own."""
-        stage = partial(Stage, urgency=Urgency.BACKGROUND)
+        stage = partial(Stage, urgency=Urgency.SEARCH)
         show = partial(self._show_offers, run)
 
         def go_on(offers: Offers) -> None:
@@ -224,7 +224,7 @@ class SearchTab(Tab):
         if offers is None:
             self._words.object = tag("p", _INTRODUCTION)
             return
-        self._front.show(search_charts.front_picture(offers, now.value))
+        self._front.display(search_charts.front_picture(offers, now.value))
         listed = [*offers.best, *offers.baselines]
         self._list.param.update(
             choices=[[offer.name, search_charts.describe(offer)] for offer in listed],

@@ -105,5 +105,5 @@ class Sidebar(pn.viewable.Viewer):
             self._showing = False
         self._species.visible = self._remove.visible = len(names) > 1
         self._add.disabled = len(names) == MAX_SPECIES
-        self._seed.show(question.seed)
+        self._seed.display(question.seed)
         self._levers.show(question, baseline)

@@ -10,12 +10,12 @@ from ecoleeway.dashboard.theme import FONT, asset
 _LONGER_SIDE_PIXELS = 640
 # The shadow root keeps the map's styles from the page around it.
 _MAP = Markup(
-    '<div style="width: {width:.0f}px; font-family: {font}"><template shadowrootmode="open">'
+    '<div style="max-width: {width:.0f}px; font-family: {font}"><template shadowrootmode="open">'
     "<style>{css}</style>"
-    '<div class="frame" style="height: {height:.0f}px; max-height: none">'
+    '<div class="frame" style="height: auto; aspect-ratio: {east} / {south}; max-height: none">'
     '<svg role="img" aria-label="Map of the road" viewBox="0 0 {east} {south}" '
     'style="--pixel: {pixel}">{layers}</svg><div class="north">▲<br>N</div>'
-    '<div class="scale" style="width: {bar:.1f}px">{kilometres:g} km</div></div>'
+    '<div class="scale" style="width: {bar:.2%}">{kilometres:g} km</div></div>'
     '<div class="legend">{legend}</div></template></div>'
 )
 
@@ -27,7 +27,7 @@ def still_map(layers: MapLayers, others: str = "") -> Markup:
     power = 10 ** math.floor(math.log10(longest := 120 * pixel))
     metres = power * max(digit for digit in (1, 2, 5) if digit * power <= longest)
     return _MAP.format(
-        width=east / pixel, height=south / pixel, east=east, south=south, pixel=pixel,
-        bar=metres / pixel, kilometres=metres / 1000, font=FONT, css=Markup(asset("road_map.css")),
+        width=east / pixel, east=east, south=south, pixel=pixel,
+        bar=metres / east, kilometres=metres / 1000, font=FONT, css=Markup(asset("road_map.css")),
         layers=layers.land + layers.areas + layers.road + others, legend=layers.legend,
     )  # fmt: skip

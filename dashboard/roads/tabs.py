@@ -55,7 +55,7 @@ class FutureTab(_ValuedTab):
         self.view = stacked(self._future)
 
     def _draw(self, question: Question, value: RoadValue, baseline: RoadValue | None) -> None:
-        self._future.show(operation_charts.future_picture(value, baseline, question.species))
+        self._future.display(operation_charts.future_picture(value, baseline, question.species))
 
 
 class ValueTab(_ValuedTab):
@@ -66,7 +66,7 @@ class ValueTab(_ValuedTab):
         self.view = stacked(self._rules)
 
     def _draw(self, question: Question, value: RoadValue, baseline: RoadValue | None) -> None:
-        self._rules.show(operation_charts.rules_picture(value))
+        self._rules.display(operation_charts.rules_picture(value))
 
 
 class PolicyTab(_ValuedTab):
@@ -79,9 +79,9 @@ class PolicyTab(_ValuedTab):
 
     def _draw(self, question: Question, value: RoadValue, baseline: RoadValue | None) -> None:
         last = len(value.operation.frames) - 1
-        self.year.show(min(self.year.value, last), end=last, high=last)
+        self.year.display(min(self.year.value, last), end=last, high=last)
         year = int(self.year.value)
-        self._policy.show(operation_charts.policy_picture(value, year, question.species))
+        self._policy.display(operation_charts.policy_picture(value, year, question.species))
 
 
 class ProfileTab(Tab):
@@ -92,8 +92,8 @@ class ProfileTab(Tab):
         self.view = stacked(self._profile, self._costs)
 
     def show(self, question: Question, now: Findings, baseline: Findings) -> None:
-        self._profile.show(ground_charts.profile_picture(now.assessment))
-        self._costs.show(ground_charts.cost_picture(now.assessment, baseline.assessment))
+        self._profile.display(ground_charts.profile_picture(now.assessment))
+        self._costs.display(ground_charts.cost_picture(now.assessment, baseline.assessment))
 
 
 class TerrainTab(Tab):
@@ -104,7 +104,7 @@ class TerrainTab(Tab):
         self.view = stacked(self._terrain)
 
     def show(self, question: Question, now: Findings, baseline: Findings) -> None:
-        self._terrain.show(ground_charts.terrain_picture(now.assessment))
+        self._terrain.display(ground_charts.terrain_picture(now.assessment))
 
 
 class ProtectTab(Tab):
@@ -128,7 +128,7 @@ class ProtectTab(Tab):
         self._budget.disabled = self._clear.visible = bool(question.scenario.mitigation)
         bare = now.assessment.mitigated(Mitigation())
         self._words.object = figure_row(sentences.mitigation_figures(now.assessment, bare))
-        self._hot_spots.show(ground_charts.hot_spot_picture(now.assessment))
+        self._hot_spots.display(ground_charts.hot_spot_picture(now.assessment))
 
 
 def stacked(*parts: Any) -> pn.Column:

@@ -107,7 +107,7 @@ class ViabilityAnalyst(Analyst):
 def _row(label: str, unit: str, now: float, value: float) -> list[Cell | str]:
     change = f"{'▲' if value > now else '▼'}"
     if now and now != FOREVER:
-        change += f" {abs(value / now - 1):.0%}"
+        change += f"\N{NO-BREAK SPACE}{abs(value / now - 1):.0%}"
     shown = "forever" if now == FOREVER else f"{now:.6g}"
     return [
         f"{label} ({unit})" if unit else label,

@@ -98,7 +98,7 @@ class Sidebar(pn.viewable.Viewer):
     ) -> Lever:  # fmt: skip
         lever = lever_for(quantity, read(question), lambda v: self._edit(lambda q: write(q, v)))
         updates.append(
-            lambda now, before: lever.show(
+            lambda now, before: lever.display(
                 read(now),
                 baseline=read(before)
                 if has_baseline and now.structure == before.structure

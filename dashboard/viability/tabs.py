@@ -92,7 +92,7 @@ class SafeSpaceTab(Tab):
         if len(pictures) == 1:
             self._volume.hide()
         for chart, picture in zip((self._slice, self._volume), pictures, strict=False):
-            chart.show(picture)
+            chart.display(picture)
 
     def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
         return []  # Its pictures come with the headline, so that they change together.
@@ -134,7 +134,7 @@ def _show_both(pane: pn.pane.HTML, chart: Chart, result: tuple[str, Picture | No
     if picture is None:
         chart.hide()
     else:
-        chart.show(picture)
+        chart.display(picture)
 
 
 class CountsTab(Tab):
@@ -156,7 +156,7 @@ class CountsTab(Tab):
         for chart in self._charts[len(subjects) :]:
             chart.hide()
         return [
-            Stage(partial(work, subject), chart.show, Urgency.BACKGROUND)
+            Stage(partial(work, subject), chart.display, Urgency.BACKGROUND)
             for subject, chart in zip(subjects, self._charts, strict=False)
         ]
 
@@ -200,7 +200,7 @@ class RecoveryTab(Tab):
 
         return [
             Stage(from_here, partial(_show_both, self._words, self._plan)),
-            Stage(everywhere, self._map.show, Urgency.BACKGROUND),
+            Stage(everywhere, self._map.display, Urgency.BACKGROUND),
         ]
 
 
@@ -235,8 +235,8 @@ class MethodTab(Tab):
 
         def show(result: tuple[str, Picture, Picture]) -> None:
             self._comparison.object = result[0]
-            self._accurate.show(result[1])
-            self._rounded.show(result[2])
+            self._accurate.display(result[1])
+            self._rounded.display(result[2])
 
         def converge(progress: Progress) -> str:
             summary = check_convergence(question.scenario, question.options, progress).summary

@@ -70,7 +70,7 @@ def volume_layout(question: Question) -> dict[str, Any]:
         }
         for key, state in zip("xyz", question.shown, strict=True)
     }
-    camera = {"eye": {"x": 1.3, "y": -1.55, "z": 0.6}, "center": {"x": 0, "y": 0, "z": -0.2}}
+    camera = {"eye": {"x": 1.4, "y": -1.67, "z": 0.65}, "center": {"x": 0, "y": 0, "z": -0.2}}
     return {
         "scene": {**scene, "aspectmode": "cube", "camera": camera},
         "uirevision": "keep",

@@ -53,7 +53,7 @@ class Gallery(pn.viewable.Viewer):
             if isinstance(exhibit, Picture):
                 if number not in self._charts:
                     self._charts[number] = Chart(name, 380, 430)
-                self._charts[number].show(exhibit)
+                self._charts[number].display(exhibit)
                 parts.append(self._charts[number].__panel__())
             else:
                 if number not in self._sheets:

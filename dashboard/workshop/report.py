@@ -2,6 +2,7 @@
 
 import base64
 import datetime
+import gzip
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -61,7 +62,7 @@ def write_report(
         method=render(analyst.method),
         glossary=GLOSSARY,
         present=_present,
-        address_of=_address_of,
+        packed=_packed,
         css=Markup(asset("text.css") + asset("report.css")),
         plotly=Markup(get_plotlyjs()),
     )
@@ -76,8 +77,9 @@ def _assumptions(name: str, appraisal: Appraisal, baseline: Appraisal) -> Table:
     return Table(f"Assumptions of “{name}”", reading, _ASSUMPTION_HEADER, rows)
 
 
-def _address_of(content: bytes) -> str:
-    return f"data:application/octet-stream;base64,{base64.b64encode(content).decode()}"
+def _packed(content: bytes) -> str:
+    """A file to download from the report. Unpacked, the maps' data would be most of its size."""
+    return base64.b64encode(gzip.compress(content, 5)).decode()
 
 
 def _present(exhibit: Exhibit) -> Markup:
@@ -86,5 +88,5 @@ def _present(exhibit: Exhibit) -> Markup:
         exhibit=replace(exhibit, trials={}) if isinstance(exhibit, Table) else exhibit,
         figure=to_json_plotly(exhibit.figure()) if isinstance(exhibit, Picture) else "",
         csv_name=file_name(exhibit.title, ".csv"),
-        csv_address=_address_of(exhibit.to_csv()),
+        packed_csv=_packed(exhibit.to_csv()),
     )

@@ -19,7 +19,7 @@ VIEWS: dict[View, str] = {
 }
 _PAGES = {
     "fishery": ("viability.page", "FisheryPage"),
-    "road": ("workshop.road_page", "RoadPage"),
+    "road": ("roads.page", "RoadPage"),
     "model": ("viability.page", "ModelPage"),
 }
 

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.browser.conftest import free_port, serving
 from tests.browser.driving import open_tab, plotted, type_into_lever, wait_for_change
+from tests.browser.road_driving import open_section, stop_work, upload
 from tests.browser.workshop_driving import (
     csv_rows,
     downloaded,
@@ -17,6 +18,7 @@ from tests.browser.workshop_driving import (
     pin,
     press,
 )
+from tests.roads.page_files import ascii_grid
 
 pytestmark = pytest.mark.browser
 
@@ -84,6 +86,25 @@ def test_a_story_leads_to_a_remedy_in_large_type(page, server, tmp_path):
     expect(page.locator(".leeway-lead")).to_contain_text("no plan found")
     page.get_by_role("button", name="Try it").first.click()
     expect(page.locator(".leeway-lead")).to_contain_text("We are here: viable")
+
+
+def test_an_upload_outlives_a_reload_and_is_in_the_file(page, server, tmp_path):
+    terrain = ascii_grid(tmp_path / "dem.asc", lambda row, column: 1000 + row)
+    # Long enough to travel in several pieces.
+    terrain.write_text(terrain.read_text() + " " * 2_000_000)
+    page.goto(f"{server}?page=road")
+    open_section(page, "Your own data")
+    upload(page, "terrain", terrain)
+    expect(page.locator(".data-summary")).to_contain_text("dem.asc")
+    pin(page, "Our valley")
+    press(page, "Reset")
+    expect(page.locator(".data-summary")).not_to_contain_text("dem.asc")
+    page.reload()
+    expect(page.get_by_role("button", name="Compare (1)")).to_be_visible()
+    saved = zipfile.ZipFile(downloaded(page, lambda: from_menu(page, "Save the"), tmp_path))
+    (name,) = (name for name in saved.namelist() if name.endswith("dem.asc"))
+    assert saved.read(name) == terrain.read_bytes()
+    stop_work(page)
 
 
 def test_a_password_guards_the_page_and_keeps_a_link(page, tmp_path):

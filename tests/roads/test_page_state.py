@@ -62,7 +62,7 @@ def new_page():
 
 def settle():
     """Each of a page's stages queues the next before less urgent work can start."""
-    WORKER.submit(lambda _: None, Urgency.BACKGROUND).future.result()
+    WORKER.submit(lambda _: None, Urgency.SEARCH).future.result()
 
 
 def taken_in(uploads, files, scenario=None, **stated):

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,14 +14,15 @@ import ecoleeway
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads import leverage as road_leverage
 from ecoleeway.compute.viability.leverage import share_swings, smallest_turns
+from ecoleeway.compute.worker import WORKER, Urgency
 from ecoleeway.dashboard.charts import Picture, axis, plain
+from ecoleeway.dashboard.roads.analyst import RoadAnalyst
 from ecoleeway.dashboard.roads.uploads import Uploads
 from ecoleeway.dashboard.viability import answers, downloads
 from ecoleeway.dashboard.viability.analyst import ViabilityAnalyst
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.dashboard.workshop.comparison import Comparison, entries_of
 from ecoleeway.dashboard.workshop.records import Option
-from ecoleeway.dashboard.workshop.road_analyst import RoadAnalyst
 from ecoleeway.dashboard.workshop.tools import TOOLS
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.scenario import load_scenario as load_road
@@ -70,6 +73,25 @@ def test_a_comparison_gives_gains_losses_and_goals():
 def test_equal_requests_share_one_solve():
     first, second = (Question.about(load_scenario(PESTS)) for _ in range(2))
     assert answers.answer(first, Progress()).kernel is answers.answer(second, Progress()).kernel
+
+
+def test_one_visitors_search_holds_up_neither_anothers_levers_nor_charts():
+    searching = TOOLS["road"].page_class()
+    searching.edit(lambda q: q.with_setting("paths", 600).with_setting("generations", 10_000))
+    searching.search.start()
+    try:
+        for _ in range(3000):
+            if searching.search.offers is not None:
+                break
+            time.sleep(0.05)
+        assert searching.search.offers is not None
+        question = Question.about(load_scenario(PESTS)).with_settings(most_cull=0.03)
+        for urgency in (Urgency.PREVIEW, Urgency.BACKGROUND):
+            solved = WORKER.submit(partial(answers.answer, question), urgency).future.result()
+            assert solved.kernel.viable_share == pytest.approx(0.3, abs=0.005)
+        assert searching.search.result is None
+    finally:
+        searching.close()
 
 
 def test_a_higher_floor_costs_what_two_valuations_differ_by():

@@ -42,11 +42,11 @@ def check_form(snapshot: Snapshot) -> None:
         read_document(document, ["road"])
 
 
-def question_in(snapshot: Snapshot, uploads: Uploads, part: str = "scenario") -> Question:
+def question_in(snapshot: Snapshot, uploads: Uploads) -> Question:
     """It can name no file but the snapshot's own uploads."""
     check_form(snapshot)
     uploads.take_back(snapshot["files"])
-    scenario = uploads.load(snapshot[part])
+    scenario = uploads.load(snapshot["scenario"])
     # A baseline may have fewer species than the scenario.
     species = min(snapshot["species"], len(scenario.species) - 1)
     return Question.about(scenario, species, snapshot["seed"])

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -17,11 +18,11 @@ from ecoleeway.dashboard.roads import answers, ground_charts, operation_charts, 
 from ecoleeway.dashboard.roads.downloads import scenario_file
 from ecoleeway.dashboard.roads.map_layers import OtherRoad, map_layers, other_roads
 from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.dashboard.roads.snapshots import question_in
 from ecoleeway.dashboard.roads.still_map import still_map
 from ecoleeway.dashboard.roads.uploads import Uploads, portable
 from ecoleeway.dashboard.text import joined, tag
 from ecoleeway.dashboard.tool import Analyst, Appraisal, Assumption, Entry, Measure, Snapshot
-from ecoleeway.dashboard.workshop.road_snapshots import question_in
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.settings import QUANTITIES
 
@@ -55,13 +56,19 @@ class RoadAnalyst(Analyst):
     def appraise(self, snapshot: Snapshot, progress: Progress) -> Appraisal:
         question, value = self._question(snapshot), self._value(snapshot, progress)
         found, money = answers.Findings(value.assessment, value), sentences.money
+
+        def measure(key: str, label: str, *rest: Any) -> Measure:
+            return Measure(key, label, getattr(value, key), *rest)
+
         measures = [
-            ("net_value", "Net value", money, 1, *_MILLION),
-            ("construction_cost", "Cost to build", money, -1, *_MILLION),
-            ("expected_deaths", "Deaths over the road's life", "{:,.0f}".format, -1, "animals"),
-            ("chance_below_floor", "Chance of a dip below its floor", "{:.1%}".format),
-            ("animals_at_risk", "Animals at risk a year", "{:.2%}".format),
-            ("length_m", "Length", sentences.kilometres),
+            measure("net_value", "Net value", money, 1, *_MILLION),
+            measure("construction_cost", "Cost to build", money, -1, *_MILLION),
+            measure(
+                "expected_deaths", "Deaths over the road's life", "{:,.0f}".format, -1, "animals"
+            ),
+            measure("chance_below_floor", "Chance of a dip below its floor", "{:.1%}".format),
+            measure("animals_at_risk", "Animals at risk a year", "{:.2%}".format),
+            measure("length_m", "Length", sentences.kilometres),
         ]
         error = (
             f"Net value is within ± {money(2 * value.operating_value_se)} (two standard errors)."
@@ -69,9 +76,7 @@ class RoadAnalyst(Analyst):
         notes = map(sentences.in_page_words, value.scenario.notes)
         return Appraisal(
             verdict=sentences.lead(found),
-            measures=[
-                Measure(key, label, getattr(value, key), *rest) for key, label, *rest in measures
-            ],  # type: ignore[arg-type]
+            measures=measures,
             checks={"It can be built as drawn": value.feasible},
             assumptions=_assumptions(question, value.assessment),
             notes=[*sentences.warnings_of(found), *notes, f"{error} {sentences.provenance(found)}"],
@@ -181,7 +186,7 @@ def _content(question: Question) -> str:
 
 
 def _lines_of(roads: dict[str, Assessment]) -> Table:
-    rows = [
+    rows: list[list[Cell | str]] = [
         [name, *(Cell("", value=number) for number in point[:2])]
         for name, road in roads.items()
         for point in road.built.vertices.tolist()
