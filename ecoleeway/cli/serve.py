@@ -58,9 +58,8 @@ def server_options(port: int, hosts: list[str], password: str | None) -> dict[st
         # Visitors cannot choose a session's name, and so cannot share one.
         "sign_sessions": True,
         "secret_key": secrets.token_bytes(32),
-        # A closed tab's work ends with its session. A slow device has this long to connect.
-        "check_unused_sessions_milliseconds": 3000,
-        "unused_session_lifetime_milliseconds": 15_000,
+        # A slow device has this long to load the page. A closed tab's work goes on as long.
+        "unused_session_lifetime_milliseconds": 45_000,
     }
     if password is not None:
         options |= {

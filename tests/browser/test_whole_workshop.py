@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import free_port, serving
-from tests.browser.driving import type_into_lever
+from tests.browser.driving import type_into_lever, wait_until_idle
 from tests.browser.workshop_driving import (
     csv_rows,
     downloaded,
@@ -93,6 +93,7 @@ def test_from_levers_to_a_report_that_the_command_line_confirms(new_page, comman
         assert rows[0] == ["Figure", "Baseline", MARKUP, f"'{FORMULA}"]
         assert rows[-1] == ["Note", "", f"'{NOTES[0]}", NOTES[1]]
 
+        wait_until_idle(page)  # Bokeh logs errors if a page goes while it is being written to.
         page.reload()
         assert comparison(page) == compared
         saved = downloaded(page, lambda: from_menu(page, "Save the workshop"), tmp_path)
@@ -102,6 +103,7 @@ def test_from_levers_to_a_report_that_the_command_line_confirms(new_page, comman
         expect(page.get_by_text("The connection was lost")).to_be_hidden()
         assert comparison(page) == compared
         assert page.title() == "Ecoleeway"
+        wait_until_idle(page)
         page.close()
 
         other = new_page()
@@ -112,6 +114,7 @@ def test_from_levers_to_a_report_that_the_command_line_confirms(new_page, comman
         other.get_by_role("group", name=MARKUP).get_by_role("button", name="Open").click()
         expect(lever_box(other, case.first[0])).to_have_value(str(case.first[1]))
         expect(lever_box(other, case.second[0])).not_to_have_value(str(case.second[1]))
+        wait_until_idle(other)
         other.close()
 
     paper = new_page(offline=True)

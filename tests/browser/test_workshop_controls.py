@@ -7,7 +7,13 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import free_port, serving
-from tests.browser.driving import open_tab, plotted, type_into_lever, wait_for_change
+from tests.browser.driving import (
+    open_tab,
+    plotted,
+    type_into_lever,
+    wait_for_change,
+    wait_until_idle,
+)
 from tests.browser.road_driving import open_section, stop_work, upload
 from tests.browser.workshop_driving import (
     csv_rows,
@@ -59,6 +65,7 @@ def test_history_links_and_bad_files(new_page, server, tmp_path):
     visitor.keyboard.press("Enter")
     expect(visitor.locator(".table-1 tr", has_text="at least 99.0%")).not_to_contain_text("Yes")
     expect(lever_box(page, LOSS)).to_have_value("0.6")
+    wait_until_idle(visitor)
     visitor.goto(link[:-20])
     expect(visitor.locator(".toast")).to_contain_text("damaged or cut short")
 
@@ -86,6 +93,7 @@ def test_a_story_leads_to_a_remedy_in_large_type(page, server, tmp_path):
     expect(page.locator(".leeway-lead")).to_contain_text("no plan found")
     page.get_by_role("button", name="Try it").first.click()
     expect(page.locator(".leeway-lead")).to_contain_text("We are here: viable")
+    stop_work(page)
 
 
 def test_an_upload_outlives_a_reload_and_is_in_the_file(page, server, tmp_path):
@@ -99,6 +107,7 @@ def test_an_upload_outlives_a_reload_and_is_in_the_file(page, server, tmp_path):
     pin(page, "Our valley")
     press(page, "Reset")
     expect(page.locator(".data-summary")).not_to_contain_text("dem.asc")
+    stop_work(page)
     page.reload()
     expect(page.get_by_role("button", name="Compare (1)")).to_be_visible()
     saved = zipfile.ZipFile(downloaded(page, lambda: from_menu(page, "Save the"), tmp_path))
