@@ -17,6 +17,12 @@ from tests.viability.models import HARVEST, UNSTABLE
 from tests.viability.oracles import UNEQUAL, Fishery
 
 
+@pytest.fixture(autouse=True)
+def several_states_a_thread(monkeypatch):
+    if SIMULATED:
+        monkeypatch.setattr(backend, "_THREADS_TO_FILL", 1)
+
+
 def on_both(scenario, **options):
     kernels = [ecoleeway.kernel(scenario, device=device, **options) for device in ("cpu", "cuda")]
     assert [kernel.device for kernel in kernels] == ["cpu", "cuda"]

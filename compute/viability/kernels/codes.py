@@ -1,5 +1,7 @@
 """Numbers that the compiled kernels and the code that launches them must agree on."""
 
+import os
+
 # A scaled slack this far below zero is rounding, not a broken limit.
 TOLERANCE = 1e-12
 # The same for margins, which are stored in float32.
@@ -17,5 +19,9 @@ GRACE, BUFFER, FIRST_SWITCH, SECOND_SWITCH, LEVELS = range(5)
 # States that one CPU core simulates side by side, for SIMD.
 LANES = 32
 
-# A CUDA block's threads, and the most states that each is dealt in one launch.
-THREADS_PER_BLOCK, STATES_PER_THREAD = 128, 16
+# A CUDA block's threads (few in the simulator, where each is a Python thread), and the most states
+# that each is dealt in one launch.
+_SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
+THREADS_PER_BLOCK, STATES_PER_THREAD = 8 if _SIMULATED else 128, 16
+# More warps gain more than a few spills cost. The simulator knows no registers.
+FEW_REGISTERS = {} if _SIMULATED else {"max_registers": 64}
