@@ -49,7 +49,7 @@ class EditorTab(Tab):
         solve = pmui.Button(
             label="Solve this model", align="center", on_click=lambda _: self._apply()
         )
-        self._problem = text_pane(name="problem")
+        self._problem = text_pane(name="model-problem")
         self.view = pn.Column(
             pn.FlexBox(
                 self._example, self._upload, solve, sizing_mode="stretch_width", margin=(8, 0, 0, 0)

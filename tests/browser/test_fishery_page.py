@@ -135,7 +135,9 @@ cull = { min = 0, max = 0.05 }
     editor = page.get_by_role("textbox", name="Model")
     editor.fill(text)
     page.get_by_role("button", name="Solve this model").click()
-    expect(page.locator(".problem")).to_contain_text("Unknown name 'gian'. Did you mean 'gain'?")
+    expect(page.locator(".model-problem")).to_contain_text(
+        "Unknown name 'gian'. Did you mean 'gain'?"
+    )
     expect(editor).to_have_value(text)
 
     editor.fill(text.replace("gian", "gain"))
