@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -142,7 +144,8 @@ cull = { min = 0, max = 0.05 }
 
     editor.fill(text.replace("gian", "gain"))
     page.get_by_role("button", name="Solve this model").click()
-    expect(figure(page, "Viable share")).to_have_text("50.0%")
+    # Exactly 50% and 20% are viable. The grid's cells are 0.25% wide.
+    expect(figure(page, "Viable share")).to_have_text(re.compile(r"^(49\.[89]|50\.[012])%$"))
     expect(page.locator(".slice .xtitle")).to_have_text("<img src=x> pests")
     type_into_lever(page, "<b>Gain</b>", 1.25)
-    expect(figure(page, "Viable share")).to_have_text("20.0%")
+    expect(figure(page, "Viable share")).to_have_text(re.compile(r"^(19\.[89]|20\.[012])%$"))
