@@ -1,7 +1,9 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
+from threading import Thread
 
 import pytest
 from hypothesis import settings
@@ -13,6 +15,16 @@ SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """The simulator polls its threads without letting go of the GIL, which makes each barrier wait
+    out whole time slices. With these two changes they take turns instead."""
+    if SIMULATED:
+        from numba.cuda.simulator.kernel import BlockThread
+
+        BlockThread.is_alive = lambda thread: time.sleep(0) or Thread.is_alive(thread)
+        sys.setswitchinterval(1)
 
 
 def pytest_runtest_setup(item):
