@@ -1,4 +1,5 @@
-// Two corrections to how Panel drives Plotly, made once for a page.
+// Corrections to how Panel drives Plotly, made once for a page.
+const MILLISECONDS_TO_PAINT = 500;
 const MILLISECONDS_TO_FINISH_DRAWING = 3000;
 
 if (window.Plotly && !Plotly.corrected) {
@@ -10,6 +11,18 @@ if (window.Plotly && !Plotly.corrected) {
     const idle = Object.keys(change).length === 2 && change.width === width && change.height === height;
     return idle ? Promise.resolve(plot) : relayout(plot, change, ...rest);
   };
+  // A first 3D view holds the page up for a second or two, so flat charts are painted before it.
+  const turns = new WeakMap();
+  for (const name of ["newPlot", "react"]) {
+    const draw = Plotly[name];
+    Plotly[name] = (plot, figure, layout = figure.layout, ...rest) => {
+      if (layout?.scene && !turns.has(plot)) {
+        turns.set(plot, new Promise((go) => setTimeout(go, MILLISECONDS_TO_PAINT)));
+      }
+      const now = () => draw(plot, figure, layout, ...rest);
+      return turns.get(plot)?.then(now) ?? now();
+    };
+  }
   // A plot that is purged while it is being drawn throws an error.
   Plotly.purge = (plot) => setTimeout(() => purge(plot), MILLISECONDS_TO_FINISH_DRAWING);
 }

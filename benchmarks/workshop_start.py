@@ -15,7 +15,17 @@ from playwright.sync_api import sync_playwright
 
 from tests.browser.conftest import QUIET, free_port, serving
 
-WARM_RUNS = 3
+WARM_RUNS = 5
+# The page notes the time itself, since it cannot be asked while it is busy with the 3D view.
+NOTE_THE_PICTURE = """
+const set = Element.prototype.setAttributeNS;
+Element.prototype.setAttributeNS = function (...given) {
+  if (this.tagName === "image") {
+    requestAnimationFrame(() => setTimeout(() => (window.paintedAt ??= Date.now() / 1000)));
+  }
+  return set.apply(this, given);
+};
+"""
 
 
 def main() -> None:
@@ -25,17 +35,17 @@ def main() -> None:
             page, port = browser.new_page(viewport={"width": 1366, "height": 768}), free_port()
             page.set_default_timeout(300_000)
             command = ["ecoleeway", "serve", "--no-show", "--port", str(port)]
-            began = time.perf_counter()
-            with serving(
-                command, port, Path(folder) / "log.txt", {"ECOLEEWAY_CACHE_DIR": folder}
-            ) as address:
+            page.add_init_script(NOTE_THE_PICTURE)
+            env, began = {"ECOLEEWAY_CACHE_DIR": folder}, time.time()
+            with serving(command, port, Path(folder) / "log.txt", env) as address:
                 page.goto(address)
                 page.get_by_role("button", name="Open the fishery").click()
-                start_page = time.perf_counter() - began
-                page.locator(".slice .hm image").first.wait_for()
+                start_page = time.time() - began
+                flat = page.wait_for_function("window.paintedAt").json_value() - began
+                page.locator(".volume canvas").first.wait_for()
                 print(
-                    f"{name}: start page {start_page:.1f} s, first picture "
-                    f"{time.perf_counter() - began:.1f} s (load {psutil.getloadavg()[0]:.1f})",
+                    f"{name}: start page {start_page:.1f} s, first picture {flat:.1f} s, "
+                    f"3D view {time.time() - began:.1f} s (load {psutil.getloadavg()[0]:.1f})",
                     flush=True,
                 )
                 page.close()

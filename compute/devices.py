@@ -1,5 +1,8 @@
 """Choosing between the CPU and a GPU, and asking how much memory each has free."""
 
+import ctypes
+import os
+import sys
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -42,17 +45,28 @@ def gpu_problem() -> str:
     """Why no GPU can be used, or "" if a trial kernel runs on one."""
     if find_spec("numba_cuda") is None:
         return "GPU support is not installed (it comes with the `cuda` extra)"
+    if not (_has_driver() or os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"):
+        return "no NVIDIA driver was found"
     try:
         from ecoleeway.compute.gpu import cuda
 
         if not cuda.is_available():
-            return "no NVIDIA GPU or driver was found"
+            return "no NVIDIA GPU was found"
         flag = cuda.device_array(1)
         cuda.jit(cache=True)(_trial_kernel)[1, 1](flag)
         flag.copy_to_host()
     except Exception as error:  # Drivers and toolkits fail in many ways.
         return f"the GPU failed a trial run ({type(error).__name__}: {str(error).strip()[:200]})"
     return ""
+
+
+def _has_driver() -> bool:
+    """Numba-CUDA takes over a second to import, only to say that there is none."""
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
 
 
 def _trial_kernel(flag: list[float]) -> None:

@@ -1,6 +1,7 @@
 """The frame around the pages, and what its header's buttons do: one for each visitor."""
 
 import base64
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -24,6 +25,12 @@ _START = "start"
 _SIDEBAR_PIXELS, _LARGE_TYPE = 320, 1.3
 # The header needs the room on a narrow screen.
 _FRAME_STYLE = {"@media (max-width: 860px)": {"& .header .title": {"display": "none"}}}
+
+
+# Or else Panel imports all of VTK, to ask of each new pane whether it is a render window.
+pn.pane.vtk.vtk.AbstractVTK.priority = False
+# The server waits this long for the worker to let go, each time that it has touched a socket.
+sys.setswitchinterval(0.0005)
 
 
 def _is_loading() -> bool:

@@ -1,5 +1,6 @@
 """The ``ecoleeway`` command. Each command imports its heavy libraries when it runs."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -46,6 +47,7 @@ def examples(name: Annotated[str | None, typer.Argument()] = None) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Collecting less often takes a quarter off the libraries' imports.
     try:
         app(prog_name="ecoleeway")
     except InputError as error:
