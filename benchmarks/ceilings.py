@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.measuring import Row, median_seconds
 from ecoleeway.compute.devices import Device
 
-_THREADS, _TURNS = 2**22, 2048
+_THREADS, _TURNS = 2**22, 16384
 
 
 @cache
@@ -20,8 +20,9 @@ def ceilings() -> dict[str, float]:
     def multiply_add(values: Any) -> None:
         index = cuda.grid(1)
         a = b = c = d = factor = values[index]
-        for _ in range(_TURNS):
-            a, b, c, d = a * factor + b, b * factor + c, c * factor + d, d * factor + a
+        for _ in range(_TURNS // 32):
+            for _ in range(32):  # Short enough to be unrolled, so that counting costs nothing.
+                a, b, c, d = a * factor + b, b * factor + c, c * factor + d, d * factor + a
         values[index] = a + b + c + d
 
     def rate(amount: float, launch: Any) -> float:
@@ -31,7 +32,7 @@ def ceilings() -> dict[str, float]:
     source, target = cuda.device_array(2**32, np.uint8), cuda.device_array(2**32, np.uint8)
     found = {"bytes": rate(2 * source.size, lambda: target.copy_to_device(source))}
     for name in ("float32", "float64"):
-        values = cuda.to_device(np.random.default_rng(0).uniform(0, 0.1, _THREADS).astype(name))
+        values = cuda.to_device(np.random.default_rng(0).uniform(-0.01, 0, _THREADS).astype(name))
         kernel = multiply_add[_THREADS // 256, 256]
         found[name] = rate(8 * _THREADS * _TURNS, lambda k=kernel, v=values: k(v))
     return found

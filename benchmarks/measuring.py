@@ -28,7 +28,10 @@ def median_seconds(work: Callable[[], Any], budget: float = 0.5) -> float:
     while sum(times) < budget or (len(times) < 3 and sum(times) < 2 * _SECONDS_TO_RUN_ONCE):
         result, seconds = timed(work)
         times.append(getattr(result, "seconds", seconds))
+        kept_on = getattr(result, "device", None)
         del result
+        if kept_on == "cuda":  # Or else a later run would pay for freeing this one's result.
+            free_memory(Device("cuda"))
     return statistics.median(times)
 
 

@@ -12,6 +12,8 @@ import psutil
 from ecoleeway.models.errors import InputError, refuse_unknown
 
 DEVICES = ("auto", "cpu", "cuda")
+# Bytes for which it is not worth asking what is free.
+ALWAYS_FITS = 256 << 20
 
 
 @dataclass(frozen=True)

@@ -57,3 +57,8 @@ def compiled_sum(function: Function) -> Function:
 def shared(function: Function) -> Function:
     """Leave a function plain Python, and let compiled code on the CPU or the GPU call it."""
     return register_jitable(function)
+
+
+def inlined(function: Function) -> Function:
+    """Like `shared`, for a function that is too long for LLVM to inline, yet quick to return."""
+    return register_jitable(forceinline=True)(function)

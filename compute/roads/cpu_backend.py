@@ -80,6 +80,6 @@ class CpuBackend:
         regression.fit_on_cpu(sample, queries, estimates, count)
 
     def count_crossings(self, moves: np.ndarray, road: np.ndarray) -> np.ndarray:
-        counts = np.empty(len(moves), np.int32)
-        run_on_cores(crossings.count_moves, 0, len(moves), moves, road, counts, grain=4096)
+        waiting, counts = np.empty((2, len(moves)), np.int32)
+        run_on_cores(crossings.count_moves, 0, len(moves), moves, road, waiting, counts, grain=4096)
         return counts

@@ -4,21 +4,24 @@ Ties are broken as if the road lay a vanishing distance to the east, and far les
 north. So passing through a shared vertex counts once, a touch counts 0 or 2, and a move counts the
 same in both directions.
 
-Boxes around runs of segments spare most of the tests. Both kinds of test are free of branches, so
-that they run as SIMD.
+Boxes around runs of segments spare most of the tests, and tables say which boxes lie near a move.
+The test of a run is free of branches, so that it compiles to SIMD.
 """
 
 from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.roads.compiling import compiled, compiled_loop, shared
+from ecoleeway.compute.roads.compiling import compiled, compiled_loop, inlined, shared
 
 Line = tuple[float, float, float, float]
 
-# The rows of a road's index: a column for each vertex in the first two, and each box in the rest.
-_X, _Y, _WEST, _SOUTH, _EAST, _NORTH = range(6)
-_RUN, _BOXES_AT_ONCE = 16, 32
+# The rows of a road's index. Two have a column for each vertex, and four for each box. Each axis
+# is cut into cells as `_FRAME` says, and has two rows with a column for each cell: a bit for each
+# box that begins in or before that cell, and for each that ends in or after it.
+_X, _Y, _WEST, _SOUTH, _EAST, _NORTH, _FRAME = range(7)
+_BEGUN, _UNENDED, _ROWS = 7, 9, 11
+_RUN, _BOXES_AT_ONCE, _CELLS = 16, 32, 256
 
 
 @shared
@@ -46,8 +49,10 @@ def _from_west(moves: Any, index: Any) -> Line:
     """A move's ends in a fixed order, so that both directions round alike."""
     at = np.uintp(index)
     ax, ay, bx, by = moves[at, 0], moves[at, 1], moves[at, 2], moves[at, 3]
-    keep = (ax < bx) | ((ax == bx) & (ay <= by))
-    return min(ax, bx), ay if keep else by, max(ax, bx), by if keep else ay
+    # Loading them again is quicker than a branch that goes each way half the time.
+    west = np.uintp(2 * ((ax > bx) | ((ax == bx) & (ay > by))))
+    east, y = west ^ np.uintp(2), np.uintp(1)
+    return moves[at, west], moves[at, west + y], moves[at, east], moves[at, east + y]
 
 
 @shared
@@ -57,26 +62,17 @@ def _segment(road: Any, index: int) -> Line:
 
 
 @shared
-def _boxes_met(move: Line, road: Any, first: int) -> int:
-    """A bit for each box from `first` on that the move may enter."""
-    ax, ay, bx, by = move
-    dx, dy, low, high = bx - ax, by - ay, min(ay, by), max(ay, by)
-    met = 0
-    for bit in range(_BOXES_AT_ONCE):
-        box = np.uintp(first + bit)
-        west, south, east, north = (
-            road[_WEST, box],
-            road[_SOUTH, box],
-            road[_EAST, box],
-            road[_NORTH, box],
-        )
-        at_west, at_east = dy * (west - ax), dy * (east - ax)
-        at_south, at_north = dx * (south - ay), dx * (north - ay)
-        near = (west <= bx) & (east >= ax) & (south <= high) & (north >= low)
-        near &= (at_south <= at_west) | (at_south <= at_east)
-        near &= (at_north >= at_west) | (at_north >= at_east)
-        met |= (1 << bit) if near else 0
-    return met
+def _cell(road: Any, axis: int, value: float) -> Any:
+    """It never falls as `value` rises, so a box that is near a move is near it in cells too."""
+    place = (value - road[_FRAME, axis]) * road[_FRAME, 2 + axis]
+    return np.int64(min(max(place, 0.0), _CELLS - 1.0))
+
+
+@shared
+def _boxes_near(road: Any, first: int, axis: int, low: float, high: float) -> int:
+    begun = road[_BEGUN + axis, np.uintp(first * _RUN + _cell(road, axis, high))]
+    unended = road[_UNENDED + axis, np.uintp(first * _RUN + _cell(road, axis, low))]
+    return np.int64(begun) & np.int64(unended)
 
 
 @shared
@@ -84,22 +80,56 @@ def _lowest_bit(bits: int) -> Any:
     return (np.float32(bits & -bits).view(np.int32) >> 23) - 127
 
 
+@inlined
+def _boxes_met(move: Line, road: Any, first: int) -> int:
+    """A bit for each box from `first` on that the move may enter."""
+    ax, ay, bx, by = move
+    dx, dy, met = bx - ax, by - ay, np.int64(0)
+    near = _boxes_near(road, first, 0, ax, bx)
+    near &= _boxes_near(road, first, 1, min(ay, by), max(ay, by))
+    while near:
+        box = np.uintp(first + _lowest_bit(near))
+        at_west, at_east = dy * (road[_WEST, box] - ax), dy * (road[_EAST, box] - ax)
+        at_south, at_north = dx * (road[_SOUTH, box] - ay), dx * (road[_NORTH, box] - ay)
+        on_line = (at_south <= max(at_west, at_east)) & (at_north >= min(at_west, at_east))
+        met |= near & -near if on_line else 0
+        near &= near - 1
+    return met
+
+
 @shared
+def _count_in_runs(move: Line, road: Any, first: int, met: int) -> int:
+    count = 0
+    while met:
+        start = (first + _lowest_bit(met)) * _RUN
+        met &= met - 1
+        for offset in range(_RUN):
+            count += crosses(move, _segment(road, start + offset))
+    return count
+
+
+@inlined
 def count_for_move(moves: Any, index: int, road: Any) -> int:
     move, count = _from_west(moves, index), 0
     for first in range(0, road.shape[1] // _RUN, _BOXES_AT_ONCE):
         met = _boxes_met(move, road, first)
-        while met:
-            start = (first + _lowest_bit(met)) * _RUN
-            met &= met - 1
-            for offset in range(_RUN):
-                count += crosses(move, _segment(road, start + offset))
+        if met != 0:
+            count += _count_in_runs(move, road, first, met)
     return count
 
 
 @compiled_loop
-def count_moves(first: int, last: int, moves: Any, road: Any, counts: Any) -> None:
+def count_moves(first: int, last: int, moves: Any, road: Any, waiting: Any, counts: Any) -> None:
+    """Most moves are near no box. A first pass without branches lists the others."""
+    listed = 0
     for index in range(first, last):
+        at = np.uintp(index)
+        ax, ay, bx, by = moves[at, 0], moves[at, 1], moves[at, 2], moves[at, 3]
+        near = _boxes_near(road, 0, 0, min(ax, bx), max(ax, bx))
+        near &= _boxes_near(road, 0, 1, min(ay, by), max(ay, by))
+        counts[at], waiting[np.uintp(first + listed)] = 0, index
+        listed += (near != 0) | (road.shape[1] > _RUN * _BOXES_AT_ONCE + 1)
+    for index in waiting[first : first + listed]:
         counts[index] = count_for_move(moves, index, road)
 
 
@@ -126,15 +156,23 @@ def locate(
 
 @compiled
 def index_road(vertices: np.ndarray) -> np.ndarray:
-    """A road's vertices and boxes, padded with empty segments and boxes that meet nothing."""
+    """A road's vertices, boxes and tables, padded with empty segments."""
     segments, stride = len(vertices) - 1, _RUN * _BOXES_AT_ONCE
-    road = np.full((6, -(-segments // stride) * stride + 1), np.nan)
+    road = np.zeros((_ROWS, -(-segments // stride) * stride + 1))
     for axis in range(2):
+        low = high = vertices[0, axis]
         for vertex in range(road.shape[1]):
-            road[axis, vertex] = vertices[min(vertex, segments), axis]
+            road[axis, vertex] = along = vertices[min(vertex, segments), axis]
+            low, high = min(low, along), max(high, along)
+        road[_FRAME, axis], road[_FRAME, 2 + axis] = low, _CELLS / max(high - low, 1.0)
         for box in range(-(-segments // _RUN)):
             low = high = road[axis, box * _RUN]
             for along in road[axis, box * _RUN : (box + 1) * _RUN + 1]:
                 low, high = min(low, along), max(high, along)
             road[_WEST + axis, box], road[_EAST + axis, box] = low, high
+            first, bit = box // _BOXES_AT_ONCE * stride, 1 << box % _BOXES_AT_ONCE
+            for cell in range(_cell(road, axis, low), _CELLS):
+                road[_BEGUN + axis, first + cell] += bit
+            for cell in range(_cell(road, axis, high) + 1):
+                road[_UNENDED + axis, first + cell] += bit
     return road

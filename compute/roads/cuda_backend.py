@@ -65,7 +65,7 @@ class CudaBackend:
 
     def put(self, value: Any) -> Any:
         if isinstance(value, np.ndarray):
-            return cuda.to_device(value)
+            return gpu.to_device(value)
         return value._make(map(self.put, value)) if hasattr(value, "_make") else value
 
     def empty(self, rows: int, columns: int) -> Any:

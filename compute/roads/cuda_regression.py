@@ -36,7 +36,8 @@ def _kth_distance2(points: Any, view: Any, rank: int) -> Any:
     """Radix selection, a byte at a time: the bits of positive floats sort as they do."""
     thread, threads, count = cuda.threadIdx.x, cuda.blockDim.x, points.shape[1]
     bins = cuda.shared.array(_BINS, np.int32)
-    chosen = cuda.shared.array(2, np.int32)
+    members = cuda.shared.array(_BINS, np.float32)  # Any one of each bin.
+    chosen = cuda.shared.array(3, np.int32)
     prefix = 0
     for shift in range(24, -8, -8):
         for index in range(thread, _BINS, threads):
@@ -47,6 +48,8 @@ def _kth_distance2(points: Any, view: Any, rank: int) -> Any:
             leading = np.float32(distance2).view(np.int32) >> shift
             if leading >> 8 == prefix:
                 cuda.atomic.add(bins, np.uint8(leading & 255), 1)
+                if shift == 8:
+                    members[np.uint8(leading & 255)] = distance2
         cuda.syncthreads()
         if thread == 0:
             digit, below, passed = 0, 0, 0
@@ -54,8 +57,10 @@ def _kth_distance2(points: Any, view: Any, rank: int) -> Any:
                 passed += bins[index]
                 if passed < rank:
                     digit, below = index + 1, passed
-            chosen[0], chosen[1] = digit, rank - below
+            chosen[0], chosen[1], chosen[2] = digit, rank - below, bins[digit]
         cuda.syncthreads()
+        if shift == 8 and chosen[2] == 1:  # As is usual, which spares the last pass.
+            return members[chosen[0]]
         prefix, rank = prefix * _BINS + chosen[0], chosen[1]
     return np.int32(prefix).view(np.float32)
 

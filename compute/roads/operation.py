@@ -1,5 +1,6 @@
 """How a road is run: the rules for choosing its flow, and what each comes to on fresh paths."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -50,16 +51,17 @@ class Outcome:
 def summarise(
     rules: Sequence[Rule], outcomes: np.ndarray, history: np.ndarray
 ) -> dict[str, Outcome]:
-    values = outcomes[:, VALUE].astype(float)
-    root = np.sqrt(values.shape[1] - 1)
+    def mean_and_error(values: np.ndarray) -> tuple[float, float]:
+        spread = values - np.float32(mean := float(values.mean(dtype=float)))
+        return mean, math.sqrt(np.square(spread).mean(dtype=float) / (len(values) - 1))
+
     return {
         rule.name: Outcome(
-            value=float(values[index].mean()),
-            value_se=float(values[index].std() / root),
-            shortfall=float((shortfall := values[0] - values[index]).mean()),
-            shortfall_se=float(shortfall.std() / root),
+            *mean_and_error(outcomes[index, VALUE]),
+            *mean_and_error(outcomes[0, VALUE] - outcomes[index, VALUE]),
             deaths=float(outcomes[index, KILLED].mean(dtype=float)),
-            chance_below_floor=float((outcomes[index, LOWEST_MARGIN] < 0).mean()),
+            chance_below_floor=int(np.count_nonzero(outcomes[index, LOWEST_MARGIN] < 0))
+            / outcomes.shape[-1],
             levels=history[index, :-1, 0],
             populations=history[index, :, 1:].swapaxes(0, 1),
         )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.devices import Device, free_memory
+from ecoleeway.compute.devices import ALWAYS_FITS, Device, free_memory
 from ecoleeway.compute.progress import Progress, clock, uncounted
 from ecoleeway.compute.roads.assessment import Assessment, Site
 from ecoleeway.compute.roads.backends import backend_for
@@ -20,7 +20,6 @@ from ecoleeway.models.roads.scenario import RoadScenario, load_scenario
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
-_ALWAYS_FITS = 256 << 20
 _PREVIEW_PATHS = 4800
 # Fewer paths where there are many moves, so that a preview takes about as long everywhere.
 _PREVIEW_MOVES, _FEWEST_PREVIEW_PATHS = 3000, 768
@@ -189,7 +188,7 @@ def value_operated(
 
 def _refuse_too_large(problem: Problem, effort: Effort, device: Device) -> None:
     needed = bytes_needed(problem, effort)
-    if needed > _ALWAYS_FITS and needed > (free := free_memory(device)):
+    if needed > ALWAYS_FITS and needed > (free := free_memory(device)):
         raise InputError(
             f"{effort.paths:,} paths need about {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB is "
             "free. Lower paths or years, or raise block_size."

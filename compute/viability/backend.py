@@ -55,10 +55,12 @@ class Backend:
     def upload(self, array: ArrayLike, dtype: DTypeLike = np.float64) -> DeviceArray:
         """A flat copy on the device."""
         flat = np.array(array, dtype, order="C").ravel()
-        return _cuda().to_device(flat) if self.device.is_gpu else flat
+        return _gpu().to_device(flat) if self.device.is_gpu else flat
 
     def empty(self, size: int, dtype: DTypeLike) -> DeviceArray:
-        return _cuda().device_array(size, dtype) if self.device.is_gpu else np.empty(size, dtype)
+        return (
+            _gpu().cuda.device_array(size, dtype) if self.device.is_gpu else np.empty(size, dtype)
+        )
 
     def download(self, array: DeviceArray) -> NDArray[Any]:
         """The array in main memory. On the CPU that is the array itself."""
@@ -66,7 +68,7 @@ class Backend:
 
     def count_viable(self, fates: DeviceArray) -> int:
         slots = min(2**17 if self.device.is_gpu else 2**10, fates.size)
-        run, counts = math.ceil(fates.size / slots), self.empty(slots, np.int64)
+        run, counts = math.ceil(fates.size / slots), self.empty(slots, np.uint32)
         # Neighbouring GPU threads read neighbouring fates; a CPU core reads a long run of them.
         gap = slots if self.device.is_gpu else 1
         self.run("count_viable", slots, fates, gap, run, counts, steps_each=run / 50, span=(1, 1))
@@ -103,7 +105,7 @@ class Backend:
             # Small launches are left to queue, which hides the cost of making the next one.
             self._queued_work += work_each * min(slab, count - first)
             if self.device.is_gpu and self._queued_work >= budget:
-                _cuda().synchronize()
+                _gpu().cuda.synchronize()
                 self._queued_work = 0.0
 
     def _launch(self, name: str, first: int, last: int, job: tuple[Any, ...], grain: int) -> None:
@@ -112,14 +114,14 @@ class Backend:
             threads = max(
                 min(last - first, _THREADS_TO_FILL), (last - first) / LOOPS[name].per_thread, 1
             )
-            loop[math.ceil(threads / THREADS_PER_BLOCK), THREADS_PER_BLOCK](first, last, job)
+            loop[math.ceil(threads / THREADS_PER_BLOCK), THREADS_PER_BLOCK](first, last, *job)
         elif first == last:
             loop(first, last, job)
         else:
             run_on_cores(loop, first, last, job, grain=grain)
 
 
-def _cuda() -> Any:
-    from ecoleeway.compute.gpu import cuda
+def _gpu() -> Any:
+    from ecoleeway.compute import gpu
 
-    return cuda
+    return gpu

@@ -4,6 +4,7 @@ The package is named by a hash of all its text. Numba's own cache notices only e
 function's own file, so this is what makes it safe to keep compiled code across restarts.
 """
 
+import ast
 import hashlib
 import importlib
 import importlib.util
@@ -29,7 +30,8 @@ class Loop(NamedTuple):
 
     It runs only on states that its `guard` function passes. With `rows`, it is also given each grid
     point's coordinates. `on_cpu` names a file that has the CPU's own version of the loop.
-    A CUDA thread is dealt up to `per_thread` states: fewer where their work is uneven.
+    A CUDA thread is dealt up to `per_thread` states: fewer where their work is uneven. A guarded
+    loop is held to a number of `registers`, since more warps gain more than a few spills cost.
     """
 
     home: str
@@ -37,6 +39,7 @@ class Loop(NamedTuple):
     rows: bool = False
     on_cpu: str = ""
     per_thread: int = STATES_PER_THREAD
+    registers: int = 64
 
 
 LOOPS = {
@@ -44,8 +47,8 @@ LOOPS = {
     "sweep_nearest": Loop("nearest", guard="awaits_sweep", on_cpu="batches"),
     "count_viable": Loop("nearest"),
     "fill": Loop("values"),
-    "sweep_values": Loop("values", guard="awaits_update", on_cpu="batches"),
-    "retry_rejected": Loop("values", guard="awaits_retry"),
+    "sweep_values": Loop("values", guard="awaits_update", on_cpu="batches", registers=48),
+    "retry_rejected": Loop("values", guard="awaits_retry", registers=80),
     "judge_state": Loop("values"),
     "choose_action": Loop("values"),
     "begin_search": Loop("plans"),
@@ -73,7 +76,8 @@ def _import_package(model_source: str, gpu: bool) -> ModuleType:
         for entry in files("ecoleeway.compute.viability.kernels").iterdir()
         if entry.name.endswith(".py")
     }
-    sources |= {"model.py": model_source, "loops.py": render("loops.py", gpu=gpu, loops=LOOPS)}
+    loops = render("loops.py", gpu=gpu, loops=LOOPS, job_sizes=_job_sizes(sources))
+    sources |= {"model.py": model_source, "loops.py": loops}
     name = "ecoleeway_" + hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:20]
     folder = _cache_folder() / name
     folder.mkdir(exist_ok=True)
@@ -87,6 +91,16 @@ def _import_package(model_source: str, gpu: bool) -> ModuleType:
     assert spec is not None
     sys.modules[name] = importlib.util.module_from_spec(spec)
     return importlib.import_module(f"{name}.loops")
+
+
+def _job_sizes(sources: dict[str, str]) -> dict[str, int]:
+    """How many arguments each per-state function takes, besides those that its loop gives it."""
+    return {
+        node.name: len(node.args.args) - 1 - LOOPS[node.name].rows
+        for home in {loop.home for loop in LOOPS.values()}
+        for node in ast.parse(sources[f"{home}.py"]).body
+        if isinstance(node, ast.FunctionDef) and node.name in LOOPS
+    }
 
 
 @cache

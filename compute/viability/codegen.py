@@ -133,6 +133,7 @@ def _generate(model: Model) -> Generated:
         return formula(call("*", limit.slack, scale_name(limit)) for limit in limits)
 
     on_state, linear_axes = scaled_slacks(state_limits), _linear_axes(model)
+    steered = [_steerable_limits(model, control.name) for control in model.controls]
     layout = {
         "states": len(model.states),
         "controls": len(model.controls),
@@ -150,6 +151,7 @@ def _generate(model: Model) -> Generated:
         "on_action": scaled_slacks(action_limits),
         "state_limits": state_limits,
         "action_limits": action_limits,
+        "ordered_limits": sorted(range(len(numbered)), key=lambda k: any(k in s for s in steered)),
         "unrounded_limits": [k for k, _ in numbered if model.continuous or k not in inner_limits],
         "linear_axes": linear_axes,
         "simplex_axes": [k for k in range(len(model.states)) if k not in linear_axes],
@@ -161,10 +163,7 @@ def _generate(model: Model) -> Generated:
         "soft": [k for k, limit in numbered if limit.soft],
         "state_terms": [f"x[{k}]" for k in range(len(model.states))]
         + [on_state.results[state_limits.index(k)] for k in inner_limits],
-        "steerable": [
-            {"control": k, "limits": _steerable_limits(model, control.name)}
-            for k, control in enumerate(model.controls)
-        ],
+        "steerable": [{"control": k, "limits": limits} for k, limits in enumerate(steered)],
     }
     if len(slots) > MAX_CONSTANTS:
         raise InputError(

@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.devices import Device, free_memory
+from ecoleeway.compute.devices import ALWAYS_FITS, Device, free_memory
 from ecoleeway.compute.viability.probes import steady_speeds
 from ecoleeway.compute.viability.timing import Timing
 from ecoleeway.models.errors import InputError
@@ -52,6 +53,14 @@ class Grid:
         )
         densities, sizes = tuple(1 / spacing for spacing in spacings), tuple(map(float, self.shape))
         return tuple(map(float, self.lows)), spacings, densities, sizes, tuple(1 / n for n in sizes)
+
+    @cached_property
+    def packed_with_cells(self) -> tuple[tuple[Any, ...], ...]:
+        """As kernels that interpolate take it."""
+        sizes = np.array(self.shape)
+        strides = self.size // np.cumprod(sizes)
+        parts = (sizes - 1).astype(np.float32), *np.array([sizes - 2, strides], np.uint32)
+        return *self.packed, *map(tuple, parts)
 
 
 def even_grid(model: Model, points: int) -> Grid:
@@ -106,12 +115,14 @@ def refuse_if_too_large(
     size: int, unit: str, bytes_for: Callable[[int], float], device: Device
 ) -> None:
     """Refuse a job of `size` `unit` that would not fit, naming the largest size that would."""
+    if (needed := bytes_for(size)) <= ALWAYS_FITS:
+        return
     places = {"memory": free_memory(Device("cpu"))}
     if device.is_gpu:
         places["GPU memory"] = free_memory(device)
     place = min(places, key=places.__getitem__)
     room = _USABLE_MEMORY * places[place]
-    if (needed := bytes_for(size)) <= room:
+    if needed <= room:
         return
     fits, too_large = 1, size
     while too_large - fits > 1:

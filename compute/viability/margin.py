@@ -17,7 +17,7 @@ from ecoleeway.models.errors import InputError
 from ecoleeway.models.viability.description import Floats
 
 # Only the margin's zero matters, so it is followed within a band. Points outside it cost little.
-_BAND, _BAND_IN_CELLS = 0.15, 4
+_BAND, _BAND_IN_CELLS = 0.1, 2
 _MOST_SWEEPS_FOR_EVER = 3000
 
 
@@ -27,7 +27,7 @@ class Outlook:
 
     backend: Backend
     grid: Grid
-    rule: tuple[int, bool, float]
+    rule: tuple[int, bool, np.float32]
     retry: tuple[DeviceArray, int, bool]
     levels: DeviceArray
     nodes: DeviceArray
@@ -41,8 +41,8 @@ class Outlook:
         backend = self.backend
         values = backend.empty(len(states), np.float64)
         backend.run(
-            "judge_state", len(states), backend.upload(states.T), self.grid.packed, backend.p,
-            self.retry, self.layers[-1], values,
+            "judge_state", len(states), backend.upload(states.T), self.grid.packed_with_cells,
+            backend.p, self.retry, self.layers[-1], values,
             steps_each=self.retry[1], stage="Measuring the kernel", span=(1, 1),
         )  # fmt: skip
         return backend.download(values)
@@ -55,7 +55,15 @@ class Outlook:
         backend, timing = self.backend, self.backend.timing
         ahead = self.layers[-1 if timing.forever else timing.sweeps - 1 - time // timing.hold]
         chosen = backend.empty(len(states) * len(backend.model.controls), np.float64)
-        job = self.grid.packed, backend.p, self.rule, self.levels, self.nodes, ahead, chosen
+        job = (
+            self.grid.packed_with_cells,
+            backend.p,
+            self.rule,
+            self.levels,
+            self.nodes,
+            ahead,
+            chosen,
+        )
         backend.run("choose_action", len(states), backend.upload(states.T), *job, span=(1, 1))
         return backend.download(chosen).reshape(-1, len(states)).T
 
@@ -82,7 +90,7 @@ def solve_outlook(
         )
     is_chance = confidence is not None
     band = min(1.0, max(_BAND, _BAND_IN_CELLS / min(grid.shape)))
-    rule = timing.hold, is_chance, 1e-6 if is_chance else -band
+    rule = timing.hold, is_chance, np.float32(1e-6 if is_chance else -band)
     pass_mark = float(confidence or 0)
     choices = control_levels(model, control_values)
     disturbances = np.zeros((2, 1))
@@ -95,12 +103,12 @@ def solve_outlook(
     layers = [backend.empty(grid.size, np.float32)]
     backend.run("fill", grid.size, layers[0], 1.0 if is_chance else band, span=(0, 0))
     keep_layers &= not timing.forever
-    notes, spare = [], None
+    cells, notes, spare = grid.packed_with_cells, [], None
     for sweep in range(1, (_MOST_SWEEPS_FOR_EVER if timing.forever else timing.sweeps) + 1):
         outlook = backend.empty(grid.size, np.float32) if spare is None else spare
         backend.run(
-            "sweep_values", grid.size, grid.packed, backend.p, rule, levels, nodes, layers[-1],
-            outlook, pass_mark, sweep, fates, status,
+            "sweep_values", grid.size, cells, backend.p, rule, levels, nodes, layers[-1], outlook,
+            np.float32(pass_mark - MARGIN_TOLERANCE), sweep, fates, status,
             steps_each=len(choices) * disturbances.shape[1] * timing.hold * 2,
             stage=f"Sweep {sweep}", span=timing.span_of(sweep),
         )  # fmt: skip
@@ -127,7 +135,7 @@ def solve_outlook(
     retry_steps = 0 if model.noises else timing.steps
     retry = backend.upload(control_levels(model, 2).T), retry_steps, not timing.forever
     backend.run(
-        "retry_rejected", grid.size, grid.packed, backend.p, retry, layers[-1], timing.hold, fates,
+        "retry_rejected", grid.size, cells, backend.p, retry, layers[-1], timing.hold, fates,
         steps_each=retry[1], stage="Checking the boundary", span=(1, 1),
     )  # fmt: skip
     return Outlook(backend, grid, rule, retry, levels, nodes, layers, pass_mark, fates, notes)

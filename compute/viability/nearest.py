@@ -18,13 +18,12 @@ _POINTS_FOR_WIDE_FATES = 2**24
 def solve_nearest(backend: Backend, grid: Grid) -> tuple[DeviceArray, list[str]]:
     """Each grid point's fate, and notes on the result."""
     model, timing = backend.model, backend.timing
-    choices = control_levels(model, CONTROL_VALUES, with_neutral=False)
-    levels = backend.upload(choices.T)
     fates = backend.empty(grid.size, np.uint8 if grid.size > _POINTS_FOR_WIDE_FATES else np.uint16)
     status = backend.upload([0, -1], np.int64)
     backend.run("mark_outside", grid.size, grid.packed, backend.p, fates, status, span=(0, 0))
 
-    notes = _erased_control_notes(backend, grid)
+    levels = backend.upload(control_levels(model, CONTROL_VALUES, with_neutral=False).T)
+    notes: list[str] = []
     for sweep in range(1, timing.sweeps + 1):
         if BROKEN + sweep > np.iinfo(fates.dtype).max:
             fates = backend.upload(backend.download(fates), np.uint16)
@@ -32,6 +31,8 @@ def solve_nearest(backend: Backend, grid: Grid) -> tuple[DeviceArray, list[str]]
             "sweep_nearest", grid.size, grid.packed, backend.p, levels, timing.hold, sweep, fates,
             status, steps_each=2 * timing.hold, stage=f"Sweep {sweep}", span=timing.span_of(sweep),
         )  # fmt: skip
+        if sweep == 1:  # While a GPU is at its busiest.
+            notes = _erased_control_notes(backend, grid)
         # Asking makes the host wait for a GPU, and a sweep too many changes nothing.
         asks = sweep % 2 == 0 or not backend.device.is_gpu
         if asks and backend.download(status)[LAST_CHANGE] < sweep:

@@ -27,7 +27,7 @@ def chance_share(confidence):
 
 
 def solid(page):
-    return plotted(page, "volume", "data.length && [data[0].x.length, data[0].z[0]]")
+    return plotted(page, "volume", "data?.length ? [data[0].x.length, data[0].z[0]] : 0")
 
 
 def test_sliders_and_a_click_change_the_counts_the_3d_view_and_the_plan(page, server):

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from functools import partial
 
 import geopandas
 import pytest
@@ -70,8 +71,8 @@ def test_every_chart_follows_the_levers(page, server):
     ]:
         open_tab(page, tab)
         expect(page.locator(f".{chart} p.muted")).to_contain_text(re.compile(r"\d|true to scale"))
-        expect(page.locator(f".{chart} .main-svg").first).to_be_attached()
-        assert drawn <= set(plotted(page, chart, "data.map(trace => trace.name)"))
+        names = partial(plotted, page, chart, "data?.map(trace => trace.name) ?? []")
+        assert drawn <= set(wait_for_change(page, names, []))
     stop_work(page)
 
 

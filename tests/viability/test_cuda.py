@@ -60,7 +60,7 @@ def test_every_kernel_compiles_to_ptx(monkeypatch):
 
     for (name, *_), (model, job) in launches.items():
         kernel = getattr(build.load_loops(generate(model).layout, gpu=True), name)
-        ptx, _ = cuda.compile_ptx(kernel.py_func, typeof((0, 0, job)).types, cc=(9, 0))
+        ptx, _ = cuda.compile_ptx(kernel.py_func, typeof((0, 0, *job)).types, cc=(9, 0))
         assert ".entry" in ptx
 
 

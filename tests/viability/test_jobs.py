@@ -33,6 +33,7 @@ def test_progress_rises_and_cancelling_stops_the_work(method):
 )
 def test_too_large_a_job_is_refused_naming_a_size_that_fits(options, monkeypatch):
     monkeypatch.setattr(grids, "free_memory", lambda device: 20e6)
+    monkeypatch.setattr(grids, "ALWAYS_FITS", 0)
     size = "samples" if "samples" in options else "points"
 
     def solve(count):

@@ -4,7 +4,7 @@ Each gathers a batch of the points that need work, steps them all in one plain l
 looks their successors up one by one. `scratch` holds `BATCH` numbers for each of its rows.
 """
 
-from numpy import uint64
+from numpy import float32, uint64
 
 from .codes import ALIVE
 from .model import (
@@ -123,9 +123,9 @@ def sweep_values(
                     scratch[BEST + slot],
                     scratch[FAULT + slot],
                 )
-                before = 1.0 * ahead[uint64(point)]
+                before = ahead[uint64(point)]
                 if best >= before - ENOUGH or choice == choices - 1:
-                    record_value(point, before, best, fault == 0.0, *record)
+                    record_value(point, before, float32(best), fault == 0.0, *record)
                 else:
                     kept = uint64(pending)
                     scratch[kept], scratch[uint64(BEST) + kept] = point, best

@@ -21,7 +21,5 @@ LANES = 32
 
 # A CUDA block's threads (few in the simulator, where each is a Python thread), and the most states
 # that each is dealt in one launch.
-_SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
-THREADS_PER_BLOCK, STATES_PER_THREAD = 8 if _SIMULATED else 128, 16
-# More warps gain more than a few spills cost. The simulator knows no registers.
-FEW_REGISTERS = {} if _SIMULATED else {"max_registers": 64}
+SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
+THREADS_PER_BLOCK, STATES_PER_THREAD = 8 if SIMULATED else 128, 16

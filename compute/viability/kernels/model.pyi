@@ -9,7 +9,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 Array = NDArray[Any]
 Vector = tuple[float, ...]
 # Each axis's lowest value, its spacing and the reciprocal, its number of points and the reciprocal.
-Grid = tuple[Vector, Vector, Vector, Vector, Vector]
+# To interpolate, also its last point, its last cell and its stride, in 32 bits.
+Grid = tuple[Vector, ...]
 
 STATES: int
 CONTROLS: int
@@ -37,6 +38,7 @@ def tightest(slacks: Vector) -> float: ...
 def tightest_before_rounding(slacks: Vector) -> float:
     """Over the limits that `nearest` checks before it rounds a successor to the grid."""
 
+def all_kept(slacks: Vector) -> bool: ...
 def lesser_each(a: Vector, b: Vector) -> Vector: ...
 def gaps(a: Vector, b: Vector) -> Vector:
     """Minus each distance, so that `lesser_each` keeps the wider."""

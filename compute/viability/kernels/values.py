@@ -7,13 +7,15 @@ The grid stores the *outlook* Q, which concerns the steps after a state and not 
 with g the smallest scaled slack. The limits are thus applied exactly at each successor x′, and
 only Q is interpolated. A state's own value is min(g, Q), or 1{g ≥ 0}·Q.
 
+The model steps in float64. Values are float32, whose comparisons cost a GPU a third as much.
+
 A `rule` is (steps for which a control is held, whether Q is a chance, the value at which Q is
 no longer updated). `nodes` holds disturbances, then their weights.
 """
 
-from numpy import uint64
+from numpy import float32, uint64
 
-from .codes import ALIVE, BROKEN, LAST_CHANGE, MARGIN_TOLERANCE, TOLERANCE, UNDEFINED_AT
+from .codes import ALIVE, BROKEN, LAST_CHANGE, MARGIN_TOLERANCE, UNDEFINED_AT
 from .model import (
     CONTINUOUS,
     CONTROLS,
@@ -21,6 +23,7 @@ from .model import (
     Array,
     Grid,
     Vector,
+    all_kept,
     calm,
     gaps,
     inline,
@@ -43,12 +46,14 @@ Rule = tuple[int, bool, float]
 Task = tuple[Grid, Vector, Rule, Array, Array]
 # The control levels to retry with, for how many steps, and whether lasting those is enough.
 Retry = tuple[Array, int, bool]
-WELL_INSIDE, STEPS_BETWEEN_LOOKS = 1e-3, 4
+WELL_INSIDE, STEPS_BETWEEN_LOOKS = float32(1e-3), 8
 # Values never rise from sweep to sweep, so an action that comes this near the last is the best.
-ENOUGH = 1e-9
+ENOUGH = float32(1e-9)
 # A fall in the margin counts as a change unless it is rounding, lies deep outside the kernel, or
-# would need more than this many sweeps to reach zero.
-ROUNDING, DEEP_OUTSIDE, SWEEPS_TO_ZERO = 1e-6, -0.02, 300
+# would need more than 300 sweeps to reach zero.
+ROUNDING, DEEP_OUTSIDE, PER_SWEEP_TO_ZERO = float32(1e-6), float32(-0.02), float32(1 / 300)
+SETTLING = float32(3)
+ZERO, ONE, BELOW_ALL, ABOVE_ALL = float32(0), float32(1), float32(-2), float32(2)
 
 
 @inline
@@ -69,7 +74,9 @@ def held(
 @inline
 def margin_after(after: Vector, least: float, last: float, grid: Grid, ahead: Array) -> float:
     # Breaches add up, so that interpolation errs towards calling a state not viable.
-    return max(-1.0, min(least, interpolate(ahead, after, grid) + min(last, 0.0)))
+    return max(
+        -ONE, min(float32(least), interpolate(ahead, after, grid) + min(float32(last), ZERO))
+    )
 
 
 @inline
@@ -78,11 +85,13 @@ def margin_of(
 ) -> tuple[float, bool]:
     """An action's margin (or any value up to `to_beat`), and whether its steps were defined."""
     grid, p, rule, _, nodes = task
-    count = nodes.size // (len(calm(p)) + 1) if NOISY else 1
-    value, defined = 1.0, True
+    if not NOISY:
+        after, least, last = held(x, chosen, calm(p), p, rule[0])
+        return margin_after(after, tightest(least), last, grid, ahead), least[-1] > 0.0
+    count = nodes.size // (len(calm(p)) + 1)
+    value, defined = ONE, True
     for node in range(count):
-        w = read_noise(nodes, node, count) if NOISY else calm(p)
-        after, least, last = held(x, chosen, w, p, rule[0])
+        after, least, last = held(x, chosen, read_noise(nodes, node, count), p, rule[0])
         defined &= least[-1] > 0.0
         value = min(value, margin_after(after, tightest(least), last, grid, ahead))
         if value <= to_beat:
@@ -115,7 +124,7 @@ def chance_of(
         value -= nodes[nodes.size - count + node] * (1.0 - kept)
         if value <= to_beat:
             break
-    return value, defined
+    return float32(value), defined
 
 
 @inline
@@ -123,7 +132,7 @@ def best_action(x: Vector, task: Task, ahead: Array, enough: float) -> tuple[flo
     """The best value and its action, stopping at the first action that is worth `enough`."""
     levels = task[3]
     choices = levels.size // CONTROLS
-    best, best_choice, all_defined = -2.0, 0, True
+    best, best_choice, all_defined = BELOW_ALL, 0, True
     for choice in range(choices):
         chosen = read_levels(levels, choice, choices)
         if NOISY and task[2][1]:
@@ -144,12 +153,12 @@ def record_value(
     sweep: int, fates: Array, status: Array,
 ) -> None:  # fmt: skip
     outlook[uint64(index)] = value = min(before, found)
-    fails = value < pass_mark - MARGIN_TOLERANCE
+    fails = value < pass_mark
     if (fails or not defined) and fates[uint64(index)] == ALIVE:
         fates[uint64(index)] = BROKEN + sweep if fails else ALIVE
         if not defined:
             status[UNDEFINED_AT] = index
-    changed = before - value > max(ROUNDING, abs(before) * (1 / SWEEPS_TO_ZERO))
+    changed = before - value > max(ROUNDING, abs(before) * PER_SWEEP_TO_ZERO)
     if changed & (before > DEEP_OUTSIDE) and status[LAST_CHANGE] != sweep:
         status[LAST_CHANGE] = sweep
 
@@ -159,8 +168,9 @@ def awaits_update(
     index: int, grid: Grid, p: Vector, rule: Rule, levels: Array, nodes: Array, ahead: Array,
     outlook: Array, pass_mark: float, sweep: int, fates: Array, status: Array,
 ) -> bool:  # fmt: skip
-    """Also carries the value over, for the points that are no longer updated."""
-    outlook[uint64(index)] = value = ahead[uint64(index)]
+    """A point that is no longer updated would have gone on falling, so its margin is lowered."""
+    value = ahead[uint64(index)]
+    outlook[uint64(index)] = min(value, SETTLING * rule[2])
     return value > rule[2]
 
 
@@ -169,7 +179,7 @@ def sweep_values(
     index: int, grid: Grid, p: Vector, rule: Rule, levels: Array, nodes: Array, ahead: Array,
     outlook: Array, pass_mark: float, sweep: int, fates: Array, status: Array,
 ) -> None:  # fmt: skip
-    before, task = 1.0 * ahead[uint64(index)], (grid, p, rule, levels, nodes)
+    before, task = ahead[uint64(index)], (grid, p, rule, levels, nodes)
     found, _, defined = best_action(point_at(index, grid), task, ahead, before - ENOUGH)
     record_value(index, before, found, defined, outlook, pass_mark, sweep, fates, status)
 
@@ -187,12 +197,12 @@ def steps_lasted(x: Vector, grid: Grid, p: Vector, retry: Retry, outlook: Array)
         wanted, after = read_levels(levels, choice, choices), x
         for lasted in range(steps):
             after, slacks = step(after, steer(after, wanted, p, 0.0, 0.0), calm(p), p, 0.0)
-            if tightest(slacks) < -TOLERANCE:
+            if not all_kept(slacks):
                 longest = max(longest, lasted)
                 break
             if lasting_is_enough and lasted + 1 == steps:
                 return -1
-            looks = lasted % STEPS_BETWEEN_LOOKS == STEPS_BETWEEN_LOOKS - 1
+            looks = (lasted + 1) % STEPS_BETWEEN_LOOKS == STEPS_BETWEEN_LOOKS // 2
             if looks and interpolate(outlook, after, grid) > WELL_INSIDE:
                 return -1
     return longest
@@ -221,7 +231,7 @@ def judge_state(
     """The outlook between the grid's points: −1 if a limit is broken, 0 if only a retry passes."""
     x = read_state(states, index, values.size)
     value = interpolate(outlook, x, grid)
-    if tightest(state_slacks(x, p, 0.0)) < -TOLERANCE:
+    if not all_kept(state_slacks(x, p, 0.0)):
         value = -1.0
     elif value < -MARGIN_TOLERANCE and steps_lasted(x, grid, p, retry, outlook) < 0:
         value = 0.0
@@ -242,7 +252,7 @@ def choose_action(
 ) -> None:
     count = chosen.size // CONTROLS
     x = read_state(states, index, count)
-    choice = best_action(x, (grid, p, rule, levels, nodes), ahead, 2.0)[1]
+    choice = best_action(x, (grid, p, rule, levels, nodes), ahead, ABOVE_ALL)[1]
     write_levels(chosen, index, count, read_levels(levels, choice, levels.size // CONTROLS))
 
 
