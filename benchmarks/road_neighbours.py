@@ -10,7 +10,7 @@ import argparse
 from ecoleeway.compute.devices import choose_device
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.valuation import value_scenario
-from ecoleeway.models.roads.scenario import load_scenario
+from ecoleeway.models.roads.reader import load_scenario
 
 
 def main() -> None:

@@ -15,8 +15,8 @@ import psutil
 from playwright.sync_api import Page, expect, sync_playwright
 
 from tests.browser.conftest import PATIENCE_MS, QUIET, free_port, serving
-from tests.browser.driving import wait_until_idle
-from tests.browser.road_driving import centre_of, open_road_page, open_tab, stop_work
+from tests.browser.driving import open_tab, wait_until_idle
+from tests.browser.road_driving import centre_of, open_road_page, stop_work
 
 # Notes the first frame after the last pointer event in which each figure has changed.
 WATCH = """headline => {

@@ -22,7 +22,8 @@ from ecoleeway.compute.roads import routes
 from ecoleeway.compute.roads.findings import Snapshot
 from ecoleeway.compute.roads.search import Search
 from ecoleeway.compute.roads.valuation import compile_kernels, value_scenario
-from ecoleeway.models.roads.scenario import RoadScenario, load_scenario
+from ecoleeway.models.roads.reader import load_scenario
+from ecoleeway.models.roads.scenario import RoadScenario
 
 CPU = Device("cpu")
 USEFUL_FRONT = 5

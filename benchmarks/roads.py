@@ -19,7 +19,7 @@ from ecoleeway.compute.roads.patches import find_pairs
 from ecoleeway.compute.roads.regression import Sample
 from ecoleeway.compute.roads.valuation import full_effort, value_scenario
 from ecoleeway.compute.threads import THREADS
-from ecoleeway.models.roads.scenario import load_scenario
+from ecoleeway.models.roads.reader import load_scenario
 
 _PLAIN_STATES = 1500
 

@@ -1,19 +1,27 @@
-"""Choosing between the CPU and a GPU, and asking how much memory each has free."""
+"""Choosing between the CPU and a GPU, leaving a GPU that fails, and asking what memory is free."""
 
 import ctypes
 import os
 import sys
+from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, wraps
 from importlib.util import find_spec
+from typing import ParamSpec, TypeVar
 
 import psutil
 
+from ecoleeway.compute.caching import kept_on_disk
 from ecoleeway.models.errors import InputError, refuse_unknown
 
 DEVICES = ("auto", "cpu", "cuda")
 # Bytes for which it is not worth asking what is free.
 ALWAYS_FITS = 256 << 20
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+_gpu_fault = ContextVar("gpu_fault", default="")
 
 
 @dataclass(frozen=True)
@@ -33,13 +41,47 @@ def choose_device(requested: str, *, worth_a_gpu: bool = True) -> Device:
     refuse_unknown("device", [requested], DEVICES)
     if requested == "cpu":
         return Device("cpu")
-    if problem := gpu_problem():
+    if problem := _gpu_fault.get() or gpu_problem():
         if requested == "cuda":
             raise InputError(f"Cannot use CUDA: {problem}. Use the device 'cpu' or 'auto'.")
         return Device("cpu", f"Using the CPU: {problem}.")
     if requested == "auto" and not worth_a_gpu:
         return Device("cpu", "Using the CPU: the job is too small to gain from the GPU.")
     return Device("cuda")
+
+
+class GpuTooSmall(InputError):
+    """A job is refused for the GPU's memory, and may yet fit in the computer's."""
+
+
+def surviving_gpu_faults(job: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """If the GPU fails during `job`, do it again without the GPU.
+
+    `choose_device` then gives the fault as its note under "auto", and as its error under "cuda".
+    """
+
+    @wraps(job)
+    def run(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        try:
+            return job(*arguments, **keywords)
+        except GpuTooSmall as error:
+            fault = str(error).removesuffix(".")
+        except Exception as error:
+            if not type(error).__module__.startswith(("numba.cuda.", "cuda.")):
+                raise
+            full = "OUT_OF_MEMORY" in str(error)
+            fault = "the GPU ran out of memory" if full else f"the GPU failed ({_briefly(error)})"
+        before = _gpu_fault.set(fault)
+        try:
+            return job(*arguments, **keywords)
+        finally:
+            _gpu_fault.reset(before)
+
+    return run
+
+
+def _briefly(error: Exception) -> str:
+    return f"{type(error).__name__}: {str(error).strip()[:200]}"
 
 
 @cache
@@ -55,10 +97,10 @@ def gpu_problem() -> str:
         if not cuda.is_available():
             return "no NVIDIA GPU was found"
         flag = cuda.device_array(1)
-        cuda.jit(cache=True)(_trial_kernel)[1, 1](flag)
+        kept_on_disk(cuda.jit(_trial_kernel))[1, 1](flag)
         flag.copy_to_host()
     except Exception as error:  # Drivers and toolkits fail in many ways.
-        return f"the GPU failed a trial run ({type(error).__name__}: {str(error).strip()[:200]})"
+        return f"the GPU failed a trial run ({_briefly(error)})"
     return ""
 
 

@@ -12,6 +12,7 @@ from concurrent.futures import Future
 from enum import IntEnum
 from typing import Generic, TypeVar
 
+from ecoleeway.compute.devices import surviving_gpu_faults
 from ecoleeway.compute.progress import Cancelled, Progress
 
 Result = TypeVar("Result")
@@ -28,7 +29,7 @@ class Job(Generic[Result]):
     """Work handed to the worker. `future` ends with its result, its error or `Cancelled`."""
 
     def __init__(self, work: Callable[[Progress], Result], progress: Progress) -> None:
-        self._work = work
+        self._work = surviving_gpu_faults(work)
         self._progress = progress
         self.future: Future[Result] = Future()
 

@@ -1,7 +1,9 @@
 """Buttons for files, each of which is made on the worker when it is asked for."""
 
+import tempfile
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import panel as pn
@@ -31,3 +33,10 @@ class Downloads:
 
     def close(self) -> None:
         self._runner.cancel()
+
+
+def written(name: str, write: Callable[[Path], object]) -> bytes:
+    """What ``write(path)`` puts in a file of this name."""
+    with tempfile.TemporaryDirectory() as folder:
+        write(path := Path(folder) / name)
+        return path.read_bytes()

@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-import panel as pn
-import panel_material_ui as pmui
 import param
 from panel.custom import JSComponent
 
@@ -73,16 +71,3 @@ def lever_for(quantity: Quantity, value: float, on_change: Callable[[float], obj
     )
     lever.on_change(on_change)
     return lever
-
-
-def folded(*sections: tuple[str, pn.viewable.Viewable]) -> pmui.Accordion:
-    """Titled sections that start closed."""
-    return pmui.Accordion(
-        *sections,
-        sizing_mode="stretch_width",
-        margin=(8, 0),
-        elevation=0,
-        disable_gutters=True,
-        title_variant="subtitle1",
-        sx={"& .MuiAccordionDetails-root": {"p": 0, "pb": 1}},
-    )

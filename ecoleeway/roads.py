@@ -4,7 +4,7 @@ import threading
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from ecoleeway.compute.devices import Device, choose_device
+from ecoleeway.compute.devices import Device, choose_device, surviving_gpu_faults
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.findings import RoadSearch
 from ecoleeway.compute.roads.inputs import SEED, load_usable
@@ -13,12 +13,13 @@ from ecoleeway.compute.roads.valuer import Valuer
 from ecoleeway.compute.spreading import workers_at
 from ecoleeway.models.files import FilePath
 from ecoleeway.models.quantity import Quantity
-from ecoleeway.models.roads.scenario import Inputs
+from ecoleeway.models.roads.reader import Inputs
 from ecoleeway.models.scenario import ScenarioSource
 
 _TIME_LIMIT = Quantity("time_limit", 0, "Time limit", "s", low=0)
 
 
+@surviving_gpu_faults
 def road_value(
     scenario: ScenarioSource,
     *,
@@ -40,6 +41,7 @@ def road_value(
     )
 
 
+@surviving_gpu_faults
 def road_search(
     scenario: ScenarioSource,
     *,

@@ -19,6 +19,7 @@ They raise `InputError` for anything that the caller can put right.
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from ecoleeway.compute.devices import surviving_gpu_faults
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.viability.advice import find_safe_controls
 from ecoleeway.compute.viability.chance import Futures
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 Settings = Mapping[str, Any] | None
 
 
+@surviving_gpu_faults
 def kernel(
     scenario: ScenarioSource,
     *,
@@ -67,6 +69,7 @@ def kernel(
     return solve_kernel(loaded, options, progress or Progress(), axes, at, scheduler=scheduler)
 
 
+@surviving_gpu_faults
 def check(
     scenario: ScenarioSource,
     states: Any,
@@ -82,6 +85,7 @@ def check(
     return check_states(loaded, read_states(loaded.model, states), options, progress or Progress())
 
 
+@surviving_gpu_faults
 def recover(
     scenario: ScenarioSource,
     states: Any,
@@ -99,6 +103,7 @@ def recover(
     return find_recoveries(loaded, verdicts, options, progress)
 
 
+@surviving_gpu_faults
 def safe_controls(
     scenario: ScenarioSource,
     state: Mapping[str, float],
@@ -120,6 +125,7 @@ def safe_controls(
     )
 
 
+@surviving_gpu_faults
 def futures(
     scenario: ScenarioSource,
     state: Mapping[str, float],
@@ -139,6 +145,7 @@ def futures(
     return next(futures_of(loaded, here[None], options, runs, progress or Progress()))
 
 
+@surviving_gpu_faults
 def convergence(
     scenario: ScenarioSource,
     *,

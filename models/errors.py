@@ -27,3 +27,12 @@ def refuse_unknown(what: str, names: Iterable[object], known: Iterable[str]) -> 
     for name in names:
         if name not in known:
             raise unknown_name(what, name, known)
+
+
+def refuse_newer(origin: object, found: int, known: int) -> None:
+    """Raise for something stored in a later format than `known`."""
+    if found > known:
+        raise InputError(
+            f"{origin} has format {found}, and this Ecoleeway reads up to {known}. "
+            "Upgrade Ecoleeway to open it."
+        )

@@ -9,14 +9,27 @@ from pathlib import Path
 from ecoleeway.models.errors import InputError
 
 FilePath = str | os.PathLike[str]
+MAX_TEXT_BYTES = 32 << 20
+
+
+def read_bounded(path: FilePath) -> bytes:
+    """The bytes of a text file, which is parsed whole and so must not be huge."""
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(MAX_TEXT_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(content) > MAX_TEXT_BYTES:
+        raise InputError(
+            f"{path} is over {MAX_TEXT_BYTES >> 20} MB, the most for a text file. "
+            "Keep only the rows or features that you need."
+        )
+    return content
 
 
 def read_text(path: FilePath) -> str:
     """The text of a UTF-8 file, with or without a byte-order mark."""
-    try:
-        return decode_text(Path(path).read_bytes(), str(path))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    return decode_text(read_bounded(path), str(path))
 
 
 def decode_text(content: bytes, origin: str) -> str:
@@ -44,6 +57,8 @@ def replacing(path: FilePath) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".ecoleeway-") as folder:
             draft = Path(folder) / target.name
             yield draft
+            with draft.open("rb+") as file:  # Or else a power cut could leave the name on no data.
+                os.fsync(file.fileno())
             draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None

@@ -57,7 +57,7 @@ def finite_number(name: str, value: object) -> float:
     """Return `value` as a float, refusing text, booleans, NaN and infinity."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise InputError(f"{name} must be a number such as 0.5, not {value!r}.")
-    if not abs(value) < 1e300:  # type: ignore[operator]
+    if not abs(value if isinstance(value, int) else float(value)) < 1e300:
         raise InputError(f"{name} must be a finite number, not {value!r}.")
     return float(value)
 

@@ -2,19 +2,28 @@
 
 import copy
 import os
+import re
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from ecoleeway.models.errors import InputError, unknown_name
+from ecoleeway.models.errors import InputError, refuse_newer, unknown_name
 from ecoleeway.models.files import read_text
 
 FORMAT = 1
 
 Document = dict[str, Any]
 ScenarioSource = str | os.PathLike[str] | Mapping[str, Any]
+
+_SLIPS = {
+    "[“”„‘’]": ' Use straight quotes: "…".',
+    r"\\": " Write a Windows path with / or in 'single quotes'.",
+    r"=\s*-?\d+,\d": " Write decimals with a point, and no thousands separator.",
+    ";": " Part a list's values with commas.",
+    r"[^\S \t]|\u200b": " The line holds an unusual space. Type it again.",
+}
 
 
 def examples() -> dict[str, str]:
@@ -32,7 +41,15 @@ def parse_document(text: str, origin: str = "The scenario") -> Document:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{origin} is not valid TOML: {error}.") from None
+        raise InputError(f"{origin} is not valid TOML: {error}.{_hint(text, error)}") from None
+
+
+def _hint(text: str, error: Exception) -> str:
+    """The line that `error` is about, after any likely cause."""
+    found = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(found[1]) - 1 if found else -1].strip()[:200]
+    causes = (cause for pattern, cause in _SLIPS.items() if re.search(pattern, line))
+    return next(causes, "") + (f"\n    {line}" if line else "")
 
 
 def read_document(source: ScenarioSource, kinds: Collection[str]) -> Document:
@@ -50,11 +67,7 @@ def read_document(source: ScenarioSource, kinds: Collection[str]) -> Document:
     version = document.get("format")
     if type(version) is not int or version < 1:
         raise InputError(f"The scenario must state its format: put `format = {FORMAT}` at the top.")
-    if version > FORMAT:
-        raise InputError(
-            f"The scenario has format {version}, and this Ecoleeway reads up to {FORMAT}. "
-            "Upgrade Ecoleeway to open it."
-        )
+    refuse_newer("The scenario", version, FORMAT)
     kind = document.get("kind")
     if not isinstance(kind, str) or kind not in kinds:
         wanted = " or ".join(f'kind = "{name}"' for name in kinds)

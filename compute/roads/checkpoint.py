@@ -10,7 +10,7 @@ import numpy as np
 
 from ecoleeway.compute.roads.generation import Generation
 from ecoleeway.compute.roads.surrogate import Surrogate
-from ecoleeway.models.errors import InputError
+from ecoleeway.models.errors import InputError, refuse_newer
 from ecoleeway.models.files import FilePath, replacing
 from ecoleeway.models.roads.scenario import RoadScenario
 
@@ -68,9 +68,5 @@ def load_checkpoint(path: FilePath, identity: str) -> SearchState | None:
                 )
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(f"{path} is damaged, or is not a checkpoint. {remedy}") from None
-    if version > FORMAT:
-        raise InputError(
-            f"{path} has format {version}, and this Ecoleeway reads up to {FORMAT}. "
-            "Upgrade Ecoleeway to open it."
-        )
+    refuse_newer(path, version, FORMAT)
     raise InputError(f"{path} is the checkpoint of a search with other inputs or seed. {remedy}")

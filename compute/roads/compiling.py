@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 from numba import njit
 from numba.extending import register_jitable
 
+from ecoleeway.compute.caching import kept_on_disk
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SIBLING_IMPORT = re.compile(r"^from (ecoleeway\.\w+\.roads\.\w+) import", re.MULTILINE)
@@ -33,7 +35,7 @@ def fingerprinted(function: Function, wrapped: Callable[..., Any] | None = None)
 
 
 def _jit(function: Any, **options: Any) -> Any:
-    return njit(nogil=True, cache=True, error_model="numpy", **options)(function)
+    return kept_on_disk(njit(nogil=True, error_model="numpy", **options)(function))
 
 
 def compiled(function: Function) -> Function:

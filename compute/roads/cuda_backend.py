@@ -8,6 +8,7 @@ import numpy as np
 from numba import float32
 
 from ecoleeway.compute import gpu
+from ecoleeway.compute.caching import kept_on_disk
 from ecoleeway.compute.roads.compiling import fingerprinted
 from ecoleeway.compute.roads.crossings import count_for_move
 from ecoleeway.compute.roads.cuda_regression import QUERY_THREADS, regression_kernel
@@ -35,10 +36,11 @@ def path_kernel(step: Callable[..., None]) -> Any:
         seat = work, lane, np.int64(cuda.threadIdx.y), np.int64(cuda.blockDim.y), cuda.syncthreads
         step(item // batches, item % batches * LANES + lane, seat, *arguments)
 
-    return cuda.jit(cache=True)(fingerprinted(kernel, step))
+    return kept_on_disk(cuda.jit(fingerprinted(kernel, step)))
 
 
-@cuda.jit(cache=True)
+@kept_on_disk
+@cuda.jit
 @fingerprinted
 def crossings_kernel(moves: Any, road: Any, counts: Any) -> None:
     index = cuda.grid(1)

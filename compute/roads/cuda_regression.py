@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ecoleeway.compute import gpu
+from ecoleeway.compute.caching import kept_on_disk
 from ecoleeway.compute.roads.compiling import fingerprinted, shared
 from ecoleeway.compute.roads.regression import Sample, solve, weight_at
 
@@ -112,4 +113,4 @@ def regression_kernel(axes: int, outputs: int) -> Any:
         if thread == 0:
             solve(moments, axes, bandwidth2, estimates, query)
 
-    return cuda.jit(cache=True)(fingerprinted(kernel))
+    return kept_on_disk(cuda.jit(fingerprinted(kernel)))

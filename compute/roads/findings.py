@@ -19,6 +19,11 @@ class Candidate:
     net_value: float
     deaths: float
 
+    @property
+    def points(self) -> list[list[float]]:
+        """Its intersection points, as `road_value` takes them for `road`."""
+        return self.road.points.tolist()
+
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
@@ -55,16 +60,16 @@ class RoadSearch:
     seconds: float
     notes: tuple[str, ...]
 
-    def summary(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         """Plain numbers and text, as ``--json`` prints them."""
         return vars(self) | {
-            "roads": [road.summary() for road in self.roads],
-            "baselines": {name: road.summary() for name, road in self.baselines.items()},
+            "roads": [road.to_dict() for road in self.roads],
+            "baselines": {name: road.to_dict() for name, road in self.baselines.items()},
             "front": [
                 {
                     "net_value": c.net_value,
                     "expected_deaths": c.deaths,
-                    "points": c.road.points.tolist(),
+                    "points": c.points,
                 }
                 for c in self.front
             ],

@@ -17,7 +17,13 @@ from ecoleeway.models.roads.coordinates import LOCAL
 from ecoleeway.models.roads.habitat import LIVED_IN
 from ecoleeway.models.roads.rasters import grid_transform
 from ecoleeway.models.roads.scenario import RoadScenario
-from ecoleeway.models.roads.vectors import DESIGN_LAYER, FORMAT_TAG, GEOPACKAGE_FORMAT
+from ecoleeway.models.roads.vector_files import (
+    CROSSING_LAYER,
+    DESIGN_LAYER,
+    FENCE_LAYER,
+    FORMAT_TAG,
+    GEOPACKAGE_FORMAT,
+)
 from ecoleeway.models.scenario import write_document
 
 if TYPE_CHECKING:
@@ -56,10 +62,10 @@ def road_layers(value: "RoadValue") -> dict[str, GeoDataFrame]:
     if fences := [fence for fence in mitigation.fences if fence[1] > fence[0]]:
         lines = [shapely.LineString(built.stretch(*fence)) for fence in fences]
         starts, stops = zip(*fences, strict=True)
-        layers["fences"] = _frame(assessment, lines, from_m=starts, to_m=stops)
+        layers[FENCE_LAYER] = _frame(assessment, lines, from_m=starts, to_m=stops)
     if places := mitigation.crossings:
         points = shapely.points(built.position(np.array(places)))
-        layers["wildlife_crossings"] = _frame(assessment, points, at_m=places)
+        layers[CROSSING_LAYER] = _frame(assessment, points, at_m=places)
     return layers
 
 

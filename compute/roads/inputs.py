@@ -5,7 +5,8 @@ from typing import Any
 
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.quantity import Quantity
-from ecoleeway.models.roads.scenario import Inputs, RoadScenario, load_scenario
+from ecoleeway.models.roads.reader import Inputs, load_scenario
+from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.scenario import ScenarioSource
 
 SEED = Quantity("seed", 0, "Seed", low=0, high=2**53, whole=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.devices import ALWAYS_FITS, Device, free_memory
+from ecoleeway.compute.devices import ALWAYS_FITS, Device, GpuTooSmall, free_memory
 from ecoleeway.compute.progress import Progress, clock, uncounted
 from ecoleeway.compute.roads.assessment import Assessment, Site
 from ecoleeway.compute.roads.backends import backend_for
@@ -14,8 +14,9 @@ from ecoleeway.compute.roads.control import Effort, Problem, bytes_needed, opera
 from ecoleeway.compute.roads.operation import Operation, PolicyMap
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.files import FilePath
+from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Mitigation, Road
-from ecoleeway.models.roads.scenario import RoadScenario, load_scenario
+from ecoleeway.models.roads.scenario import RoadScenario
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -29,7 +30,7 @@ _PREVIEW_MOVES, _FEWEST_PREVIEW_PATHS = 3000, 768
 class RoadValue:
     """What a road costs, earns and kills. Money is in dollars, discounted to year 0.
 
-    The public parts are the numbers, `notes`, `summary`, `layers` and `save`.
+    The public parts are the numbers, `notes`, `to_dict`, `layers` and `save`.
     """
 
     length_m: float
@@ -52,7 +53,7 @@ class RoadValue:
     assessment: Assessment
     operation: Operation
 
-    def summary(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         """Plain numbers and text, as ``--json`` prints them."""
         assessment, built = self.assessment, self.assessment.built
         numbers = {k: v for k, v in vars(self).items() if isinstance(v, int | float | str)}
@@ -189,7 +190,7 @@ def value_operated(
 def _refuse_too_large(problem: Problem, effort: Effort, device: Device) -> None:
     needed = bytes_needed(problem, effort)
     if needed > ALWAYS_FITS and needed > (free := free_memory(device)):
-        raise InputError(
+        raise (GpuTooSmall if device.is_gpu else InputError)(
             f"{effort.paths:,} paths need about {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB is "
             "free. Lower paths or years, or raise block_size."
         )

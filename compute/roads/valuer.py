@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ecoleeway.compute.devices import DEVICES, Device, choose_device
+from ecoleeway.compute.devices import DEVICES, Device, choose_device, surviving_gpu_faults
 from ecoleeway.compute.progress import Cancelled, Progress
 from ecoleeway.compute.roads.control import Effort, Problem
 from ecoleeway.compute.roads.valuation import Operated, operate_on
@@ -19,13 +19,17 @@ class _Operate:
     seed: int
 
     def __call__(self, piece: tuple[Problem, Effort], progress: Progress) -> Operated | Exception:
-        device = choose_device(self.device)  # A missing GPU is no fault of the road's.
+        choose_device(self.device)  # A missing GPU is no fault of the road's.
         try:
-            return operate_on(*piece, device, self.seed, progress)
+            return self._operate(*piece, progress)
         except Cancelled:
             raise
         except Exception as error:
             return error
+
+    @surviving_gpu_faults
+    def _operate(self, problem: Problem, effort: Effort, progress: Progress) -> Operated:
+        return operate_on(problem, effort, choose_device(self.device), self.seed, progress)
 
 
 class Valuer:

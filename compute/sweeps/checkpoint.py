@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ecoleeway import __version__
-from ecoleeway.models.errors import InputError
+from ecoleeway.models.errors import InputError, refuse_newer
 from ecoleeway.models.files import FilePath, replacing
 
 FORMAT = 1
@@ -27,6 +27,7 @@ class Checkpoint:
         self._path = Path(path)
         self._identity = hashlib.sha256(json.dumps(facts, default=str).encode()).hexdigest()
         self.results: dict[int, dict[str, Any]] = {}
+        self.version = __version__  # Of the Ecoleeway that began the sweep.
         if not self._path.exists():
             return
         try:
@@ -55,16 +56,8 @@ class Checkpoint:
     def _check_heading(self, heading: dict[str, Any]) -> None:
         if heading.get("kind") != _KIND or not isinstance(heading.get("format"), int):
             raise InputError(f"{self._path} is damaged, or is not a sweep's checkpoint. {_REMEDY}")
-        if heading["format"] > FORMAT:
-            raise InputError(
-                f"{self._path} has format {heading['format']}, and this Ecoleeway reads up to "
-                f"{FORMAT}. Upgrade Ecoleeway to open it."
-            )
-        if heading.get("version") != __version__:
-            raise InputError(
-                f"{self._path} holds runs of Ecoleeway {heading.get('version')}, which may not "
-                f"match those of {__version__}. Finish it with that version. Or: {_REMEDY}"
-            )
+        refuse_newer(self._path, heading["format"], FORMAT)
+        self.version = str(heading.get("version"))
         if heading.get("sweep") != self._identity:
             raise InputError(
                 f"{self._path} is the checkpoint of a different sweep: its scenario, data, "

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
 from typing import Any
 
+from ecoleeway.compute.devices import surviving_gpu_faults
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.sweeps.result import ERROR
 from ecoleeway.compute.sweeps.values import Changes
@@ -57,6 +58,7 @@ class KernelStudy:
         if self._axes is not None or self._at:
             slice_grid(scenario.model, self._axes, self._at, options.points)
 
+    @surviving_gpu_faults
     def run(self, changes: Changes, device: str, progress: Progress) -> dict[str, Any]:
         scenario, options = self._changed(changes)
         options = replace(options, device=device)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.devices import choose_device
+from ecoleeway.compute.devices import choose_device, surviving_gpu_faults
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.checkpoint import identify
 from ecoleeway.compute.roads.inputs import SEED, load_usable
@@ -13,7 +13,8 @@ from ecoleeway.compute.roads.valuation import value_scenario
 from ecoleeway.compute.sweeps.values import Changes
 from ecoleeway.models.errors import refuse_unknown
 from ecoleeway.models.quantity import Quantity
-from ecoleeway.models.roads.scenario import Inputs, RoadScenario
+from ecoleeway.models.roads.reader import Inputs
+from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import QUANTITIES
 from ecoleeway.models.roads.species import read_species
 from ecoleeway.models.scenario import ScenarioSource
@@ -58,16 +59,17 @@ class RoadStudy:
         scenario, _ = self._changed(changes)
         read_species(scenario.species_names, scenario.settings)
 
+    @surviving_gpu_faults
     def run(self, changes: Changes, device: str, progress: Progress) -> dict[str, Any]:
         (scenario, seed), chosen = self._changed(changes), choose_device(device)
         if not self._searches:
-            return value_scenario(scenario, chosen, seed, progress).summary()
+            return value_scenario(scenario, chosen, seed, progress).to_dict()
         from ecoleeway.compute.roads.search import Search  # Valuing alone needs no pymoo.
 
         search = Search(scenario, chosen, seed)
         search.run(Progress(lambda share, stage: progress.report(share / 2, stage)))
         finals = Progress(lambda share, stage: progress.report((1 + share) / 2, stage))
-        return search.finish(finals).summary()
+        return search.finish(finals).to_dict()
 
     def _changed(self, changes: Changes) -> tuple[RoadScenario, int]:
         seed = SEED.check(changes.get("seed", self._seed))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from ecoleeway import __version__
 from ecoleeway.compute.devices import DEVICES, choose_device
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.spreading import workers_at
@@ -88,6 +89,8 @@ def run_sweep(
     finished = [changes | results[number] | changes for number, changes in enumerate(runs)]
     failed = [number for number in left if ERROR in results[number]]
     notes = [f"{resumed:,} of {len(runs):,} runs were read from {checkpoint}."] * bool(resumed)
+    if kept and kept.version != __version__:
+        notes.append(f"The sweep was begun by Ecoleeway {kept.version}, whose results may differ.")
     if failed:
         first = f"With {describe(runs[failed[0]])}: {results[failed[0]][ERROR]}"
         if len(failed) == len(runs):

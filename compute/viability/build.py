@@ -12,6 +12,7 @@ import os
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -22,6 +23,7 @@ from numba.misc.appdirs import user_cache_dir
 
 from ecoleeway.compute.viability.codegen import render
 from ecoleeway.compute.viability.kernels.codes import STATES_PER_THREAD
+from ecoleeway.models.errors import InputError
 from ecoleeway.models.files import replacing
 
 
@@ -79,13 +81,11 @@ def _import_package(model_source: str, gpu: bool) -> ModuleType:
     loops = render("loops.py", gpu=gpu, loops=LOOPS, job_sizes=_job_sizes(sources))
     sources |= {"model.py": model_source, "loops.py": loops}
     name = "ecoleeway_" + hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:20]
-    folder = _cache_folder() / name
-    folder.mkdir(exist_ok=True)
-    for file_name, text in sources.items():
-        path = folder / file_name
-        if not path.is_file() or path.read_bytes() != text.encode():
-            with replacing(path) as draft:
-                draft.write_bytes(text.encode())
+    cache_folder = os.environ.get("ECOLEEWAY_CACHE_DIR") or user_cache_dir("ecoleeway", False)
+    try:
+        _write_package(folder := Path(cache_folder) / name, sources)
+    except (OSError, InputError):  # With nowhere to keep it, each process compiles afresh.
+        _write_package(folder := Path(_scratch().name) / name, sources)
 
     spec = importlib.util.spec_from_file_location(name, folder / "__init__.py")
     assert spec is not None
@@ -103,12 +103,18 @@ def _job_sizes(sources: dict[str, str]) -> dict[str, int]:
     }
 
 
+def _write_package(folder: Path, sources: dict[str, str]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for file_name, text in sources.items():
+        path = folder / file_name
+        if not path.is_file() or path.read_bytes() != text.encode():
+            with replacing(path) as draft:
+                draft.write_bytes(text.encode())
+    for bytecode in folder.glob("__pycache__/*.pyc"):  # Python would not notice damage in these.
+        with suppress(OSError):
+            bytecode.unlink()
+
+
 @cache
-def _cache_folder() -> Path:
-    folder = Path(os.environ.get("ECOLEEWAY_CACHE_DIR") or user_cache_dir("ecoleeway", False))
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:  # With nowhere to keep it, code is compiled afresh in each process.
-        return Path(tempfile.mkdtemp(prefix="ecoleeway-"))
-    return folder
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="ecoleeway-")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.devices import ALWAYS_FITS, Device, free_memory
+from ecoleeway.compute.devices import ALWAYS_FITS, Device, GpuTooSmall, free_memory
 from ecoleeway.compute.viability.probes import steady_speeds
 from ecoleeway.compute.viability.timing import Timing
 from ecoleeway.models.errors import InputError
@@ -130,7 +130,7 @@ def refuse_if_too_large(
         fits, too_large = (middle, too_large) if bytes_for(middle) <= room else (fits, middle)
     remedy = f"Use at most {fits} {unit}" if fits > 1 else "No size would fit"
     other = ", or the witness method on samples or a slice" if "axis" in unit else ""
-    raise InputError(
+    raise (InputError if place == "memory" else GpuTooSmall)(
         f"{size} {unit} would need {min(needed, 10**300) / 1e9:.3g} GB of {place}, and "
         f"{room / 1e9:.3g} GB can be used. {remedy}{other}."
     )

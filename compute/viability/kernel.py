@@ -36,7 +36,6 @@ BYTES_TO_EXPORT = 8
 # For each state that workers search: its results, and their copies while they are joined.
 _BYTES_TO_GATHER = 32
 _WORTH_COUNTING_IN_PLACE = 2**21
-UNDEFINED = "undefined"
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +76,7 @@ class Kernel:
 
         model, judged = self._scenario.model, self._judged
         sizes, coordinates = _coordinates(model, self._starts)
-        names = [*(limit.name for limit in model.limits), UNDEFINED]
+        names = model.culprit_names
         variables: dict[str, tuple[Any, dict[str, Any]]] = {
             "viable": (judged.viable, {"long_name": "Every limit can be kept", "units": "1"}),
             "breaks_after": (
@@ -114,8 +113,8 @@ class Kernel:
         }
         return xarray.Dataset(data, coordinates, attributes)
 
-    def to_netcdf(self, path: FilePath) -> None:
-        """Write `to_xarray`'s dataset. An existing file is replaced only by a whole one."""
+    def save(self, path: FilePath) -> None:
+        """Write `to_xarray` as NetCDF. An existing file is replaced only by a whole one."""
         dataset = self.to_xarray()
         encoding = {name: {"zlib": True, "complevel": 1} for name in dataset.data_vars}
         with replacing(path) as draft:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.devices import Device
+from ecoleeway.compute.devices import Device, surviving_gpu_faults
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.spreading import Workers, joint_device
 from ecoleeway.compute.viability.grids import Grid
@@ -33,6 +33,7 @@ class _PieceSearch:
     options: Options
     grid: Grid | None
 
+    @surviving_gpu_faults
     def __call__(self, piece: Floats | range, progress: Progress) -> tuple[Searched, Device]:
         if isinstance(piece, range):
             assert self.grid is not None

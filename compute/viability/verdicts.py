@@ -11,14 +11,13 @@ from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.viability import witness
 from ecoleeway.compute.viability.backend import Backend
 from ecoleeway.compute.viability.grids import refuse_if_too_large
-from ecoleeway.compute.viability.kernel import UNDEFINED
 from ecoleeway.compute.viability.kernels.codes import TOLERANCE
 from ecoleeway.compute.viability.options import MOST_STATES_FOR_AUTO_GRID, Options
 from ecoleeway.compute.viability.probes import neutral_levels
 from ecoleeway.compute.viability.rollouts import SUBSTEPS, Policy, Rollouts, roll_out
 from ecoleeway.compute.viability.solvers import MarginSolver
 from ecoleeway.compute.viability.timing import MAX_STEPS, choose_timing
-from ecoleeway.models.viability.description import Floats, Model
+from ecoleeway.models.viability.description import UNDEFINED, Floats, Model
 from ecoleeway.models.viability.dynamics import controls_at
 from ecoleeway.models.viability.scenario import Scenario
 
@@ -148,7 +147,7 @@ def verdict_of(backend: Backend, runs: Rollouts, row: int, steps: int | None = N
         proved=viable or lasted < 0,
         years=round(max(lasted, 0) * timing.step, 10),
         step=timing.step,
-        limit=None if viable else [*(x.name for x in model.limits), UNDEFINED][runs.culprits[row]],
+        limit=None if viable else model.culprit_names[runs.culprits[row]],
         plan={control.name: plan[:, k].tolist() for k, control in enumerate(model.controls)},
         path={name: path[:, k].tolist() for k, name in enumerate(model.state_names)},
         equilibrium=bool(viable and length and _is_still(model, path)),

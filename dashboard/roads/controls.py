@@ -2,10 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
-
-import panel as pn
-import panel_material_ui as pmui
 
 from ecoleeway.dashboard.levers import Lever, lever_for
 from ecoleeway.dashboard.roads.question import Question
@@ -70,26 +66,3 @@ def _in_millions(quantity: Quantity) -> Quantity:
     default, low, high, start, end, step = (number / _MILLION for number in numbers)
     slider = start, end, step
     return replace(quantity, unit="$ million", default=default, low=low, high=high, slider=slider)
-
-
-def column(*parts: Any, **options: Any) -> pn.Column:
-    return pn.Column(*parts, sizing_mode="stretch_width", **options)
-
-
-def button(label: str, on_click: Callable[[], object], variant: str = "outlined") -> pmui.Button:
-    return pmui.Button(
-        label=label, variant=variant, size="small", sizing_mode="stretch_width", margin=(5, 10),
-        on_click=lambda _: on_click(),
-    )  # fmt: skip
-
-
-def select(label: str, options: dict[str, Any], **more: Any) -> pmui.Select:
-    return pmui.Select(
-        label=label, options=options, size="small", sizing_mode="stretch_width", **more
-    )
-
-
-def text_box(label: str, placeholder: str = "") -> pmui.TextInput:
-    return pmui.TextInput(
-        label=label, placeholder=placeholder, size="small", sizing_mode="stretch_width"
-    )

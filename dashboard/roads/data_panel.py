@@ -11,14 +11,16 @@ import panel_material_ui as pmui
 
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.worker import Urgency
-from ecoleeway.dashboard.roads.controls import WordedRunner, column, select, text_box
+from ecoleeway.dashboard.roads.controls import WordedRunner
 from ecoleeway.dashboard.roads.importing import SLOTS, Stated, take_in
 from ecoleeway.dashboard.roads.sentences import in_page_words
 from ecoleeway.dashboard.roads.uploads import MAX_UPLOAD_BYTES, Uploads, rasters_of
 from ecoleeway.dashboard.runner import Stage
 from ecoleeway.dashboard.text import joined, notice, tag, text_pane
+from ecoleeway.dashboard.widgets import column, select, text_box
 from ecoleeway.models.errors import InputError
-from ecoleeway.models.roads.scenario import RoadScenario, load_scenario
+from ecoleeway.models.roads.reader import load_scenario
+from ecoleeway.models.roads.scenario import RoadScenario
 
 _EXAMPLES = {"Koala country (made up)": "koala", "Mine road (real terrain)": "mine"}
 _SAMPLE_EXAMPLES = {"hills": "koala", "jacksboro": "mine"}

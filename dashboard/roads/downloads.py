@@ -1,16 +1,14 @@
 """The files that a visitor can take away."""
 
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 
-import pandas as pd
 from markupsafe import Markup
 
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.findings import RoadSearch
 from ecoleeway.compute.roads.valuation import RoadValue
-from ecoleeway.dashboard.downloads import Downloads, File
+from ecoleeway.dashboard.downloads import Downloads, File, written
 from ecoleeway.dashboard.roads import answers, sentences
 from ecoleeway.dashboard.roads.controls import WordedRunner
 from ecoleeway.dashboard.roads.map_layers import map_layers
@@ -26,10 +24,7 @@ from ecoleeway.models.scenario import write_document
 def _packaged(result: RoadValue | RoadSearch, scenario: RoadScenario) -> bytes:
     from ecoleeway.compute.roads.geopackage import write_layers  # GeoPandas is slow to import.
 
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "layers.gpkg"
-        write_layers(result.layers(), portable(scenario), path)
-        return path.read_bytes()
+    return written("layers.gpkg", partial(write_layers, result.layers(), portable(scenario)))
 
 
 def geopackage(question: Question, progress: Progress) -> bytes:
@@ -60,7 +55,7 @@ def scenario_file(question: Question, _: Progress) -> bytes:
 
 def class_table(question: Question, _: Progress) -> bytes:
     rows = sorted(question.scenario.classes.items())
-    return pd.DataFrame(rows, columns=["code", "habitat"]).to_csv(index=False).encode()
+    return to_csv(["code", "habitat"], rows)
 
 
 def assumptions_table(question: Question, _: Progress) -> bytes:

@@ -8,9 +8,10 @@ from ecoleeway.dashboard.roads.uploads import RASTERS, SIDECARS, VECTORS
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.files import read_text
 from ecoleeway.models.roads.habitat import parse_classes
+from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Mitigation
 from ecoleeway.models.roads.samples import SAMPLE_CLASSES
-from ecoleeway.models.roads.scenario import RoadScenario, load_scenario
+from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.sources import Sources
 from ecoleeway.models.scenario import parse_document
 
@@ -65,8 +66,8 @@ def _with_classes(scenario: RoadScenario, path: Path, stated: Stated) -> RoadSce
 def _with_road(scenario: RoadScenario, path: Path, stated: Stated) -> RoadScenario:
     from ecoleeway.models.roads.vectors import read_road  # GeoPandas is slow to import.
 
-    road, notes = read_road(str(path), stated.vector_crs, scenario.landscape)
-    return replace(scenario, road=road, mitigation=Mitigation(), reading_notes=tuple(notes))
+    road, mitigation, notes = read_road(str(path), stated.vector_crs, scenario.landscape)
+    return replace(scenario, road=road, mitigation=mitigation, reading_notes=tuple(notes))
 
 
 def _with_no_go(scenario: RoadScenario, path: Path, stated: Stated) -> RoadScenario:

@@ -16,7 +16,7 @@ from ecoleeway.dashboard.roads import answers, sentences, tabs
 from ecoleeway.dashboard.roads.analyst import RoadAnalyst
 from ecoleeway.dashboard.roads.answers import Findings
 from ecoleeway.dashboard.roads.class_table import ClassTable
-from ecoleeway.dashboard.roads.controls import SettingLevers, WordedRunner, column
+from ecoleeway.dashboard.roads.controls import SettingLevers, WordedRunner
 from ecoleeway.dashboard.roads.data_panel import DataPanel
 from ecoleeway.dashboard.roads.downloads import road_downloads
 from ecoleeway.dashboard.roads.drawing import apply_stroke
@@ -31,8 +31,10 @@ from ecoleeway.dashboard.roads.uploads import Uploads
 from ecoleeway.dashboard.runner import Runner, Stage
 from ecoleeway.dashboard.text import headline, joined, notice, text_pane
 from ecoleeway.dashboard.tool import Snapshot, ToolPage
+from ecoleeway.dashboard.widgets import column
 from ecoleeway.models.errors import InputError
-from ecoleeway.models.roads.scenario import RoadScenario, load_scenario
+from ecoleeway.models.roads.reader import load_scenario
+from ecoleeway.models.roads.scenario import RoadScenario
 
 _SMALL_TAB = {"minWidth": 0, "minHeight": 36, "p": "0 11px"}
 _WHILE_DRAGGING = "The value follows when you let go."

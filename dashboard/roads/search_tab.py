@@ -16,18 +16,10 @@ from ecoleeway.compute.roads.findings import RoadSearch, Snapshot
 from ecoleeway.compute.roads.search import Search
 from ecoleeway.compute.worker import Urgency
 from ecoleeway.dashboard.charts import Chart
-from ecoleeway.dashboard.levers import folded
 from ecoleeway.dashboard.roads import answers, search_charts
 from ecoleeway.dashboard.roads.answers import Findings
 from ecoleeway.dashboard.roads.choice_list import ChoiceList
-from ecoleeway.dashboard.roads.controls import (
-    Edit,
-    SettingLevers,
-    WordedRunner,
-    button,
-    column,
-    text_box,
-)
+from ecoleeway.dashboard.roads.controls import Edit, SettingLevers, WordedRunner
 from ecoleeway.dashboard.roads.map_layers import other_roads
 from ecoleeway.dashboard.roads.offers import (
     Offer,
@@ -41,6 +33,7 @@ from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.tabs import Tab, stacked
 from ecoleeway.dashboard.runner import Stage
 from ecoleeway.dashboard.text import notice, tag, text_pane
+from ecoleeway.dashboard.widgets import button, column, folded, text_box
 from ecoleeway.models.roads.road import Road
 
 _SECONDS_BETWEEN_DRAWINGS, _SECONDS_A_TURN = 0.7, 5

@@ -7,10 +7,11 @@ from typing import Any
 
 import panel as pn
 
-from ecoleeway.dashboard.levers import folded, lever_for
-from ecoleeway.dashboard.roads.controls import Edit, SettingLevers, button, column, select
+from ecoleeway.dashboard.levers import lever_for
+from ecoleeway.dashboard.roads.controls import Edit, SettingLevers
 from ecoleeway.dashboard.roads.question import SEED, Question
 from ecoleeway.dashboard.text import tag, text_pane
+from ecoleeway.dashboard.widgets import button, column, folded, select
 from ecoleeway.models.roads.settings import GROUPS, MAX_SPECIES
 
 _FIRST = "floor", "growth", "move_range", "traffic"

@@ -7,12 +7,13 @@ import panel as pn
 
 from ecoleeway.compute.roads.valuation import RoadValue
 from ecoleeway.dashboard.charts import Chart
-from ecoleeway.dashboard.levers import folded, lever_for
+from ecoleeway.dashboard.levers import lever_for
 from ecoleeway.dashboard.roads import ground_charts, operation_charts, sentences
 from ecoleeway.dashboard.roads.answers import Findings
-from ecoleeway.dashboard.roads.controls import Edit, SettingLevers, button, column
+from ecoleeway.dashboard.roads.controls import Edit, SettingLevers
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.text import figure_row, tag, text_pane
+from ecoleeway.dashboard.widgets import button, column, folded
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.roads.road import Mitigation
 from ecoleeway.models.roads.settings import MITIGATION

@@ -12,7 +12,8 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ecoleeway.models.errors import InputError
-from ecoleeway.models.roads.scenario import RoadScenario, load_scenario
+from ecoleeway.models.roads.reader import load_scenario
+from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.scenario import Document
 
 MAX_UPLOAD_BYTES = 200 << 20

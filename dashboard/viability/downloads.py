@@ -1,14 +1,12 @@
 """The kernel's files, for a visitor to take away."""
 
-import tempfile
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from ecoleeway.compute.progress import Progress
-from ecoleeway.dashboard.downloads import Downloads
+from ecoleeway.dashboard.downloads import Downloads, written
 from ecoleeway.dashboard.viability.answers import along_axes, answer, view_grid
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.dashboard.viability.surfaces import closed_surface, image_of
@@ -17,14 +15,8 @@ from ecoleeway.models.errors import InputError
 _MOST_POINTS = {1: 2001, 2: 401, 3: 128}
 
 
-def _written(name: str, write: Callable[[Path], object]) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        write(path := Path(folder) / name)
-        return path.read_bytes()
-
-
 def netcdf(question: Question, progress: Progress) -> bytes:
-    return _written("kernel.nc", answer(question, progress).kernel.to_netcdf)
+    return written("kernel.nc", answer(question, progress).kernel.save)
 
 
 def mesh(suffix: str, question: Question, progress: Progress) -> bytes:
@@ -44,7 +36,7 @@ def mesh(suffix: str, question: Question, progress: Progress) -> bytes:
         times = along_axes(question, grid, judged.breaks_after)[1]
         dataset = image_of(axes, viable=viable.astype(np.uint8), breaks_after=times)
     dataset.field_data["axes"] = [state.name for state in question.shown]
-    return _written(f"kernel{suffix}", dataset.save)
+    return written(f"kernel{suffix}", dataset.save)
 
 
 FILES: dict[str, tuple[str, Callable[[Question, Progress], bytes]]] = {

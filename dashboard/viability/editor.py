@@ -37,7 +37,11 @@ class EditorTab(Tab):
         )  # fmt: skip
         self._example.param.watch(lambda event: self._open(examples()[event.new]), "value")
         self._upload = pmui.FileInput(
-            label="Open a TOML file", accept=".toml,.txt", variant="outlined", align="center"
+            label="Open a TOML file",
+            accept=".toml,.txt",
+            variant="outlined",
+            align="center",
+            max_file_size=4 * MOST_CHARACTERS,
         )
         self._upload.param.watch(self._uploaded, "value")
         self._text = pmui.TextAreaInput(

@@ -9,10 +9,11 @@ import panel as pn
 import panel_material_ui as pmui
 
 from ecoleeway.compute.viability.leverage import level_of
-from ecoleeway.dashboard.levers import Lever, folded, lever_for
+from ecoleeway.dashboard.levers import Lever, lever_for
 from ecoleeway.dashboard.text import tag, text_pane
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.dashboard.viability.tabs import Edit
+from ecoleeway.dashboard.widgets import button, column, folded, select
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.viability import fishery
 from ecoleeway.models.viability.description import State
@@ -48,7 +49,7 @@ class Sidebar(pn.viewable.Viewer):
         self._updates: list[Callable[[Question, Question], None]] = []
         self._for_states: list[Callable[[Question, Question], None]] = []
         self._state_names: list[str] = []
-        self._here, self._axes, self._each_species = _column(), _column(), _column()
+        self._here, self._axes, self._each_species = column(), column(), column()
 
         levers = {lever.name: self._setting(lever, question) for lever in question.scenario.levers}
         noise = [name for name in levers if name in question.model.noise_settings]
@@ -59,24 +60,21 @@ class Sidebar(pn.viewable.Viewer):
         sections: list[tuple[str, Any]] = [("We are here", self._here)]
         if question.is_fishery:
             front.append(self._state_lever(question.model.states[-1], question, self._updates))
-            sections += [("Growth, prices and costs", _column(*rest))]
+            sections += [("Growth, prices and costs", column(*rest))]
             sections += [("Each bycatch species", self._each_species)]
         elif rest:
-            sections += [("More parameters", _column(*rest))]
+            sections += [("More parameters", column(*rest))]
         if question.model.noises:
             uncertainty = self._uncertainty(question)
-            sections += [("Uncertainty", _column(*uncertainty, *(levers[name] for name in noise)))]
+            sections += [("Uncertainty", column(*uncertainty, *(levers[name] for name in noise)))]
         colouring = self._choice("Colour the slice by", _COLOURINGS, "colour_by")
-        sections += [("View", _column(self._axes, colouring))]
+        sections += [("View", column(self._axes, colouring))]
         method = self._choice("Method", _METHODS, "method")
-        sections += [("Numerical settings", _column(self._resolution(question), method))]
+        sections += [("Numerical settings", column(self._resolution(question), method))]
         sections += [("Downloads", downloads)]
-        pin = pmui.Button(
-            label="Make this the baseline", variant="outlined", size="small",
-            sizing_mode="stretch_width", on_click=lambda _: set_baseline(),
-        )  # fmt: skip
+        pin = button("Make this the baseline", set_baseline)
         heading = text_pane(tag("h4", "What if…"))
-        self._layout = _column(heading, *front, pin, folded(*sections))
+        self._layout = column(heading, *front, pin, folded(*sections))
 
     def __panel__(self) -> pn.Column:
         return self._layout
@@ -122,8 +120,9 @@ class Sidebar(pn.viewable.Viewer):
                 return question.with_uncertainty(value)
             return replace(question, **{field: value})  # type: ignore[arg-type]
 
-        select = _select(label, options)
-        return self._bound(select, lambda q: getattr(q, field), write, self._updates)
+        return self._bound(
+            select(label, options), lambda q: getattr(q, field), write, self._updates
+        )
 
     def _setting(self, quantity: Quantity, question: Question) -> Lever:
         name = quantity.name
@@ -206,7 +205,7 @@ class Sidebar(pn.viewable.Viewer):
         names = {state.label: state.name for state in states}
         self._axes[:] = [
             self._bound(
-                _select(label, names),
+                select(label, names),
                 lambda q, k=k: q.shown[k].name,  # type: ignore[misc]
                 lambda q, name, k=k: q.with_axis(k, name),  # type: ignore[misc]
                 updates,
@@ -220,7 +219,7 @@ class Sidebar(pn.viewable.Viewer):
         species = question.scenario.settings["species"]
         if species == 1:
             return [text_pane(tag("p", "Add bycatch species to set them one by one.", "muted"))]
-        which = _select("Species", {f"Species {k + 1}": k for k in range(species)})
+        which = select("Species", {f"Species {k + 1}": k for k in range(species)})
         which.param.watch(lambda _: self._edit(lambda question: question), "value")
 
         def lever(quantity: Quantity) -> Lever:
@@ -241,11 +240,3 @@ class Sidebar(pn.viewable.Viewer):
             )
 
         return [which, *(lever(q) for q in fishery.SETTINGS if q.name in fishery.PER_SPECIES)]
-
-
-def _column(*parts: Any) -> pn.Column:
-    return pn.Column(*parts, sizing_mode="stretch_width")
-
-
-def _select(label: str, options: dict[str, Any]) -> pmui.Select:
-    return pmui.Select(label=label, options=options, size="small", sizing_mode="stretch_width")

@@ -29,6 +29,7 @@ from ecoleeway.dashboard.viability.answers import (
 )
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.dashboard.viability.volume import volume_picture
+from ecoleeway.dashboard.widgets import column
 from ecoleeway.models.viability.description import State
 
 # Applies a change to the current question.
@@ -48,10 +49,6 @@ class Tab:
 
     def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
         raise NotImplementedError
-
-
-def _column(*parts: Any) -> pn.Column:
-    return pn.Column(*parts, sizing_mode="stretch_width")
 
 
 def _clickable(name: str, edit: Edit, **size: int) -> Chart:
@@ -104,8 +101,8 @@ class HereTab(Tab):
     def __init__(self) -> None:
         self._words, self._plan = text_pane(name="verdict"), Chart("plan", 330)
         self._chance, self._futures = text_pane(name="chance"), Chart("futures", 360)
-        self._under_noise = _column(self._chance, side_by_side(self._futures))
-        self.view = _column(self._words, self._under_noise, side_by_side(self._plan))
+        self._under_noise = column(self._chance, side_by_side(self._futures))
+        self.view = column(self._words, self._under_noise, side_by_side(self._plan))
 
     def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
         scenario, state = question.scenario, question.state
@@ -175,7 +172,7 @@ class RecoveryTab(Tab):
             _clickable("recovery-map", edit, height=320),
             Chart("recovery-plan", 400),
         )
-        self.view = _column(self._soft, self._words, side_by_side(self._map, self._plan))
+        self.view = column(self._soft, self._words, side_by_side(self._map, self._plan))
 
     def _choose_soft(self, edit: Edit, names: list[str]) -> None:
         if set(names) != set(self._stated):
@@ -211,7 +208,7 @@ class MethodTab(Tab):
         self._accurate, self._rounded = Chart("accurate", 320), Chart("rounded", 320)
         self._comparison, self._trust = text_pane(name="comparison"), text_pane(name="trust")
         charts = side_by_side(self._accurate, self._rounded)
-        self.view = _column(charts, self._comparison, self._trust)
+        self.view = column(charts, self._comparison, self._trust)
 
     def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
         model = question.model

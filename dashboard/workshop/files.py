@@ -3,14 +3,14 @@
 import base64
 import io
 import zipfile
-import zlib
 
 from ecoleeway.dashboard.workshop.records import Workshop, from_text, to_text
+from ecoleeway.models.archives import DAMAGE, open_archive, unpack
 from ecoleeway.models.errors import InputError
+from ecoleeway.models.files import MAX_TEXT_BYTES
 
 SUFFIX = ".ecoleeway"
 MOST_BYTES = 400 << 20
-_MOST_BYTES_OF_JSON, _MOST_MEMBERS = 32 << 20, 1000
 _CONTENTS, _UPLOADS = "workshop.json", "uploads/"
 _ORIGIN = "The workshop file"
 TOO_LARGE = f"A workshop file may hold {MOST_BYTES >> 20} MB."
@@ -44,20 +44,11 @@ def read_workshop(content: bytes) -> Workshop:
 
 def _members(content: bytes) -> dict[str, bytes]:
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            listed = archive.infolist()
-            if (
-                len(listed) > _MOST_MEMBERS
-                or sum(member.file_size for member in listed) > MOST_BYTES
-                or archive.getinfo(_CONTENTS).file_size > _MOST_BYTES_OF_JSON
-            ):
-                raise InputError(f"{_ORIGIN} is too large once unpacked. {TOO_LARGE}")
-            if {m.compress_type for m in listed} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
-                raise zipfile.BadZipFile  # The other methods unpack without a bound.
-            return {m.filename: archive.open(m).read(m.file_size) for m in listed}
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, ValueError):
+        with open_archive(io.BytesIO(content), _ORIGIN, MOST_BYTES) as archive:
+            if archive.getinfo(_CONTENTS).file_size > MAX_TEXT_BYTES:
+                raise InputError(f"{_ORIGIN} is too large once unpacked.")
+            return {member.filename: unpack(archive, member) for member in archive.infolist()}
+    except (*DAMAGE, KeyError):
         raise InputError(
             f"This is not a workshop file, or it is damaged. Choose a {SUFFIX} file made by "
             "“Save the workshop”."

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 
 from ecoleeway.dashboard.tool import Snapshot, damaged
 from ecoleeway.dashboard.workshop.tools import TOOLS, ToolKey, View
-from ecoleeway.models.errors import InputError
+from ecoleeway.models.errors import InputError, refuse_newer
 
 FORMAT = 1
 MOST_OPTIONS = 12  # For each tool.
@@ -105,11 +105,7 @@ def from_text(kind: type[Kind], text: str | bytes, files: Mapping[str, str], ori
     version = data.pop("format", None) if isinstance(data, dict) else None
     if type(version) is not int or version < 1:
         raise InputError(f"{origin} was not made by Ecoleeway: it states no format.")
-    if version > FORMAT:
-        raise InputError(
-            f"{origin} has format {version}, and this Ecoleeway reads up to {FORMAT}. "
-            "Upgrade Ecoleeway to open it."
-        )
+    refuse_newer(origin, version, FORMAT)
     with checking(origin):
         record = kind.model_validate(data)
     for held in record.held if isinstance(record, Workshop) else [record]:

@@ -1,6 +1,7 @@
 """The ``ecoleeway`` command. Each command imports its heavy libraries when it runs."""
 
 import gc
+import io
 import sys
 from typing import Annotated
 
@@ -48,8 +49,14 @@ def examples(name: Annotated[str | None, typer.Argument()] = None) -> None:
 
 def main() -> None:
     gc.set_threshold(50_000)  # Collecting less often takes a quarter off the libraries' imports.
+    for stream in (sys.stdout, sys.stderr):  # Windows would write to a file in its own code page.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="ecoleeway")
     except InputError as error:
         typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+    except MemoryError:
+        typer.echo("Error: Out of memory. Use fewer points, samples or paths.", err=True)
         sys.exit(2)

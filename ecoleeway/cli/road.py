@@ -149,7 +149,7 @@ def _deliver(result: "RoadValue | RoadSearch", text: str, out: Path | None, as_j
     if out is not None:
         result.save(out)
     if as_json:
-        print_json(result.summary())
+        print_json(result.to_dict())
     else:
         typer.echo(text)
 

@@ -18,6 +18,7 @@ from ecoleeway.cli.common import (
     print_notes,
     shown_progress,
 )
+from ecoleeway.compute.devices import surviving_gpu_faults
 from ecoleeway.models.files import check_destination
 from ecoleeway.models.scenario import parse_assignments
 
@@ -42,6 +43,7 @@ def axis_names(axes: str | None) -> list[str] | None:
     return None if axes is None else [name.strip() for name in axes.split(",")]
 
 
+@surviving_gpu_faults
 def kernel(
     scenario: ScenarioArgument,
     method: MethodOption = "auto",
@@ -82,7 +84,7 @@ def kernel(
         trust = check_convergence(loaded, options, progress) if convergence else None
     print_notes(result.notes)
     if out is not None:
-        result.to_netcdf(out)
+        result.save(out)
     if as_json:
         print_json(result.to_dict() | ({"convergence": trust.to_dict()} if trust else {}))
         return
@@ -110,6 +112,7 @@ def _describe_kernel(result: "Kernel", scenario: "Scenario", is_slice: bool) -> 
     )
 
 
+@surviving_gpu_faults
 def check(
     scenario: ScenarioArgument,
     states: Annotated[Path, typer.Argument(help="A CSV file whose columns are state names.")],

@@ -33,6 +33,7 @@ from ecoleeway.models.roads.road import Area
 
 MAX_FILE_CELLS = 4 * 10**9
 MAX_CODES = 5000
+MAX_BLOCK_BYTES = 1 << 30
 
 # Formats that hold their own data. Others, such as VRT, could name any file or URL.
 _DRIVERS = ["GTiff", "AAIGrid", "HFA"]
@@ -66,10 +67,18 @@ def _opened(path: str) -> Iterator[Any]:
 def _check_layout(raster: Any, path: str) -> None:
     if raster.transform.is_identity or raster.transform.is_degenerate:
         raise InputError(f"{path} does not say where it lies. Georeference it in your GIS.")
+    if not raster.count or raster.dtypes[0].startswith("complex"):
+        raise InputError(f"{path} has no band of plain numbers. Export one as a GeoTIFF.")
     if raster.width * raster.height > MAX_FILE_CELLS:
         raise InputError(
             f"{path} has {raster.width:,} × {raster.height:,} cells, and the limit is "
             f"{MAX_FILE_CELLS:,}. Clip it to the area around the road."
+        )
+    cell_bytes = raster.count * np.dtype(raster.dtypes[0]).itemsize
+    if math.prod(raster.block_shapes[0]) * cell_bytes > MAX_BLOCK_BYTES:
+        raise InputError(
+            f"{path} is stored in pieces of over {MAX_BLOCK_BYTES >> 30} GB. "
+            "Export one band of it as a tiled GeoTIFF."
         )
     if "OVERVIEW_FILE" in map(str.upper, raster.tags(ns="OVERVIEWS")):
         raise InputError(f"{path} names another file for its overviews. Export it without them.")

@@ -1,48 +1,27 @@
 """Reading roads and no-go areas from GIS files, into a landscape's coordinates."""
 
-import json
-import re
-import tempfile
-import warnings
-import zipfile
 from pathlib import Path
 from typing import Any
 
-import geopandas
 import numpy as np
-import pyogrio
 import shapely
-from pyogrio.errors import DataLayerError, DataSourceError
 
 from ecoleeway.models.errors import InputError
-from ecoleeway.models.files import read_text
 from ecoleeway.models.roads.coordinates import convert, is_geographic, parse_crs
 from ecoleeway.models.roads.landscape import Landscape, describe_extent
-from ecoleeway.models.roads.road import MAX_POINTS, Area, Road
+from ecoleeway.models.roads.road import MAX_POINTS, Area, Mitigation, Road
+from ecoleeway.models.roads.vector_files import DESIGN_LAYER, read_layers, read_mitigation
 
-GEOPACKAGE_FORMAT = 1
-FORMAT_TAG = "ecoleeway_format"
-DESIGN_LAYER = "design"
-MAX_UNZIPPED_BYTES = 500 << 20
-
-# GDAL picks its reader by content. These starts keep it from those that open other files or URLs.
-_XML_PROLOGUE = rb"(?s)(\xef\xbb\xbf)?\s*(<\?.*?\?>\s*|<!--((?!<OGRVRT).)*?-->\s*)*<"
-_SIGNATURES = {
-    ".gpkg": rb"SQLite format 3\0",
-    ".shp": rb"\0\0\x27\x0a",
-    ".kml": _XML_PROLOGUE + rb"(\w+:)?kml\b",
-    ".gpx": _XML_PROLOGUE + rb"gpx\b",
-}
-_ZIPPED_SUFFIXES = (".shp", ".shx", ".dbf", ".prj", ".kml")
-_FORMATS = "a GeoPackage, GeoJSON, shapefile (or a zip of one), KML, KMZ or GPX file"
 _LARGEST_GAP = 100.0
 _PLAN_TOLERANCE, _HEIGHT_TOLERANCE = 2.0, 0.25
 _MOST_UNSIMPLIFIED = 64
 _FURTHEST_FROM_GROUND = 50.0
 
 
-def read_road(path: str, stated_crs: str | None, landscape: Landscape) -> tuple[Road, list[str]]:
-    """The one line that a file's parts make up, and notes on what was assumed."""
+def read_road(
+    path: str, stated_crs: str | None, landscape: Landscape
+) -> tuple[Road, Mitigation, list[str]]:
+    """The one line that a file's parts make up, any measures on it, and what was assumed."""
     name, notes = Path(path).name, list[str]()
     layers = _read_parts(path, "LineString", stated_crs, landscape, notes)
     if not layers:
@@ -55,7 +34,10 @@ def read_road(path: str, stated_crs: str | None, landscape: Landscape) -> tuple[
     landscape.refuse_outside(line[:, :2], f"The road in {name}")
     if not _heights_are_usable(line, landscape, name, notes):
         line = line[:, :2]
-    return Road.through(_simplify(line) if len(line) > _MOST_UNSIMPLIFIED else line), notes
+    if layer == DESIGN_LAYER:
+        return Road.through(line), read_mitigation(Path(path)), notes
+    simple = _simplify(line) if len(line) > _MOST_UNSIMPLIFIED else line
+    return Road.through(simple), Mitigation(), notes
 
 
 def read_areas(
@@ -83,7 +65,7 @@ def _read_parts(
 ) -> dict[str, list[Any]]:
     """The single geometries of one kind, for each layer that has any."""
     found = {}
-    for layer, (geometries, declared_crs) in _read_layers(Path(path)).items():
+    for layer, (geometries, declared_crs) in read_layers(Path(path)).items():
         parts = shapely.get_parts(shapely.get_parts(geometries))
         parts = [part for part in parts if part.geom_type == kind and not part.is_empty]
         if not parts:
@@ -102,84 +84,6 @@ def _read_parts(
             )
         )
     return found
-
-
-def _read_layers(path: Path) -> dict[str, tuple[Any, str | None]]:
-    """Each layer's geometries and CRS."""
-    if not path.is_file():
-        raise InputError(f"Cannot read {path}: there is no such file.")
-    suffix = path.suffix.casefold()
-    try:
-        if suffix in (".geojson", ".json"):
-            return {path.stem: _read_geojson(path)}
-        if suffix in (".zip", ".kmz"):
-            return _read_zipped(path)
-        with path.open("rb") as file:
-            if suffix not in _SIGNATURES or not re.match(_SIGNATURES[suffix], file.read(4096)):
-                raise InputError(f"{path} is not {_FORMATS}. Export it as one of those.")
-        if suffix == ".shp" and not any(path.with_suffix(s).exists() for s in (".shx", ".SHX")):
-            raise InputError(f"{path} needs its .shx, .dbf and .prj files. Zip them up together.")
-        with warnings.catch_warnings(action="ignore"):
-            return _read_with_gdal(path.resolve())
-    except (
-        DataSourceError, DataLayerError, shapely.errors.ShapelyError, zipfile.BadZipFile, OSError,
-    ) as error:  # fmt: skip
-        raise InputError(f"Cannot read {path} ({error}). Export it again as {_FORMATS}.") from None
-
-
-def _read_with_gdal(path: Path) -> dict[str, tuple[Any, str | None]]:
-    names = [name for name, kind in pyogrio.list_layers(path) if kind and "Point" not in kind]
-    if names:
-        tags = pyogrio.read_info(path, layer=names[0])["dataset_metadata"] or {}
-        version = tags.get(FORMAT_TAG, "0")
-        if not version.isdecimal() or int(version) > GEOPACKAGE_FORMAT:
-            raise InputError(
-                f"{path} has format {version}, and this Ecoleeway reads up to "
-                f"{GEOPACKAGE_FORMAT}. Upgrade Ecoleeway to open it."
-            )
-    frames = {
-        name: geopandas.read_file(path, layer=name, columns=[], on_invalid="ignore")
-        for name in names
-    }
-    return {
-        name: (np.array(frame.geometry), frame.crs and frame.crs.to_wkt())
-        for name, frame in frames.items()
-    }
-
-
-def _read_geojson(path: Path) -> tuple[Any, str | None]:
-    """Read by GEOS, since GDAL would follow a CRS that is a link."""
-    text = read_text(path)
-    try:
-        document = json.loads(text)
-        crs = (document.get("crs") or {}).get("properties", {}).get("name")
-        features = document.get("features", [document])
-        shapes = [feature.get("geometry", feature) for feature in features]
-        geometries = [shapely.geometry.shape(shape) for shape in shapes if shape]
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid GeoJSON ({error}). Export it again.") from None
-    return np.array(geometries, object), str(crs or "EPSG:4326")
-
-
-def _read_zipped(path: Path) -> dict[str, tuple[Any, str | None]]:
-    with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
-        members = [
-            member
-            for member in archive.infolist()
-            if member.filename.casefold().endswith(_ZIPPED_SUFFIXES)
-            and not Path(member.filename).name.startswith(".")
-        ]
-        if sum(member.file_size for member in members) > MAX_UNZIPPED_BYTES:
-            raise InputError(
-                f"{path} unpacks to over {MAX_UNZIPPED_BYTES >> 20} MB. Clip it first."
-            )
-        if any(member.flag_bits & 1 for member in members):
-            raise InputError(f"{path} needs a password. Zip it again without one.")
-        files = [Path(archive.extract(member, folder)) for member in members]
-        mains = [file for file in files if file.suffix.casefold() in _SIGNATURES]
-        if not mains:
-            raise InputError(f"{path} holds no shapefile or KML file. Give {_FORMATS}.")
-        return {name: layer for file in mains for name, layer in _read_layers(file).items()}
 
 
 def _join(parts: list[np.ndarray], name: str, notes: list[str]) -> np.ndarray:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ecoleeway.models.viability.expressions import Expression, names_in
 
 Floats = NDArray[np.float64]
+UNDEFINED = "undefined"  # A step that gives NaN or infinity.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +110,11 @@ class Model:
     @property
     def state_names(self) -> list[str]:
         return [state.name for state in self.states]
+
+    @property
+    def culprit_names(self) -> list[str]:
+        """What can end a plan, in the order by which solvers number it."""
+        return [*(limit.name for limit in self.limits), UNDEFINED]
 
     @property
     def lows(self) -> Floats:

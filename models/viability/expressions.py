@@ -78,6 +78,10 @@ def names_in(expression: Expression) -> Iterator[str]:
             yield from names_in(argument)
 
 
+def operations_in(expression: Expression) -> int:
+    return 1 + sum(map(operations_in, expression.arguments)) if isinstance(expression, Call) else 0
+
+
 def slack_of(condition: Expression, where: str) -> Expression:
     """A number that is zero or more exactly where `condition` holds."""
     match condition:

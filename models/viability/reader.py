@@ -11,11 +11,13 @@ from ecoleeway.models.quantity import Quantity, finite_number
 from ecoleeway.models.viability.description import Control, Derived, Limit, Model, Noise, State
 from ecoleeway.models.viability.entries import Entry, entries
 from ecoleeway.models.viability.evaluation import evaluate
-from ecoleeway.models.viability.expressions import call, names_in, slack_of
+from ecoleeway.models.viability.expressions import call, names_in, operations_in, slack_of
 
 MAX_STATES = 24
 MAX_CONTROLS = 4
 MAX_NOISES = 4
+# Compiling cannot be interrupted, and takes about a minute at this size.
+MAX_OPERATIONS = 3000
 MODEL_KEYS = (
     "time", "time_unit", "step",
     "parameters", "states", "controls", "quantities", "limits", "noise",
@@ -95,6 +97,7 @@ def read_model(document: Mapping[str, Any], parameters: Mapping[str, float]) -> 
         quantities=_in_order_of_use(quantities, known),
         limits=tuple(limits),
     )
+    _refuse_too_large(model)
     for control in model.controls:
         inputs = model.inputs_of(call("-", control.high, control.low))
         if others := sorted(inputs - set(model.state_names)):
@@ -103,6 +106,20 @@ def read_model(document: Mapping[str, Any], parameters: Mapping[str, float]) -> 
                 f"'{others[0]}'. State that rule under [limits]."
             )
     return model
+
+
+def _refuse_too_large(model: Model) -> None:
+    formulas = [
+        *(state.dynamics for state in model.states),
+        *(end for control in model.controls for end in (control.low, control.high)),
+        *(quantity.formula for quantity in model.quantities),
+        *(limit.slack for limit in model.limits),
+    ]
+    if (count := sum(map(operations_in, formulas))) > MAX_OPERATIONS:
+        raise InputError(
+            f"The model's formulas have {count:,} operations, and the most is {MAX_OPERATIONS:,}. "
+            "Name the parts that repeat under [quantities]."
+        )
 
 
 def _check_count(section: str, found: list[Entry], least: int, most: int) -> None:

@@ -42,4 +42,4 @@ def choose(page, label, option):
 
 
 def open_tab(page, title):
-    page.get_by_role("tab", name=title).click()
+    page.get_by_role("tab", name=title, exact=True).click()

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.driving import wait_until_idle
+from tests.browser.workshop_driving import downloaded
 
 
 def open_road_page(page, server, via_menu=False):
@@ -60,10 +61,6 @@ def click_map(page, tool, *places):
         page.mouse.click(*place)
 
 
-def open_tab(page, title):
-    page.get_by_role("tab", name=title, exact=True).click()
-
-
 def open_section(page, title):
     page.get_by_role("button", name=title, exact=True).click()
 
@@ -73,8 +70,4 @@ def upload(page, slot, *files):
 
 
 def download(page, label, folder):
-    with page.expect_download() as started:
-        page.get_by_role("button", name=label).click()
-    path = folder / started.value.suggested_filename
-    started.value.save_as(path)
-    return path
+    return downloaded(page, page.get_by_role("button", name=label).click, folder)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from ecoleeway.compute.roads.assessment import Site
 from ecoleeway.dashboard.roads.sentences import money
-from ecoleeway.models.roads.scenario import load_scenario
+from ecoleeway.models.roads.reader import load_scenario
 from tests.browser.driving import choose, wait_for_change
 from tests.browser.road_driving import figure, open_road_page, open_section, stop_work, upload
 from tests.roads.builders import DATA, needs_data

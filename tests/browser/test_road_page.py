@@ -8,7 +8,14 @@ import geopandas
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import choose, plotted, type_into_lever, wait_for_change, wait_until_idle
+from tests.browser.driving import (
+    choose,
+    open_tab,
+    plotted,
+    type_into_lever,
+    wait_for_change,
+    wait_until_idle,
+)
 from tests.browser.road_driving import (
     centre_of,
     click_map,
@@ -17,7 +24,6 @@ from tests.browser.road_driving import (
     figure,
     open_road_page,
     open_section,
-    open_tab,
     settled_figure,
     stop_work,
 )

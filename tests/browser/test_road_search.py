@@ -5,14 +5,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import plotted, type_into_lever, wait_for_change
+from tests.browser.driving import open_tab, plotted, type_into_lever, wait_for_change
 from tests.browser.road_driving import (
     centre_of,
     drag_handle,
     figure,
     open_road_page,
     open_section,
-    open_tab,
     settled_figure,
     stop_work,
 )

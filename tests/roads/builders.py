@@ -10,8 +10,8 @@ from ecoleeway.compute.roads.assessment import Site
 from ecoleeway.compute.roads.control import Effort, Problem, operate
 from ecoleeway.compute.roads.cpu_backend import CpuBackend
 from ecoleeway.models.roads.landscape import Grid, Landscape
+from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Road
-from ecoleeway.models.roads.scenario import load_scenario
 from tests.conftest import ROOT
 
 DATA = ROOT.parent / "shared" / "data"

@@ -37,7 +37,7 @@ def test_value_prints_what_the_function_returns(command):
     settings = {"paths": 300, "years": 6, "queries": 36}
     result = ecoleeway.road_value("mine", settings=settings, seed=3, device="cpu")
     assert set(printed) >= KEYS
-    assert printed | {"seconds": 0} == result.summary() | {"seconds": 0}
+    assert printed | {"seconds": 0} == result.to_dict() | {"seconds": 0}
     assert printed["net_value"] == printed["operating_value"] - printed["construction_cost"]
 
 
@@ -78,7 +78,7 @@ def test_a_killed_search_resumes_to_the_same_roads(command, tmp_path):
     settings = {"paths": 300, "years": 6, "queries": 36, "population": 24, "search_paths": 96}
     whole = ecoleeway.road_search("koala", settings=settings, generations=15, device="cpu")
     assert [road["points"] for road in resumed["roads"]] == [
-        r.summary()["points"] for r in whole.roads
+        r.to_dict()["points"] for r in whole.roads
     ]
     assert set(resumed["baselines"]) == {"straight", "least_cost"}
     assert all(set(road) >= KEYS for road in [*resumed["roads"], *resumed["baselines"].values()])

@@ -12,8 +12,8 @@ from scipy.optimize import LinearConstraint, minimize
 from ecoleeway import InputError
 from ecoleeway.compute.roads.assessment import Site
 from ecoleeway.compute.roads.earthworks import cost_by_depth, cross_sections, fit_profile
+from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Road, area_within
-from ecoleeway.models.roads.scenario import load_scenario
 from tests.roads.builders import BARRIER, CLEAR, assess, made_up
 
 ACROSS = [(500, 1000), (2500, 1000)]

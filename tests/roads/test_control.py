@@ -13,7 +13,7 @@ from ecoleeway.compute.roads.cpu_backend import CpuBackend
 from ecoleeway.compute.roads.draws import as_bell, draw, path_key, simulate_process, tabulate
 from ecoleeway.models.roads.money import Economy, UnitProfit
 from ecoleeway.models.roads.processes import Process
-from ecoleeway.models.roads.scenario import load_scenario
+from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.species import Herd
 from tests.roads import naive
 from tests.roads.builders import assess, made_up, problem_of, solve

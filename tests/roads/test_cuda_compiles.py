@@ -8,7 +8,7 @@ import pytest
 
 from ecoleeway.compute.roads.assessment import Site
 from ecoleeway.compute.roads.cpu_backend import CpuBackend
-from ecoleeway.models.roads.scenario import load_scenario
+from ecoleeway.models.roads.reader import load_scenario
 from tests.conftest import SIMULATED
 from tests.roads.builders import problem_of, solve
 

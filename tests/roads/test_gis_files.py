@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from ecoleeway import InputError, road_value
-from ecoleeway.models.roads.scenario import load_scenario
+from ecoleeway.models.roads.reader import load_scenario
 from tests.roads.builders import assess
 
 rasterio = pytest.importorskip("rasterio")

@@ -8,8 +8,8 @@ import pytest
 from ecoleeway import InputError
 from ecoleeway.compute.roads.assessment import Site
 from ecoleeway.models.roads.mitigation import Measures
+from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Mitigation, Road
-from ecoleeway.models.roads.scenario import load_scenario
 from tests.roads import naive
 from tests.roads.builders import BARRIER, CLEAR, MARGINAL, PRIMARY, assess, made_up
 

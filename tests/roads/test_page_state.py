@@ -18,8 +18,8 @@ from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.sentences import in_page_words, money
 from ecoleeway.dashboard.roads.uploads import Uploads
 from ecoleeway.models.errors import InputError
+from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Mitigation
-from ecoleeway.models.roads.scenario import load_scenario
 from ecoleeway.models.scenario import write_document
 from tests.roads.page_files import ascii_grid
 

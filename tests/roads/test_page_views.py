@@ -12,8 +12,8 @@ from ecoleeway.dashboard.roads.drawing import apply_stroke
 from ecoleeway.dashboard.roads.map_layers import map_layers
 from ecoleeway.dashboard.roads.map_view import Stroke
 from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Mitigation
-from ecoleeway.models.roads.scenario import load_scenario
 
 
 def koala(**settings):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from ecoleeway import InputError
+from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Mitigation, Road, area_within
-from ecoleeway.models.roads.scenario import load_scenario
 from ecoleeway.models.roads.settings import QUANTITIES
 from ecoleeway.models.scenario import parse_document, write_document
 from tests.conftest import ROOT

@@ -9,8 +9,8 @@ from ecoleeway import Cancelled, InputError, Progress
 from ecoleeway.compute.devices import Device
 from ecoleeway.compute.roads.finalists import mean_distance
 from ecoleeway.compute.roads.search import Search
+from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Road, area_within
-from ecoleeway.models.roads.scenario import load_scenario
 from tests.roads.builders import BARRIER, CLEAR, PRIMARY, made_up
 
 CPU = Device("cpu")

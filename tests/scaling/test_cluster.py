@@ -130,7 +130,7 @@ def test_workers_need_none_of_the_users_files(cluster, tmp_path):
     }
     arguments = {"device": "cpu", **inputs}
     expected = [
-        ecoleeway.road_value("koala", settings=QUICK_ROAD | {"floor": floor}, **arguments).summary()
+        ecoleeway.road_value("koala", settings=QUICK_ROAD | {"floor": floor}, **arguments).to_dict()
         | {"floor": floor}
         for floor in (0.5, 0.99)
     ]
@@ -157,7 +157,7 @@ def test_a_road_search_is_the_same_though_a_worker_is_killed(cluster, monkeypatc
     shared = ecoleeway.road_search("koala", scheduler=cluster.with_workers(2), **arguments)
     ((_, held),) = killed
     assert held
-    assert untimed(shared.summary()) == untimed(local.summary())
+    assert untimed(shared.to_dict()) == untimed(local.to_dict())
 
 
 def test_killing_a_worker_loses_no_run(cluster, local_runs, tmp_path):

@@ -99,7 +99,7 @@ def test_each_run_can_be_a_road_search():
     arguments = {"settings": SHORT_SEARCH, "device": "cpu"}
     swept = ecoleeway.sweep("koala", {"seed": [4]}, search=True, **arguments)
     alone = ecoleeway.road_search("koala", seed=4, **arguments)
-    assert untimed(swept.runs) == [untimed(alone.summary())]
+    assert untimed(swept.runs) == [untimed(alone.to_dict())]
     table = swept.to_xarray()
     assert table.net_value.item() == alone.roads[0].net_value
     assert table.straight_net_value.item() == alone.baselines["straight"].net_value
@@ -188,7 +188,6 @@ def test_another_sweeps_checkpoint_is_refused_and_kept(half_done, change):
     ("old", "new", "message"),
     [
         ('"format": 1', '"format": 2', "has format 2.*Upgrade"),
-        (f'"version": "{ecoleeway.__version__}"', '"version": "0.0.1"', "runs of Ecoleeway 0.0.1"),
         ('{"format"', "my notes", "not a sweep's checkpoint"),
     ],
 )

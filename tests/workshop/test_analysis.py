@@ -25,7 +25,7 @@ from ecoleeway.dashboard.workshop.comparison import Comparison, entries_of
 from ecoleeway.dashboard.workshop.records import Option
 from ecoleeway.dashboard.workshop.tools import TOOLS
 from ecoleeway.models.errors import InputError
-from ecoleeway.models.roads.scenario import load_scenario as load_road
+from ecoleeway.models.roads.reader import load_scenario as load_road
 from ecoleeway.models.viability.scenario import load_scenario
 from tests.roads.page_files import ascii_grid
 from tests.workshop.conftest import PESTS, pest_snapshot

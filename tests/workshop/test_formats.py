@@ -101,7 +101,7 @@ def test_cut_foreign_and_swollen_input_is_refused(monkeypatch):
     for content in (b"", b"a,b\n1,2", good[:-30], good[:60] + b"!" * 9 + good[69:]):
         with pytest.raises(InputError, match="not a workshop file"):
             read_workshop(content)
-    with pytest.raises(InputError, match="not a workshop file"):
+    with pytest.raises(InputError, match="unusual compression"):
         read_workshop(zipped(text, zipfile.ZIP_BZIP2))
     with pytest.raises(InputError, match="damaged"):
         read_workshop(zipped("[" * 100_000))

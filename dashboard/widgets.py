@@ -1,0 +1,43 @@
+"""Standard widgets and layouts in the size that the pages use."""
+
+from collections.abc import Callable
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+
+def column(*parts: Any, **options: Any) -> pn.Column:
+    return pn.Column(*parts, sizing_mode="stretch_width", **options)
+
+
+def button(label: str, on_click: Callable[[], object], variant: str = "outlined") -> pmui.Button:
+    return pmui.Button(
+        label=label, variant=variant, size="small", sizing_mode="stretch_width", margin=(5, 10),
+        on_click=lambda _: on_click(),
+    )  # fmt: skip
+
+
+def select(label: str, options: dict[str, Any], **more: Any) -> pmui.Select:
+    return pmui.Select(
+        label=label, options=options, size="small", sizing_mode="stretch_width", **more
+    )
+
+
+def text_box(label: str, placeholder: str = "") -> pmui.TextInput:
+    return pmui.TextInput(
+        label=label, placeholder=placeholder, size="small", sizing_mode="stretch_width"
+    )
+
+
+def folded(*sections: tuple[str, pn.viewable.Viewable]) -> pmui.Accordion:
+    """Titled sections that start closed."""
+    return pmui.Accordion(
+        *sections,
+        sizing_mode="stretch_width",
+        margin=(8, 0),
+        elevation=0,
+        disable_gutters=True,
+        title_variant="subtitle1",
+        sx={"& .MuiAccordionDetails-root": {"p": 0, "pb": 1}},
+    )

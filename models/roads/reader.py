@@ -1,0 +1,224 @@
+"""Reads a road scenario from its document, with the user's own files in place of its parts."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+
+from ecoleeway.models.errors import InputError, refuse_unknown
+from ecoleeway.models.files import FilePath, read_text
+from ecoleeway.models.quantity import resolve_settings
+from ecoleeway.models.roads.habitat import check_classes, parse_classes
+from ecoleeway.models.roads.landscape import Landscape
+from ecoleeway.models.roads.money import BENEFITS
+from ecoleeway.models.roads.road import Area, Mitigation, Road, area_within, number_rows
+from ecoleeway.models.roads.samples import SAMPLE_CLASSES
+from ecoleeway.models.roads.scenario import RoadScenario
+from ecoleeway.models.roads.settings import QUANTITIES
+from ecoleeway.models.roads.sources import Sources
+from ecoleeway.models.roads.species import read_species
+from ecoleeway.models.scenario import Document, ScenarioSource, read_document
+
+_KEYS = {
+    "format": int, "kind": str, "title": str, "benefit": str, "species": list, "crs": str,
+    "landscape": dict, "classes": dict, "road": dict, "no_go": list, "settings": dict,
+}  # fmt: skip
+_LANDSCAPE_KEYS = {field.name: str for field in fields(Sources)} | {"seed": int, "max_cells": int}
+_ROAD_KEYS = {"points": list, "file": str, "crs": str, "fences": list, "crossings": list}
+_NO_GO_KEYS = {"points": list, "holes": list, "file": str, "crs": str}
+_KIND_NAMES = {int: "a whole number", str: "text in quotes", list: "a list", dict: "a table"}
+
+
+class Inputs(TypedDict, total=False):
+    """The user's own data, each in place of the scenario's. None leaves the scenario's.
+
+    Coordinates are in the terrain's CRS, with longitude first.
+    """
+
+    terrain: FilePath | None
+    cover: FilePath | None
+    classes: FilePath | Mapping[int, str] | None
+    road: FilePath | Sequence[Sequence[float]] | np.ndarray | None
+    start: Sequence[float] | None
+    end: Sequence[float] | None
+    no_go: FilePath | None
+    terrain_crs: str | None
+    cover_crs: str | None
+    road_crs: str | None
+    height_unit: str | None
+
+
+def load_scenario(
+    source: ScenarioSource,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    confined_to: FilePath | None = None,
+    **inputs: Unpack[Inputs],
+) -> RoadScenario:
+    """Read a scenario, with `settings` and `inputs` in place of its own.
+
+    Its file names are relative to the scenario's file. For a scenario from an untrusted place,
+    `confined_to` is the one folder that they may name files in.
+    """
+    refuse_unknown("input", inputs, Inputs.__annotations__)
+    document = _checked(read_document(source, ["road"]), _KEYS, "the scenario")
+    document["landscape"] = _checked(
+        document.get("landscape", {}), _LANDSCAPE_KEYS | {"classes": str}, "[landscape]"
+    )
+    document["road"] = _checked(document.get("road", {}), _ROAD_KEYS, "[road]")
+    document["no_go"] = [_checked(a, _NO_GO_KEYS, "[[no_go]]") for a in document.get("no_go", [])]
+    folder = Path() if isinstance(source, Mapping) else Path(source).parent
+    _locate_files(document, Path(confined_to or folder).resolve(), confined_to is not None)
+    given = {key: value for key, value in inputs.items() if value is not None}
+    _substitute(document, given)
+
+    refuse_unknown("benefit", [benefit := document.get("benefit", "shortcut")], BENEFITS)
+    resolved = resolve_settings(
+        QUANTITIES.values(), {**document.get("settings", {}), **(settings or {})}
+    )
+    names = tuple(map(str, document.get("species", ())))
+    if len(set(names)) < len(names):
+        raise InputError("Two species have the same name. Rename one.")
+    read_species(names, resolved)
+    classes = _read_classes(document)
+    sources = Sources(**document["landscape"])
+    landscape, notes = sources.load(), list[str]()
+    road = _read_road(document, landscape, notes)
+    if "start" in given or "end" in given:
+        road = _between_ends(road, given, landscape)
+        document["road"] = {}
+    mitigation = Mitigation.at(*(document["road"].get(key, ()) for key in ("fences", "crossings")))
+    no_go = _read_no_go(document, landscape, notes)
+    title = document.get("title", "A road")
+    return RoadScenario(
+        title, benefit, names, resolved, sources, landscape, classes, road, mitigation, no_go,
+        tuple(notes),
+    )  # fmt: skip
+
+
+def _checked(table: Any, kinds: Mapping[str, type], where: str) -> Document:
+    if not isinstance(table, dict):
+        raise InputError(f"{where} must be a table.")
+    refuse_unknown(f"key in {where}:", table, kinds)
+    for key, value in table.items():
+        if not isinstance(value, kinds[key]):
+            raise InputError(f"In {where}, {key} must be {_KIND_NAMES[kinds[key]]}.")
+    return table
+
+
+def _locate_files(document: Document, folder: Path, confined: bool) -> None:
+    places = [(document["landscape"], key) for key in ("terrain", "cover", "classes")]
+    places += [(table, "file") for table in (document["road"], *document["no_go"])]
+    for table, key in places:
+        if key in table:
+            path = folder / table[key].replace("\0", "")
+            # Judged by its text: on Windows, resolving the name of a network share opens it.
+            if confined and not Path(os.path.normpath(path)).is_relative_to(folder):
+                raise InputError(f"The scenario names {table[key]}. Upload that file with it.")
+            table[key] = str(path.resolve())
+
+
+def _substitute(document: Document, given: Mapping[str, Any]) -> None:
+    """Put the user's inputs in the document, and drop what belonged to those they replace."""
+    landscape = document["landscape"]
+    if "terrain" in given and landscape.pop("sample", None):
+        landscape.pop("seed", None)
+        document.pop("crs", None)
+        document.update(road={}, no_go=[])
+    if "cover" in given and "cover" not in landscape:
+        document.pop("classes", None)
+    replaced = {"terrain": ("terrain_crs", "height_unit"), "cover": ("cover_crs",)}
+    for raster, facts in replaced.items():
+        if raster in given:
+            landscape[raster] = str(Path(given[raster]).resolve())
+        for fact in facts:
+            if fact in given:
+                landscape[fact] = str(given[fact])
+            elif raster in given:
+                landscape.pop(fact, None)
+    if "classes" in given:
+        landscape.pop("classes", None)
+        document["classes"] = {}
+        if isinstance(given["classes"], Mapping):
+            document["classes"] = given["classes"]
+        else:
+            landscape["classes"] = str(given["classes"])
+    if isinstance(road := given.get("road"), str) or hasattr(road, "__fspath__"):
+        document["road"] = {"file": str(road)}
+    elif road is not None:
+        document["road"] = {"points": road, "crs": None}
+    if "road_crs" in given:
+        document["road"]["crs"] = str(given["road_crs"])
+    if "no_go" in given:
+        document["no_go"].append({"file": str(given["no_go"])})
+
+
+def _read_classes(document: Document) -> dict[int, str]:
+    landscape = document["landscape"]
+    own_cover = "sample" in landscape and "cover" not in landscape
+    classes = dict(SAMPLE_CLASSES) if own_cover and "classes" not in document else {}
+    if file := landscape.pop("classes", None):
+        classes = parse_classes(read_text(file), Path(file).name)
+    return classes | check_classes(document.get("classes", {}).items(), "[classes]")
+
+
+def _onto_grid(points: np.ndarray, crs: str | None, landscape: Landscape) -> np.ndarray:
+    """Points in `crs`, or else in the terrain's, in the coordinates of the landscape's grid."""
+    if landscape.crs in (None, crs or landscape.terrain_crs):
+        return points
+    from ecoleeway.models.roads.coordinates import convert, parse_crs
+
+    return convert(points, parse_crs(crs) if crs else landscape.terrain_crs, landscape.crs)
+
+
+def _read_road(document: Document, landscape: Landscape, notes: list[str]) -> Road | None:
+    table = document["road"]
+    if "file" in table and "points" in table:
+        raise InputError("[road] has both points and a file. Keep one.")
+    if "file" in table:
+        from ecoleeway.models.roads.vectors import read_road
+
+        road, mitigation, remarks = read_road(table["file"], table.get("crs"), landscape)
+        table.setdefault("fences", mitigation.fences)
+        table.setdefault("crossings", mitigation.crossings)
+        notes += remarks
+        return road
+    if "points" not in table:
+        return None
+    crs = table.get("crs", document.get("crs"))
+    points = _onto_grid(Road.through(table["points"]).coordinates, crs, landscape)
+    landscape.refuse_outside(points[:, :2], "The road")
+    return Road.through(points)
+
+
+def _between_ends(road: Road | None, given: Mapping[str, Any], landscape: Landscape) -> Road:
+    ends = []
+    for key, index in (("start", 0), ("end", -1)):
+        if key in given:
+            point = _onto_grid(number_rows([given[key]], key, (2,), "X,Y"), None, landscape)
+            landscape.refuse_outside(point, f"The road's {key}")
+            ends.append(point[0])
+        elif road is None:
+            raise InputError(f"The road's {key} is missing. Give it too (--{key} X,Y).")
+        else:
+            ends.append(road.points[index])
+    return Road.through(ends)
+
+
+def _read_no_go(document: Document, landscape: Landscape, notes: list[str]) -> tuple[Area, ...]:
+    areas: list[Area] = []
+    for table in document["no_go"]:
+        if "file" in table:
+            from ecoleeway.models.roads.vectors import read_areas
+
+            found, remarks = read_areas(table["file"], table.get("crs"), landscape)
+            areas += found
+            notes += remarks
+        else:
+            rings = area_within(table.get("points", []), *table.get("holes", []))
+            crs = table.get("crs", document.get("crs"))
+            areas.append(tuple(_onto_grid(ring, crs, landscape) for ring in rings))
+    return tuple(areas)
