@@ -1,5 +1,6 @@
 """Reading and writing users' files, with errors that name the file."""
 
+import io
 import os
 import tempfile
 from collections.abc import Iterator
@@ -34,7 +35,7 @@ def read_text(path: FilePath) -> str:
 
 def decode_text(content: bytes, origin: str) -> str:
     try:
-        return content.decode("utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise InputError(f"{origin} is not UTF-8 text. Save it again as UTF-8.") from None
 

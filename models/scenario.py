@@ -64,12 +64,15 @@ def read_document(source: ScenarioSource, kinds: Collection[str]) -> Document:
     else:
         raise InputError(f"{unknown_name('example', source, shipped)} Or name a TOML file.")
 
+    if miswritten := [key for key in document if isinstance(key, str) and key != key.lower()]:
+        raise InputError(f"Write the key '{miswritten[0]}' in lower case.")
     version = document.get("format")
     if type(version) is not int or version < 1:
         raise InputError(f"The scenario must state its format: put `format = {FORMAT}` at the top.")
     refuse_newer("The scenario", version, FORMAT)
     kind = document.get("kind")
-    if not isinstance(kind, str) or kind not in kinds:
+    document["kind"] = str(kind).strip().lower()
+    if document["kind"] not in kinds:
         wanted = " or ".join(f'kind = "{name}"' for name in kinds)
         raise InputError(f"This needs a scenario with {wanted}, but its kind is {kind!r}.")
     return document

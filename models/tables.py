@@ -13,6 +13,8 @@ _SEPARATORS = ",;\t|"
 # 1,234 is a decimal to some spreadsheets and a thousand to others.
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_TOTAL = re.compile(r"(?i)((grand |sub-? ?)?totals?|sum):?")
+_SPACED_THOUSANDS = re.compile(r"[+-]?\d{1,3}(\s\d{3})+([.,]\d+)?")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Table:
         for line, cell in zip(self.lines, self.columns[column], strict=True):
             where = f"{self.origin}, line {line}: {column}"
             text = cell.replace("−", "-")
+            text = "".join(text.split()) if _SPACED_THOUSANDS.fullmatch(text) else text
             if not _NUMBER.fullmatch(text) or math.isinf(value := float(text.replace(",", "."))):
                 found = f"'{cell}'" if cell else "empty"
                 raise InputError(f"{where} is {found}. Write a plain number such as 1234.5.")
@@ -66,7 +69,7 @@ def heading_key(heading: str) -> str:
 def parse_table(text: str, wanted: Sequence[str], origin: str) -> Table:
     """Read the `wanted` columns from below the first row that names them all.
 
-    Titles above that row, empty rows, ``#`` comments and other columns are passed over.
+    Titles above that row, empty rows, totals, ``#`` comments and other columns are passed over.
     """
     closest: list[str] = []
     for separator in _SEPARATORS:
@@ -99,6 +102,10 @@ def _rows(text: str, separator: str, origin: str) -> list[tuple[int, list[str]]]
     return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("# ")]
 
 
+def _is_total(cells: list[str]) -> bool:
+    return bool(_TOTAL.fullmatch(next(filter(None, cells))))
+
+
 def _table_below(
     rows: list[tuple[int, list[str]]], places: dict[str, list[int]], origin: str, separator: str
 ) -> Table:
@@ -106,7 +113,7 @@ def _table_below(
     for name, found in places.items():
         if len(found) > 1:
             raise InputError(f"{origin} has {len(found)} columns named {name}. Keep one.")
-    body = [(line, cells) for line, cells in body if cells != header]
+    body = [(line, cells) for line, cells in body if cells != header and not _is_total(cells)]
     if not body:
         raise InputError(f"{origin} has a header but no rows.")
     for line, cells in body:

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import settings
 
 from ecoleeway.compute.devices import gpu_problem
+from ecoleeway.compute.worker import WORKER, Urgency
 
 ROOT = Path(__file__).parent.parent
 SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
@@ -36,6 +37,11 @@ def pytest_runtest_setup(item):
         if SIMULATED:
             pytest.fail(gpu_problem())
         pytest.skip("needs a GPU or the CUDA simulator")
+
+
+def settle():
+    """Waits for the pages' work. Each stage queues the next before less urgent work can start."""
+    WORKER.submit(lambda _: None, Urgency.SEARCH).future.result()
 
 
 @pytest.fixture(scope="session")

@@ -69,7 +69,7 @@ def _cell(road: Any, axis: int, value: float) -> Any:
 
 
 @shared
-def _boxes_near(road: Any, first: int, axis: int, low: float, high: float) -> int:
+def _boxes_near(road: Any, first: int, axis: int, low: float, high: float) -> Any:
     begun = road[_BEGUN + axis, np.uintp(first * _RUN + _cell(road, axis, high))]
     unended = road[_UNENDED + axis, np.uintp(first * _RUN + _cell(road, axis, low))]
     return np.int64(begun) & np.int64(unended)
@@ -81,7 +81,7 @@ def _lowest_bit(bits: int) -> Any:
 
 
 @inlined
-def _boxes_met(move: Line, road: Any, first: int) -> int:
+def _boxes_met(move: Line, road: Any, first: int) -> Any:
     """A bit for each box from `first` on that the move may enter."""
     ax, ay, bx, by = move
     dx, dy, met = bx - ax, by - ay, np.int64(0)

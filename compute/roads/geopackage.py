@@ -30,6 +30,10 @@ if TYPE_CHECKING:
     from ecoleeway.compute.roads.findings import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue
 
+# Version 1.3 opens without a warning in the GIS releases that people still run. A spatial index is
+# written as the file closes, when GDAL no longer reports a full disk.
+_OPTIONS = {"driver": "GPKG", "VERSION": "1.3", "SPATIAL_INDEX": "NO"}
+
 
 def _frame(assessment: Assessment, geometry: Any, /, **columns: Any) -> GeoDataFrame:
     crs = assessment.site.scenario.landscape.crs or LOCAL
@@ -143,10 +147,7 @@ def write_layers(
         package = draft.with_suffix(".gpkg")
         try:
             for name, frame in layers.items():
-                # Version 1.3 opens without a warning in the GIS releases that people still run.
-                frame.to_file(
-                    package, layer=name, driver="GPKG", dataset_metadata=tags, VERSION="1.3"
-                )
+                frame.to_file(package, layer=name, dataset_metadata=tags, **_OPTIONS)
         except (DataSourceError, DataLayerError) as error:
             raise OSError(str(error)) from None
         package.replace(draft)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ecoleeway import __version__
+from ecoleeway.compute.netcdf import write_netcdf
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.files import FilePath, check_destination, replacing
 from ecoleeway.models.quantity import Quantity
@@ -65,10 +66,11 @@ class Sweep:
     def save(self, path: FilePath) -> None:
         """Write a table (.csv), `to_xarray`'s dataset (.nc) or the whole runs (.json)."""
         check_output(path)
+        if Path(path).suffix.lower() == ".nc":
+            write_netcdf(self.to_xarray(), path)
+            return
         with replacing(path) as draft:
-            if draft.suffix.lower() == ".nc":
-                self.to_xarray().to_netcdf(draft, engine="h5netcdf")
-            elif draft.suffix.lower() == ".csv":
+            if draft.suffix.lower() == ".csv":
                 _write_csv(columns_of(self), draft)
             else:
                 draft.write_text(json.dumps(self._provenance() | self.to_dict(), indent=2), "utf-8")

@@ -8,6 +8,7 @@ import numpy as np
 
 from ecoleeway import __version__
 from ecoleeway.compute.devices import DEVICES, choose_device
+from ecoleeway.compute.netcdf import write_netcdf
 from ecoleeway.compute.progress import Progress, clock, uncounted
 from ecoleeway.compute.spreading import workers_at
 from ecoleeway.compute.viability.grids import (
@@ -23,7 +24,7 @@ from ecoleeway.compute.viability.shared_search import SharedWitnessSolver
 from ecoleeway.compute.viability.solvers import Judged, Solver, open_solver
 from ecoleeway.compute.viability.witness import Starts
 from ecoleeway.models.errors import InputError, refuse_unknown
-from ecoleeway.models.files import FilePath, replacing
+from ecoleeway.models.files import FilePath
 from ecoleeway.models.viability.description import Model
 from ecoleeway.models.viability.scenario import Scenario
 
@@ -117,8 +118,7 @@ class Kernel:
         """Write `to_xarray` as NetCDF. An existing file is replaced only by a whole one."""
         dataset = self.to_xarray()
         encoding = {name: {"zlib": True, "complevel": 1} for name in dataset.data_vars}
-        with replacing(path) as draft:
-            dataset.to_netcdf(draft, engine="h5netcdf", encoding=encoding)
+        write_netcdf(dataset, path, encoding)
 
 
 def _coordinates(model: Model, starts: Starts) -> tuple[dict[str, int], dict[str, Any]]:

@@ -125,10 +125,6 @@ class Model:
         return np.array([state.high for state in self.states])
 
     @property
-    def is_noisy(self) -> bool:
-        return any(noise.spread > 0 for noise in self.noises)
-
-    @property
     def start(self) -> Floats:
         return np.array([state.start for state in self.states])
 

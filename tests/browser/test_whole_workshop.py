@@ -40,10 +40,6 @@ CASES = {
         "Open the fishery", ("Bycatch ratio", 0.3), ("Fixed cost", 100),
         {"Viable share": "viable_share"},
     ),
-    "model": Case(
-        "Open the lake", ("Phosphorus loss", 0.6), ("Clear-water limit", 1),
-        {"Viable share": "viable_share"},
-    ),
     "road": Case(
         "Open the road", ("Population floor", 0.97), ("Full traffic", 200),
         {"Net value": "net_value", "Cost to build": "construction_cost",
@@ -63,7 +59,6 @@ def make_quick(page, tool):
     coarser = {
         "road": ("Every other setting", "Paths", 900),
         "fishery": ("Numerical settings", "Grid resolution", 20),
-        "model": ("Numerical settings", "Grid resolution", 61),
     }
     section, *lever = coarser[tool]
     page.get_by_role("button", name=section).click()

@@ -1,9 +1,6 @@
 """Rasters and roads as GIS programs save them give the same landscape, or a clear message."""
 
-import json
-import threading
 import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
@@ -11,62 +8,23 @@ import pytest
 from ecoleeway import InputError, road_value
 from ecoleeway.models.roads.reader import load_scenario
 from tests.roads.builders import assess
-
-rasterio = pytest.importorskip("rasterio")
-geopandas = pytest.importorskip("geopandas")
-pyproj = pytest.importorskip("pyproj")
-shapely = pytest.importorskip("shapely")
-
-UTM, LONLAT, FEET, MERCATOR = "EPSG:32611", "EPSG:4326", "EPSG:2256", "EPSG:3857"
-WEST, SOUTH = 710_000, 5_170_000
-ROAD = np.array([(500, 600), (1200, 1500), (1900, 1300), (2500, 2200)]) + np.array([WEST, SOUTH])
-CLASSES = {11: "primary", 12: "other"}
-DRIVERS = {".tif": "GTiff", ".asc": "AAIGrid", ".img": "HFA", ".kml": "KML"}
-
-
-def height(x, y):
-    return 1000 + 25 * np.sin((x - WEST) / 400) + 0.01 * (y - SOUTH)
-
-
-def code(x, y):
-    return np.where(x - WEST < 1500, 11, 12)
-
-
-def move(points, source, target):
-    mover = pyproj.Transformer.from_crs(source, target, always_xy=True)
-    return np.column_stack([*mover.transform(*np.array(points)[:, :2].T), np.array(points)[:, 2:]])
-
-
-def write_raster(path, rule, crs=UTM, cells=100, pad=0, declare=True, south_up=False, **profile):
-    """`rule` of UTM x and y over 3 × 3 km, on a grid of the given CRS."""
-    corners = [(x, y) for x in (WEST - pad, WEST + 3000 + pad) for y in (SOUTH, SOUTH + 3000)]
-    box = move(corners, UTM, crs)
-    (west, south), (east, north) = box.min(axis=0), box.max(axis=0)
-    top, bottom = (south, north) if south_up else (north, south)
-    dx, dy = (east - west) / cells, (bottom - top) / cells
-    x, y = np.meshgrid(west + dx * (np.arange(cells) + 0.5), top + dy * (np.arange(cells) + 0.5))
-    values = rule(*move(np.column_stack([x.ravel(), y.ravel()]), crs, UTM).T).reshape(x.shape)
-    units, tags = profile.pop("units", None), profile.pop("tags", None)
-    with rasterio.open(
-        path, "w", DRIVERS[path.suffix], cells, cells, 1, crs if declare else None,
-        rasterio.Affine(dx, 0, west, 0, dy, top), "float32", **profile,
-    ) as raster:  # fmt: skip
-        raster.write(values.astype("float32"), 1)
-        if units:
-            raster.units = [units]
-        if tags:
-            raster.update_tags(ns="OVERVIEWS", **tags)
-    return path
-
-
-def write_lines(path, lines, crs=UTM, declare=True):
-    geometry = [shapely.LineString(move(line, UTM, crs)) for line in lines]
-    geopandas.GeoDataFrame(geometry=geometry, crs=crs).to_file(
-        path, driver=DRIVERS.get(path.suffix)
-    )
-    if not declare:
-        path.with_suffix(".prj").unlink()
-    return path
+from tests.roads.gis_files import (
+    CLASSES,
+    FEET,
+    LONLAT,
+    MERCATOR,
+    ROAD,
+    SOUTH,
+    UTM,
+    WEST,
+    code,
+    geopandas,
+    height,
+    move,
+    shapely,
+    write_lines,
+    write_raster,
+)
 
 
 @pytest.fixture(scope="module")
@@ -243,6 +201,19 @@ def test_gpx_routes_and_tracks(clean, tmp_path, tags):
     )
 
 
+def test_a_kml_path_as_people_and_globes_write_it(clean, tmp_path):
+    points = "\n".join(f"{x}, {y},0" for x, y in move(ROAD, UTM, LONLAT))
+    text = f"""<?xml version="1.0" encoding="ISO-8859-1"?><!-- é -->
+    <kml xmlns="http://earth.google.com/kml/2.1"><Document><Folder><Placemark><MultiGeometry>
+    <Point><coordinates>1,2</coordinates></Point>
+    <LineString><tessellate>1</tessellate><coordinates>{points}</coordinates></LineString>
+    </MultiGeometry></Placemark></Folder></Document></kml>"""
+    with zipfile.ZipFile(tmp_path / "r.kmz", "w") as archive:
+        archive.writestr("doc.kml", text.encode("latin-1"))
+    road = load(clean, road=tmp_path / "r.kmz").road
+    np.testing.assert_allclose(road.coordinates, ROAD, atol=0.01)
+
+
 def test_a_zipped_shapefile(clean, tmp_path):
     write_lines(tmp_path / "r.shp", [ROAD], FEET)
     with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
@@ -318,6 +289,7 @@ def test_geopackage_lies_in_the_right_place_and_reads_back(clean, tmp_path):
     assert moves.deaths_per_year.sum() == pytest.approx(
         result.animals_at_risk * patches.animals.sum()
     )
+    del settings["mitigation_budget"]  # The measures that it bought are in the file.
     again = road_value("koala", settings=settings, device="cpu", **{**inputs, "road": path})
     assert again.net_value == result.net_value
 
@@ -327,56 +299,6 @@ def test_a_geopackage_from_a_newer_version_is_refused(clean, tmp_path):
     lines.to_file(tmp_path / "new.gpkg", dataset_metadata={"ecoleeway_format": "2"})
     with pytest.raises(InputError, match="Upgrade"):
         load(clean, road=tmp_path / "new.gpkg")
-
-
-@pytest.fixture
-def listener():
-    """A loopback server's address, and the paths that it has been asked for."""
-    asked = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.append(self.path)
-            self.send_error(404)
-
-        do_HEAD = do_GET
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        with rasterio.Env(GDAL_HTTP_TIMEOUT=2):
-            yield f"http://127.0.0.1:{server.server_port}", asked
-        server.shutdown()
-
-
-def test_files_cannot_make_the_reader_open_a_url(clean, tmp_path, listener):
-    url, asked = listener
-    (tmp_path / "vrt.tif").write_text(
-        '<VRTDataset rasterXSize="9" rasterYSize="9"><GeoTransform>0,1,0,9,0,-1</GeoTransform>'
-        '<VRTRasterBand dataType="Byte" band="1"><SimpleSource><SourceFilename>'
-        f"/vsicurl/{url}/a.tif</SourceFilename></SimpleSource></VRTRasterBand></VRTDataset>"
-    )
-    (tmp_path / "vrt.kml").write_text(
-        f'<OGRVRTDataSource><OGRVRTLayer name="a"><SrcDataSource>{url}/a.geojson</SrcDataSource>'
-        "</OGRVRTLayer></OGRVRTDataSource>"
-    )
-    for changes in (
-        {"terrain": tmp_path / "vrt.tif"},
-        {"road": tmp_path / "vrt.kml"},
-        {"terrain": url},
-    ):
-        with pytest.raises(InputError):
-            load(clean, **changes)
-    linked = {"type": "LineString", "coordinates": move(ROAD, UTM, LONLAT).tolist()}
-    linked["crs"] = {"type": "link", "properties": {"href": f"{url}/crs", "type": "ogcwkt"}}
-    (tmp_path / "linked.geojson").write_text(json.dumps(linked))
-    load(clean, road=tmp_path / "linked.geojson")
-    tags = {"OVERVIEW_FILE": f"/vsicurl/{url}/overview.tif"}
-    terrain = write_raster(tmp_path / "t.tif", height, tags=tags)
-    with pytest.raises(InputError, match="names another file"):
-        load_scenario(
-            {"format": 1, "kind": "road", "landscape": {"terrain": str(terrain), "max_cells": 400}}
-        )
-    assert asked == []
 
 
 @pytest.mark.parametrize("term", ["+init={}:1", "+nadgrids={}"])

@@ -9,7 +9,6 @@ import pytest
 from ecoleeway.compute.devices import choose_device
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.valuation import value_scenario
-from ecoleeway.compute.worker import WORKER, Urgency
 from ecoleeway.dashboard.roads import answers, downloads
 from ecoleeway.dashboard.roads.importing import Stated, take_in
 from ecoleeway.dashboard.roads.offers import search_terms
@@ -21,6 +20,7 @@ from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Mitigation
 from ecoleeway.models.scenario import write_document
+from tests.conftest import settle
 from tests.roads.page_files import ascii_grid
 
 
@@ -58,11 +58,6 @@ def new_page():
     yield make
     for page in pages:
         page.close()
-
-
-def settle():
-    """Each of a page's stages queues the next before less urgent work can start."""
-    WORKER.submit(lambda _: None, Urgency.SEARCH).future.result()
 
 
 def taken_in(uploads, files, scenario=None, **stated):

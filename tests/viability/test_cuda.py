@@ -37,7 +37,10 @@ def test_every_kernel_compiles_to_ptx(monkeypatch):
     launches, run = {}, backend.Backend.run
 
     def recording_run(self, name, count, *job, **options):
-        launches[name, self.model.continuous, len(self.model.states)] = self.model, job
+        # Of the sweeps, each kind of model and interpolation. Of the other loops, the last.
+        model = self.model
+        kind = (model.continuous, len(model.states), model.noises) if name == "sweep_values" else ()
+        launches[name, kind] = model, job
         run(self, name, count, *job, **options)
 
     monkeypatch.setattr(backend.Backend, "run", recording_run)

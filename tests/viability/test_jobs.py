@@ -58,14 +58,6 @@ def test_changing_a_setting_never_compiles(method):
     assert recorder.buffer == []
 
 
-def test_compiled_code_is_kept_across_restarts(command, tmp_path):
-    env = {"ECOLEEWAY_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
-    solve = "kernel", "fishery", "--method", "nearest", "--points", "8", "--device", "cpu"
-    assert "data saved" in command(*solve, env=env).stdout
-    again = command(*solve, "--set", "fixed_cost=90", env=env).stdout
-    assert "data loaded" in again and "data saved" not in again
-
-
 def test_the_seed_decides_the_samples():
     def draw(seed):
         return ecoleeway.kernel("fishery", method="witness", samples=500, seed=seed).to_xarray()

@@ -4,7 +4,7 @@ Each gathers a batch of the points that need work, steps them all in one plain l
 looks their successors up one by one. `scratch` holds `BATCH` numbers for each of its rows.
 """
 
-from numpy import float32, uint64
+from numpy import uint64
 
 from .codes import ALIVE
 from .model import (
@@ -16,6 +16,7 @@ from .model import (
     Grid,
     Vector,
     calm,
+    float32,
     inline,
     point_at,
     read_five,

@@ -19,6 +19,7 @@ CONTINUOUS: bool
 NOISY: bool
 
 def inline(function: _Function) -> _Function: ...
+def float32(value: float) -> float: ...
 def calm(p: Vector) -> Vector:
     """The disturbances at their centres."""
 

@@ -13,7 +13,7 @@ A `rule` is (steps for which a control is held, whether Q is a chance, the value
 no longer updated). `nodes` holds disturbances, then their weights.
 """
 
-from numpy import float32, uint64
+from numpy import uint64
 
 from .codes import ALIVE, BROKEN, LAST_CHANGE, MARGIN_TOLERANCE, UNDEFINED_AT
 from .model import (
@@ -25,6 +25,7 @@ from .model import (
     Vector,
     all_kept,
     calm,
+    float32,
     gaps,
     inline,
     interpolate,

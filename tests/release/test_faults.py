@@ -1,0 +1,163 @@
+"""Kills, full disks, damaged caches and failing GPUs."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+import ecoleeway
+from ecoleeway.compute import devices
+from ecoleeway.compute.roads import valuation
+from ecoleeway.compute.viability import backend, grids
+from ecoleeway.compute.worker import Worker
+from tests.conftest import ROOT
+
+ROUNDED = {"method": "nearest", "points": 8}
+QUICK_ROAD = {"paths": 64, "years": 2, "queries": 4}
+
+
+def test_a_kill_while_writing_leaves_the_old_file(tmp_path):
+    (path := tmp_path / "result.txt").write_text("old")
+    program = (
+        "import sys; from ecoleeway.models.files import replacing\n"
+        "with replacing(sys.argv[1]) as draft:\n"
+        "    draft.write_text('half'); print(flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", program, path], cwd=ROOT, **pipes) as writer:
+        assert writer.stdout.readline()
+        writer.kill()
+    assert path.read_text() == "old"
+
+
+FILLING_THE_DISK = """
+import resource, sys, ecoleeway
+swept = ecoleeway.sweep("fishery", {"fixed_cost": "100:200:40"}, method="nearest", points=8)
+results = {
+    "kernel.nc": ecoleeway.kernel("fishery", method="nearest", points=30),
+    "road.gpkg": ecoleeway.road_value("koala", settings={"paths": 64, "years": 2}),
+    **dict.fromkeys(["sweep.nc", "sweep.csv", "sweep.json"], swept),
+}
+for name, result in results.items():
+    result.save(f"whole-{name}")
+    size = len(open(f"whole-{name}", "rb").read())
+    for room in (100, size // 2, size - 100):
+        open(name, "w").write("old")
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, -1))
+        try:
+            result.save(name)
+        except ecoleeway.InputError as error:
+            print(str(error).startswith(f"Cannot write {name}"), open(name).read())
+        resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a cap on the size of files")
+def test_a_full_disk_leaves_the_old_file_in_every_format(tmp_path):
+    finished = subprocess.run(
+        [sys.executable, "-c", FILLING_THE_DISK], cwd=tmp_path, capture_output=True, text=True,
+        env=os.environ | {"PYTHONPATH": str(ROOT)}, check=False,
+    )  # fmt: skip
+    assert (finished.returncode, finished.stderr) == (0, "")
+    assert finished.stdout.splitlines() == ["True old"] * 15
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_compiled_code_is_kept_and_rebuilt_where_it_is_damaged(command, tmp_path):
+    env = {"ECOLEEWAY_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
+
+    def solve(*more):
+        rounded = "--method", "nearest", "--points", 20, "--horizon", "forever"
+        printed = command("kernel", "fishery", *rounded, "--device", "cpu", *more, env=env).stdout
+        assert more or "4,959 of 8,000" in printed
+        return printed.count("data loaded"), printed.count("data saved")
+
+    assert solve() == (0, 2)
+    for pattern in ("*mark_outside*.nbi", "*sweep_nearest*.nbc", "model.py", "*.pyc"):
+        for file in tmp_path.rglob(pattern):
+            file.write_bytes(file.read_bytes()[:40])
+    assert solve() == (0, 2)
+    assert solve("--set", "fixed_cost=90") == (2, 0)
+
+
+class DriverError(Exception):
+    __module__ = "numba.cuda.cudadrv.driver"
+
+
+@pytest.fixture
+def failing_gpu(monkeypatch):
+    """A GPU that passes its trial, and fails with the given message once work reaches it."""
+
+    def make(message):
+        def failing(function, is_gpu):
+            def call(*arguments):
+                if is_gpu(*arguments):
+                    raise DriverError(message)
+                return function(*arguments)
+
+            return call
+
+        monkeypatch.setattr(devices, "gpu_problem", lambda: "")
+        monkeypatch.setattr(backend, "load_loops", failing(backend.load_loops, lambda _, gpu: gpu))
+        monkeypatch.setattr(
+            valuation, "backend_for", failing(valuation.backend_for, lambda d: d.is_gpu)
+        )
+        monkeypatch.setattr(valuation, "_compile", lambda *_: None)
+
+    return make
+
+
+JOBS = {
+    "kernel": lambda **how: ecoleeway.kernel("fishery", **ROUNDED, **how).to_dict(),
+    "road": lambda **how: ecoleeway.road_value("koala", settings=QUICK_ROAD, **how).to_dict(),
+    "sweep": lambda **how: ecoleeway.sweep("fishery", {"seed": [0]}, **ROUNDED, **how).runs[0],
+}
+
+
+@pytest.mark.parametrize("job", JOBS.values(), ids=JOBS)
+@pytest.mark.parametrize(
+    ("message", "reason"),
+    [("CUDA_ERROR_OUT_OF_MEMORY", "ran out of memory"), ("CUDA_ERROR_ECC", "failed .*ERROR_ECC")],
+)
+def test_a_failing_gpu_gives_way_under_auto_and_is_named_under_cuda(
+    failing_gpu, job, message, reason
+):
+    expected = job(device="cpu")
+    failing_gpu(message)
+    found = job()
+    assert found | {"seconds": 0, "notes": []} == expected | {"seconds": 0, "notes": []}
+    assert any(re.match(f"Using the CPU: the GPU {reason}", note) for note in found["notes"])
+    with pytest.raises(ecoleeway.InputError, match=f"Cannot use CUDA: the GPU {reason}"):
+        job(device="cuda")
+
+
+def test_a_job_too_large_for_the_gpu_runs_on_the_cpu(monkeypatch):
+    monkeypatch.setattr(devices, "gpu_problem", lambda: "")
+    monkeypatch.setattr(grids, "ALWAYS_FITS", 0)
+    monkeypatch.setattr(grids, "free_memory", lambda device: 500 if device.is_gpu else 1e9)
+    kernel = Worker().submit(lambda _: ecoleeway.kernel("fishery", **ROUNDED)).future.result()
+    assert kernel.device == "cpu" and "of GPU memory" in kernel.notes[0]
+    with pytest.raises(ecoleeway.InputError, match="Use at most 5 points"):
+        ecoleeway.kernel("fishery", device="cuda", **ROUNDED)
+
+
+@pytest.mark.gpu
+def test_a_real_gpu_that_runs_out_of_memory(monkeypatch):
+    empty = backend.Backend.empty
+    monkeypatch.setattr(
+        backend.Backend, "empty",
+        lambda self, size, dtype: empty(self, 10**13 if self.device.is_gpu else size, dtype),
+    )  # fmt: skip
+    kernel = ecoleeway.kernel("fishery", **ROUNDED)
+    assert (kernel.device, kernel.notes[0]) == ("cpu", "Using the CPU: the GPU ran out of memory.")
+    monkeypatch.undo()
+    assert ecoleeway.kernel("fishery", **ROUNDED).device == "cuda"
+
+
+def test_output_is_utf8_whatever_the_systems_code_page(command):
+    printed = command("examples", "lake", env={"PYTHONIOENCODING": "cp1252"}).stdout
+    assert printed == ecoleeway.examples()["lake"]
+    refused = command("examples", "łódź", env={"PYTHONIOENCODING": "cp1252"})
+    assert "Unknown example 'łódź'" in refused.stderr

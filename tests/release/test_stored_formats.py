@@ -1,0 +1,122 @@
+"""What an earlier release stored still opens whole. Never change the files in `stored/`.
+
+A new format gets a new folder of samples beside the old ones, and a migration.
+"""
+
+import json
+import shutil
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray
+
+import ecoleeway
+from ecoleeway.dashboard.roads.page import RoadPage
+from ecoleeway.dashboard.viability.page import FisheryPage, ModelPage
+from ecoleeway.dashboard.workshop.autosave import Autosave
+from ecoleeway.dashboard.workshop.files import read_workshop
+from ecoleeway.dashboard.workshop.links import read_link
+from tests.conftest import settle
+
+ROUNDED = {"method": "nearest", "points": 8}
+VARIED = {"fixed_cost": [100, 200]}
+
+
+@pytest.fixture(autouse=True)
+def among_copies(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "stored/format-1", tmp_path / "s"))
+
+
+def text_of(name):
+    return Path(name).read_text("utf-8")
+
+
+def test_a_model():
+    viable = ecoleeway.kernel("model.toml").to_xarray().viable
+    assert float(viable.pests[viable].max()) == pytest.approx(0.05 / 0.2, abs=0.002)
+
+
+def test_a_scenario_and_its_kernel():
+    stored = xarray.load_dataset("kernel.nc")
+    for scenario in ("fishery.toml", tomllib.loads(stored.scenario)):
+        again = ecoleeway.kernel(scenario, **ROUNDED).to_xarray()
+        xarray.testing.assert_equal(again[list(stored.data_vars)], stored)
+        assert stored.attrs.keys() <= again.attrs.keys()
+
+
+def test_a_road_scenario_and_its_geopackage():
+    import geopandas
+
+    stored = geopandas.read_file("road.gpkg", layer="road").iloc[0]
+    for inputs in ({}, {"road": "road.gpkg"}):
+        value = ecoleeway.road_value("road.toml", **inputs)
+        found = value.to_dict()
+        assert (found["fences"], found["wildlife_crossings"]) == ([[100, 400]], [900])
+        assert list(found["species"]) == ["koala", "quoll"]
+        for key in ("construction_cost", "animals_at_risk", "net_value"):
+            assert found[key] == pytest.approx(stored[key], rel=1e-3)
+    for name, layer in value.layers().items():
+        assert set(geopandas.read_file("road.gpkg", layer=name)) <= set(layer)
+
+
+def test_a_search_goes_on_from_its_checkpoint():
+    genes = np.load("search.npz")["roads_genes"]
+    finished = ecoleeway.road_search("road.toml", checkpoint="search.npz")
+    assert finished.roads[0].to_dict()["points"] in genes.tolist()
+    longer = ecoleeway.road_search("road.toml", checkpoint="search.npz", generations=3)
+    assert (longer.generations, longer.candidates) == (3, 24)
+
+
+def test_a_sweep_and_its_checkpoint(monkeypatch):
+    monkeypatch.setattr("ecoleeway.compute.sweeps.running.__version__", "99")
+    stored, table = json.loads(text_of("sweep.json")), xarray.load_dataset("sweep.nc")
+    resumed = ecoleeway.sweep("fishery.toml", VARIED, checkpoint="sweep.checkpoint", **ROUNDED)
+    assert resumed.runs == stored["runs"]
+    assert "2 of 2 runs were read" in resumed.notes[0] and "Ecoleeway 0.1.0" in resumed.notes[1]
+    again = ecoleeway.sweep(tomllib.loads(stored["scenario"]), stored["varied"], **ROUNDED)
+    xarray.testing.assert_equal(again.to_xarray().viable_states, table.viable_states)
+    assert stored["runs"][0].keys() <= again.runs[0].keys()
+
+
+def holds(whole, part):
+    """Whether all of `part` is in `whole`. A later version may add to it."""
+    if isinstance(part, dict):
+        return all(key in whole and holds(whole[key], value) for key, value in part.items())
+    return whole == part
+
+
+def test_a_workshop_in_its_file_the_browser_and_a_link():
+    workshop = read_workshop(Path("workshop.ecoleeway").read_bytes())
+    kept = Autosave(json.loads(text_of("browser.json")))
+    assert (kept.problem, kept.workshop.held) == ("", workshop.held)
+    assert read_link(text_of("link.txt").strip().partition("#")[2]) == workshop.places[0]
+    assert [(option.name, option.note) for option in workshop.options] == [
+        (f"{tool} option", "Ünï 🐟") for tool in ("fishery", "road", "model")
+    ]
+    assert workshop.places[1].targets == {"net_value": 1e6}
+    pages = FisheryPage(), RoadPage(), ModelPage()
+    for page, option in zip(pages, workshop.options, strict=True):
+        page.restore(option.snapshot)
+        if option.tool != "road":  # That one reads its rasters first.
+            page.close()
+    settle()
+    for page, option in zip(pages, workshop.options, strict=True):
+        assert holds(page.snapshot(), option.snapshot)
+    fishery, road, _ = pages
+    assert fishery.question.scenario.settings["fixed_cost"] == 180
+    assert fishery._all_tabs[fishery._tabs.active].title == "Assumptions"
+    assert road.question.scenario.landscape.heights.shape == (40, 40) and road.search.offers.best
+    road.close()
+
+
+def test_files_from_a_newer_version_are_refused():
+    Path("model.toml").write_text(text_of("model.toml").replace("format = 1", "format = 99"))
+    np.savez("newer.npz", format=99)
+    for attempt in (
+        lambda: ecoleeway.kernel("model.toml"),
+        lambda: ecoleeway.road_search("road.toml", checkpoint="newer.npz"),
+    ):
+        with pytest.raises(ecoleeway.InputError, match=r"has format 99.*Upgrade"):
+            attempt()
