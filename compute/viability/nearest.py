@@ -34,7 +34,7 @@ def solve_nearest(backend: Backend, grid: Grid) -> tuple[DeviceArray, list[str]]
         if sweep == 1:  # While a GPU is at its busiest.
             notes = _erased_control_notes(backend, grid)
         # Asking makes the host wait for a GPU, and a sweep too many changes nothing.
-        asks = sweep % 2 == 0 or not backend.device.is_gpu
+        asks = (sweep > 2 and sweep % 2 == 0) or not backend.device.is_gpu
         if asks and backend.download(status)[LAST_CHANGE] < sweep:
             break
     if (undefined := backend.download(status)[UNDEFINED_AT]) >= 0:

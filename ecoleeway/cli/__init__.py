@@ -48,7 +48,7 @@ def examples(name: Annotated[str | None, typer.Argument()] = None) -> None:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # Collecting less often takes a quarter off the libraries' imports.
+    gc.set_threshold(50_000, 1, 1)  # Fewer, fuller collections take a quarter off the imports.
     for stream in (sys.stdout, sys.stderr):  # Windows would write to a file in its own code page.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
