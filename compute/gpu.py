@@ -10,7 +10,7 @@ from numba.cuda.cudadrv.driver import host_to_device
 # Small launches are deliberate: previews and single states.
 warnings.filterwarnings("ignore", message=".*Grid size .* under-utilization")
 
-__all__ = ["cuda", "to_device"]
+__all__ = ["cuda", "to_device", "typed_once"]
 
 
 def to_device(array: np.ndarray) -> Any:
@@ -19,3 +19,27 @@ def to_device(array: np.ndarray) -> Any:
     if array.size:
         host_to_device(copy, np.ascontiguousarray(array), array.nbytes)
     return copy
+
+
+class _Typed(tuple[Any, ...]):
+    _numba_type_: Any
+
+
+_argument_types: dict[Any, Any] = {}
+
+
+def typed_once(kernel: Any, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A tuple for `kernel`, which must have the same type in every launch.
+
+    Working out the type of a tuple that holds arrays takes longer than many kernels run.
+    """
+    if not hasattr(kernel, "typeof_pyval"):  # The simulator's kernels are plain Python.
+        return arguments
+    if kernel not in _argument_types:
+        from numba.cuda.extending import typeof_impl
+
+        typeof_impl.register(_Typed, lambda value, _: value._numba_type_)
+        _argument_types[kernel] = kernel.typeof_pyval(arguments)
+    typed = _Typed(arguments)
+    typed._numba_type_ = _argument_types[kernel]
+    return typed

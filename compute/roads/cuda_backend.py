@@ -26,26 +26,6 @@ _SCRATCH_BYTES = 1 << 30
 _WORK_BETWEEN_REPORTS = 6e10
 
 
-class _Typed(tuple[Any, ...]):
-    """Arguments that say their own type. Working it out takes longer than many of the kernels."""
-
-    _numba_type_: Any
-
-
-_argument_types: dict[Any, Any] = {}
-
-
-def _typed(kernel: Any, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-    """A kernel's arguments have the same types in every launch."""
-    if not hasattr(kernel, "typeof_pyval"):  # The simulator's kernels are plain Python.
-        return arguments
-    if kernel not in _argument_types:
-        _argument_types[kernel] = kernel.typeof_pyval(arguments)
-    typed = _Typed(arguments)
-    typed._numba_type_ = _argument_types[kernel]
-    return typed
-
-
 @cache
 def path_kernel(step: Callable[..., None]) -> Any:
     """A block takes `LANES` paths. Its warps are a team: each has a thread on every path."""
@@ -119,7 +99,7 @@ class CudaBackend:
             scratch = self._scratch
         team = LANES, min(_MOST_WARPS, 1 + rows // _ROWS_FOR_EACH_WARP)
         kernel = path_kernel(step)
-        typed = _typed(kernel, arguments)
+        typed = gpu.typed_once(kernel, arguments)
         for first in range(0, items, blocks):
             last = min(first + blocks, items)
             kernel[last - first, team, 0, shared_bytes](first, batches, scratch, typed)

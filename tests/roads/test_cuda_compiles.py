@@ -40,7 +40,7 @@ def test_kernels_compile_to_ptx_and_paths_stay_in_single_precision(monkeypatch):
     from numba import typeof
     from numba.cuda import dispatcher
 
-    from ecoleeway.compute.gpu import cuda
+    from ecoleeway.compute.gpu import cuda, typed_once
     from ecoleeway.compute.roads import cuda_backend
 
     # Compiling a called function asks which card it is for.
@@ -53,5 +53,6 @@ def test_kernels_compile_to_ptx_and_paths_stay_in_single_precision(monkeypatch):
     for kernel, arguments in recorder.launches.items():
         ptx, _ = cuda.compile_ptx(kernel.py_func, tuple(map(typeof, arguments)), cc=(9, 0))
         assert ".entry" in ptx
+        assert kernel.typeof_pyval(typed_once(kernel, arguments)) == kernel.typeof_pyval(arguments)
         if kernel not in (cuda_backend.regression_kernel(2, 3), cuda_backend.crossings_kernel):
             assert not any(f"{op}.f64" in ptx for op in ("add", "mul", "fma.rn")), kernel
