@@ -38,7 +38,13 @@ class Picture:
             "font": {"family": theme.FONT, "size": 14, "color": theme.INK},
             "colorway": theme.SERIES,
             "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
-            "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+            "legend": {
+                "orientation": "h",
+                "x": 0,
+                "y": 1,
+                "yanchor": "bottom",
+                "bgcolor": "rgba(0,0,0,0)",
+            },
         }
         return {"data": self.traces, "layout": base | self.layout}
 

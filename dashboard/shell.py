@@ -140,6 +140,8 @@ class Shell(pn.viewable.Viewer):
         self._bar.display(bar)
         main, sidebar = (desk.main, [desk.sidebar]) if desk else (self._start, [])
         if list(self._frame.main) != [main]:
+            if bool(sidebar) != bool(self._frame.sidebar):  # An emptied sidebar would stay open.
+                self._frame.sidebar_open = bool(sidebar)
             self._frame.param.update(main=[main], sidebar=sidebar)
         if self._autosave is not None:
             self._browser.store(*self._autosave.changes(self._visit.workshop))

@@ -41,3 +41,15 @@ def folded(*sections: tuple[str, pn.viewable.Viewable]) -> pmui.Accordion:
         title_variant="subtitle1",
         sx={"& .MuiAccordionDetails-root": {"p": 0, "pb": 1}},
     )
+
+
+def tab_strip(*tabs: tuple[str, Any]) -> pmui.Tabs:
+    """Titled views, of which only the open one is drawn. The titles wrap on a narrow screen."""
+    look = {
+        "&&, & .MuiTabs-root": {"minHeight": 36},
+        "& [role=tablist]": {"flexWrap": "wrap"},
+        "& .MuiTab-root": {"minWidth": 0, "minHeight": 36, "p": "0 11px"},
+        "& .MuiTabs-indicator": {"display": "none"},
+        "& .MuiTab-root.Mui-selected": {"boxShadow": "inset 0 -2px"},
+    }
+    return pmui.Tabs(*tabs, dynamic=True, sizing_mode="stretch_width", margin=0, sx=look)

@@ -38,6 +38,9 @@ def future_picture(value: RoadValue, baseline: RoadValue | None, species: int) -
             f" Even so, {value.chance_below_floor:.0%} of futures dip below a floor; the lowest "
             f"drawn here is {animals.min():,.0f}."
         )
+        closed = value.operation.outcomes["fixed 0"].populations[species].mean(axis=1)
+        if closed[-1] < 0.995 * closed[0]:
+            reading += f" With the road closed, they would still fall to {closed[-1]:,.0f}."
     counts = {"hoverformat": ",.0f", "tickformat": ",", "ticklabelstandoff": 4}
     layout = {
         "xaxis": axis("Year", anchor="y2"),

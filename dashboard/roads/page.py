@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-import panel_material_ui as pmui
 
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.worker import Urgency
@@ -31,12 +30,11 @@ from ecoleeway.dashboard.roads.uploads import Uploads
 from ecoleeway.dashboard.runner import Runner, Stage
 from ecoleeway.dashboard.text import headline, joined, notice, text_pane
 from ecoleeway.dashboard.tool import Snapshot, ToolPage
-from ecoleeway.dashboard.widgets import column
+from ecoleeway.dashboard.widgets import column, tab_strip
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.scenario import RoadScenario
 
-_SMALL_TAB = {"minWidth": 0, "minHeight": 36, "p": "0 11px"}
 _WHILE_DRAGGING = "The value follows when you let go."
 _HALF = {"flex": "1 1 440px", "min-width": "0"}
 
@@ -82,7 +80,7 @@ class RoadPage(ToolPage):
         self._drag_runner = Runner()
         self.analyst = RoadAnalyst(self._uploads)
         self._headline = text_pane(name="headline", min_height=118)
-        self._headline.stylesheets += [".figure { flex-basis: 6em; }"]  # Five fit on a tablet.
+        self._headline.stylesheets += [".figure { flex-basis: 7.5em; }"]  # Five fit on a laptop.
         self._warnings = text_pane(name="warnings", margin=(0, 10))
         self._map = RoadMap(
             self._drag, self._draw, css_classes=["road-map"], sizing_mode="stretch_width",
@@ -99,13 +97,7 @@ class RoadPage(ToolPage):
             tabs.ProtectTab(self.edit, levers),
             self.search,
         ]
-        self._tabs = pmui.Tabs(
-            *((tab.title, tab.view) for tab in self._all_tabs),
-            dynamic=True,
-            sizing_mode="stretch_width",
-            margin=0,
-            sx={"&&, & .MuiTabs-root": {"minHeight": 36}, "& .MuiTab-root": _SMALL_TAB},
-        )
+        self._tabs = tab_strip(*((tab.title, tab.view) for tab in self._all_tabs))
         self._tabs.param.watch(lambda _: self._change_view(), "active")
         self.data = DataPanel(self._uploads, self._open)
         self._downloads = road_downloads(lambda: self.question, lambda: self.search.result)

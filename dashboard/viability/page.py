@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import panel as pn
-import panel_material_ui as pmui
 
 from ecoleeway.compute.progress import Progress, clock
 from ecoleeway.compute.viability.kernel import Kernel
@@ -23,6 +22,7 @@ from ecoleeway.dashboard.viability.downloads import kernel_downloads
 from ecoleeway.dashboard.viability.editor import EditorTab
 from ecoleeway.dashboard.viability.question import Question, questions_in
 from ecoleeway.dashboard.viability.sidebar import Sidebar
+from ecoleeway.dashboard.widgets import tab_strip
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.viability.scenario import Scenario, load_scenario
 
@@ -57,12 +57,7 @@ class ViabilityPage(ToolPage):
             tabs.AssumptionsTab(),
             *more_tabs,
         ]
-        self._tabs = pmui.Tabs(
-            *((tab.title, tab.view) for tab in self._all_tabs),
-            dynamic=True,
-            sizing_mode="stretch_width",
-            margin=0,
-        )
+        self._tabs = tab_strip(*((tab.title, tab.view) for tab in self._all_tabs))
         self._tabs.param.watch(lambda _: self._refresh(), "active")
         self.sidebar = self._side = pn.Column(sizing_mode="stretch_width")
         self.main = pn.Column(self._headline, self._runner, self._tabs, sizing_mode="stretch_width")

@@ -99,8 +99,8 @@ class HereTab(Tab):
     title = "We are here"
 
     def __init__(self) -> None:
-        self._words, self._plan = text_pane(name="verdict"), Chart("plan", 330)
-        self._chance, self._futures = text_pane(name="chance"), Chart("futures", 360)
+        self._words, self._plan = text_pane(name="verdict"), Chart("plan", 350)
+        self._chance, self._futures = text_pane(name="chance"), Chart("futures", 380)
         self._under_noise = column(self._chance, side_by_side(self._futures))
         self.view = column(self._words, self._under_noise, side_by_side(self._plan))
 
@@ -163,14 +163,16 @@ class RecoveryTab(Tab):
 
     def __init__(self, edit: Edit) -> None:
         self._soft = pmui.MultiChoice(
-            label="Limits that may be broken for a time", sizing_mode="stretch_width"
+            label="Limits that may be broken for a time",
+            sizing_mode="stretch_width",
+            margin=(16, 10, 8, 10),
         )
         self._soft.param.watch(lambda event: self._choose_soft(edit, event.new), "value")
         self._stated: list[str] = []
         self._words = text_pane(name="recovery")
         self._map, self._plan = (
             _clickable("recovery-map", edit, height=320),
-            Chart("recovery-plan", 400),
+            Chart("recovery-plan", 470),
         )
         self.view = column(self._soft, self._words, side_by_side(self._map, self._plan))
 

@@ -41,6 +41,11 @@ def _panels(model: Model) -> list[_Panel]:
     }
     inner = [limit for limit in model.limits if not limit.edge_of]
     bounds |= {_key(limit): [0.0] for limit in inner}
+    for control, *ends in zip(
+        model.controls, *dynamics.control_bounds(model, model.start), strict=True
+    ):
+        if not (model.inputs_of(control.low) or model.inputs_of(control.high)):
+            bounds[control.name] = list(map(float, ends))
     families: dict[str, _Panel] = {}
     for item in (*model.states, *inner, *model.controls):
         key = _key(item) if item in inner else item.name
@@ -145,10 +150,10 @@ def _picture(
     panels = _panels(model)
     columns = min(columns, math.ceil(len(panels) / 2)) if len(panels) > 3 else columns
     rows = math.ceil(len(panels) / columns)
-    grid = {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.2, "ygap": 0.4}
+    grid = {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.32, "ygap": 0.52}
     layout: dict[str, Any] = {"grid": grid, "annotations": [], "shapes": []}
     layout["legend"] = {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"}
-    layout["margin"] = {"l": 10, "r": 10, "t": 58, "b": 10}
+    layout["margin"] = {"l": 10, "r": 10, "t": 72, "b": 10}
     traces: list[Trace] = []
     in_legend: set[str] = set()
     for number, panel in enumerate(panels):
@@ -161,10 +166,11 @@ def _picture(
             traces.append({**trace, "xaxis": x, "yaxis": y, "showlegend": listed, "meta": titles})
         at_foot = number + columns >= len(panels)
         layout[f"xaxis{suffix}"] = axis(f"{model.time_unit.capitalize()}s" if at_foot else "")
-        layout[f"yaxis{suffix}"] = axis("", nticks=5)
+        layout[f"yaxis{suffix}"] = axis("", nticks=4, exponentformat="none")
         layout["annotations"].append(
-            {"text": plain(panel.title), "xref": f"{x} domain", "yref": f"{y} domain", "x": 0,
-             "y": 1, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+            {"text": plain(panel.title).replace(" (", "<br>(", 1), "align": "left", "x": 0, "y": 1,
+             "xref": f"{x} domain", "yref": f"{y} domain", "xanchor": "left", "yanchor": "bottom",
+             "showarrow": False}
         )  # fmt: skip
         layout["shapes"] += [
             {"type": "line", "xref": f"{x} domain", "x0": 0, "x1": 1, "yref": y, "y0": bound,
