@@ -38,7 +38,8 @@ def wait_for_change(page, read, before, tries=1200):
 
 def choose(page, label, option):
     page.get_by_role("combobox", name=label).click()
-    page.get_by_role("menuitem", name=option).click()
+    # The role depends on the version of panel-material-ui.
+    page.get_by_role("option", name=option).or_(page.get_by_role("menuitem", name=option)).click()
 
 
 def open_tab(page, title):

@@ -111,9 +111,13 @@ def test_a_raster_whose_overviews_or_data_lie_elsewhere(upload, url, tmp_path):
     (aimed := tmp_path / "b.img").write_bytes(
         split.read_bytes().replace(f"{name}.ige".encode(), route)
     )
-    with rasterio.open(aimed) as unguarded:
-        assert unguarded.read(1).min() > 900
-    assert "another folder" in upload("terrain", aimed)[1]
+    try:
+        with rasterio.open(aimed) as unguarded:
+            assert unguarded.read(1).min() > 900
+        refusal = "another folder"
+    except rasterio.RasterioIOError:  # Later versions of GDAL do not follow the name either.
+        refusal = "Cannot read"
+    assert refusal in upload("terrain", aimed)[1]
 
 
 @pytest.mark.parametrize("opening", ["", "<kml/>", "<gpx></gpx>"])

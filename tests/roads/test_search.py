@@ -84,7 +84,8 @@ def test_it_winds_up_a_slope_that_is_too_steep_to_climb_straight():
 
 @pytest.fixture(scope="module")
 def koala():
-    return search(small_koala(generations=20))
+    # Long enough that the surrogate's error leaves out its first, untrained guesses.
+    return search(small_koala(generations=30))
 
 
 def test_roads_are_distinct_ranked_and_better_than_the_baselines(koala):
