@@ -227,6 +227,6 @@ def test_ends_must_be_apart():
 
 @pytest.mark.gpu
 def test_a_gpu_search_finds_roads_as_good_as_the_cpus(koala):
-    on_gpu = search(small_koala(generations=20), device=Device("cuda"))
+    on_gpu = search(small_koala(generations=30), device=Device("cuda"))
     assert on_gpu.roads[0].device == "cuda"
     assert on_gpu.roads[0].net_value > max(road.net_value for road in koala.baselines.values())
