@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
+# Plotly looks into pandas if it is loaded, and fails while another thread is still loading it.
+import pandas  # noqa: F401
 import panel as pn
 import param
 from bokeh.models import CustomJS
