@@ -36,7 +36,7 @@ def typed_once(kernel: Any, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
     if not hasattr(kernel, "typeof_pyval"):  # The simulator's kernels are plain Python.
         return arguments
     if kernel not in _argument_types:
-        from numba.cuda.extending import typeof_impl
+        from numba.cuda.extending import typeof_impl  # type: ignore[attr-defined]
 
         typeof_impl.register(_Typed, lambda value, _: value._numba_type_)
         _argument_types[kernel] = kernel.typeof_pyval(arguments)
