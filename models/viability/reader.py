@@ -16,7 +16,7 @@ from ecoleeway.models.viability.expressions import call, names_in, operations_in
 MAX_STATES = 24
 MAX_CONTROLS = 4
 MAX_NOISES = 4
-# Compiling cannot be interrupted, and takes about a minute at this size.
+# Compiling cannot be interrupted, so its size is bounded.
 MAX_OPERATIONS = 3000
 MODEL_KEYS = (
     "time", "time_unit", "step",
