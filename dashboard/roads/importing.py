@@ -8,7 +8,7 @@ from ecoleeway.dashboard.roads.uploads import RASTERS, SIDECARS, VECTORS
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.files import read_text
 from ecoleeway.models.roads.habitat import parse_classes
-from ecoleeway.models.roads.reader import load_scenario
+from ecoleeway.models.roads.reader import load_scenario, title_on_own_terrain
 from ecoleeway.models.roads.road import Mitigation
 from ecoleeway.models.roads.samples import SAMPLE_CLASSES
 from ecoleeway.models.roads.scenario import RoadScenario
@@ -42,7 +42,7 @@ def _with_terrain(scenario: RoadScenario, path: Path, stated: Stated) -> RoadSce
     scenario, before = replace(scenario, sources=sources, landscape=landscape), scenario.landscape
     if old.sample is not None:
         classes = {} if scenario.classes == SAMPLE_CLASSES else scenario.classes
-        scenario = replace(scenario, title="Your own landscape", classes=classes)
+        scenario = replace(scenario, title=title_on_own_terrain(scenario.title), classes=classes)
     fits = scenario.road is not None and landscape.grid.contains(scenario.road.points).all()
     if old.sample is not None or before.crs != landscape.crs or not fits:
         scenario = replace(scenario, road=None, mitigation=Mitigation(), no_go=())

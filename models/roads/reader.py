@@ -20,7 +20,13 @@ from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import QUANTITIES
 from ecoleeway.models.roads.sources import Sources
 from ecoleeway.models.roads.species import read_species
-from ecoleeway.models.scenario import Document, ScenarioSource, read_document
+from ecoleeway.models.scenario import (
+    Document,
+    ScenarioSource,
+    examples,
+    parse_document,
+    read_document,
+)
 
 _KEYS = {
     "format": int, "kind": str, "title": str, "benefit": str, "species": list, "crs": str,
@@ -121,13 +127,19 @@ def _locate_files(document: Document, folder: Path, confined: bool) -> None:
             table[key] = str(path.resolve())
 
 
+def title_on_own_terrain(title: str) -> str:
+    """An example's title says nothing of terrain that replaces its own. A user's title stays."""
+    shipped = [parse_document(text)["title"] for text in examples().values()]
+    return "Your own landscape" if title in ("", *shipped) else title
+
+
 def _substitute(document: Document, given: Mapping[str, Any]) -> None:
     """Put the user's inputs in the document, and drop what belonged to those they replace."""
     landscape = document["landscape"]
     if "terrain" in given and landscape.pop("sample", None):
         landscape.pop("seed", None)
         document.pop("crs", None)
-        document.update(road={}, no_go=[])
+        document.update(title=title_on_own_terrain(document.get("title", "")), road={}, no_go=[])
     if "cover" in given and "cover" not in landscape:
         document.pop("classes", None)
     replaced = {"terrain": ("terrain_crs", "height_unit"), "cover": ("cover_crs",)}

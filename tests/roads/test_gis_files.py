@@ -50,6 +50,12 @@ def assert_true_heights(landscape, tolerance=0.15):
     assert np.isfinite(errors).mean() > 0.8
 
 
+def test_own_terrain_drops_an_examples_title_and_keeps_the_users(clean):
+    assert load(clean).title == "Your own landscape"
+    titled = load_scenario("koala").to_document() | {"title": "Our valley"}
+    assert load_scenario(titled, **clean).title == "Our valley"
+
+
 @pytest.mark.parametrize(
     ("name", "options"),
     [
