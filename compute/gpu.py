@@ -1,6 +1,7 @@
 """The one place that imports Numba-CUDA. Import this only once a GPU is wanted."""
 
 import warnings
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -28,17 +29,23 @@ class _Typed(tuple[Any, ...]):
 _argument_types: dict[Any, Any] = {}
 
 
+@cache
+def _register_typed() -> None:
+    from numba.cuda.extending import typeof_impl  # type: ignore[attr-defined]
+
+    typeof_impl.register(_Typed, lambda value, _: value._numba_type_)
+
+
 def typed_once(kernel: Any, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
     """A tuple for `kernel`, which must have the same type in every launch.
 
-    Working out the type of a tuple that holds arrays takes longer than many kernels run.
+    Working out the type of a tuple that holds arrays takes longer than many kernels run. Nothing
+    checks the promise, so a kernel with several signatures must take the parts one by one.
     """
     if not hasattr(kernel, "typeof_pyval"):  # The simulator's kernels are plain Python.
         return arguments
     if kernel not in _argument_types:
-        from numba.cuda.extending import typeof_impl  # type: ignore[attr-defined]
-
-        typeof_impl.register(_Typed, lambda value, _: value._numba_type_)
+        _register_typed()
         _argument_types[kernel] = kernel.typeof_pyval(arguments)
     typed = _Typed(arguments)
     typed._numba_type_ = _argument_types[kernel]

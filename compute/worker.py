@@ -6,6 +6,7 @@ reports progress, more urgent jobs run first, so that a long search never holds 
 
 import heapq
 import itertools
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -16,6 +17,8 @@ from ecoleeway.compute.devices import surviving_gpu_faults
 from ecoleeway.compute.progress import Cancelled, Progress
 
 Result = TypeVar("Result")
+# The server waits this long for the worker's hold on the GIL, each time that it has used a socket.
+_SECONDS_TO_LET_GO = 0.0005
 
 
 class Urgency(IntEnum):
@@ -73,6 +76,7 @@ class Worker:
         with self._changed:
             heapq.heappush(self._waiting, (urgency, next(self._arrivals), job))
             if self._thread.ident is None:
+                sys.setswitchinterval(_SECONDS_TO_LET_GO)
                 self._thread.start()
             self._changed.notify()
         return job

@@ -1,7 +1,6 @@
 """The frame around the pages, and what its header's buttons do: one for each visitor."""
 
 import base64
-import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -29,8 +28,6 @@ _FRAME_STYLE = {"@media (max-width: 860px)": {"& .header .title": {"display": "n
 
 # Or else Panel imports all of VTK, to ask of each new pane whether it is a render window.
 pn.pane.vtk.vtk.AbstractVTK.priority = False
-# The server waits this long for the worker to let go, each time that it has touched a socket.
-sys.setswitchinterval(0.0005)
 
 
 def _is_loading() -> bool:
