@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ecoleeway.compute.devices import Device, free_memory
+from ecoleeway.compute.devices import Device
+from ecoleeway.compute.memory import free_memory
 
 # One line of results: `work`, `by`, `seconds`, and whatever else is known about it.
 Row = dict[str, Any]

@@ -43,7 +43,7 @@ def speed(device: Device, population: int, generations: int) -> None:
     scenario = load_scenario("koala", {"population": population, "generations": generations})
     timeline: list[tuple[float, Snapshot]] = []
     start = time.perf_counter()
-    search = Search(scenario, device)
+    search = Search(scenario, device.kind)
     search.run(Progress(), lambda now: timeline.append((time.perf_counter() - start, now)))
     bred = time.perf_counter() - start
     result = search.finish(Progress())
@@ -64,7 +64,7 @@ def speed(device: Device, population: int, generations: int) -> None:
 
 def one_run(scenario: RoadScenario, kind: type[Search], seed: int) -> list[float]:
     """Net $M of best, straight and least-cost; of best and least-cost on finer blocks; error."""
-    search = kind(scenario.with_settings({"finalists": 1}), CPU, seed)
+    search = kind(scenario.with_settings({"finalists": 1}), "cpu", seed)
     search.run(Progress())
     result = search.finish(Progress())
     roads = [result.roads[0], *result.baselines.values()]

@@ -12,7 +12,8 @@ import ecoleeway
 from benchmarks import stored_successors as paper
 from benchmarks.ceilings import floor
 from benchmarks.measuring import OURS, Row, measure, median_seconds, timed
-from ecoleeway.compute.devices import Device, free_memory
+from ecoleeway.compute.devices import Device
+from ecoleeway.compute.memory import free_memory
 from ecoleeway.compute.viability.backend import Backend
 from ecoleeway.compute.viability.codegen import generate
 from ecoleeway.compute.viability.witness import QUICK

@@ -1,4 +1,4 @@
-"""Choosing between the CPU and a GPU, leaving a GPU that fails, and asking what memory is free."""
+"""Choosing between the CPU and a GPU, and leaving a GPU that fails."""
 
 import ctypes
 import os
@@ -10,14 +10,10 @@ from functools import cache, wraps
 from importlib.util import find_spec
 from typing import ParamSpec, TypeVar
 
-import psutil
-
 from ecoleeway.compute.caching import kept_on_disk
 from ecoleeway.models.errors import InputError, refuse_unknown
 
 DEVICES = ("auto", "cpu", "cuda")
-# Bytes for which it is not worth asking what is free.
-ALWAYS_FITS = 256 << 20
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -36,6 +32,14 @@ class Device:
         return self.kind == "cuda"
 
 
+class GpuUnusable(InputError):
+    """The device "cuda" was asked for, and the GPU is missing or has failed."""
+
+
+class GpuTooSmall(InputError):
+    """A job is refused for the GPU's memory, and may yet fit in the computer's."""
+
+
 def choose_device(requested: str, *, worth_a_gpu: bool = True) -> Device:
     """Resolve "auto", "cpu" or "cuda". Under "auto", small jobs stay on the CPU."""
     refuse_unknown("device", [requested], DEVICES)
@@ -43,15 +47,11 @@ def choose_device(requested: str, *, worth_a_gpu: bool = True) -> Device:
         return Device("cpu")
     if problem := _gpu_fault.get() or gpu_problem():
         if requested == "cuda":
-            raise InputError(f"Cannot use CUDA: {problem}. Use the device 'cpu' or 'auto'.")
+            raise GpuUnusable(f"Cannot use CUDA: {problem}. Use the device 'cpu' or 'auto'.")
         return Device("cpu", f"Using the CPU: {problem}.")
     if requested == "auto" and not worth_a_gpu:
         return Device("cpu", "Using the CPU: the job is too small to gain from the GPU.")
     return Device("cuda")
-
-
-class GpuTooSmall(InputError):
-    """A job is refused for the GPU's memory, and may yet fit in the computer's."""
 
 
 def surviving_gpu_faults(job: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -78,6 +78,11 @@ def surviving_gpu_faults(job: Callable[Arguments, Result]) -> Callable[Arguments
             _gpu_fault.reset(before)
 
     return run
+
+
+def gpu_has_just_failed() -> bool:
+    """Whether this job is being done again, so that nothing kept on the GPU can be used."""
+    return bool(_gpu_fault.get())
 
 
 def _briefly(error: Exception) -> str:
@@ -115,16 +120,3 @@ def _has_driver() -> bool:
 
 def _trial_kernel(flag: list[float]) -> None:
     flag[0] = 1.0
-
-
-def free_memory(device: Device) -> int:
-    """Bytes that a job on `device` may still allocate."""
-    if not device.is_gpu:
-        return int(psutil.virtual_memory().available)
-    from ecoleeway.compute.gpu import cuda
-
-    context = cuda.current_context()
-    # Arrays that Python has dropped are freed lazily, and would count as in use.
-    if pending := getattr(context, "deallocations", None):
-        pending.clear()
-    return int(min(context.get_memory_info().free, 2**62))

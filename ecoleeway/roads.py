@@ -4,12 +4,11 @@ import threading
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from ecoleeway.compute.devices import Device, choose_device, surviving_gpu_faults
+from ecoleeway.compute.devices import choose_device, surviving_gpu_faults
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.findings import RoadSearch
 from ecoleeway.compute.roads.inputs import SEED, load_usable
 from ecoleeway.compute.roads.valuation import RoadValue, value_scenario
-from ecoleeway.compute.roads.valuer import Valuer
 from ecoleeway.compute.spreading import workers_at
 from ecoleeway.models.files import FilePath
 from ecoleeway.models.quantity import Quantity
@@ -41,7 +40,6 @@ def road_value(
     )
 
 
-@surviving_gpu_faults
 def road_search(
     scenario: ScenarioSource,
     *,
@@ -69,10 +67,9 @@ def road_search(
         settings = {**(settings or {}), "generations": generations}
     if time_limit is not None:
         time_limit = _TIME_LIMIT.check(time_limit)
-    here = choose_device(device) if scheduler is None else Device("cpu")
     seed, progress = SEED.check(seed), progress or Progress()
     loaded = load_usable(scenario, settings, inputs)
     with workers_at(scheduler) as workers:
-        search = Search(loaded, here, seed, checkpoint, Valuer(workers, device))
+        search = Search(loaded, device, seed, checkpoint, workers)
         search.run(progress, stop=stop, time_limit=time_limit)
         return search.finish(progress)

@@ -63,11 +63,11 @@ def default_neighbours(states: int) -> int:
     return max(16, round(4 * math.sqrt(states)))
 
 
-def bytes_needed(problem: Problem, effort: Effort) -> int:
+def bytes_needed(problem: Problem, path_count: int) -> int:
     """The fresh paths' prices and outcomes, and one year's populations on the training paths."""
     species, levels = len(problem.herds), len(problem.economy.flows)
     fresh = (paths.GROWTH + species) * problem.economy.years + 3 * paths.OUTCOMES * (levels + 3)
-    return 4 * effort.paths * (fresh + species * len(problem.herds[0].start) // levels)
+    return 4 * path_count * (fresh + species * len(problem.herds[0].start) // levels)
 
 
 def operate(

@@ -20,6 +20,7 @@ from ecoleeway.compute.roads.valuation import (
     preview_effort,
     problem_of,
     value_operated,
+    why_closed,
 )
 from ecoleeway.compute.roads.valuer import Valuer
 from ecoleeway.models.errors import InputError
@@ -100,7 +101,8 @@ class Finals:
             if isinstance(result, Exception):
                 raise result
             value = value_operated(assessment, effort, self.seed, result)
-            values.append(replace(value, notes=tuple(assessment.built.problems)))
+            own_notes = *assessment.built.problems, why_closed(self.site.scenario, value.operation)
+            values.append(replace(value, notes=tuple(filter(None, own_notes))))
         return values
 
     def _nothing_feasible(self, roads: Generation) -> InputError:

@@ -11,7 +11,6 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ecoleeway.compute.devices import Device
 from ecoleeway.compute.progress import Progress, clock
 from ecoleeway.compute.roads import routes
 from ecoleeway.compute.roads.assessment import Site
@@ -27,9 +26,8 @@ from ecoleeway.compute.roads.findings import RoadSearch, Snapshot
 from ecoleeway.compute.roads.generation import Generation
 from ecoleeway.compute.roads.judging import Judge
 from ecoleeway.compute.roads.surrogate import Surrogate
-from ecoleeway.compute.roads.valuation import compile_for
 from ecoleeway.compute.roads.valuer import Valuer
-from ecoleeway.compute.spreading import ThisMachine
+from ecoleeway.compute.spreading import ThisMachine, Workers
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.files import FilePath, check_destination
 from ecoleeway.models.roads.road import Mitigation, Road
@@ -46,12 +44,12 @@ class Search:
     def __init__(
         self,
         scenario: RoadScenario,
-        device: Device,
+        device: str,
         seed: int = 0,
         checkpoint: FilePath | None = None,
-        valuer: Valuer | None = None,
+        workers: Workers | None = None,
     ) -> None:
-        """Roads are valued on `device`, unless a `valuer` does that elsewhere."""
+        """Roads are valued on `device`: this machine's, or that of each of the `workers`."""
         if scenario.road is None:
             raise InputError("A search needs the road's two ends: give --start X,Y and --end X,Y.")
         self.ends = scenario.road.points[[0, -1]]
@@ -61,11 +59,11 @@ class Search:
         scenario.landscape.refuse_outside(self.ends, "An end of the road")
         self.site = Site(replace(scenario, mitigation=Mitigation()))
         routes.refuse_cut_off(self.site, self.ends)
-        self._settings, self._device, self._seed = scenario.settings, device, seed
+        self._settings, self._seed = scenario.settings, seed
         self._points = self._settings["intersection_points"] + 2
         self._distinct = self._settings["distinct_distance"] * span
         self._bounds = routes.search_bounds(self.site, self.ends)
-        self._valuer = valuer or Valuer(ThisMachine(), device.kind)
+        self._valuer = Valuer(workers or ThisMachine(), device)
         self._judge = Judge(self.site, self._valuer, seed)
         self._checkpoint, self._seconds = checkpoint, 0.0
         nobody = Generation.unassessed(np.empty((0, self._points, 2)), self._judge.axes)
@@ -83,7 +81,7 @@ class Search:
         time_limit: float | None = None,
     ) -> None:
         """Breed until the last generation, `stop` or `time_limit` seconds, but at least once."""
-        compile_for(self.site.scenario, self._device, progress)
+        self._valuer.load_solver(self.site.scenario, progress)
         start, generations = clock(progress), self._settings["generations"]
         try:
             while self.state.generation < generations:
@@ -121,7 +119,7 @@ class Search:
             state, self.baseline_roads, self._distinct, preview
         )
         used = self._valuer.device_used
-        notes = [*self.site.notes, *filter(None, [self._device.note or used.note])]
+        notes = [*self.site.notes, *roads[0].notes, *filter(None, [used.note])]
         for name, baseline in compared.items():
             problems = " ".join(baseline.assessment.built.problems)
             notes += [f"The {name} baseline is not feasible. {problems}"] * bool(problems)

@@ -1,12 +1,13 @@
 """A road's full valuation, and the result that users get."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.devices import ALWAYS_FITS, Device, GpuTooSmall, free_memory
+from ecoleeway.compute.devices import Device
+from ecoleeway.compute.memory import refuse_if_too_large
 from ecoleeway.compute.progress import Progress, clock, uncounted
 from ecoleeway.compute.roads.assessment import Assessment, Site
 from ecoleeway.compute.roads.backends import backend_for
@@ -147,7 +148,10 @@ def operate_on(
     """The costly part of a valuation."""
     _compile(device, len(problem.herds), len(problem.economy.flows), progress)
     start = clock(progress)
-    _refuse_too_large(problem, effort, device)
+    refuse_if_too_large(
+        effort.paths, "paths", partial(bytes_needed, problem), device,
+        or_else="fewer years or a larger block_size",
+    )  # fmt: skip
     operation = operate(problem, effort, seed, backend_for(device), progress)
     return Operated(operation, device, clock(progress) - start)
 
@@ -164,6 +168,7 @@ def value_operated(
 ) -> RoadValue:
     site, (operation, device, seconds) = assessment.site, operated
     learned, built = operation.learned, assessment.built
+    closed = why_closed(site.scenario, operation)
     return RoadValue(
         length_m=built.length,
         construction_cost=assessment.construction_cost,
@@ -181,19 +186,26 @@ def value_operated(
         seed=seed,
         device=device.kind,
         seconds=seconds,
-        notes=(*site.notes, *built.problems, *filter(None, [device.note])),
+        notes=tuple(filter(None, [*site.notes, *built.problems, closed, device.note])),
         assessment=assessment,
         operation=operation,
     )
 
 
-def _refuse_too_large(problem: Problem, effort: Effort, device: Device) -> None:
-    needed = bytes_needed(problem, effort)
-    if needed > ALWAYS_FITS and needed > (free := free_memory(device)):
-        raise (GpuTooSmall if device.is_gpu else InputError)(
-            f"{effort.paths:,} paths need about {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB is "
-            "free. Lower paths or years, or raise block_size."
+def why_closed(scenario: RoadScenario, operation: Operation) -> str:
+    """Why the road carries no traffic and what to change, or "" if it carries some."""
+    if operation.learned.levels.any():
+        return ""
+    if operation.outcomes["no floor"].value > 0:
+        why = "any traffic would break the population floor. Lower that, or move the road"
+    elif scenario.benefit == "ore":
+        why = "no trip pays. Raise ore_price, or shorten the road"
+    else:
+        why = (
+            f"it saves nothing over the existing {scenario.settings['existing_road']:g} km. "
+            "Set existing_road to the length of the route that it replaces"
         )
+    return f"The road stays closed: {why}."
 
 
 def value_scenario(

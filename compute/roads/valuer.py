@@ -3,12 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ecoleeway.compute.devices import DEVICES, Device, choose_device, surviving_gpu_faults
+from ecoleeway.compute.devices import (
+    DEVICES,
+    Device,
+    GpuUnusable,
+    choose_device,
+    surviving_gpu_faults,
+)
 from ecoleeway.compute.progress import Cancelled, Progress
 from ecoleeway.compute.roads.control import Effort, Problem
-from ecoleeway.compute.roads.valuation import Operated, operate_on
-from ecoleeway.compute.spreading import Workers, joint_device
+from ecoleeway.compute.roads.valuation import Operated, compile_for, operate_on
+from ecoleeway.compute.spreading import ThisMachine, Workers, joint_device
 from ecoleeway.models.errors import refuse_unknown
+from ecoleeway.models.roads.scenario import RoadScenario
 
 
 @dataclass(frozen=True)
@@ -19,10 +26,9 @@ class _Operate:
     seed: int
 
     def __call__(self, piece: tuple[Problem, Effort], progress: Progress) -> Operated | Exception:
-        choose_device(self.device)  # A missing GPU is no fault of the road's.
         try:
             return self._operate(*piece, progress)
-        except Cancelled:
+        except (Cancelled, GpuUnusable):  # These are no fault of the road's.
             raise
         except Exception as error:
             return error
@@ -33,7 +39,7 @@ class _Operate:
 
 
 class Valuer:
-    """Each of the `workers` resolves `device` for itself."""
+    """`device` is resolved for each road where it is valued, so a GPU's fault loses no other."""
 
     def __init__(self, workers: Workers, device: str) -> None:
         refuse_unknown("device", [device], DEVICES)
@@ -43,6 +49,12 @@ class Valuer:
     @property
     def device_used(self) -> Device:
         return joint_device(self._used)
+
+    @surviving_gpu_faults
+    def load_solver(self, scenario: RoadScenario, progress: Progress) -> None:
+        """Compile what this machine will run."""
+        here = self._device if isinstance(self._workers, ThisMachine) else "cpu"
+        compile_for(scenario, choose_device(here), progress)
 
     def operate(
         self, roads: Sequence[tuple[Problem, Effort]], seed: int, progress: Progress, stage: str

@@ -61,12 +61,12 @@ class RoadStudy:
 
     @surviving_gpu_faults
     def run(self, changes: Changes, device: str, progress: Progress) -> dict[str, Any]:
-        (scenario, seed), chosen = self._changed(changes), choose_device(device)
+        scenario, seed = self._changed(changes)
         if not self._searches:
-            return value_scenario(scenario, chosen, seed, progress).to_dict()
+            return value_scenario(scenario, choose_device(device), seed, progress).to_dict()
         from ecoleeway.compute.roads.search import Search  # Valuing alone needs no pymoo.
 
-        search = Search(scenario, chosen, seed)
+        search = Search(scenario, device, seed)
         search.run(Progress(lambda share, stage: progress.report(share / 2, stage)))
         finals = Progress(lambda share, stage: progress.report((1 + share) / 2, stage))
         return search.finish(finals).to_dict()

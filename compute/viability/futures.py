@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ecoleeway.compute.devices import choose_device
+from ecoleeway.compute.memory import refuse_if_too_large
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.viability.backend import Backend
 from ecoleeway.compute.viability.chance import Futures, cautious_plans, simulate_futures
-from ecoleeway.compute.viability.grids import refuse_if_too_large
 from ecoleeway.compute.viability.options import Options
 from ecoleeway.compute.viability.solvers import MarginSolver
 from ecoleeway.compute.viability.timing import choose_timing

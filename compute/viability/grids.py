@@ -8,15 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.devices import ALWAYS_FITS, Device, GpuTooSmall, free_memory
+from ecoleeway.compute.devices import Device
+from ecoleeway.compute.memory import refuse_if_too_large
 from ecoleeway.compute.viability.probes import steady_speeds
 from ecoleeway.compute.viability.timing import Timing
-from ecoleeway.models.errors import InputError
 from ecoleeway.models.viability.description import Floats, Model
 
 # Independently scrambled sequences: the spread between them is the error bar of a share.
 REPLICATES = 16
-_USABLE_MEMORY = 0.8
 _MOST_LATTICE_LEVELS = 200
 
 
@@ -111,26 +110,7 @@ def share_with_error(hits: np.ndarray) -> tuple[float, float]:
     return float(hits.mean()), float(np.std(shares, ddof=1) / math.sqrt(REPLICATES))
 
 
-def refuse_if_too_large(
-    size: int, unit: str, bytes_for: Callable[[int], float], device: Device
-) -> None:
-    """Refuse a job of `size` `unit` that would not fit, naming the largest size that would."""
-    if (needed := bytes_for(size)) <= ALWAYS_FITS:
-        return
-    places = {"memory": free_memory(Device("cpu"))}
-    if device.is_gpu:
-        places["GPU memory"] = free_memory(device)
-    place = min(places, key=places.__getitem__)
-    room = _USABLE_MEMORY * places[place]
-    if needed <= room:
-        return
-    fits, too_large = 1, size
-    while too_large - fits > 1:
-        middle = (fits + too_large) // 2
-        fits, too_large = (middle, too_large) if bytes_for(middle) <= room else (fits, middle)
-    remedy = f"Use at most {fits} {unit}" if fits > 1 else "No size would fit"
-    other = ", or the witness method on samples or a slice" if "axis" in unit else ""
-    raise (InputError if place == "memory" else GpuTooSmall)(
-        f"{size} {unit} would need {min(needed, 10**300) / 1e9:.3g} GB of {place}, and "
-        f"{room / 1e9:.3g} GB can be used. {remedy}{other}."
-    )
+def refuse_too_fine(points: int, bytes_for: Callable[[int], float], device: Device) -> None:
+    """Refuse a grid with `points` on each axis that would not fit in memory."""
+    or_else = "the witness method on samples or a slice"
+    refuse_if_too_large(points, "points an axis", bytes_for, device, or_else)

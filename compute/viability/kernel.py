@@ -8,16 +8,11 @@ import numpy as np
 
 from ecoleeway import __version__
 from ecoleeway.compute.devices import DEVICES, choose_device
+from ecoleeway.compute.memory import refuse_if_too_large
 from ecoleeway.compute.netcdf import write_netcdf
 from ecoleeway.compute.progress import Progress, clock, uncounted
 from ecoleeway.compute.spreading import workers_at
-from ecoleeway.compute.viability.grids import (
-    Grid,
-    refuse_if_too_large,
-    sample_box,
-    share_with_error,
-    unit_samples,
-)
+from ecoleeway.compute.viability.grids import Grid, sample_box, share_with_error, unit_samples
 from ecoleeway.compute.viability.options import Axes, Options, slice_grid
 from ecoleeway.compute.viability.relaxing import what_to_relax
 from ecoleeway.compute.viability.shared_search import SharedWitnessSolver

@@ -15,7 +15,7 @@ from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.viability import witness
 from ecoleeway.compute.viability.backend import Backend, DeviceArray
 from ecoleeway.compute.viability.chance import least_chances
-from ecoleeway.compute.viability.grids import Grid, even_grid, lattice_grid, refuse_if_too_large
+from ecoleeway.compute.viability.grids import Grid, even_grid, lattice_grid, refuse_too_fine
 from ecoleeway.compute.viability.kernels.codes import ALIVE, BROKEN, MARGIN_TOLERANCE
 from ecoleeway.compute.viability.margin import solve_outlook
 from ecoleeway.compute.viability.nearest import solve_nearest
@@ -107,9 +107,7 @@ class NearestSolver(Solver):
     ) -> None:
         super().__init__(scenario, options)
         points, dimensions = options.grid_points(self.model), len(self.model.states)
-        refuse_if_too_large(
-            points, "points an axis", lambda n: (2 + spare_bytes) * n**dimensions, self.device
-        )
+        refuse_too_fine(points, lambda n: (2 + spare_bytes) * n**dimensions, self.device)
         timing = choose_timing(self.model, scenario.horizon, points)
         self.backend = Backend(self.model, timing, self.device, progress)
         self.grid = even_grid(self.model, points)
@@ -145,7 +143,7 @@ class MarginSolver(Solver):
         def bytes_for(count: int) -> int:
             return (4 * layers + 2 + spare_bytes) * lattice_grid(self.model, count, steps)[0].size
 
-        refuse_if_too_large(points, "points an axis", bytes_for, self.device)
+        refuse_too_fine(points, bytes_for, self.device)
         self.backend = Backend(self.model, steps, self.device, progress)
         self.grid, control_values = lattice_grid(self.model, points, steps)
         confidence = options.confidence if options.uncertainty == "chance" else None

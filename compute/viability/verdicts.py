@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecoleeway.compute.devices import Device, choose_device
+from ecoleeway.compute.memory import refuse_if_too_large
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.viability import witness
 from ecoleeway.compute.viability.backend import Backend
-from ecoleeway.compute.viability.grids import refuse_if_too_large
 from ecoleeway.compute.viability.kernels.codes import TOLERANCE
 from ecoleeway.compute.viability.options import MOST_STATES_FOR_AUTO_GRID, Options
 from ecoleeway.compute.viability.probes import neutral_levels

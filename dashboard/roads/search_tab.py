@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.devices import choose_device
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.findings import RoadSearch, Snapshot
 from ecoleeway.compute.roads.search import Search
@@ -184,7 +183,7 @@ class SearchTab(Tab):
 
     def _breed(self, run: _Run, progress: Progress) -> Offers:
         scenario, seed = run.question.scenario, run.question.seed
-        search = run.search = run.search or Search(scenario, choose_device("auto"), seed)
+        search = run.search = run.search or Search(scenario, "auto", seed)
         baselines = run.baselines = run.baselines or _baselines(run.question, search, progress)
         last_drawn = -math.inf
 

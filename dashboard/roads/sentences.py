@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ecoleeway.compute.roads.assessment import Assessment
-from ecoleeway.compute.roads.valuation import RoadValue
+from ecoleeway.compute.roads.valuation import RoadValue, why_closed
 from ecoleeway.dashboard.roads.answers import Findings
 from ecoleeway.dashboard.roads.uploads import without_folders
 from ecoleeway.dashboard.text import KeyFigure
@@ -128,8 +128,8 @@ def warnings_of(now: Findings) -> list[str]:
         f"{in_page_words(problem)} {remedies.get(limit, 'Drag it clear of each ✕.')}"
         for limit, problem in zip(built.breaches, built.problems, strict=True)
     ]
-    if now.value is not None and not now.value.operation.learned.levels.any():
-        found.append(f"The road stays closed: {_why_closed(now.value)}")
+    if now.value is not None and (closed := why_closed(now.scenario, now.value.operation)):
+        found.append(in_page_words(closed))
     if not (now.scenario.sources.cover or now.scenario.sources.sample or now.assessment.animals):
         found.append("This terrain has no animals yet. Upload its land cover.")
     if unmapped := now.scenario.unmapped:
@@ -138,15 +138,6 @@ def warnings_of(now: Findings) -> list[str]:
             f"{sum(unmapped.values()):.1%} of the land, will count as empty. See “Habitat classes”."
         )
     return found
-
-
-def _why_closed(value: RoadValue) -> str:
-    if value.operation.outcomes["no floor"].value > 0:
-        return "any traffic would break the population floor. Lower that, or move the road."
-    if value.scenario.benefit == "ore":
-        return "no trip pays. Raise the ore price, or shorten the road."
-    existing = value.scenario.settings["existing_road"]
-    return f"it saves nothing over the existing {existing:g} km. See “Existing road” under “Money”."
 
 
 def provenance(now: Findings) -> str:

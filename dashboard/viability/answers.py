@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ecoleeway.compute.devices import gpu_has_just_failed
 from ecoleeway.compute.progress import Progress, clock
 from ecoleeway.compute.viability.chance import Futures, simulate_futures
 from ecoleeway.compute.viability.futures import futures_of
@@ -40,6 +41,9 @@ _kept: OrderedDict[tuple[str, Options], Solved] = OrderedDict()
 
 def solve(text: str, options: Options, progress: Progress) -> Solved:
     """The whole kernel of a scenario, with a solver to ask about slices of it."""
+    if gpu_has_just_failed():
+        for lost in [key for key, kept in _kept.items() if kept.solver.device.is_gpu]:
+            del _kept[lost]
     key = text, options
     solved = _kept.pop(key, None)
     if solved is None:

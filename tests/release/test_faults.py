@@ -4,17 +4,22 @@ import os
 import re
 import subprocess
 import sys
+from collections import OrderedDict
+from inspect import isfunction, signature
 
 import pytest
 
 import ecoleeway
-from ecoleeway.compute import devices
+from ecoleeway.compute import devices, memory
 from ecoleeway.compute.roads import valuation
-from ecoleeway.compute.viability import backend, grids
+from ecoleeway.compute.viability import backend
+from ecoleeway.compute.viability.options import Options
 from ecoleeway.compute.worker import Worker
+from ecoleeway.models.viability.scenario import load_scenario
 from tests.conftest import ROOT
 
 ROUNDED = {"method": "nearest", "points": 8}
+STATE = {"target": 330, "bycatch_1": 220, "effort": 0.7}
 QUICK_ROAD = {"paths": 64, "years": 2, "queries": 4}
 
 
@@ -133,10 +138,72 @@ def test_a_failing_gpu_gives_way_under_auto_and_is_named_under_cuda(
         job(device="cuda")
 
 
+OTHER_JOBS = {
+    **dict.fromkeys(["check", "recover"], ("fishery", [STATE])),
+    **dict.fromkeys(["safe_controls", "futures"], ("fishery", STATE)),
+    "convergence": ("fishery",),
+    "road_search": ("koala",),
+}
+
+
+def test_every_function_that_takes_a_device_names_a_gpus_fault(failing_gpu):
+    public = (getattr(ecoleeway, name) for name in ecoleeway.__all__)
+    on_a_device = {
+        f.__name__ for f in public if isfunction(f) and "device" in signature(f).parameters
+    }
+    assert on_a_device == {*OTHER_JOBS, "kernel", "road_value", "sweep"}
+    failing_gpu("CUDA_ERROR_ECC")
+    for name, arguments in OTHER_JOBS.items():
+        with pytest.raises(ecoleeway.InputError, match=r"^Cannot use CUDA: the GPU failed"):
+            getattr(ecoleeway, name)(*arguments, device="cuda")
+
+
+def test_a_search_goes_on_from_where_its_gpu_fails(monkeypatch):
+    settings = QUICK_ROAD | {"population": 16, "search_paths": 64, "generations": 4}
+    expected = ecoleeway.road_search("koala", settings=settings, device="cpu")
+    on_cpu, asked = valuation.backend_for(devices.Device("cpu")), []
+
+    def backend_for(device):
+        asked.append(device.kind)
+        if device.is_gpu and len(asked) > 12:
+            raise DriverError("CUDA_ERROR_ECC")
+        return on_cpu
+
+    monkeypatch.setattr(devices, "gpu_problem", lambda: "")
+    monkeypatch.setattr(valuation, "backend_for", backend_for)
+    monkeypatch.setattr(valuation, "_compile", lambda *_: None)
+    found = ecoleeway.road_search("koala", settings=settings)
+    assert (found.device, found.failures) == ("cpu+cuda", 0)
+    assert found.roads[0].net_value == expected.roads[0].net_value
+    assert asked.count("cuda") == asked.count("cpu") + 12  # No road was valued twice.
+    assert any("ERROR_ECC" in note for note in found.notes)
+
+
+def test_a_page_lets_go_of_what_it_kept_on_a_failed_gpu(monkeypatch):
+    pytest.importorskip("panel")
+    from ecoleeway.dashboard.viability import answers
+    from ecoleeway.dashboard.viability.question import Question
+
+    monkeypatch.setattr(answers, "_kept", OrderedDict())
+    question = Question.about(load_scenario("fishery", horizon=2))
+
+    def solver(progress):
+        return answers.solve(question.text, Options(**ROUNDED, device="cpu"), progress).solver
+
+    def slice_of_it(progress):
+        if solver(progress).device.is_gpu:
+            raise DriverError("CUDA_ERROR_ECC")
+        return solver(progress).device.kind
+
+    solver(ecoleeway.Progress())
+    next(iter(answers._kept.values())).solver.device = devices.Device("cuda")
+    assert Worker().submit(slice_of_it).future.result() == "cpu"
+
+
 def test_a_job_too_large_for_the_gpu_runs_on_the_cpu(monkeypatch):
     monkeypatch.setattr(devices, "gpu_problem", lambda: "")
-    monkeypatch.setattr(grids, "ALWAYS_FITS", 0)
-    monkeypatch.setattr(grids, "free_memory", lambda device: 500 if device.is_gpu else 1e9)
+    monkeypatch.setattr(memory, "ALWAYS_FITS", 0)
+    monkeypatch.setattr(memory, "free_memory", lambda device: 500 if device.is_gpu else 1e9)
     kernel = Worker().submit(lambda _: ecoleeway.kernel("fishery", **ROUNDED)).future.result()
     assert kernel.device == "cpu" and "of GPU memory" in kernel.notes[0]
     with pytest.raises(ecoleeway.InputError, match="Use at most 5 points"):

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from ecoleeway import Cancelled, InputError, Progress, road_value
-from ecoleeway.compute import threads
-from ecoleeway.compute.roads import valuation
+from ecoleeway.compute import memory, threads
 from ecoleeway.compute.roads.control import Effort, Problem, operate
 from ecoleeway.compute.roads.cpu_backend import CpuBackend
 from ecoleeway.compute.roads.draws import as_bell, draw, path_key, simulate_process, tabulate
@@ -152,9 +151,25 @@ def test_result_depends_on_the_seed_and_not_on_threads_or_memory(monkeypatch):
     )
 
 
+@pytest.mark.parametrize(
+    ("example", "settings", "cause"),
+    [
+        ("koala", {"floor": 1}, "population floor"),
+        ("koala", {"existing_road": 1}, "existing 1 km. Set existing_road"),
+        ("mine", {"ore_price": 5}, "Raise ore_price"),
+        ("koala", {}, None),
+    ],
+)
+def test_a_road_that_earns_nothing_says_why(example, settings, cause):
+    result = road_value(example, settings={"paths": 300, "years": 4} | settings, device="cpu")
+    assert (result.operating_value == 0) == (cause is not None)
+    reasons = [note for note in result.notes if "stays closed" in note]
+    assert cause in reasons[0] if cause else not reasons
+
+
 def test_a_valuation_too_large_for_the_memory_is_refused(monkeypatch):
-    monkeypatch.setattr(valuation, "free_memory", lambda _: 10**8)
-    with pytest.raises(InputError, match="Lower paths"):
+    monkeypatch.setattr(memory, "free_memory", lambda _: 10**8)
+    with pytest.raises(InputError, match=r"at most \d+ paths, or fewer years"):
         road_value("koala", settings={"paths": 2_000_000}, device="cpu")
 
 

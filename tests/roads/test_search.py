@@ -6,14 +6,13 @@ import numpy as np
 import pytest
 
 from ecoleeway import Cancelled, InputError, Progress
-from ecoleeway.compute.devices import Device
 from ecoleeway.compute.roads.finalists import mean_distance
 from ecoleeway.compute.roads.search import Search
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Road, area_within
 from tests.roads.builders import BARRIER, CLEAR, PRIMARY, made_up
 
-CPU = Device("cpu")
+CPU = "cpu"
 ENDS = [(200, 1000), (2800, 1000)]
 QUICK = {
     "paths": 600, "search_paths": 96, "years": 8, "queries": 36, "population": 40,
@@ -227,6 +226,6 @@ def test_ends_must_be_apart():
 
 @pytest.mark.gpu
 def test_a_gpu_search_finds_roads_as_good_as_the_cpus(koala):
-    on_gpu = search(small_koala(generations=30), device=Device("cuda"))
+    on_gpu = search(small_koala(generations=30), device="cuda")
     assert on_gpu.roads[0].device == "cuda"
     assert on_gpu.roads[0].net_value > max(road.net_value for road in koala.baselines.values())

@@ -4,7 +4,7 @@ import pytest
 from numba.core import event
 
 import ecoleeway
-from ecoleeway.compute.viability import grids
+from ecoleeway.compute import memory
 
 
 @pytest.mark.parametrize("method", ["nearest", "margin", "witness"])
@@ -32,8 +32,8 @@ def test_progress_rises_and_cancelling_stops_the_work(method):
     ],
 )
 def test_too_large_a_job_is_refused_naming_a_size_that_fits(options, monkeypatch):
-    monkeypatch.setattr(grids, "free_memory", lambda device: 20e6)
-    monkeypatch.setattr(grids, "ALWAYS_FITS", 0)
+    monkeypatch.setattr(memory, "free_memory", lambda device: 20e6)
+    monkeypatch.setattr(memory, "ALWAYS_FITS", 0)
     size = "samples" if "samples" in options else "points"
 
     def solve(count):
