@@ -38,14 +38,16 @@ def shown_progress() -> Iterator[Progress]:
         disable=not console.is_terminal,
     ) as bar:  # fmt: skip
         task = bar.add_task("Starting", total=1)
-        last_line = time.perf_counter()
+        last_line, printed_at = "", time.perf_counter()
 
         def show(fraction: float, stage: str) -> None:
-            nonlocal last_line
+            nonlocal last_line, printed_at
             bar.update(task, completed=fraction, description=stage)
-            if bar.disable and time.perf_counter() - last_line > _SECONDS_BETWEEN_LINES:
-                last_line = time.perf_counter()
-                typer.echo(f"{stage}: {fraction:.0%}", err=True)
+            line = f"{stage}: {fraction:.0%}"
+            is_due = time.perf_counter() - printed_at > _SECONDS_BETWEEN_LINES
+            if bar.disable and is_due and line != last_line:
+                last_line, printed_at = line, time.perf_counter()
+                typer.echo(line, err=True)
 
         progress = Progress(show)
         yield progress
