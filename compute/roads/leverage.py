@@ -13,7 +13,7 @@ import numpy as np
 from ecoleeway.compute.devices import choose_device
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.assessment import Site
-from ecoleeway.compute.roads.valuation import preview_effort, value_assessed
+from ecoleeway.compute.roads.valuation import operate_on, preview_effort, problem_of
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import QUANTITIES
 
@@ -70,6 +70,6 @@ def _worths(
         assessment = Site(scenario).assess(scenario.road, scenario.mitigation)
         effort = effort or replace(preview_effort(assessment), comparisons=False)
         part = Progress(lambda *_: progress.report(len(worths) / len(variants), stage))
-        value = value_assessed(assessment, effort, device, seed, part)
-        worths.append(Worth(value.net_value, value.expected_deaths))
+        learned = operate_on(problem_of(assessment), effort, device, seed, part).operation.learned
+        worths.append(Worth(learned.value - assessment.construction_cost, learned.deaths))
     return worths
