@@ -18,6 +18,11 @@ from ecoleeway.dashboard.spreadsheets import chart_csv, file_name
 from ecoleeway.dashboard.text import tag, text_pane
 
 Trace = dict[str, Any]
+# Held to the top of the frame: placed by the plot, it can land on the data when it wraps.
+LEGEND = {
+    "orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top",
+    "bgcolor": "rgba(0,0,0,0)",
+}  # fmt: skip
 
 _TITLE = Markup(
     '<div class="titled"><h3>{0}</h3><button class="small" id="csv" data-action="csv" '
@@ -40,13 +45,7 @@ class Picture:
             "font": {"family": theme.FONT, "size": 14, "color": theme.INK},
             "colorway": theme.SERIES,
             "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
-            "legend": {
-                "orientation": "h",
-                "x": 0,
-                "y": 1,
-                "yanchor": "bottom",
-                "bgcolor": "rgba(0,0,0,0)",
-            },
+            "legend": LEGEND,
         }
         return {"data": self.traces, "layout": base | self.layout}
 

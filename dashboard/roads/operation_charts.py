@@ -28,10 +28,8 @@ def future_picture(value: RoadValue, baseline: RoadValue | None, species: int) -
         lower.append(_before(_flows(baseline)))
     traces = upper + [trace | {"yaxis": "y2", "showlegend": False} for trace in lower]
     reading = (
-        f"From {animals[0].mean():,.0f} animals to about {animals[-1].mean():,.0f}. Traffic is cut "
-        f"to keep the floor of {floor:,.0f}: the road is fully open in "
-        f"{(flows == value.operation.flows[-1]).mean():.0%} of years and closed in "
-        f"{(flows == 0).mean():.0%}."
+        f"From {animals[0].mean():,.0f} animals to about {animals[-1].mean():,.0f}. "
+        f"{_how_it_is_run(value, floor)}"
     )
     if value.chance_below_floor >= 0.005:
         reading += (
@@ -42,13 +40,29 @@ def future_picture(value: RoadValue, baseline: RoadValue | None, species: int) -
         if closed[-1] < 0.995 * closed[0]:
             reading += f" With the road closed, they would still fall to {closed[-1]:,.0f}."
     counts = {"hoverformat": ",.0f", "tickformat": ",", "ticklabelstandoff": 4}
+    full = value.operation.flows[-1]
+    most = max(full, baseline.operation.flows[-1]) if baseline else full
     layout = {
         "xaxis": axis("Year", anchor="y2"),
         "yaxis": axis("Animals", domain=[0.5, 1], **counts),
-        "yaxis2": axis("Vehicles/h", domain=[0, 0.42], rangemode="tozero", **counts),
+        "yaxis2": axis("Vehicles/h", domain=[0, 0.42], range=[-0.05 * most, 1.05 * most], **counts),
         "hovermode": "x unified",
     }
     return Picture(f"The {name} population and the traffic over time", reading, traces, layout)
+
+
+def _how_it_is_run(value: RoadValue, floor: float) -> str:
+    outcomes, flows = value.operation.outcomes, _flows(value)
+    is_full = flows == value.operation.flows[-1]
+    if is_full.all():
+        return f"The floor of {floor:,.0f} leaves room for full traffic in every year."
+    # These two rules differ in the floor alone.
+    floor_binds = outcomes["myopic"].value < outcomes["no floor"].value
+    cause = f"to keep the floor of {floor:,.0f}" if floor_binds else "when it does not pay"
+    return (
+        f"Traffic is cut {cause}: the road is fully open in {is_full.mean():.0%} of years and "
+        f"closed in {(flows == 0).mean():.0%}."
+    )
 
 
 def _flows(value: RoadValue) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ecoleeway.compute.roads.valuation import RoadValue
 from ecoleeway.dashboard import theme
-from ecoleeway.dashboard.charts import Picture, Trace, axis, plain
+from ecoleeway.dashboard.charts import LEGEND, Picture, Trace, axis, plain
 from ecoleeway.dashboard.roads.map_layers import OtherRoad
 from ecoleeway.dashboard.roads.offers import Offer, Offers
 from ecoleeway.dashboard.roads.sentences import money
@@ -73,9 +73,8 @@ def front_picture(offers: Offers, in_hand: RoadValue | None) -> Picture:
         "xaxis": axis("Animals killed over the road's life"),
         "yaxis": axis("Net value ($ million)"),
         "hovermode": "closest",
-        "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom",
-                   "font": {"size": 13}},
-    }  # fmt: skip
+        "legend": LEGEND | {"x": 1, "xanchor": "right", "font": {"size": 13}},
+    }
     return Picture(_gain(offers), reading, traces, layout)
 
 

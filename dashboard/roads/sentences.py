@@ -129,7 +129,7 @@ def warnings_of(now: Findings) -> list[str]:
         for limit, problem in zip(built.breaches, built.problems, strict=True)
     ]
     if now.value is not None and (closed := why_closed(now.scenario, now.value.operation)):
-        found.append(in_page_words(closed))
+        found.append(in_page_words(closed) + " It is under “Money”." * ("existing_road" in closed))
     if not (now.scenario.sources.cover or now.scenario.sources.sample or now.assessment.animals):
         found.append("This terrain has no animals yet. Upload its land cover.")
     if unmapped := now.scenario.unmapped:

@@ -152,7 +152,6 @@ def _picture(
     rows = math.ceil(len(panels) / columns)
     grid = {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.32, "ygap": 0.52}
     layout: dict[str, Any] = {"grid": grid, "annotations": [], "shapes": []}
-    layout["legend"] = {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"}
     layout["margin"] = {"l": 10, "r": 10, "t": 72, "b": 10}
     traces: list[Trace] = []
     in_legend: set[str] = set()
@@ -165,7 +164,8 @@ def _picture(
             titles = {"x": plain(f"{model.time_unit.capitalize()}s"), "y": plain(panel.title)}
             traces.append({**trace, "xaxis": x, "yaxis": y, "showlegend": listed, "meta": titles})
         at_foot = number + columns >= len(panels)
-        layout[f"xaxis{suffix}"] = axis(f"{model.time_unit.capitalize()}s" if at_foot else "")
+        time_title = f"{model.time_unit.capitalize()}s" if at_foot else ""
+        layout[f"xaxis{suffix}"] = axis(time_title, rangemode="nonnegative")
         layout[f"yaxis{suffix}"] = axis("", nticks=4, exponentformat="none")
         layout["annotations"].append(
             {"text": plain(panel.title).replace(" (", "<br>(", 1), "align": "left", "x": 0, "y": 1,

@@ -100,6 +100,15 @@ def test_the_policy_chart_opens_the_road_above_the_floor_in_the_last_year(settin
     assert (heatmap["z"][~above] < 400).all()
 
 
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [({}, "cut to keep the floor"), ({"floor": 0.2}, "full traffic in every year"),
+     ({"existing_road": 1}, "when it does not pay: the road is fully open in 0%")],
+)  # fmt: skip
+def test_the_future_blames_the_floor_only_where_it_binds(settings, said):
+    assert said in operation_charts.future_picture(valued(koala(**settings)).value, None, 0).reading
+
+
 def test_erasing_a_suggested_measure_keeps_the_rest_and_ends_the_budget():
     question = koala(mitigation_budget=1.5e6)
     shown = answers.assess(question.scenario).assessment
