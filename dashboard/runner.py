@@ -71,7 +71,7 @@ class Runner(pn.viewable.Viewer):
     def fail(self, message: str) -> None:
         """Say what is wrong, and mark the last result as out of date."""
         self.cancel()
-        self._rest("Out of date", "Any result shown is the last good one.", notice(message, "error"))
+        self._rest("Out of date", "Any result is the last good one.", notice(message, "error"))
 
     def on_page(self, callback: Callable[[], object]) -> None:
         """Call back on the page's event loop, from any thread, unless a newer run has begun."""

@@ -84,6 +84,11 @@ def test_compiled_code_is_kept_and_rebuilt_where_it_is_damaged(command, tmp_path
         for file in tmp_path.rglob(pattern):
             file.write_bytes(file.read_bytes()[:40])
     assert solve() == (0, 2)
+    for file in tmp_path.rglob("*.nbc"):  # Still whole and readable, but for one bit.
+        content = bytearray(file.read_bytes())
+        content[len(content) // 8] ^= 1
+        file.write_bytes(content)
+    assert solve()[1] == 2
     assert solve("--set", "fixed_cost=90") == (2, 0)
 
 
