@@ -81,6 +81,13 @@ def test_links_lead_somewhere(page):
             assert heading in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
 
 
+def test_every_public_attribute_is_described():
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    promised = (ROOT / "tests" / "release" / "public_api.txt").read_text("utf-8")
+    attributes = set(re.findall(r"^\w+\.(\w+)", promised, re.MULTILINE))
+    assert attributes and not attributes - set(re.findall(r"[`.](\w+)[`(]", manual))
+
+
 def test_every_road_setting_is_listed_with_its_default():
     text = (ROOT / "docs" / "road-settings.md").read_text("utf-8")
     rows = re.findall(r"^\| `(\w+)` \| ([^|]*) \|", text, re.MULTILINE)
