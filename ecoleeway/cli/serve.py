@@ -3,6 +3,7 @@
 import errno
 import ipaddress
 import secrets
+import signal
 import socket
 from importlib.resources import files
 from typing import Annotated, Any
@@ -83,7 +84,7 @@ def run_server(hosts: list[str], show: bool, options: dict[str, Any]) -> None:
     try:
         server = panel.serve(
             {"/": open_dashboard, "/app": open_dashboard},
-            start=False, verbose=False, title="Ecoleeway", **options,
+            start=False, show=False, verbose=False, title="Ecoleeway", **options,
         )  # fmt: skip
     except OSError as error:
         if error.errno != errno.EADDRINUSE:
@@ -94,6 +95,8 @@ def run_server(hosts: list[str], show: bool, options: dict[str, Any]) -> None:
     if room:
         guard = "with the password" if "basic_auth" in options else "with no password"
         typer.echo(f"Anyone on this network can join, {guard}, at {' or '.join(room)}")
+    # As Ctrl+C does, so that visitors' uploads are deleted on the way out.
+    signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGINT))
     server.start()
     if show:
         server.io_loop.add_callback(typer.launch, address)
