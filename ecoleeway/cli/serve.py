@@ -95,8 +95,10 @@ def run_server(hosts: list[str], show: bool, options: dict[str, Any]) -> None:
     if room:
         guard = "with the password" if "basic_auth" in options else "with no password"
         typer.echo(f"Anyone on this network can join, {guard}, at {' or '.join(room)}")
-    # As Ctrl+C does, so that visitors' uploads are deleted on the way out.
-    signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGINT))
+    loop = server.io_loop.asyncio_loop
+    # An orderly exit deletes visitors' uploads.
+    for request in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(request, lambda *_: loop.call_soon_threadsafe(loop.stop))
     server.start()
     if show:
         server.io_loop.add_callback(typer.launch, address)

@@ -33,7 +33,8 @@ def serving(command, port, log, env=None):
         process = subprocess.Popen(
             [sys.executable, "-m", *command],
             cwd=ROOT,
-            env={**os.environ, **(env or {})},
+            # A killed server leaves its uploads, so they go beside the log.
+            env={**os.environ, "TMPDIR": str(log.parent), **(env or {})},
             stdout=output,
             stderr=output,
         )
