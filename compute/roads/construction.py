@@ -25,7 +25,7 @@ from ecoleeway.models.roads.scenario import RoadScenario
 
 MAX_LENGTH = 500_000.0
 # Metres by which a road may break a limit, so that rounding alone makes none infeasible.
-TOLERANCE = 0.01
+_TOLERANCE = 0.01
 _SHORTEST_GRADE = 100.0
 # A metre of height that the grade limit forbids takes about this much road to put right.
 _METRES_PER_HEIGHT = 10
@@ -165,7 +165,7 @@ class Builder:
             "min_radius": settings["min_radius"] - plan.tightest_radius,
             **dict(zip(OBSTACLES, obstructed.tolist(), strict=True)),
         }
-        breaches = {limit: metres for limit, metres in excesses.items() if metres > TOLERANCE}
+        breaches = {limit: metres for limit, metres in excesses.items() if metres > _TOLERANCE}
         return Construction(
             plan.vertices, step, heights, ground, 100 / step * rises, speed, cut_area, fill_area,
             plan.tightest_radius, costs, breaches,

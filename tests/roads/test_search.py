@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from ecoleeway import Cancelled, InputError, Progress
-from ecoleeway.compute.roads.construction import TOLERANCE
 from ecoleeway.compute.roads.finalists import mean_distance
 from ecoleeway.compute.roads.search import Search
 from ecoleeway.models.roads.reader import load_scenario
@@ -79,7 +78,7 @@ def test_it_goes_round_barriers_holes_and_no_go_areas():
 def test_it_winds_up_a_slope_that_is_too_steep_to_climb_straight():
     best = search(made_up(lambda x, y: 0.06 * x, road=ENDS, **QUICK)).roads[0]
     assert best.feasible
-    assert (0.06 * 2600 - TOLERANCE) / 0.05 <= best.length_m < 2600 * 1.5
+    assert 2600 * 6 / 5 <= best.length_m < 2600 * 1.5
 
 
 @pytest.fixture(scope="module")
