@@ -9,8 +9,8 @@ import time
 import numpy as np
 from numba import njit
 
-from ecoleeway.compute.roads.control import Problem
-from ecoleeway.compute.roads.operation import Operation
+from ecoleeway.compute.roads.traffic.control import Problem
+from ecoleeway.compute.roads.traffic.operation import Operation
 from ecoleeway.models.roads.processes import Process
 
 

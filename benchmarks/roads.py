@@ -12,11 +12,11 @@ from benchmarks.road_plain import plain_valuation
 from ecoleeway.compute.devices import Device
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.assessment import Site
-from ecoleeway.compute.roads.backends import Backend, backend_for
-from ecoleeway.compute.roads.control import Problem, default_neighbours, operate
-from ecoleeway.compute.roads.crossings import index_road
-from ecoleeway.compute.roads.patches import find_pairs
-from ecoleeway.compute.roads.regression import Sample
+from ecoleeway.compute.roads.habitat.crossings import index_road
+from ecoleeway.compute.roads.habitat.patches import find_pairs
+from ecoleeway.compute.roads.jit.backends import Backend, backend_for
+from ecoleeway.compute.roads.traffic.control import Problem, default_neighbours, operate
+from ecoleeway.compute.roads.traffic.regression import Sample
 from ecoleeway.compute.roads.valuation import full_effort, value_scenario
 from ecoleeway.compute.threads import THREADS
 from ecoleeway.models.roads.reader import load_scenario

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.roads.backends import Backend
 from ecoleeway.compute.roads.construction import Builder, Construction
-from ecoleeway.compute.roads.cpu_backend import CpuBackend
-from ecoleeway.compute.roads.crossings import index_road, locate
-from ecoleeway.compute.roads.patches import Patches, Patchwork, find_pairs
+from ecoleeway.compute.roads.habitat.crossings import index_road, locate
+from ecoleeway.compute.roads.habitat.patches import Patches, Patchwork, find_pairs
+from ecoleeway.compute.roads.jit.backends import Backend
+from ecoleeway.compute.roads.jit.cpu_backend import CpuBackend
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.habitat import classify
 from ecoleeway.models.roads.mitigation import Measures

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ecoleeway.compute.roads.regression import Sample, fit_on_cpu
+from ecoleeway.compute.roads.traffic.regression import Sample, fit_on_cpu
 
 _NEIGHBOURS_PER_AXIS = 7
 _RECENT = 40

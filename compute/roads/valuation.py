@@ -10,9 +10,9 @@ from ecoleeway.compute.devices import Device
 from ecoleeway.compute.memory import refuse_if_too_large
 from ecoleeway.compute.progress import Progress, clock, uncounted
 from ecoleeway.compute.roads.assessment import Assessment, Site
-from ecoleeway.compute.roads.backends import backend_for
-from ecoleeway.compute.roads.control import Effort, Problem, bytes_needed, operate
-from ecoleeway.compute.roads.operation import Operation, PolicyMap
+from ecoleeway.compute.roads.jit.backends import backend_for
+from ecoleeway.compute.roads.traffic.control import Effort, Problem, bytes_needed, operate
+from ecoleeway.compute.roads.traffic.operation import Operation, PolicyMap
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.files import FilePath
 from ecoleeway.models.roads.reader import load_scenario

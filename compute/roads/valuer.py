@@ -11,7 +11,7 @@ from ecoleeway.compute.devices import (
     surviving_gpu_faults,
 )
 from ecoleeway.compute.progress import Cancelled, Progress
-from ecoleeway.compute.roads.control import Effort, Problem
+from ecoleeway.compute.roads.traffic.control import Effort, Problem
 from ecoleeway.compute.roads.valuation import Operated, compile_for, operate_on
 from ecoleeway.compute.spreading import ThisMachine, Workers, joint_device
 from ecoleeway.models.errors import refuse_unknown

@@ -7,8 +7,8 @@ import pytest
 
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.assessment import Site
-from ecoleeway.compute.roads.control import Effort, Problem, operate
-from ecoleeway.compute.roads.cpu_backend import CpuBackend
+from ecoleeway.compute.roads.jit.cpu_backend import CpuBackend
+from ecoleeway.compute.roads.traffic.control import Effort, Problem, operate
 from ecoleeway.models.roads.landscape import Grid, Landscape
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Road

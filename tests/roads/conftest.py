@@ -1,7 +1,7 @@
 import pytest
 
 from ecoleeway.compute.devices import Device
-from ecoleeway.compute.roads.backends import backend_for
+from ecoleeway.compute.roads.jit.backends import backend_for
 from tests.conftest import SIMULATED
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from ecoleeway import Cancelled, InputError, Progress, road_value
 from ecoleeway.compute import memory, threads
-from ecoleeway.compute.roads.control import Effort, Problem, operate
-from ecoleeway.compute.roads.cpu_backend import CpuBackend
-from ecoleeway.compute.roads.draws import as_bell, draw, path_key, simulate_process, tabulate
+from ecoleeway.compute.roads.jit.cpu_backend import CpuBackend
+from ecoleeway.compute.roads.jit.draws import as_bell, draw, path_key, simulate_process, tabulate
+from ecoleeway.compute.roads.traffic.control import Effort, Problem, operate
 from ecoleeway.models.roads.money import Economy, UnitProfit
 from ecoleeway.models.roads.processes import Process
 from ecoleeway.models.roads.reader import load_scenario
@@ -227,7 +227,7 @@ def test_patch_noise_reaches_the_population_at_its_stated_size():
 
 @pytest.mark.cuda
 def test_cuda_draws_what_the_cpu_draws():
-    from ecoleeway.compute.roads.cuda_backend import CudaBackend
+    from ecoleeway.compute.roads.jit.cuda_backend import CudaBackend
 
     process = Process(30, 0.2, 0.05, 0.3, 0.2)
     on_cpu, on_gpu = (simulate(b, process, 5, 64) for b in (CpuBackend(), CudaBackend()))
@@ -237,7 +237,7 @@ def test_cuda_draws_what_the_cpu_draws():
 @pytest.mark.cuda
 @pytest.mark.parametrize("shared_bytes", [48 << 10, 0], ids=["shared memory", "device memory"])
 def test_a_team_of_warps_moves_animals_as_the_cpu_does(shared_bytes):
-    from ecoleeway.compute.roads.cuda_backend import CudaBackend
+    from ecoleeway.compute.roads.jit.cuda_backend import CudaBackend
 
     problem = problem_of(
         load_scenario("koala", {"years": 2, "block_size": 2600, "move_range": 2600})
@@ -255,7 +255,7 @@ def test_a_team_of_warps_moves_animals_as_the_cpu_does(shared_bytes):
 @pytest.mark.gpu
 @pytest.mark.parametrize("settings", [{}, {"floor": [0.9, 0.93], "flow_levels": 4, "paths": 9000}])
 def test_a_gpu_valuation_agrees_with_the_cpu(settings):
-    from ecoleeway.compute.roads.cuda_backend import CudaBackend
+    from ecoleeway.compute.roads.jit.cuda_backend import CudaBackend
 
     scenario = load_scenario("koala", settings | {"existing_road": 7, "fuel_volatility": 0.3})
     problem, count = problem_of(scenario), scenario.settings["paths"]

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ecoleeway.compute.roads.cpu_backend import CpuBackend
-from ecoleeway.compute.roads.crossings import index_road, locate
+from ecoleeway.compute.roads.habitat.crossings import index_road, locate
+from ecoleeway.compute.roads.jit.cpu_backend import CpuBackend
 
 MOVE = (0, 0, 10, 0)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ecoleeway.compute.roads.assessment import Site
-from ecoleeway.compute.roads.cpu_backend import CpuBackend
+from ecoleeway.compute.roads.jit.cpu_backend import CpuBackend
 from ecoleeway.models.roads.reader import load_scenario
 from tests.conftest import SIMULATED
 from tests.roads.builders import problem_of, solve
@@ -41,7 +41,7 @@ def test_kernels_compile_to_ptx_and_paths_stay_in_single_precision(monkeypatch):
     from numba.cuda import dispatcher
 
     from ecoleeway.compute.gpu import cuda, typed_once
-    from ecoleeway.compute.roads import cuda_backend
+    from ecoleeway.compute.roads.jit import cuda_backend
 
     # Compiling a called function asks which card it is for.
     card = SimpleNamespace(compute_capability=(9, 0))

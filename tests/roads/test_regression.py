@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from ecoleeway.compute.roads.control import default_neighbours
-from ecoleeway.compute.roads.cpu_backend import CpuBackend
-from ecoleeway.compute.roads.regression import Sample
+from ecoleeway.compute.roads.jit.cpu_backend import CpuBackend
+from ecoleeway.compute.roads.traffic.control import default_neighbours
+from ecoleeway.compute.roads.traffic.regression import Sample
 from tests.roads import naive
 
 

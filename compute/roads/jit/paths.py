@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.roads.compiling import shared
-from ecoleeway.compute.roads.draws import as_bell, as_fraction, draw, path_key
-from ecoleeway.compute.roads.lanes import (
+from ecoleeway.compute.roads.jit.compiling import shared
+from ecoleeway.compute.roads.jit.draws import as_bell, as_fraction, draw, path_key
+from ecoleeway.compute.roads.jit.lanes import (
     LANES,
     first_column,
     greater,

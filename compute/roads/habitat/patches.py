@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.roads.compiling import compiled, shared
-from ecoleeway.compute.roads.crossings import Line, crosses
+from ecoleeway.compute.roads.habitat.crossings import Line, crosses
+from ecoleeway.compute.roads.jit.compiling import compiled, shared
 from ecoleeway.models.roads.landscape import Grid
 
 _CLASSES = 3

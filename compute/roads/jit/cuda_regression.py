@@ -7,8 +7,8 @@ import numpy as np
 
 from ecoleeway.compute import gpu
 from ecoleeway.compute.caching import kept_on_disk
-from ecoleeway.compute.roads.compiling import fingerprinted, shared
-from ecoleeway.compute.roads.regression import Sample, solve, weight_at
+from ecoleeway.compute.roads.jit.compiling import fingerprinted, shared
+from ecoleeway.compute.roads.traffic.regression import Sample, solve, weight_at
 
 cuda: Any = gpu.cuda
 

@@ -16,13 +16,13 @@ from typing import Any
 import numpy as np
 
 from ecoleeway.compute.progress import Progress, clock
-from ecoleeway.compute.roads import paths
-from ecoleeway.compute.roads.backends import Backend
-from ecoleeway.compute.roads.draws import simulate_process, tabulate
-from ecoleeway.compute.roads.ecosystem import pack
-from ecoleeway.compute.roads.lanes import LANES
-from ecoleeway.compute.roads.operation import Operation, Rule, rules_for, summarise
-from ecoleeway.compute.roads.regression import Sample
+from ecoleeway.compute.roads.jit import paths
+from ecoleeway.compute.roads.jit.backends import Backend
+from ecoleeway.compute.roads.jit.draws import simulate_process, tabulate
+from ecoleeway.compute.roads.jit.lanes import LANES
+from ecoleeway.compute.roads.traffic.ecosystem import pack
+from ecoleeway.compute.roads.traffic.operation import Operation, Rule, rules_for, summarise
+from ecoleeway.compute.roads.traffic.regression import Sample
 from ecoleeway.models.roads.money import Economy, UnitProfit
 from ecoleeway.models.roads.species import Herd
 

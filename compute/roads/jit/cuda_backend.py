@@ -9,11 +9,11 @@ from numba import float32
 
 from ecoleeway.compute import gpu
 from ecoleeway.compute.caching import kept_on_disk
-from ecoleeway.compute.roads.compiling import fingerprinted
-from ecoleeway.compute.roads.crossings import count_for_move
-from ecoleeway.compute.roads.cuda_regression import QUERY_THREADS, regression_kernel
-from ecoleeway.compute.roads.lanes import LANES
-from ecoleeway.compute.roads.regression import Sample
+from ecoleeway.compute.roads.habitat.crossings import count_for_move
+from ecoleeway.compute.roads.jit.compiling import fingerprinted
+from ecoleeway.compute.roads.jit.cuda_regression import QUERY_THREADS, regression_kernel
+from ecoleeway.compute.roads.jit.lanes import LANES
+from ecoleeway.compute.roads.traffic.regression import Sample
 
 cuda: Any = gpu.cuda
 

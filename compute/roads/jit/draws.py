@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from ecoleeway.compute.roads.compiling import shared
-from ecoleeway.compute.roads.lanes import (
+from ecoleeway.compute.roads.jit.compiling import shared
+from ecoleeway.compute.roads.jit.lanes import (
     as_float,
     column_numbers,
     greater,

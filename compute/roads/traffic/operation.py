@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.roads.paths import KILLED, LOWEST_MARGIN, VALUE
+from ecoleeway.compute.roads.jit.paths import KILLED, LOWEST_MARGIN, VALUE
 
 
 class Rule(NamedTuple):

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,15 +15,29 @@ from ecoleeway.compute.caching import kept_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SIBLING_IMPORT = re.compile(r"^from (ecoleeway\.\w+\.roads\.\w+) import", re.MULTILINE)
+_IMPORT = re.compile(r"^from (ecoleeway\.\w+\.roads[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+@cache
+def _source(module: str) -> str:
+    return Path(find_spec(module).origin).read_text("utf-8")  # type: ignore[union-attr, arg-type]
+
+
+def _imported_by(module: str) -> Iterator[str]:
+    for parent, names in _IMPORT.findall(_source(module)):
+        yield parent
+        if find_spec(parent).submodule_search_locations:  # type: ignore[union-attr]
+            children = (f"{parent}.{name}" for name in re.findall(r"\w+", names))
+            yield from filter(find_spec, children)
 
 
 @cache
 def _fingerprint(module: str) -> str:
-    """A digest of a module's source and that of every road module that it imports."""
-    source = Path(find_spec(module).origin).read_text("utf-8")  # type: ignore[union-attr, arg-type]
-    imported = [_fingerprint(name) for name in _SIBLING_IMPORT.findall(source)]
-    return hashlib.sha256("".join([source, *imported]).encode()).hexdigest()[:12]
+    """A digest of a module's source and that of every road module that it imports, at any depth."""
+    found = [module]
+    for name in found:
+        found += sorted(set(_imported_by(name)) - set(found))
+    return hashlib.sha256("".join(map(_source, found)).encode()).hexdigest()[:12]
 
 
 def fingerprinted(function: Function, wrapped: Callable[..., Any] | None = None) -> Function:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ecoleeway.compute.roads.paths import GROUP, Ecosystem
+from ecoleeway.compute.roads.jit.paths import GROUP, Ecosystem
 from ecoleeway.models.roads.species import Herd
 
 

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, TypeAlias
 
 from ecoleeway.compute.devices import Device
-from ecoleeway.compute.roads.cpu_backend import CpuBackend
+from ecoleeway.compute.roads.jit.cpu_backend import CpuBackend
 
 if TYPE_CHECKING:
-    from ecoleeway.compute.roads.cuda_backend import CudaBackend
+    from ecoleeway.compute.roads.jit.cuda_backend import CudaBackend
 
 Backend: TypeAlias = "CpuBackend | CudaBackend"
 
@@ -14,6 +14,6 @@ Backend: TypeAlias = "CpuBackend | CudaBackend"
 def backend_for(device: Device) -> Backend:
     if not device.is_gpu:
         return CpuBackend()
-    from ecoleeway.compute.roads.cuda_backend import CudaBackend
+    from ecoleeway.compute.roads.jit.cuda_backend import CudaBackend
 
     return CudaBackend()

@@ -1,0 +1,1 @@
+"""Where the animals live and move, and what one road does to them."""

@@ -1,0 +1,1 @@
+"""How a road is best operated, by regression Monte Carlo."""
