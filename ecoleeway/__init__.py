@@ -17,7 +17,7 @@ if (_root / "app.py").is_file() and (_root / "compute").is_dir():
 if TYPE_CHECKING:
     from ecoleeway.compute.progress import Cancelled, Progress
     from ecoleeway.compute.roads.findings import RoadSearch
-    from ecoleeway.compute.roads.valuation import RoadValue
+    from ecoleeway.compute.roads.valuation import RoadValue, SpeciesResult
     from ecoleeway.compute.sweeps.result import Sweep
     from ecoleeway.compute.viability.chance import Futures
     from ecoleeway.compute.viability.convergence import Convergence
@@ -40,6 +40,7 @@ __all__ = [
     "Recovery",
     "RoadSearch",
     "RoadValue",
+    "SpeciesResult",
     "Sweep",
     "Verdict",
     "check",
@@ -70,6 +71,7 @@ _HOMES = {
     "RoadSearch": "compute.roads.findings",
     "road_search": "roads",
     "RoadValue": "compute.roads.valuation",
+    "SpeciesResult": "compute.roads.valuation",
     "road_value": "roads",
     "Sweep": "compute.sweeps.result",
     "sweep": "sweeping",

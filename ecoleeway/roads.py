@@ -1,6 +1,7 @@
 """The public functions for roads. They mirror the ``ecoleeway road`` commands."""
 
 import threading
+import time
 from collections.abc import Mapping
 from typing import Any, Unpack
 
@@ -31,8 +32,9 @@ def road_value(
     """Value a scenario's road, with its traffic managed as well as the population floor allows.
 
     `scenario` is an example's name, a TOML file or a mapping. The user's own data may replace its
-    parts: `terrain`, `cover`, `classes`, `road` (a file or points), `start`, `end` and `no_go`,
-    with `terrain_crs`, `cover_crs`, `road_crs` and `height_unit` for files that lack them.
+    parts: `terrain`, `cover`, `classes`, `road` (a file or points), `start`, `end`, `no_go` and
+    `study_area`, with `terrain_crs`, `cover_crs`, `road_crs` and `height_unit` for files that lack
+    them.
     """
     chosen, seed = choose_device(device), SEED.check(seed)
     return value_scenario(
@@ -56,8 +58,9 @@ def road_search(
 ) -> RoadSearch:
     """Search for the best roads between `start` and `end`, or the ends of the scenario's road.
 
-    The inputs are those of `road_value`. Setting `stop`, or passing `time_limit` seconds, ends the
-    breeding, and the best roads so far are then valued. The search saves each generation to
+    The inputs are those of `road_value`. Setting `stop` ends the breeding, and the best roads so
+    far are then valued. `time_limit` is the seconds for the whole call: breeding ends in time for
+    those valuations, which get fewer paths if they must. The search saves each generation to
     `checkpoint`, and goes on from that file if it exists. Given the address of a Dask `scheduler`,
     its workers value the roads.
     """
@@ -65,11 +68,10 @@ def road_search(
 
     if generations is not None:
         settings = {**(settings or {}), "generations": generations}
-    if time_limit is not None:
-        time_limit = _TIME_LIMIT.check(time_limit)
+    deadline = None if time_limit is None else time.perf_counter() + _TIME_LIMIT.check(time_limit)
     seed, progress = SEED.check(seed), progress or Progress()
     loaded = load_usable(scenario, settings, inputs)
     with workers_at(scheduler) as workers:
         search = Search(loaded, device, seed, checkpoint, workers)
-        search.run(progress, stop=stop, time_limit=time_limit)
-        return search.finish(progress)
+        search.run(progress, stop=stop, deadline=deadline, leave_time_to_finish=True)
+        return search.finish(progress, deadline=deadline)

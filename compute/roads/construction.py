@@ -109,9 +109,9 @@ class Builder:
         self.obstacles = (habitat == BARRIER).astype(np.uint8)
         self.obstacles[habitat == NODATA] = 2
         if scenario.no_go:
-            from ecoleeway.models.roads.rasters import cells_touched
+            from ecoleeway.models.roads.rasters import cells_in
 
-            self.obstacles[cells_touched(scenario.no_go, self._landscape.grid)] = 3
+            self.obstacles[cells_in(scenario.no_go, self._landscape.grid, touched=True)] = 3
         # A fitted grade is long enough to round off from level to the steepest at full speed.
         changes = (-self._settings["max_grade"], self._settings["max_grade"])
         lengths = (parabola_length(change, self.standards.sight) for change in changes)

@@ -1,6 +1,8 @@
 """The end of a search: from the surrogate's favourites to distinct roads valued in full."""
 
+import time
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -14,6 +16,7 @@ from ecoleeway.compute.roads.ground import OBSTACLES
 from ecoleeway.compute.roads.judging import Judge
 from ecoleeway.compute.roads.routes import obstacle_remedy
 from ecoleeway.compute.roads.surrogate import Surrogate
+from ecoleeway.compute.roads.traffic.control import Effort
 from ecoleeway.compute.roads.valuation import (
     RoadValue,
     full_effort,
@@ -24,10 +27,27 @@ from ecoleeway.compute.roads.valuation import (
 )
 from ecoleeway.compute.roads.valuer import Valuer
 from ecoleeway.models.errors import InputError
-from ecoleeway.models.roads.road import Road
+from ecoleeway.models.roads.road import Mitigation, Road
 
 _RIVALS_OF_THE_BEST, _FRONT_ROADS = 5, 12
 _STAGE = "Valuing the best roads"
+_BASELINES = 3
+# Judging the simple rules too makes a path cost up to this much more.
+_WITH_COMPARISONS = 1.5
+
+
+class Entrant(NamedTuple):
+    road: Road
+    mitigation: Mitigation | None = None
+
+
+def seconds_for_finals(site: Site, judge: Judge) -> tuple[float, float]:
+    """On the search's own paths and on all of them, at most, by how long its valuations take."""
+    settings = site.scenario.settings
+    screening = settings["finalists"] + 2 + _RIVALS_OF_THE_BEST + _FRONT_ROADS
+    least = (settings["finalists"] + _BASELINES) * _WITH_COMPARISONS
+    full = least * settings["paths"] / judge.paths
+    return (screening + least) * judge.seconds_a_road, (screening + full) * judge.seconds_a_road
 
 
 def mean_distance(first: np.ndarray, second: np.ndarray) -> float:
@@ -43,17 +63,18 @@ class Finals:
     valuer: Valuer
     seed: int
     progress: Progress
+    deadline: float | None
 
     def hold(
-        self, state: SearchState, baselines: dict[str, Road], distinct: float, preview: bool
+        self, state: SearchState, baselines: dict[str, Entrant], distinct: float, preview: bool
     ) -> tuple[list[RoadValue], dict[str, RoadValue], list[Candidate], Surrogate]:
         """The best roads, the baselines, the front, and the surrogate after its last test."""
         shortlist, surrogate = self._screen(state, distinct)
         if not len(shortlist.genes):
             raise self._nothing_feasible(state.roads)
         rows = self._distinct_rows(shortlist, distinct)
-        entrants = [*(Road(shortlist.genes[row]) for row in rows), *baselines.values()]
-        values = self._value([self.site.assess(road) for road in entrants], preview)
+        entrants = [*(Entrant(Road(shortlist.genes[row])) for row in rows), *baselines.values()]
+        values = self._value([self.site.assess(*entrant) for entrant in entrants], preview)
         roads, compared = (
             values[: len(rows)],
             dict(zip(baselines, values[len(rows) :], strict=True)),
@@ -92,7 +113,7 @@ class Finals:
         return list(lines)[: self.site.scenario.settings["finalists"]]
 
     def _value(self, assessments: list[Assessment], preview: bool) -> list[RoadValue]:
-        full = full_effort(self.site.scenario)
+        full = self._affordable(assessments)
         efforts = [preview_effort(each) if preview else full for each in assessments]
         pieces = list(zip(map(problem_of, assessments), efforts, strict=True))
         results = self.valuer.operate(pieces, self.seed, self.progress, _STAGE)
@@ -104,6 +125,25 @@ class Finals:
             own_notes = *assessment.built.problems, why_closed(self.site.scenario, value.operation)
             values.append(replace(value, notes=tuple(filter(None, own_notes))))
         return values
+
+    def _affordable(self, assessments: list[Assessment]) -> Effort:
+        """The full effort, or as much of it as the deadline leaves for each road."""
+        full, deadline, least = full_effort(self.site.scenario), self.deadline, self.judge.paths
+        if deadline is None:
+            return full
+
+        def within_time(seconds_a_path: float, spare_roads: int) -> Effort:
+            left = (deadline - time.perf_counter()) / (len(assessments) + spare_roads)
+            return full.reduced_to(max(int(left / seconds_a_path) // 100 * 100, least))
+
+        cautious = within_time(_WITH_COMPARISONS * self.judge.seconds_a_road / least, 1)
+        if cautious.paths in (full.paths, least):
+            return cautious
+        # Small valuations overstate what a path costs, on a GPU many times over. So time a real one.
+        slowest = max(assessments, key=lambda each: sum(len(herd.share) for herd in each.herds))
+        piece, start = (problem_of(slowest), cautious), time.perf_counter()
+        self.valuer.operate([piece], self.seed, self.progress, _STAGE)
+        return within_time((time.perf_counter() - start) / cautious.paths, 1)
 
     def _nothing_feasible(self, roads: Generation) -> InputError:
         nearest = roads.violation.argmin()

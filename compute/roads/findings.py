@@ -41,6 +41,8 @@ class Snapshot:
 class RoadSearch:
     """Distinct `roads`, best first, and the `baselines` "straight" and "least_cost", fully valued.
 
+    The baseline "own" is the scenario's road with its mitigation, unless that is the straight one.
+
     `front` runs from the fewest deaths to the highest value. `surrogate_error` is the root mean
     square error of the operating value, relative to the best, on the last 40 roads that the
     surrogate predicted before it saw them.
@@ -83,10 +85,10 @@ class RoadSearch:
         return search_layers(self)
 
     def save(self, path: FilePath) -> None:
-        """Write `layers` as a GeoPackage."""
-        from ecoleeway.compute.roads.geopackage import write_layers
+        """Write `layers` as a GeoPackage, with the map of risk."""
+        from ecoleeway.compute.roads.geopackage import write_package
 
-        write_layers(self.layers(), self.roads[0].scenario, path)
+        write_package(self.layers(), self.roads[0], self.roads[0].scenario, path)
 
     def __repr__(self) -> str:
         return f"RoadSearch(roads={self.roads}, baselines={self.baselines})"

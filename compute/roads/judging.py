@@ -1,5 +1,6 @@
 """Measuring candidate roads, and valuing a few of them on the search's common paths."""
 
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
@@ -24,8 +25,10 @@ class Judge:
         self._seed = seed + 2**64
         effort = full_effort(site.scenario).reduced_to(site.scenario.settings["search_paths"])
         self._effort = replace(effort, comparisons=False)
-        self.axes = len(site.scenario.species) + 1
+        # With a study area, the risk to the animals in it no longer tells the deaths.
+        self.axes = 1 + len(site.scenario.species) + bool(site.scenario.study_area)
         self.last_failure = ""
+        self.paths, self.seconds_a_road = self._effort.paths, 0.0
 
     def measure(self, genes: np.ndarray, report: Callable[[], None]) -> Generation:
         roads = Generation.unassessed(genes, self.axes)
@@ -39,14 +42,14 @@ class Judge:
         return roads
 
     def _measure_one(self, roads: Generation, index: int) -> None:
-        road = Road(roads.genes[index])
-        built = self._site.builder.build(road)
+        built = self._site.builder.build(Road(roads.genes[index]))
         if built.breaches:
             roads.violation[index] = built.violation
             return
-        assessment = self._site.assess_built(road, built)
-        roads.cost[index] = assessment.construction_cost
-        roads.features[index] = assessment.unit_profit, *assessment.risk_by_species
+        roads.cost[index], profit, estimate = self._site.estimate(built)
+        tolls = estimate.tolls
+        features = profit, *(toll.risk for toll in tolls), sum(toll.deaths for toll in tolls)
+        roads.features[index] = features[: self.axes]
         steps = np.arange(OUTLINE_POINTS) * (len(built.vertices) - 1) // (OUTLINE_POINTS - 1)
         roads.outline[index] = built.vertices[steps]
         if not np.isfinite(roads.cost[index] + roads.features[index].sum()):
@@ -57,7 +60,7 @@ class Judge:
         self, roads: Generation, rows: Iterable[int], report: Callable[[], None]
     ) -> list[int]:
         """Put the full model's outcomes in `roads`. Return the rows for which that worked."""
-        assessed = {}
+        assessed, start = {}, time.perf_counter()
         for index in rows:
             report()
             try:
@@ -68,6 +71,8 @@ class Judge:
         progress = Progress(lambda *_: report())
         results = self._valuer.operate(pieces, self._seed, progress, "Valuing roads")
         valued = []
+        if pieces:
+            self.seconds_a_road = (time.perf_counter() - start) / len(pieces)
         for index, result in zip(assessed, results, strict=True):
             if isinstance(result, Exception):
                 self._fail(roads, index, result)

@@ -76,7 +76,7 @@ class Router:
         self._penalty = 1 + _OBSTACLE_PENALTY * blocked + _MARGIN_PENALTY * margin
         density = np.zeros(NODATA + 1)
         density[:3] = sum(species.density for species in site.scenario.species)
-        self.animals = self._coarsen(density[site.habitat] / (density.max() or 1))
+        self.animals = self._coarsen(density[site.habitat.classes] / (density.max() or 1))
 
         nodes, edges = np.arange(heights.size).reshape(self.shape), []
         for down, across in _STEPS:
@@ -136,7 +136,7 @@ def search_bounds(site: Site, ends: np.ndarray) -> np.ndarray:
     scenario = site.scenario
     low, high = np.reshape(scenario.landscape.grid.bounds, (2, 2))
     wanted = scenario.settings["edge_margin"] * max(kind.move_range for kind in scenario.species)
-    margin = np.minimum(wanted, (high - low) / 6) * site.patchwork.areas.any()
+    margin = np.minimum(wanted, (high - low) / 6) * site.movement.patchwork.areas.any()
     return np.array([np.minimum(low + margin, ends.min(0)), np.maximum(high - margin, ends.max(0))])
 
 

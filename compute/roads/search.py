@@ -1,13 +1,16 @@
 """The genetic search for the best roads between two ends.
 
-Every candidate is built and assessed exactly. Its operating value comes from a surrogate, which
-each generation refits from a few full valuations.
+Every candidate is built, and its first year's toll is worked out. Its operating value comes from
+a surrogate, which each generation refits from a few full valuations.
 """
 
+import math
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 
 import numpy as np
 
@@ -21,7 +24,7 @@ from ecoleeway.compute.roads.checkpoint import (
     load_checkpoint,
     save_checkpoint,
 )
-from ecoleeway.compute.roads.finalists import Finals
+from ecoleeway.compute.roads.finalists import Entrant, Finals, seconds_for_finals
 from ecoleeway.compute.roads.findings import RoadSearch, Snapshot
 from ecoleeway.compute.roads.generation import Generation
 from ecoleeway.compute.roads.judging import Judge
@@ -36,6 +39,11 @@ from ecoleeway.models.roads.scenario import RoadScenario
 _EARLY_GENERATIONS, _REFIT_ROADS = 3, 10
 _MOST_RANDOM_ROUTES = 40
 _SHORTEST_SPAN = 100.0
+_OFF_THE_LINE = 0.01  # Metres.
+_REVALUED = (
+    "The checkpoint was made with published movement. Its roads were valued anew with the "
+    'corrected, balanced model. To go on as before, set movement = "published".'
+)
 
 
 class Search:
@@ -65,27 +73,45 @@ class Search:
         self._bounds = routes.search_bounds(self.site, self.ends)
         self._valuer = Valuer(workers or ThisMachine(), device)
         self._judge = Judge(self.site, self._valuer, seed)
-        self._checkpoint, self._seconds = checkpoint, 0.0
+        self._checkpoint, self._seconds, self._own_mitigation = checkpoint, 0.0, scenario.mitigation
+        self._notes: list[str] = []
+        self._has_published_values = False
         nobody = Generation.unassessed(np.empty((0, self._points, 2)), self._judge.axes)
         self.state = SearchState(nobody, Surrogate.untrained(self._judge.axes))
         if checkpoint is not None:
             check_destination(checkpoint)
             self._identity = identify(scenario, self.ends, seed)
-            self.state = load_checkpoint(checkpoint, self._identity) or self.state
+            if Path(checkpoint).exists():
+                published = identify(scenario.as_published(), self.ends, seed)
+                self.state, found = load_checkpoint(checkpoint, (self._identity, published))
+                self._has_published_values = found != self._identity
 
     def run(
         self,
         progress: Progress,
         on_generation: Callable[[Snapshot], object] | None = None,
         stop: threading.Event | None = None,
-        time_limit: float | None = None,
+        deadline: float | None = None,
+        leave_time_to_finish: bool = False,
     ) -> None:
-        """Breed until the last generation, `stop` or `time_limit` seconds, but at least once."""
+        """Breed until the last generation, `stop` or the `deadline`, but at least once.
+
+        The deadline is a time of `time.perf_counter`.
+        """
         self._valuer.load_solver(self.site.scenario, progress)
         start, generations = clock(progress), self._settings["generations"]
+        allowed = math.inf if deadline is None else deadline - time.perf_counter()
+        began, a_generation = time.perf_counter(), 0.0
         try:
+            if self._has_published_values:
+                self._revalue(partial(progress.report, 0, "Valuing the checkpoint's roads anew"))
             while self.state.generation < generations:
-                late = time_limit is not None and clock(progress) - start >= time_limit
+                now, needed = time.perf_counter(), 0.0
+                if leave_time_to_finish:
+                    # If the finals would take most of the time, they get fewer paths instead.
+                    least, full = seconds_for_finals(self.site, self._judge)
+                    needed = a_generation + max(least, min(full, allowed / 2))
+                late = now - began + needed >= allowed
                 if self.state.generation and (late or (stop is not None and stop.is_set())):
                     break
                 done = self.state.generation / generations
@@ -94,12 +120,19 @@ class Search:
                     save_checkpoint(self._checkpoint, self._identity, self.state)
                 if on_generation is not None:
                     on_generation(self.snapshot())
+                a_generation = time.perf_counter() - now
         finally:
             self._seconds += clock(progress) - start
 
     @property
-    def baseline_roads(self) -> dict[str, Road]:
-        return {"straight": Road(self.ends), "least_cost": Road(self._least_cost)}
+    def baseline_roads(self) -> dict[str, Entrant]:
+        roads = {"straight": Entrant(Road(self.ends)), "least_cost": Entrant(Road(self._least_cost))}
+        own, (dx, dy) = self.site.scenario.road, self.ends[1] - self.ends[0]
+        assert own is not None
+        aside = (own.points - self.ends[0]) @ (-dy, dx) / math.hypot(dx, dy)
+        if self._own_mitigation or own.heights is not None or np.abs(aside).max() > _OFF_THE_LINE:
+            roads["own"] = Entrant(own, self._own_mitigation)
+        return roads
 
     def snapshot(self) -> Snapshot:
         state, roads = self.state, self.state.roads
@@ -109,17 +142,24 @@ class Search:
             state.surrogate.error, roads.candidates(leaders), roads.candidates(roads.front()),
         )  # fmt: skip
 
-    def finish(self, progress: Progress, preview: bool = False) -> RoadSearch:
-        """Value the best roads so far, and the baselines, with the full model."""
-        if not self.state.generation:
-            self.run(progress, time_limit=0)
+    def finish(
+        self, progress: Progress, preview: bool = False, deadline: float | None = None
+    ) -> RoadSearch:
+        """Value the best roads so far, and the baselines, on as many paths as `deadline` allows."""
+        if not self.state.generation or self._has_published_values:
+            self.run(progress, deadline=0)
         start, state = clock(progress), self.state
-        finals = Finals(self.site, self._judge, self._valuer, self._seed, progress)
+        finals = Finals(self.site, self._judge, self._valuer, self._seed, progress, deadline)
         roads, compared, front, surrogate = finals.hold(
             state, self.baseline_roads, self._distinct, preview
         )
         used = self._valuer.device_used
-        notes = [*self.site.notes, *roads[0].notes, *filter(None, [used.note])]
+        notes = [*self.site.notes, *self._notes, *roads[0].notes, *filter(None, [used.note])]
+        if not preview and roads[0].paths < self._settings["paths"]:
+            notes.append(
+                f"To keep the time limit, the roads were valued on {roads[0].paths:,} paths and "
+                f"not {self._settings['paths']:,}."
+            )
         for name, baseline in compared.items():
             problems = " ".join(baseline.assessment.built.problems)
             notes += [f"The {name} baseline is not feasible. {problems}"] * bool(problems)
@@ -141,20 +181,31 @@ class Search:
         genes = self._children(random) if state.generation else self._founders(random, report)
         children = self._judge.measure(np.clip(genes, *self._bounds), report)
         roads = state.roads.joined(children)
-        surrogate = self._estimate(roads, report)
+        surrogate = self._estimate(roads, state.surrogate, report)
         failures = np.isinf(roads.violation).sum() - np.isinf(state.roads.violation).sum()
         return SearchState(
             roads.survivors(self._settings["population"], self._distinct), surrogate,
             state.generation + 1, state.candidates + len(genes), state.failures + int(failures),
         )  # fmt: skip
 
+    def _revalue(self, report: Callable[[], None]) -> None:
+        """Keep the roads' lines, and nothing that was learned about them."""
+        roads = self._judge.measure(self.state.roads.genes, report)
+        surrogate = Surrogate.untrained(self._judge.axes)
+        for _ in range(_EARLY_GENERATIONS):
+            surrogate = self._estimate(roads, surrogate, report)
+        survivors = roads.survivors(self._settings["population"], self._distinct)
+        self.state = replace(self.state, roads=survivors, surrogate=surrogate)
+        self._has_published_values, self._notes = False, [_REVALUED]
+
     def _children(self, random: np.random.Generator) -> np.ndarray:
         parents, age = self.state.roads, self.state.generation / self._settings["generations"]
         return breed(parents.genes, parents.standing, self._settings["population"], age, random)
 
-    def _estimate(self, roads: Generation, report: Callable[[], None]) -> Surrogate:
+    def _estimate(
+        self, roads: Generation, surrogate: Surrogate, report: Callable[[], None]
+    ) -> Surrogate:
         """Value a few roads, refit the surrogate, and put its estimates in `roads`."""
-        surrogate, generation = self.state.surrogate, self.state.generation
         feasible = np.flatnonzero(roads.violation == 0)
         if not len(feasible):
             return surrogate
@@ -163,7 +214,7 @@ class Search:
         # Only roads that might survive are worth learning from. Untrained, those are the cheapest.
         pool = roads.by_value()[: max(_REFIT_ROADS, len(feasible) // 2)]
         thorough = trained < _EARLY_GENERATIONS * _REFIT_ROADS or surrogate.error_has_grown
-        best_first = [0] if thorough or generation % 2 else []
+        best_first = [0] if thorough or self.state.generation % 2 else []
         chosen = surrogate.well_spread(
             roads.features[pool], _REFIT_ROADS if thorough else 1, best_first
         )

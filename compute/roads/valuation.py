@@ -1,6 +1,6 @@
 """A road's full valuation, and the result that users get."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,6 +18,7 @@ from ecoleeway.models.files import FilePath
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Mitigation, Road
 from ecoleeway.models.roads.scenario import RoadScenario
+from ecoleeway.models.roads.settings import MOVEMENTS
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -25,13 +26,37 @@ if TYPE_CHECKING:
 _PREVIEW_PATHS = 4800
 # Fewer paths where there are many moves, so that a preview takes about as long everywhere.
 _PREVIEW_MOVES, _FEWEST_PREVIEW_PATHS = 3000, 768
+# What a policy on finer grids and more neighbours can add: see benchmarks/road_accuracy.py.
+_POLICY_ERROR = 0.005
+
+
+@dataclass(frozen=True)
+class SpeciesResult:
+    """One species under the learned policy. Its counts of living animals are in the study area.
+
+    `first_year_deaths` and `animals_at_risk` are at full traffic. `floor_binds` is the share of
+    years in which this floor sets the limit on traffic that would pay.
+    """
+
+    animals: float
+    floor: float
+    animals_at_risk: float
+    first_year_deaths: float
+    expected_deaths: float
+    final_population: float
+    chance_below_floor: float
+    chance_of_dying_out: float
+    floor_binds: float
 
 
 @dataclass(frozen=True, eq=False)
 class RoadValue:
     """What a road costs, earns and kills. Money is in dollars, discounted to year 0.
 
-    The public parts are the numbers, `notes`, `to_dict`, `layers` and `save`.
+    `numerical_error` is the share by which deaths and the operating value may move when the
+    numerical settings are refined. Published movement has no such bound, and gives None.
+
+    The public parts are the numbers, `movement`, `species`, `notes`, `to_dict`, `layers` and `save`.
     """
 
     length_m: float
@@ -50,6 +75,10 @@ class RoadValue:
     seed: int
     device: str
     seconds: float
+    movement: str
+    numerical_error: float | None
+    first_year_deaths: float
+    species: dict[str, SpeciesResult]
     notes: tuple[str, ...]
     assessment: Assessment
     operation: Operation
@@ -67,18 +96,14 @@ class RoadValue:
             "chance_below_floor",
         )
         return numbers | {
+            "numerical_error": self.numerical_error,
             "costs": assessment.costs,
             "cut_m3": built.cut_volume,
             "fill_m3": built.fill_volume,
             "steepest_grade": float(np.abs(built.grade).max()),
             "lowest_speed": float(built.speed.min()),
             "unit_profit": assessment.unit_profit,
-            "species": {
-                herd.species.name: {
-                    "animals": float(herd.start.sum()), "floor": herd.floor, "animals_at_risk": risk
-                }
-                for herd, risk in zip(assessment.herds, assessment.risk_by_species, strict=True)
-            },
+            "species": {name: asdict(result) for name, result in self.species.items()},
             "rules": {
                 name: {key: getattr(outcome, key) for key in compared}
                 for name, outcome in self.operation.outcomes.items()
@@ -97,10 +122,10 @@ class RoadValue:
         return road_layers(self)
 
     def save(self, path: FilePath) -> None:
-        """Write `layers` as a GeoPackage."""
-        from ecoleeway.compute.roads.geopackage import write_layers
+        """Write `layers` as a GeoPackage, with the map of risk."""
+        from ecoleeway.compute.roads.geopackage import write_package
 
-        write_layers(self.layers(), self.scenario, path)
+        write_package(self.layers(), self, self.scenario, path)
 
     @property
     def scenario(self) -> RoadScenario:
@@ -109,11 +134,7 @@ class RoadValue:
         return replace(self.assessment.site.scenario, road=road, mitigation=mitigation)
 
     def policy_map(self, year: int, species: int = 0) -> PolicyMap:
-        herd = self.assessment.herds[species]
-        deaths = [herd.first_year_deaths(flow).sum() for flow in self.operation.flows]
-        return self.operation.policy_map(
-            year, species, [d / (herd.start.sum() or 1) for d in deaths]
-        )
+        return self.operation.policy_map(year, species, self.assessment.herds[species].risks)
 
     def __repr__(self) -> str:
         return (
@@ -127,7 +148,8 @@ def full_effort(scenario: RoadScenario) -> Effort:
 
 
 def preview_effort(assessment: Assessment) -> Effort:
-    share = min(1, _PREVIEW_MOVES / max(assessment.transitions, 1))
+    moves = sum(len(herd.share) for herd in assessment.herds)
+    share = min(1, _PREVIEW_MOVES / max(moves, 1))
     paths = max(int(share * _PREVIEW_PATHS), _FEWEST_PREVIEW_PATHS)
     return full_effort(assessment.site.scenario).reduced_to(paths)
 
@@ -150,7 +172,7 @@ def operate_on(
     start = clock(progress)
     refuse_if_too_large(
         effort.paths, "paths", partial(bytes_needed, problem), device,
-        or_else="fewer years or a larger block_size",
+        or_else="fewer years",
     )  # fmt: skip
     operation = operate(problem, effort, seed, backend_for(device), progress)
     return Operated(operation, device, clock(progress) - start)
@@ -167,17 +189,24 @@ def value_operated(
     assessment: Assessment, effort: Effort, seed: int, operated: Operated
 ) -> RoadValue:
     site, (operation, device, seconds) = assessment.site, operated
-    learned, built = operation.learned, assessment.built
+    learned, built, encounter = operation.learned, assessment.built, assessment.encounter
     closed = why_closed(site.scenario, operation)
+    error = _POLICY_ERROR + max(herd.error for herd in assessment.herds)
+    species = {
+        herd.species.name: SpeciesResult(
+            herd.animals, herd.floor, float(toll.risk), float(toll.deaths), *fate
+        )
+        for herd, toll, fate in zip(assessment.herds, encounter.tolls, learned.species, strict=True)
+    }
     return RoadValue(
         length_m=built.length,
         construction_cost=assessment.construction_cost,
         operating_value=learned.value,
         operating_value_se=learned.value_se,
         net_value=learned.value - assessment.construction_cost,
-        patches=len(assessment.patches),
-        transitions=assessment.transitions,
-        crossings=assessment.crossing_count,
+        patches=len(encounter.patches),
+        transitions=encounter.transitions,
+        crossings=sum(int(links.crossings.sum()) for links in encounter.links),
         animals_at_risk=assessment.animals_at_risk,
         expected_deaths=learned.deaths,
         chance_below_floor=learned.chance_below_floor,
@@ -186,6 +215,10 @@ def value_operated(
         seed=seed,
         device=device.kind,
         seconds=seconds,
+        movement=site.scenario.settings["movement"],
+        numerical_error=None if site.scenario.is_published else float(error),
+        first_year_deaths=assessment.deaths,
+        species=species,
         notes=tuple(filter(None, [*site.notes, *built.problems, closed, device.note])),
         assessment=assessment,
         operation=operation,
@@ -197,7 +230,9 @@ def why_closed(scenario: RoadScenario, operation: Operation) -> str:
     if operation.learned.levels.any():
         return ""
     if operation.outcomes["no floor"].value > 0:
-        why = "any traffic would break the population floor. Lower that, or move the road"
+        fates = zip(scenario.species, operation.learned.species, strict=True)
+        names = " and ".join(one.name for one, fate in fates if fate.floor_binds)
+        why = f"any traffic would break the {names} population floor. Lower that, or move the road"
     elif scenario.benefit == "ore":
         why = "no trip pays. Raise ore_price, or shorten the road"
     else:
@@ -241,7 +276,8 @@ def compile_kernels(device_kind: str, species: int = 1, levels: int = 3) -> None
     """Compile or load every kernel, by valuing a tiny problem."""
     backend = backend_for(Device(device_kind))
     settings = {"years": 2, "block_size": 5100, "flow_levels": levels, "floor": [0.9] * species}
-    site = Site(load_scenario("koala", settings))
-    assessment = site.assess(Road.through([(0, 0), (4000, 5000)]), Mitigation(), backend)
-    effort = Effort(paths=2, queries=4, comparisons=False)
+    road, effort = Road.through([(0, 0), (4000, 5000)]), Effort(2, queries=4, comparisons=False)
+    for movement in MOVEMENTS:
+        site = Site(load_scenario("koala", settings | {"movement": movement}))
+        assessment = site.assess(road, Mitigation(), backend)
     operate(problem_of(assessment), effort, 0, backend, Progress())

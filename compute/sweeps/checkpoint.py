@@ -7,6 +7,7 @@ ever added, so a crash can spoil at most the last, and that run is done again.
 import hashlib
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +23,12 @@ _REMEDY = "Delete it to start afresh, or name another file."
 class Checkpoint:
     """`results` holds the finished runs by their number. The file is made with the first one."""
 
-    def __init__(self, path: FilePath, facts: object) -> None:
-        """`facts` is all that the runs depend on."""
+    def __init__(self, path: FilePath, sweeps: Sequence[object]) -> None:
+        """Each of `sweeps` is all that some runs depend on. A new file is for the first."""
         self._path = Path(path)
-        self._identity = hashlib.sha256(json.dumps(facts, default=str).encode()).hexdigest()
+        texts = (json.dumps(facts, default=str) for facts in sweeps)
+        self._identities = [hashlib.sha256(text.encode()).hexdigest() for text in texts]
+        self.matched = 0  # Which of the sweeps the file is for.
         self.results: dict[int, dict[str, Any]] = {}
         self.version = __version__  # Of the Ecoleeway that began the sweep.
         if not self._path.exists():
@@ -43,7 +46,7 @@ class Checkpoint:
         if not self._path.exists():
             heading = {"format": FORMAT, "kind": _KIND, "version": __version__}
             with replacing(self._path) as draft:
-                draft.write_text(json.dumps(heading | {"sweep": self._identity}), "utf-8")
+                draft.write_text(json.dumps(heading | {"sweep": self._identities[0]}), "utf-8")
         try:
             with self._path.open("ab") as file:
                 # The line break comes first, to part this line from one that was cut short.
@@ -58,11 +61,12 @@ class Checkpoint:
             raise InputError(f"{self._path} is damaged, or is not a sweep's checkpoint. {_REMEDY}")
         refuse_newer(self._path, heading["format"], FORMAT)
         self.version = str(heading.get("version"))
-        if heading.get("sweep") != self._identity:
+        if heading.get("sweep") not in self._identities:
             raise InputError(
                 f"{self._path} is the checkpoint of a different sweep: its scenario, data, "
                 f"settings, values or seed are not these. {_REMEDY}"
             )
+        self.matched = self._identities.index(heading["sweep"])
 
 
 def _parsed(line: bytes) -> dict[str, Any]:

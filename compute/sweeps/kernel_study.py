@@ -53,6 +53,9 @@ class KernelStudy:
     def facts(self) -> object:
         return [self.document, self.options]
 
+    def as_first_released(self) -> None:
+        return None
+
     def check(self, changes: Changes) -> None:
         scenario, options = self._changed(changes)
         if self._axes is not None or self._at:

@@ -109,6 +109,8 @@ def _as_row(run: Mapping[str, Any], varied: Mapping[str, Any]) -> dict[str, Any]
     for key, value in {**best, **run}.items():
         if not isinstance(value, list | dict):
             row[key] = value
+    if isinstance(species := (best or run).get("species"), dict):
+        row |= {f"{key} ({name})": x for name, own in species.items() for key, x in own.items()}
     if best:
         row |= {f"{name}_net_value": road["net_value"] for name, road in run["baselines"].items()}
     return row | {"notes": " ".join(run.get("notes", ()))}

@@ -1,5 +1,6 @@
 """A sweep's runs on a road scenario: each values its road, or searches for the best."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from ecoleeway.compute.devices import choose_device, surviving_gpu_faults
 from ecoleeway.compute.progress import Progress
-from ecoleeway.compute.roads.checkpoint import identify
+from ecoleeway.compute.roads.checkpoint import identify, settings_that_count
 from ecoleeway.compute.roads.inputs import SEED, load_usable
 from ecoleeway.compute.roads.valuation import value_scenario
 from ecoleeway.compute.sweeps.values import Changes
@@ -36,7 +37,9 @@ class RoadStudy:
         refuse_unknown("option for a road scenario", options, OPTIONS)
         inputs: Any = dict(options)
         self._searches, self._seed = bool(inputs.pop("search", False)), SEED.check(seed)
-        self._first = load_usable(source, {**settings, **_settings_in(first)}, inputs)
+        changes = {key: value for key, value in _settings_in(first).items() if key != "movement"}
+        self._first = load_usable(source, {**settings, **changes}, inputs)
+        self._chose_movement = "movement" in {*settings, *first}
 
     @property
     def quantities(self) -> Mapping[str, Quantity]:
@@ -53,7 +56,18 @@ class RoadStudy:
     def facts(self) -> object:
         """Files count by their content, so a sweep may go on after they have moved."""
         described = {key: value for key, value in self.document.items() if key != "landscape"}
+        described["settings"] = settings_that_count(self._first)
         return [identify(self._first, np.empty(0), self._seed), described, self.options]
+
+    def as_first_released(self) -> "tuple[RoadStudy, str] | None":
+        if self._chose_movement or self._first.is_published:
+            return None
+        earlier = copy.copy(self)
+        earlier._first = self._first.as_published()
+        return earlier, (
+            "The checkpoint was made with published movement, so every run uses that. Delete it to "
+            "sweep with the corrected, balanced model."
+        )
 
     def check(self, changes: Changes) -> None:
         scenario, _ = self._changed(changes)
@@ -73,7 +87,8 @@ class RoadStudy:
 
     def _changed(self, changes: Changes) -> tuple[RoadScenario, int]:
         seed = SEED.check(changes.get("seed", self._seed))
-        return self._first.with_settings(_settings_in(changes)), seed
+        scenario = self._first.with_settings(_settings_in(changes))
+        return scenario.as_published() if changes.get("movement") == "published" else scenario, seed
 
 
 def _settings_in(changes: Changes) -> Changes:

@@ -34,6 +34,9 @@ class Study(Protocol):
     def facts(self) -> object:
         """All that the results depend on, besides the varied values."""
 
+    def as_first_released(self) -> "tuple[Study, str] | None":
+        """The study that the same call once meant, if another, and a note that says so."""
+
     def check(self, changes: Changes) -> None:
         """Refuse values that are wrong, without computing."""
 
@@ -67,10 +70,14 @@ def run_sweep(
     for changes in runs:
         progress.report(0, "Checking the values")
         study.check(changes)
-    kept = None
+    kept, notes = None, []
     if checkpoint is not None:
         check_destination(checkpoint)
-        kept = Checkpoint(checkpoint, [study.facts(), varied])
+        earlier = study.as_first_released()
+        accepted = [study, earlier[0]] if earlier else [study]
+        kept = Checkpoint(checkpoint, [[each.facts(), varied] for each in accepted])
+        if earlier and kept.matched:
+            study, notes = earlier[0], [earlier[1]]
     results = dict(kept.results) if kept else {}
     left = [number for number in range(len(runs)) if number not in results]
     resumed, began = len(runs) - len(left), time.perf_counter()
@@ -88,7 +95,7 @@ def run_sweep(
 
     finished = [changes | results[number] | changes for number, changes in enumerate(runs)]
     failed = [number for number in left if ERROR in results[number]]
-    notes = [f"{resumed:,} of {len(runs):,} runs were read from {checkpoint}."] * bool(resumed)
+    notes[:0] = [f"{resumed:,} of {len(runs):,} runs were read from {checkpoint}."] * bool(resumed)
     if kept and kept.version != __version__:
         notes.append(f"The sweep was begun by Ecoleeway {kept.version}, whose results may differ.")
     if failed:

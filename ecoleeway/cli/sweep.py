@@ -61,7 +61,7 @@ def sweep(
     road: roads.RoadFile = None,
     start: roads.End = None, end: roads.End = None, no_go: roads.NoGo = None,
     terrain_crs: roads.Crs = None, cover_crs: roads.Crs = None, road_crs: roads.Crs = None,
-    height_unit: roads.HeightUnit = None,
+    height_unit: roads.HeightUnit = None, study_area: roads.StudyArea = None,
 ) -> None:  # fmt: skip
     """Find a kernel, or value a road, for every combination of some settings."""
     from ecoleeway import sweeping

@@ -74,7 +74,7 @@ class Fleet:
             tonnes = mean("load") / 2
             self._benefit = (-tonnes * settings["extraction_cost"], 0.0, tonnes)
         else:
-            length, speed = 1000 * settings["existing_road"], settings["design_speed"]
+            length, speed = 1000 * settings["existing_road"], settings["existing_speed"]
             self._benefit = (*self.trip(length, np.zeros(1), np.array([speed])), 0.0)
 
     def trip(self, step: float, grade: np.ndarray, speed: np.ndarray) -> tuple[float, float]:

@@ -260,12 +260,12 @@ def project_heights(
     return grid, projected, crs
 
 
-def cells_touched(areas: tuple[Area, ...], grid: Grid) -> np.ndarray:
-    """Whether any of the areas touches each cell."""
+def cells_in(areas: tuple[Area, ...], grid: Grid, *, touched: bool) -> np.ndarray:
+    """Whether any of the areas holds each cell's centre, or so much as touches the cell."""
     closed = ([[*ring.tolist(), ring[0].tolist()] for ring in area] for area in areas)
     shapes = [{"type": "Polygon", "coordinates": rings} for rings in closed]
     shape = grid.rows, grid.columns
     burnt = rasterize(
-        shapes, shape, transform=grid_transform(grid), all_touched=True, dtype="uint8"
+        shapes, shape, transform=grid_transform(grid), all_touched=touched, dtype="uint8"
     )
     return burnt > 0

@@ -10,14 +10,13 @@ import numpy as np
 
 from ecoleeway.models.errors import InputError, refuse_unknown
 from ecoleeway.models.files import FilePath, read_text
-from ecoleeway.models.quantity import resolve_settings
 from ecoleeway.models.roads.habitat import check_classes, parse_classes
 from ecoleeway.models.roads.landscape import Landscape
 from ecoleeway.models.roads.money import BENEFITS
 from ecoleeway.models.roads.road import Area, Mitigation, Road, area_within, number_rows
 from ecoleeway.models.roads.samples import SAMPLE_CLASSES
 from ecoleeway.models.roads.scenario import RoadScenario
-from ecoleeway.models.roads.settings import QUANTITIES
+from ecoleeway.models.roads.settings import FOLLOWERS, resolve
 from ecoleeway.models.roads.sources import Sources
 from ecoleeway.models.roads.species import read_species
 from ecoleeway.models.scenario import (
@@ -30,12 +29,18 @@ from ecoleeway.models.scenario import (
 
 _KEYS = {
     "format": int, "kind": str, "title": str, "benefit": str, "species": list, "crs": str,
-    "landscape": dict, "classes": dict, "road": dict, "no_go": list, "settings": dict,
+    "landscape": dict, "classes": dict, "road": dict, "no_go": list, "study_area": list,
+    "settings": dict, "published": dict,
 }  # fmt: skip
 _LANDSCAPE_KEYS = {field.name: str for field in fields(Sources)} | {"seed": int, "max_cells": int}
 _ROAD_KEYS = {"points": list, "file": str, "crs": str, "fences": list, "crossings": list}
-_NO_GO_KEYS = {"points": list, "holes": list, "file": str, "crs": str}
+_AREAS = "no_go", "study_area"
+_AREA_KEYS = {"points": list, "holes": list, "file": str, "crs": str}
 _KIND_NAMES = {int: "a whole number", str: "text in quotes", list: "a list", dict: "a table"}
+MOVEMENT_UNSTATED = (
+    "This scenario does not state its movement, so it is valued with the corrected, balanced model. "
+    'Figures from Ecoleeway 0.1 differ: movement = "published" gives those.'
+)
 
 
 class Inputs(TypedDict, total=False):
@@ -51,6 +56,7 @@ class Inputs(TypedDict, total=False):
     start: Sequence[float] | None
     end: Sequence[float] | None
     no_go: FilePath | None
+    study_area: FilePath | None
     terrain_crs: str | None
     cover_crs: str | None
     road_crs: str | None
@@ -75,33 +81,38 @@ def load_scenario(
         document.get("landscape", {}), _LANDSCAPE_KEYS | {"classes": str}, "[landscape]"
     )
     document["road"] = _checked(document.get("road", {}), _ROAD_KEYS, "[road]")
-    document["no_go"] = [_checked(a, _NO_GO_KEYS, "[[no_go]]") for a in document.get("no_go", [])]
+    for key in _AREAS:
+        document[key] = [_checked(area, _AREA_KEYS, f"[[{key}]]") for area in document.get(key, [])]
     folder = Path() if isinstance(source, Mapping) else Path(source).parent
     _locate_files(document, Path(confined_to or folder).resolve(), confined_to is not None)
     given = {key: value for key, value in inputs.items() if value is not None}
     _substitute(document, given)
 
     refuse_unknown("benefit", [benefit := document.get("benefit", "shortcut")], BENEFITS)
-    resolved = resolve_settings(
-        QUANTITIES.values(), {**document.get("settings", {}), **(settings or {})}
-    )
     names = tuple(map(str, document.get("species", ())))
-    if len(set(names)) < len(names):
-        raise InputError("Two species have the same name. Rename one.")
+    stated = {**document.get("settings", {}), **(settings or {})}
+    when_published = {k: v for k, v in document.get("published", {}).items() if k not in (settings or {})}
+    resolve(stated | when_published, len(names))
+    notes = [MOVEMENT_UNSTATED] * ("movement" not in stated)
+    if stated.get("movement") == "published" and when_published:
+        stated |= when_published
+        changes = ", ".join(f"{key} = {value}" for key, value in when_published.items())
+        notes.append(f"Under published movement, this scenario sets {changes}.")
+    resolved = resolve(stated, len(names))
     read_species(names, resolved)
     classes = _read_classes(document)
     sources = Sources(**document["landscape"])
-    landscape, notes = sources.load(), list[str]()
+    landscape = sources.load()
     road = _read_road(document, landscape, notes)
     if "start" in given or "end" in given:
         road = _between_ends(road, given, landscape)
         document["road"] = {}
     mitigation = Mitigation.at(*(document["road"].get(key, ()) for key in ("fences", "crossings")))
-    no_go = _read_no_go(document, landscape, notes)
+    no_go, study_area = (_read_areas(document, key, landscape, notes) for key in _AREAS)
     title = document.get("title", "A road")
     return RoadScenario(
         title, benefit, names, resolved, sources, landscape, classes, road, mitigation, no_go,
-        tuple(notes),
+        study_area, tuple(notes), FOLLOWERS.difference(stated), when_published,
     )  # fmt: skip
 
 
@@ -117,7 +128,7 @@ def _checked(table: Any, kinds: Mapping[str, type], where: str) -> Document:
 
 def _locate_files(document: Document, folder: Path, confined: bool) -> None:
     places = [(document["landscape"], key) for key in ("terrain", "cover", "classes")]
-    places += [(table, "file") for table in (document["road"], *document["no_go"])]
+    places += [(document["road"], "file"), *((area, "file") for k in _AREAS for area in document[k])]
     for table, key in places:
         if key in table:
             path = folder / table[key].replace("\0", "")
@@ -139,7 +150,8 @@ def _substitute(document: Document, given: Mapping[str, Any]) -> None:
     if "terrain" in given and landscape.pop("sample", None):
         landscape.pop("seed", None)
         document.pop("crs", None)
-        document.update(title=title_on_own_terrain(document.get("title", "")), road={}, no_go=[])
+        title = title_on_own_terrain(document.get("title", ""))
+        document.update(title=title, road={}, no_go=[], study_area=[])
     if "cover" in given and "cover" not in landscape:
         document.pop("classes", None)
     replaced = {"terrain": ("terrain_crs", "height_unit"), "cover": ("cover_crs",)}
@@ -166,6 +178,8 @@ def _substitute(document: Document, given: Mapping[str, Any]) -> None:
         document["road"]["crs"] = str(given["road_crs"])
     if "no_go" in given:
         document["no_go"].append({"file": str(given["no_go"])})
+    if "study_area" in given:
+        document["study_area"] = [{"file": str(given["study_area"])}]
 
 
 def _read_classes(document: Document) -> dict[int, str]:
@@ -220,9 +234,11 @@ def _between_ends(road: Road | None, given: Mapping[str, Any], landscape: Landsc
     return Road.through(ends)
 
 
-def _read_no_go(document: Document, landscape: Landscape, notes: list[str]) -> tuple[Area, ...]:
+def _read_areas(
+    document: Document, key: str, landscape: Landscape, notes: list[str]
+) -> tuple[Area, ...]:
     areas: list[Area] = []
-    for table in document["no_go"]:
+    for table in document[key]:
         if "file" in table:
             from ecoleeway.models.roads.vectors import read_areas
 

@@ -76,9 +76,9 @@ class Mitigation:
 
 def area_within(*rings: Any) -> Area:
     """A polygon from its outer ring and any holes."""
-    area = tuple(number_rows(ring, "A no-go area", (2,), "[[x, y], ...]") for ring in rings)
+    area = tuple(number_rows(ring, "An area", (2,), "[[x, y], ...]") for ring in rings)
     if min(map(len, area)) < 3:
-        raise InputError("A no-go area needs at least three corners.")
+        raise InputError("An area needs at least three corners.")
     return area
 
 

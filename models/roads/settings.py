@@ -1,12 +1,16 @@
 """Every setting of a road scenario, with its unit, bounds and source."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from ecoleeway.models.quantity import Quantity
+from ecoleeway.models.errors import refuse_unknown
+from ecoleeway.models.quantity import Quantity, resolve_settings
 
 MAX_SPECIES = 4
 MAX_FLOW_LEVELS = 5
+MOVEMENTS = ("balanced", "published")
 
 _published = partial(Quantity, source="N. Davey, TransportOptimiser (2019)")
 _paper = partial(Quantity, source="Davey, Dunstall and Halgamuge")
@@ -35,7 +39,8 @@ def _habitat(name: str, density: float, preference: float) -> tuple[Quantity, ..
         _published(f"{name}_density", density, f"Animals in {name} habitat", "per km²",
                    "How many animals this habitat can carry.", 0, 1e6),
         _published(f"{name}_preference", preference, f"Preference for {name} habitat", "",
-                   "The logarithm of how strongly it draws a moving animal.", -20, 20),
+                   "The logarithm of how strongly it draws a moving animal. Counts only under "
+                   "published movement.", -20, 20),
     )
 
 
@@ -63,11 +68,12 @@ SPECIES = tuple(replace(quantity, allows_list=True) for quantity in (
                "Traffic that would take the population below this is forbidden.",
                0, 1, (0.5, 1, 0.01)),
     _published("growth", 0.014, "Population growth", "per year",
-               "The growth rate of a small population, at the start and in the long run.",
-               0, 1, (0, 0.1, 0.001)),
+               "The growth rate of a small population, at the start and in the long run. Below 0, "
+               "the population declines at this rate whatever its size.",
+               -0.9, 1, (-0.05, 0.1, 0.001)),
     _published("move_range", 794, "Typical move", "m",
                "The mean distance moved in a year, 2/λ. No move is over 1.5 times as long.",
-               10, 1e5, (400, 2000, 2)),
+               10, 1e5, (100, 2000, 2)),
     Quantity("start_share", 1, "Starting population", "of capacity",
              "How full the habitat is before the road is built.", 0.01, 2, (0.2, 1.2, 0.05)),
     *_habitat("primary", 172.8, 0),
@@ -76,9 +82,17 @@ SPECIES = tuple(replace(quantity, allows_list=True) for quantity in (
     _published("animal_length", 0.7, "Animal length", "m", "Nose to tail.", 0, 10),
     _published("crossing_speed", 2.78, "Crossing speed", "m/s",
                "How fast an animal crosses the road.", 0.001, 30),
+    Quantity("exposure", 0.75, "Crossings in operating hours", "of all crossings",
+             "The share of crossings made while the road carries traffic. Unless set, it is the "
+             "share of the year in which it does, or 1 under published movement.",
+             0, 1, (0, 1, 0.01)),
+    Quantity("turnover", 0, "Births and deaths", "per animal and year",
+             "Above 0, births, deaths and road kills are whole animals drawn by chance, and a "
+             "small herd can die out.", 0, 2, (0, 1, 0.01)),
     *_process("growth", "Growth", 0.015, 0.02, 0.1, 0.1),
     _published("patch_noise", 0.5, "Growth differences between patches", "",
-               "The standard deviation of a patch's growth rate, relative to the mean.", 0, 3),
+               "The standard deviation of the growth rate over a square one typical move wide, "
+               "relative to the mean.", 0, 3),
 ))
 
 MONEY = (
@@ -101,6 +115,9 @@ MONEY = (
              "The cost of mining a tonne. Counts only on an ore road.", 0, 1e6, (15, 40, 0.25)),
     _published("existing_road", 15, "Existing road", "km",
                "The level road whose use a shortcut saves.", 0, 1e4, (5, 40, 0.5)),
+    Quantity("existing_speed", 100, "Speed on the existing road", "km/h",
+             "How fast the road that a shortcut saves is driven. Under published movement it is "
+             "the design speed, unless set.", 10, 130, (30, 120, 5)),
     Quantity("loaded_fuel", 1.3, "Fuel when loaded", "times that when empty",
              "Loaded vehicles go from the road's start to its end.", 0.1, 10),
 )
@@ -166,13 +183,18 @@ NUMERICAL = (
     _numerical("neighbours", 0, "Neighbours", "",
                "The points in each local regression. 0 derives it from the number of paths.",
                0, 1_000_000, whole=True),
-    _numerical("queries", 1600, "Regression queries", "",
-               "About how many grid points hold each year's regression.", 4, 40_000, whole=True),
+    _numerical("queries", 400, "Regression queries", "",
+               "About how many grid points hold each year's regression. Unless set, it is 1,600 "
+               "with several species or under published movement.", 4, 40_000, whole=True),
+    _numerical("habitat_detail", 1, "Habitat detail", "",
+               "Higher values follow more moves, on a finer mesh and in more bands. Counts only "
+               "under balanced movement.", 1, 16, whole=True),
     _numerical("block_size", 0, "Block size", "m",
-               "The greatest side of the blocks that bound patches. 0 takes the typical move.",
-               0, 1e6),
+               "The greatest side of the blocks that bound patches. 0 takes the typical move. "
+               "Under balanced movement, patches are only drawn.", 0, 1e6),
     _numerical("smallest_patch", 0.1, "Smallest patch", "of a block",
-               "Smaller patches join the largest on their side of the road in their block.", 0, 1),
+               "Smaller patches join the largest on their side of the road in their block. Counts "
+               "only under published movement.", 0, 1),
 )
 
 SEARCH = (
@@ -202,3 +224,25 @@ GROUPS = {
     "Search": SEARCH,
 }
 QUANTITIES = {quantity.name: quantity for group in GROUPS.values() for quantity in group}
+# Unless these are given, they follow other settings.
+FOLLOWERS = frozenset(("exposure", "existing_speed", "queries"))
+_HOURS_A_YEAR = 8760
+
+
+def resolve(given: Mapping[str, Any], named_species: int) -> dict[str, Any]:
+    """The movement, and every quantity's checked value."""
+    refuse_unknown("setting", given, ["movement", *QUANTITIES])
+    numbers = dict(given)
+    refuse_unknown("movement", [movement := numbers.pop("movement", "balanced")], MOVEMENTS)
+    settings = resolve_settings(QUANTITIES.values(), numbers)
+    followed: dict[str, float] = {"exposure": min(settings["operating_hours"] / _HOURS_A_YEAR, 1)}
+    if movement == "published":
+        followed = {"exposure": 1.0, "existing_speed": settings["design_speed"]}
+    if movement == "published" or count_species(settings, named_species) > 1:
+        followed["queries"] = 1600
+    return {"movement": movement} | settings | {k: v for k, v in followed.items() if k not in given}
+
+
+def count_species(settings: Mapping[str, Any], named: int) -> int:
+    """One for each name, or for each entry of the settings that are lists."""
+    return max(named, *(len(value) for value in settings.values() if isinstance(value, tuple)), 1)

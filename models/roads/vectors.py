@@ -48,7 +48,7 @@ def read_areas(
     layers = _read_parts(path, "Polygon", stated_crs, landscape, notes)
     polygons = [polygon for parts in layers.values() for polygon in parts]
     if not polygons:
-        raise InputError(f"{name} holds no polygon. A no-go area must be a polygon.")
+        raise InputError(f"{name} holds no polygon. An area must be a polygon.")
     near = shapely.intersects(shapely.envelope(polygons), shapely.box(*landscape.grid.bounds))
     if not near.any():
         raise InputError(

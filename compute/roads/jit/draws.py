@@ -87,17 +87,21 @@ def tabulate(processes: Sequence[Process]) -> Processes:
 def simulate_process(
     index: int, path: Any, seat: Any, processes: Processes, seed: int, series: Any
 ) -> None:
-    """Fill one process's rows of `series`, which has a row for each process and year."""
+    """Fill one process's rows of `series`, which has a row for each process and year.
+
+    A process keeps the sign of its mean.
+    """
     years = series.shape[0] // processes.terms.shape[0]
-    mean, reversion = processes.terms[index, 0], processes.terms[index, 2]
+    mean, reversion = abs(processes.terms[index, 0]), processes.terms[index, 2]
+    sign = np.float32(-1) if processes.terms[index, 0] < 0 else np.float32(1)
     jump_chance = processes.terms[index, 3]
     key = draw(path_key(seed, path), index)
     level = uniform(mean, path)
     for year in range(years):
-        store(series, index * years + year, path, level)
+        store(series, index * years + year, path, sign * level)
         shock_rank = as_float(draw(key, 3 * year) >> (32 - _QUANTILE_BITS))
         jump_rank = as_float(draw(key, 3 * year + 1) >> (32 - _QUANTILE_BITS))
         jumps = as_fraction(draw(key, 3 * year + 2)) < jump_chance
-        change = look_up(processes.shocks, index, shock_rank)
-        change += where(jumps, look_up(processes.jumps, index, jump_rank), 0)
+        change = look_up(processes.shocks, index, shock_rank, 0)
+        change += where(jumps, look_up(processes.jumps, index, jump_rank, 0), 0)
         level = greater(level + reversion * (mean - level) + level * change, _LOWEST_SHARE * mean)

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import (
     intrinsic,
     lower_builtin,
@@ -131,6 +132,7 @@ def _extreme(sign: str) -> Callable[..., Any]:
 for _name in ("add", "sub", "mul"):
     _define_binary(getattr(operator, _name), _arithmetic(_name))
     _define_binary(getattr(operator, f"i{_name}"), _arithmetic(_name))
+_define_binary(operator.truediv, ir.IRBuilder.fdiv)
 for _name, _emit in {"xor": "xor", "and_": "and_", "rshift": "lshr"}.items():
     _define_binary(getattr(operator, _name), getattr(ir.IRBuilder, _emit))
 for _name, _sign in {"lt": "<", "gt": ">", "ge": ">=", "eq": "=="}.items():
@@ -164,9 +166,12 @@ def store(table: Any, row: Any, at: Any, value: Any) -> None:
 
 
 @_scalar_form
-def look_up(table: Any, row: Any, column: Any) -> Any:
-    """Each lane's own entry of a row. `column` is a whole number held as a float."""
-    return table[np.uintp(row), np.uint32(column)]
+def look_up(table: Any, row: Any, column: Any, offset: Any) -> Any:
+    """Each lane's own entry of a row, `offset` after `column`: a whole number held as a float.
+
+    Look-ups that differ only in their offset share the work of taking `column` apart.
+    """
+    return table[np.uintp(row), np.uintp(np.uint32(column) + offset)]
 
 
 @_scalar_form
@@ -193,6 +198,17 @@ def as_float(integer: Any) -> Any:
 @_scalar_form
 def whole_part(value: Any) -> Any:
     return np.float32(math.floor(value))
+
+
+@_scalar_form
+def root(value: Any) -> Any:
+    return np.float32(math.sqrt(value))
+
+
+@_scalar_form
+def any_lane(condition: Any) -> Any:
+    """Only for skipping work: on a GPU, each thread answers for itself."""
+    return condition
 
 
 @_scalar_form
@@ -241,9 +257,9 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
-@_define(look_up, _FLOATS, (types.Array, types.Integer, _Vector))
+@_define(look_up, _FLOATS, (types.Array, types.Integer, _Vector, types.Integer))
 def _look_up(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    row = _row_start(context, builder, signature, values)
+    row = builder.gep(_row_start(context, builder, signature, values), [values[3]])
     columns = builder.fptosi(values[2], ir.VectorType(_INT, LANES))
     found = ir.VectorType(_FLOAT, LANES)(None)
     for lane in map(_INT, range(LANES)):
@@ -276,6 +292,19 @@ def _as_float(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @_define(whole_part, _FLOATS, (_Vector,))
 def _whole_part(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.sitofp(builder.fptosi(values[0], ir.VectorType(_INT, LANES)), values[0].type)
+
+
+@_define(root, _FLOATS, (_Vector,))
+def _root(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    shape = ir.FunctionType(values[0].type, [values[0].type])
+    function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.sqrt.v{LANES}f32")
+    return builder.call(function, values)
+
+
+@_define(any_lane, types.boolean, (_Vector,))
+def _any_lane(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    bits = builder.bitcast(values[0], ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
 @_define(where, _FLOATS, (_Vector, types.Type, types.Type))

@@ -11,9 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecoleeway.compute.roads.jit.compiling import shared
+from ecoleeway.compute.roads.jit.counts import next_count
 from ecoleeway.compute.roads.jit.draws import as_bell, as_fraction, draw, path_key
 from ecoleeway.compute.roads.jit.lanes import (
     LANES,
+    any_lane,
     first_column,
     greater,
     lesser,
@@ -24,23 +26,27 @@ from ecoleeway.compute.roads.jit.lanes import (
     where,
     whole_part,
 )
-from ecoleeway.models.roads.settings import MAX_FLOW_LEVELS, MAX_SPECIES
+from ecoleeway.models.roads.settings import MAX_SPECIES
 
 # Rows of `work`. The populations follow, twice over: this year's and next year's.
 _STATE = 0
 _FRACTION = _STATE + MAX_SPECIES + 1
 _TOTAL = _FRACTION + MAX_SPECIES + 1
-_DEATHS = _TOTAL + MAX_SPECIES
-_LEVEL = _DEATHS + MAX_FLOW_LEVELS
+_ALLOWED = _TOTAL + MAX_SPECIES
+_LEVEL = _ALLOWED + MAX_SPECIES
 _ANIMALS = _LEVEL + 1
 
 # Rows of the series of prices and growth rates, in units of years. Each species has a growth rate.
 FUEL, ORE, GROWTH = 0, 1, 2
 # Columns of a table of rules.
 LEARNED, TOP_LEVEL, NEEDS_PROFIT, KEEPS_FLOOR = range(4)
-# What each rule comes to on a path.
-VALUE, KILLED, LOWEST_MARGIN = range(3)
-OUTCOMES = 3
+# What each rule comes to on a path, for each species. `HELD_BACK` counts the years in which its
+# floor set the limit on traffic that would have paid.
+KILLED, LOWEST_MARGIN, FINAL, HELD_BACK = range(4)
+OUTCOMES = 4
+# Rows of an ecosystem's tables of patches and of species.
+_START, _CROWDING, _NOISE, _COUNTED = range(4)
+_FLOOR, _TURNOVER = range(2)
 GROUP = 4
 
 # Scratch rows `work` and the path's column `at` there; then this member's number in a team, the
@@ -48,15 +54,18 @@ GROUP = 4
 # 0 leads: it alone decides and keeps the accounts. On the CPU a team has one member.
 Seat = tuple[Any, Any, int, int, Callable[[], None]]
 
-_ZERO, _ONE = np.float32(0), np.float32(1)
+_ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-20)
+# A year's draws are numbered by patch, and from here by species.
+_HERD_DRAWS = 1 << 20
 
 
 class Ecosystem(NamedTuple):
     """Every species' patches in one list, and a sparse matrix of all that is linear in them.
 
     With L flow levels, line p·L of the matrix gives the animals that head for patch p, and line
-    p·L + level those of them that die. After the patches, each species has L lines in the same
-    way: its total, and its deaths at each level.
+    p·L + level those of them that die. A band counts as a patch here. After the patches, each
+    species has 2L lines: the animals that its floor counts, and their deaths at each level; then
+    those that join them from outside the study area, and all its deaths at each level.
 
     Lines are padded to whole groups of entries, whose loads can all be in flight at once. A group's
     sources are packed into one 64-bit number.
@@ -65,9 +74,9 @@ class Ecosystem(NamedTuple):
     line_starts: np.ndarray
     sources: np.ndarray
     weights: np.ndarray
-    patches: np.ndarray  # Rows: starting animals, 1/capacity.
+    patches: np.ndarray  # Rows: starting animals, 1/capacity, noise, the share counted.
     first_patches: np.ndarray  # For each species, and one more.
-    species: np.ndarray  # Rows: floor, patch noise.
+    species: np.ndarray  # Rows: floor, turnover.
     levels: int
 
 
@@ -113,6 +122,44 @@ def _line(ecosystem: Ecosystem, line: int, animals: Any, at: Any) -> Any:
 
 
 @shared
+def _summary_line(ecosystem: Ecosystem, species: int) -> int:
+    return (ecosystem.patches.shape[1] + 2 * species) * ecosystem.levels
+
+
+@shared
+def _deaths(ecosystem: Ecosystem, line: int, level: Any, animals: Any, at: Any) -> Any:
+    """The one of the lines after `line` that is for each path's level."""
+    deaths = uniform(0, at)
+    for option in range(1, ecosystem.levels):
+        chosen = level == np.float32(option)
+        if any_lane(chosen):
+            deaths = where(chosen, _line(ecosystem, line + option, animals, at), deaths)
+    return deaths
+
+
+@shared
+def _draw_herd(
+    ecosystem: Ecosystem, species: int, key: Any, level: Any, now: Any, then: Any, at: Any
+) -> None:
+    """Draw how many of the counted animals there are next year. They keep their expected spread."""
+    line = _summary_line(ecosystem, species)
+    total, grown = _line(ecosystem, line, now, at), _line(ecosystem, line, then, at)
+    incoming = _line(ecosystem, line + ecosystem.levels, now, at)
+    arrived = uniform(0, at)
+    first, stop = ecosystem.first_patches[species], ecosystem.first_patches[species + 1]
+    for patch in range(first, stop):
+        moved = _line(ecosystem, patch * ecosystem.levels, now, at)
+        moved -= _deaths(ecosystem, patch * ecosystem.levels, level, now, at)
+        arrived += greater(moved, _ZERO) * ecosystem.patches[_COUNTED, patch]
+    turnover = ecosystem.species[_TURNOVER, species]
+    count = next_count(draw(key, _HERD_DRAWS + species), total, arrived, incoming, grown, turnover)
+    scale = count / greater(grown, _TINY)
+    for patch in range(first, stop):
+        if ecosystem.patches[_COUNTED, patch] > 0:
+            store(then, patch, at, load(then, patch, at) * scale)
+
+
+@shared
 def _advance(
     ecosystem: Ecosystem, future: Future, year: int, level: Any, path: Any, seat: Seat
 ) -> None:
@@ -127,7 +174,6 @@ def _advance(
     key = draw(path_key(future.seed, path), year)
     for species in range(ecosystem.species.shape[1]):
         growth = load(future.series, (GROWTH + species) * future.years + year, path)
-        spread = growth * ecosystem.species[1, species]
         patch, stop = (
             ecosystem.first_patches[species] + member,
             ecosystem.first_patches[species + 1],
@@ -136,32 +182,34 @@ def _advance(
             line = patch * levels
             arrived = _line(ecosystem, line, now, at)
             if starts[np.uintp(line + 1)] != starts[np.uintp(line + levels)]:
-                for option in range(1, levels):
-                    killed = _line(ecosystem, line + option, now, at)
-                    arrived -= where(level == np.float32(option), killed, _ZERO)
+                arrived -= _deaths(ecosystem, line, level, now, at)
+            spread = growth * ecosystem.patches[_NOISE, np.uintp(patch)]
             rate = growth + spread * as_bell(draw(key, np.int64(patch)))
-            room = _ONE - arrived * ecosystem.patches[1, np.uintp(patch)]
+            room = _ONE - arrived * ecosystem.patches[_CROWDING, np.uintp(patch)]
             store(then, patch, at, greater(arrived + arrived * rate * room, _ZERO))
             patch += members
     meet()
+    for species in range(ecosystem.species.shape[1]):
+        if ecosystem.species[_TURNOVER, species] > 0:
+            if member == 0:
+                _draw_herd(ecosystem, species, key, level, now, then, at)
+            meet()
 
 
 @shared
 def _survey(ecosystem: Ecosystem, future: Future, year: int, path: Any, work: Any, at: Any) -> Any:
-    """Note the year's state, totals and deaths in `work`. Return the highest level allowed."""
+    """Note the year's state, and each species' total and limit, in `work`. Return the highest level."""
     animals, levels = work[_animals_from(ecosystem, year) :], ecosystem.levels
     highest = uniform(levels - 1, at)
-    for option in range(levels):
-        store(work, _DEATHS + option, at, uniform(0, at))
     for species in range(ecosystem.species.shape[1]):
-        line = (ecosystem.patches.shape[1] + species) * levels
+        line, allowed = _summary_line(ecosystem, species), uniform(levels - 1, at)
         adjusted = total = _line(ecosystem, line, animals, at)
         for option in range(1, levels):
-            deaths = _line(ecosystem, line + option, animals, at)
-            store(work, _DEATHS + option, at, load(work, _DEATHS + option, at) + deaths)
-            adjusted = total - deaths
-            forbidden = adjusted < ecosystem.species[0, species]
-            highest = where(forbidden, lesser(highest, np.float32(option - 1)), highest)
+            adjusted = total - _line(ecosystem, line + option, animals, at)
+            forbidden = adjusted < ecosystem.species[_FLOOR, species]
+            allowed = where(forbidden, lesser(allowed, np.float32(option - 1)), allowed)
+        highest = lesser(highest, allowed)
+        store(work, _ALLOWED + species, at, allowed)
         store(work, _TOTAL + species, at, total)
         store(work, _STATE + 1 + species, at, adjusted)
     fixed, per_fuel, per_ore = future.profit
@@ -192,6 +240,8 @@ def _best_level(policy: Policy, future: Future, year: int, highest: Any, work: A
 
     best, best_worth = uniform(0, at), uniform(-np.inf, at)
     for option in range(levels):
+        if not any_lane(highest >= np.float32(max(option, 1))):
+            break
         worth = _payoff(future, np.float32(option), work, at)
         for corner in range(1 << axes):
             weight, offset = uniform(1, at), 0
@@ -199,8 +249,7 @@ def _best_level(policy: Policy, future: Future, year: int, highest: Any, work: A
                 upper, fraction = (corner >> axis) & 1, load(work, _FRACTION + axis, at)
                 weight *= fraction if upper else _ONE - fraction
                 offset = offset * policy.side + upper
-            point = lowest_corner + np.float32(offset)
-            worth += weight * look_up(policy.estimates, year * levels + option, point)
+            worth += weight * look_up(policy.estimates, year * levels + option, lowest_corner, offset)
         worth = where(highest < np.float32(option), best_worth, worth)
         best = where(worth > best_worth, np.float32(option), best)
         best_worth = greater(worth, best_worth)
@@ -211,7 +260,7 @@ def _best_level(policy: Policy, future: Future, year: int, highest: Any, work: A
 def _begin(ecosystem: Ecosystem, seat: Seat) -> None:
     work, at, member, members, meet = seat
     for patch in range(member, ecosystem.patches.shape[1], members):
-        store(work, _ANIMALS + patch, at, uniform(ecosystem.patches[0, patch], at))
+        store(work, _ANIMALS + patch, at, uniform(ecosystem.patches[_START, patch], at))
     meet()
 
 
@@ -278,43 +327,62 @@ def _ruled_level(rule: Any, highest: Any, work: Any, at: Any) -> Any:
 
 
 @shared
+def _tally(
+    ecosystem: Ecosystem, year: int, level: Any, limit: Any, path: Any, seat: Seat, outcomes: Any
+) -> None:
+    """Add a surveyed year to each species' outcomes. Floors held paying traffic to `limit`, if any."""
+    work, at = seat[0], seat[1]
+    animals = work[_animals_from(ecosystem, year) :]
+    for species in range(ecosystem.species.shape[1]):
+        row, total = species * OUTCOMES, load(work, _TOTAL + species, at)
+        killed = _deaths(ecosystem, _summary_line(ecosystem, species) + ecosystem.levels, level, animals, at)
+        margin = total - ecosystem.species[_FLOOR, species]
+        held = where(load(work, _ALLOWED + species, at) == limit, _ONE, _ZERO)
+        if year:
+            killed += load(outcomes, row + KILLED, path)
+            margin = lesser(margin, load(outcomes, row + LOWEST_MARGIN, path))
+            held += load(outcomes, row + HELD_BACK, path)
+        store(outcomes, row + KILLED, path, killed)
+        store(outcomes, row + LOWEST_MARGIN, path, margin)
+        store(outcomes, row + FINAL, path, total)
+        store(outcomes, row + HELD_BACK, path, held)
+
+
+@shared
 def follow(
     rule: int, path: Any, seat: Seat,
     ecosystem: Ecosystem, future: Future, policy: Policy, rules: Any, outcomes: Any, history: Any,
 ) -> None:  # fmt: skip
     """Run a whole life under one of `rules`.
 
-    For as many paths as it has columns, `history` gets a row for each rule, year (with one after
-    the last) and item: the flow level, then each species' total.
+    `outcomes` gets, for each rule, a row for its value and then each species' `OUTCOMES`. For as
+    many paths as it has columns, `history` gets a row for each rule, year (with one after the last)
+    and item: the flow level, then each species' total.
     """
     work, at, member, _members, _meet = seat
     count, recorded = ecosystem.species.shape[1], first_column(path) < history.shape[1]
-    value, killed, margin, discount = uniform(0, at), uniform(0, at), uniform(np.inf, at), _ONE
+    value, discount, first_row = uniform(0, at), _ONE, rule * (1 + count * OUTCOMES)
     _begin(ecosystem, seat)
     for year in range(future.years + 1):
-        level = uniform(0, at)
+        level, limit = uniform(0, at), uniform(-1, at)
         if member == 0:
             highest = _survey(ecosystem, future, year, path, work, at)
-            if year < future.years and rules[rule, LEARNED]:
-                level = _best_level(policy, future, year, highest, work, at)
-            elif year < future.years:
-                level = _ruled_level(rules[rule], highest, work, at)
+            if year < future.years:
+                if rules[rule, LEARNED]:
+                    level = _best_level(policy, future, year, highest, work, at)
+                else:
+                    level = _ruled_level(rules[rule], highest, work, at)
+                forgone = _payoff(future, np.float32(ecosystem.levels - 1) - highest, work, at)
+                limit = where(forgone > _ZERO, highest, limit)
             value += discount * _payoff(future, level, work, at)
             discount *= future.discount
-            for option in range(1, ecosystem.levels):
-                deaths = load(work, _DEATHS + option, at)
-                killed += where(level == np.float32(option), deaths, _ZERO)
-            row = (rule * (future.years + 1) + year) * (count + 1)
+            _tally(ecosystem, year, level, limit, path, seat, outcomes[first_row + 1 :])
             if recorded:
+                row = (rule * (future.years + 1) + year) * (count + 1)
                 store(history, row, path, level)
-            for species in range(count):
-                total = load(work, _TOTAL + species, at)
-                margin = lesser(margin, total - ecosystem.species[0, species])
-                if recorded:
-                    store(history, row + 1 + species, path, total)
+                for species in range(count):
+                    store(history, row + 1 + species, path, load(work, _TOTAL + species, at))
         if year < future.years:
             _advance(ecosystem, future, year, level, path, seat)
     if member == 0:
-        store(outcomes, rule * OUTCOMES + VALUE, path, value)
-        store(outcomes, rule * OUTCOMES + KILLED, path, killed)
-        store(outcomes, rule * OUTCOMES + LOWEST_MARGIN, path, margin)
+        store(outcomes, first_row, path, value)

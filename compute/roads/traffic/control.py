@@ -24,7 +24,7 @@ from ecoleeway.compute.roads.traffic.ecosystem import pack
 from ecoleeway.compute.roads.traffic.operation import Operation, Rule, rules_for, summarise
 from ecoleeway.compute.roads.traffic.regression import Sample
 from ecoleeway.models.roads.money import Economy, UnitProfit
-from ecoleeway.models.roads.species import Herd
+from ecoleeway.compute.roads.habitat.herd import Herd
 
 _RECORDED_PATHS = 2048
 _FRAME_PATHS, _FRAME_TAIL = 2048, 0.002
@@ -40,7 +40,7 @@ class Effort:
 
     paths: int = 50_000
     neighbours: int = 0
-    queries: int = 1600
+    queries: int = 400
     comparisons: bool = True
 
     def reduced_to(self, paths: int) -> "Effort":
@@ -66,8 +66,8 @@ def default_neighbours(states: int) -> int:
 def bytes_needed(problem: Problem, path_count: int) -> int:
     """The fresh paths' prices and outcomes, and one year's populations on the training paths."""
     species, levels = len(problem.herds), len(problem.economy.flows)
-    fresh = (paths.GROWTH + species) * problem.economy.years + 3 * paths.OUTCOMES * (levels + 3)
-    return 4 * path_count * (fresh + species * len(problem.herds[0].start) // levels)
+    fresh = (paths.GROWTH + species) * problem.economy.years + 2 * (1 + species * paths.OUTCOMES) * (levels + 3)
+    return 4 * path_count * (fresh + sum(len(herd.start) for herd in problem.herds) // levels)
 
 
 def operate(
@@ -93,9 +93,10 @@ class _Solver:
         self.rules = rules_for(economy.flows)[: None if effort.comparisons else 1]
         self.seeds = np.random.SeedSequence(seed).generate_state(6).tolist()
 
-        ecosystem = pack(problem.herds, economy.flows)
+        ecosystem = pack(problem.herds, self.levels)
         self.patches = ecosystem.patches.shape[1]
         self.work_per_step = len(ecosystem.weights) + 12 * self.patches + 200
+        self.work_per_step += 1000 * sum(herd.species.turnover > 0 for herd in problem.herds)
         self.ecosystem = backend.put(ecosystem)
         growth = [herd.species.growth for herd in problem.herds]
         self.processes = backend.put(tabulate([economy.fuel, economy.ore, *growth]))
@@ -165,7 +166,7 @@ class _Solver:
         """
         rivals = rules_for(self.problem.economy.flows)[:2]
         outcomes, _ = self._judge(policy, rivals, self.states, self.seeds[4:])
-        learned, myopic = outcomes[:, paths.VALUE].mean(axis=1, dtype=float)
+        learned, myopic = outcomes[:, 0].mean(axis=1, dtype=float)
         if learned >= myopic:
             return policy
         return policy._replace(estimates=self.backend.put(np.zeros(policy.estimates.shape, "f4")))
@@ -175,14 +176,14 @@ class _Solver:
     ) -> tuple[np.ndarray, np.ndarray]:
         backend, rules, count = self.backend, len(judged), _whole_batches(wanted)
         recorded = min(count, _RECORDED_PATHS if self.effort.comparisons else LANES)
-        outcomes = backend.empty(rules * paths.OUTCOMES, count)
+        outcomes = backend.empty(rules * (1 + len(self.problem.herds) * paths.OUTCOMES), count)
         history = backend.empty(rules * (self.years + 1) * self.axes, recorded)
         table = backend.put(np.array([rule[1:] for rule in judged], np.int32))
         future = self._future(count, *seeds)
         arguments = (self.ecosystem, future, policy, table, outcomes, history)
         self._run(paths.follow, rules, count, arguments, self.years)
         return (
-            backend.fetch(outcomes).reshape(rules, paths.OUTCOMES, -1)[..., :wanted],
+            backend.fetch(outcomes).reshape(rules, -1, count)[..., :wanted],
             backend.fetch(history).reshape(rules, self.years + 1, self.axes, -1)[..., :wanted],
         )
 

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 
-from ecoleeway.compute.roads.jit.paths import KILLED, LOWEST_MARGIN, VALUE
+from ecoleeway.compute.roads.jit.paths import FINAL, HELD_BACK, KILLED, LOWEST_MARGIN, OUTCOMES
+
+_MAP_SIDE = 40
 
 
 class Rule(NamedTuple):
@@ -31,6 +34,17 @@ def rules_for(flows: Sequence[float]) -> list[Rule]:
     ]
 
 
+class Fate(NamedTuple):
+    """One species under one rule. `floor_binds` is the share of years in which its floor sets the
+    limit on traffic that would pay. It has died out if under half an animal is left."""
+
+    expected_deaths: float
+    final_population: float
+    chance_below_floor: float
+    chance_of_dying_out: float
+    floor_binds: float
+
+
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """One rule on the fresh paths. `shortfall` is how far its value is below the learned policy's.
@@ -44,6 +58,7 @@ class Outcome:
     shortfall_se: float
     deaths: float
     chance_below_floor: float
+    species: tuple[Fate, ...]
     levels: np.ndarray
     populations: np.ndarray
 
@@ -55,18 +70,31 @@ def summarise(
         spread = values - np.float32(mean := float(values.mean(dtype=float)))
         return mean, math.sqrt(np.square(spread).mean(dtype=float) / (len(values) - 1))
 
-    return {
-        rule.name: Outcome(
-            *mean_and_error(outcomes[index, VALUE]),
-            *mean_and_error(outcomes[0, VALUE] - outcomes[index, VALUE]),
-            deaths=float(outcomes[index, KILLED].mean(dtype=float)),
-            chance_below_floor=int(np.count_nonzero(outcomes[index, LOWEST_MARGIN] < 0))
-            / outcomes.shape[-1],
-            levels=history[index, :-1, 0],
-            populations=history[index, :, 1:].swapaxes(0, 1),
+    def share(marked: np.ndarray) -> float:
+        return int(np.count_nonzero(marked)) / len(marked)
+
+    def outcome(rows: np.ndarray, recorded: np.ndarray) -> Outcome:
+        by_species, years = rows[1:].reshape(-1, OUTCOMES, rows.shape[-1]), len(recorded) - 1
+        below, starts = by_species[:, LOWEST_MARGIN] < 0, recorded[0, 1:, 0]
+        fates = tuple(
+            Fate(
+                float(own[KILLED].mean(dtype=float)), float(own[FINAL].mean(dtype=float)),
+                share(dips), share(own[FINAL] < 0.5) * bool(start >= 0.5),
+                float(own[HELD_BACK].sum()) / years / len(dips),
+            )
+            for own, dips, start in zip(by_species, below, starts, strict=True)
+        )  # fmt: skip
+        return Outcome(
+            *mean_and_error(rows[0]),
+            *mean_and_error(outcomes[0, 0] - rows[0]),
+            deaths=sum(fate.expected_deaths for fate in fates),
+            chance_below_floor=share(below.any(axis=0)),
+            species=fates,
+            levels=recorded[:-1, 0],
+            populations=recorded[:, 1:].swapaxes(0, 1),
         )
-        for index, rule in enumerate(rules)
-    }
+
+    return {rule.name: outcome(outcomes[k], history[k]) for k, rule in enumerate(rules)}
 
 
 class PolicyMap(NamedTuple):
@@ -92,7 +120,7 @@ class Operation:
     def learned(self) -> Outcome:
         return self.outcomes["learned"]
 
-    def policy_map(self, year: int, species: int, risks: Sequence[float]) -> PolicyMap:
+    def policy_map(self, year: int, species: int, risks: np.ndarray) -> PolicyMap:
         """The flows chosen over one year's grid, with other species at the middle of theirs.
 
         `risks` are each species' share killed at each level, which place the floor for the lower
@@ -102,14 +130,15 @@ class Operation:
         low, scale = self.frames[year].T.astype(float)
         span = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
         profit, population = (
-            low[axis] + span[axis] * np.linspace(0, 1, side) for axis in (0, 1 + species)
+            low[axis] + span[axis] * np.linspace(0, 1, _MAP_SIDE) for axis in (0, 1 + species)
         )
         others = [slice(None) if i == species else side // 2 for i in range(len(self.floors))]
         later = self.estimates[(year, slice(None), slice(None), *others)].swapaxes(1, 2)
         for axis, state in ((2, 0), (1, 1 + species)):
-            if not span[state]:
-                later = later.take([0] * side, axis)
-        flows, survival = np.array(self.flows), 1 - np.array(risks)
+            # The paths read the estimates between the nodes in the same way.
+            places = np.linspace(0, (side - 1) * bool(span[state]), _MAP_SIDE)
+            later = make_interp_spline(np.arange(side), later, k=1, axis=axis)(places)
+        flows, survival = np.array(self.flows), 1 - risks
         worth = later + flows[:, None, None] * profit
         forbidden = np.outer(survival / survival[-1], population) < self.floors[species]
         forbidden[0] = False

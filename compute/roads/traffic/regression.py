@@ -16,7 +16,7 @@ import numpy as np
 from ecoleeway.compute.roads.jit.compiling import compiled, compiled_sum, shared
 from ecoleeway.compute.threads import run_on_cores
 
-_LEAF = 32
+_LEAF, _STEPS = 32, 1024
 # A spread below this share of the bandwidth, squared, is rounding noise.
 _FLAT = 1e-9
 
@@ -58,13 +58,9 @@ def solve(moments: Any, axes: int, bandwidth2: float, estimates: Any, query: int
 
 def fit_on_cpu(sample: Sample, queries: np.ndarray, estimates: np.ndarray, count: int) -> None:
     """Fill the first `count` columns of `estimates`."""
-    points = (sample.points - sample.frame[:, :1]) * sample.frame[:, 1:]
-    order = _tile(points)
-    points, values = points.take(order, axis=1), sample.values.take(order, axis=1)
-    firsts = np.arange(0, len(order), _LEAF)
-    lows, highs = (extreme.reduceat(points, firsts, axis=1) for extreme in (np.minimum, np.maximum))
-    leaves = _Leaves(points, values, lows, highs)
-    neighbours = min(sample.neighbours, len(order))
+    points = np.ascontiguousarray((sample.points - sample.frame[:, :1]) * sample.frame[:, 1:])
+    leaves = _Leaves(*_tile(points, np.ascontiguousarray(sample.values)))
+    neighbours = min(sample.neighbours, points.shape[1])
     run_on_cores(_fit_queries, 0, count, leaves, neighbours, queries, estimates, grain=8)
 
 
@@ -77,16 +73,39 @@ class _Leaves(NamedTuple):
     highs: np.ndarray
 
 
-def _tile(points: np.ndarray) -> np.ndarray:
-    """An order that cuts the points into slabs along each axis in turn (sort-tile-recursive)."""
+@compiled
+def _tile(points: Any, values: Any) -> tuple[Any, Any, Any, Any]:
+    """Cut the points into slabs along each axis in turn (sort-tile-recursive), by counting sorts."""
     axes, count = points.shape
     slabs = math.ceil((count / _LEAF) ** (1 / axes))
-    order = np.argsort(points[0])
-    for axis in range(1, axes):
-        slab = np.arange(count) // (_LEAF * slabs ** (axes - axis))
-        along = points[axis, order].astype(float)
-        order = order[np.argsort(along + slab * (np.ptp(along) + 1))]
-    return order
+    order, spare = np.arange(count), np.empty(count, np.intp)
+    steps, places = np.empty(count, np.uint16), np.empty(_STEPS + 1, np.intp)
+    for axis in range(axes):
+        for point in range(count):
+            along = points[axis, point] * _STEPS
+            steps[point] = int(min(along, _STEPS - 1)) if along > 0 else 0
+        size = _LEAF * slabs ** (axes - axis)
+        for first in range(0, count, size):
+            places[:] = 0
+            for point in order[first : first + size]:
+                places[steps[point] + 1] += 1
+            for step in range(_STEPS):
+                places[step + 1] += places[step]
+            for point in order[first : first + size]:
+                spare[first + places[steps[point]]] = point
+                places[steps[point]] += 1
+        order, spare = spare, order
+    tiled, outputs = np.empty_like(points), np.empty_like(values)
+    lows = np.full((axes, -(-count // _LEAF)), np.inf, points.dtype)
+    highs = -lows
+    for place in range(count):
+        for axis in range(axes):
+            tiled[axis, place] = along = points[axis, order[place]]
+            lows[axis, place // _LEAF] = min(lows[axis, place // _LEAF], along)
+            highs[axis, place // _LEAF] = max(highs[axis, place // _LEAF], along)
+        for output in range(len(values)):
+            outputs[output, place] = values[output, order[place]]
+    return tiled, outputs, lows, highs
 
 
 @shared
@@ -160,15 +179,24 @@ def _fit_queries(
     terms, weights = np.empty((1 + axes + outputs, count)), np.empty(count)
     moments = np.empty((1 + axes, len(terms)))
     terms[0] = 1
-    bandwidth2 = np.float32(np.inf)
+    bandwidth2, change = np.float32(np.inf), 0.0
     for query in range(first, last):
         # The last query's neighbours lie within its bandwidth plus the step from it to this one.
         step2 = 0.0
         for axis in range(axes):
             step2 += (queries[axis, query] - queries[axis, max(query - 1, first)]) ** 2
-        limit2 = np.float32(1.0001 * (math.sqrt(bandwidth2) + math.sqrt(step2)) ** 2)
-        candidates = _gather(leaves, queries[:, query], limit2, scratch, found, near)
+        # Most often they lie within much less, if the bandwidth goes on changing as it just did.
+        bandwidth, step = math.sqrt(bandwidth2), math.sqrt(step2)
+        surely = bandwidth + step
+        limit, candidates = min(surely, 1.05 * bandwidth + max(change, -bandwidth / 4) + step / 6), 0
+        for _ in range(3):
+            limit2 = np.float32(1.0001 * limit**2)
+            candidates = _gather(leaves, queries[:, query], limit2, scratch, found, near)
+            if candidates >= neighbours:
+                break
+            limit = surely if limit < surely else math.inf
         bandwidth2 = _kth_smallest(near[:candidates], neighbours)
+        change = math.sqrt(bandwidth2) - bandwidth if query > first else 0.0
         kept = 0
         for index in range(candidates):
             found[np.uintp(kept)], near[np.uintp(kept)] = found[index], near[index]
