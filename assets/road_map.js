@@ -9,7 +9,8 @@ const TOOLS = {
   fence: ["Fence", "Click the road at each end of the fence."],
   crossing: ["Crossing", "Click the road where animals get a safe crossing."],
   no_go: ["No-go area", "Click each corner, then the first corner again."],
-  erase: ["Erase", "Click a bend, fence, crossing or no-go area."],
+  study_area: ["Study area", "Outline the animals that the floor counts: click each corner, then the first again."],
+  erase: ["Erase", "Click a bend, fence, crossing or area."],
 };
 const CLICKS_NEEDED = { fence: 2, crossing: 1, erase: 1 };
 
@@ -250,6 +251,14 @@ export function render({ model, el }) {
     button.onclick = () => chooseTool(name);
     part(".tools").append(button);
   }
+
+  const risk = Object.assign(document.createElement("button"), { className: "risk", textContent: "Risk map" });
+  risk.title = "Where a road would kill most, wherever it is drawn";
+  risk.onclick = () => (model.shows_risk = !model.shows_risk);
+  const showRisk = () => (risk.ariaPressed = String(model.shows_risk));
+  model.on("shows_risk", showRisk);
+  showRisk();
+  frame.append(risk);
 
   function takeHandles() {
     if (held !== null) return;

@@ -70,6 +70,10 @@ class Analyst(ABC):
 
     method: ClassVar[str]  # Its template in ``assets/templates/``.
 
+    def on_equal_terms(self, entries: Sequence[Entry]) -> list[Entry]:
+        """The entries as they may be compared. The first is the baseline."""
+        return list(entries)
+
     @abstractmethod
     def appraise(self, snapshot: Snapshot, progress: Progress) -> Appraisal: ...
 

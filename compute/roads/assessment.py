@@ -105,7 +105,9 @@ class Assessment:
 
     @property
     def animals_at_risk(self) -> float:
-        return float(sum(toll.counted_deaths for toll in self.encounter.tolls) / (self.animals or 1))
+        return float(
+            sum(toll.counted_deaths for toll in self.encounter.tolls) / (self.animals or 1)
+        )
 
     @property
     def animals_crossing(self) -> float:

@@ -3,8 +3,8 @@
 import hashlib
 import json
 import zipfile
-from dataclasses import dataclass
 from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 

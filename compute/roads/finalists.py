@@ -139,7 +139,7 @@ class Finals:
         cautious = within_time(_WITH_COMPARISONS * self.judge.seconds_a_road / least, 1)
         if cautious.paths in (full.paths, least):
             return cautious
-        # Small valuations overstate what a path costs, on a GPU many times over. So time a real one.
+        # Small valuations overstate what a path costs, on a GPU many times over. So time a big one.
         slowest = max(assessments, key=lambda each: sum(len(herd.share) for herd in each.herds))
         piece, start = (problem_of(slowest), cautious), time.perf_counter()
         self.valuer.operate([piece], self.seed, self.progress, _STAGE)

@@ -1,12 +1,12 @@
-"""One lever at a time, on a fixed road: what a higher floor costs, and each lever's effect.
+"""One lever at a time, on a fixed road: what a higher floor costs, and which assumptions matter.
 
 Every valuation uses the same few draws, so that a difference between two is not sampling noise.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,23 @@ from ecoleeway.compute.devices import choose_device
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.assessment import Site
 from ecoleeway.compute.roads.valuation import operate_on, preview_effort, problem_of
+from ecoleeway.models.roads.habitat import LIVED_IN
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import QUANTITIES
 
-SWING = 0.1
+SWING = 0.25
+_GROUPED: dict[str, tuple[str, ...]] = {
+    "Loss that the floor allows": ("floor",),
+    "Animals per km²": tuple(f"{name}_density" for name in LIVED_IN),
+}
+_WEIGHED = (
+    *("growth", "move_range", "crossing_speed", "exposure", "turnover"),
+    *("traffic", "discount_rate", "land_cost", "fuel_price"),
+)
+_PRICES = {
+    "shortcut": ("existing_road", "existing_speed"),
+    "ore": ("ore_price", "ore_volatility", "extraction_cost"),
+}
 _HIGHER_FLOORS = 5
 
 
@@ -41,23 +54,31 @@ def higher_floors(
     return list(zip(levels, _worths(variants, seed, progress, "Raising the floor"), strict=True))
 
 
-def swings(
-    scenario: RoadScenario, names: Iterable[str], seed: int, progress: Progress
-) -> dict[str, tuple[Worth, Worth]]:
-    """The change with each setting `SWING` lower and higher, within its bounds."""
-    # Patches stay as they are: cutting them anew would swamp the effect of a longer move.
-    size = scenario.settings["block_size"] or min(one.move_range for one in scenario.species)
-    names, fixed = list(names), scenario.with_settings({"block_size": size})
-    variants = [_scaled(fixed, name, 1 + side * SWING) for name in names for side in (-1, 1)]
-    before, *after = _worths([fixed, *variants], seed, progress, "Weighing the levers")
+def swings(scenario: RoadScenario, seed: int, progress: Progress) -> dict[str, tuple[Worth, Worth]]:
+    """By its label, the change with each main assumption `SWING` lower and higher."""
+    if scenario.is_published:
+        # Patches stay as they are: cutting them anew would swamp the effect of a longer move.
+        size = scenario.settings["block_size"] or min(one.move_range for one in scenario.species)
+        scenario = scenario.with_settings({"block_size": size})
+    single = *_WEIGHED, *_PRICES[scenario.benefit]
+    groups = _GROUPED | {
+        QUANTITIES[name].label: (name,) for name in single if np.any(scenario.settings[name])
+    }
+    variants = [
+        scenario.with_settings({name: _scaled(scenario, name, 1 + side * SWING) for name in names})
+        for names in groups.values()
+        for side in (-1, 1)
+    ]
+    before, *after = _worths([scenario, *variants], seed, progress, "Weighing the assumptions")
     changes = [Worth(one.net_value - before.net_value, one.deaths - before.deaths) for one in after]
-    return {name: (changes[2 * k], changes[2 * k + 1]) for k, name in enumerate(names)}
+    return {label: (changes[2 * k], changes[2 * k + 1]) for k, label in enumerate(groups)}
 
 
-def _scaled(scenario: RoadScenario, name: str, factor: float) -> RoadScenario:
-    quantity = QUANTITIES[name]
-    value = np.clip(np.multiply(scenario.settings[name], factor), quantity.low, quantity.high)
-    return scenario.with_settings({name: value.tolist()})
+def _scaled(scenario: RoadScenario, name: str, factor: float) -> Any:
+    """Within its bounds. For a floor, it is the loss allowed that is scaled."""
+    quantity, value = QUANTITIES[name], np.array(scenario.settings[name])
+    scaled = 1 - (1 - value) * factor if name == "floor" else value * factor
+    return np.clip(scaled, quantity.low, quantity.high).tolist()
 
 
 def _worths(

@@ -126,7 +126,10 @@ class Search:
 
     @property
     def baseline_roads(self) -> dict[str, Entrant]:
-        roads = {"straight": Entrant(Road(self.ends)), "least_cost": Entrant(Road(self._least_cost))}
+        roads = {
+            "straight": Entrant(Road(self.ends)),
+            "least_cost": Entrant(Road(self._least_cost)),
+        }
         own, (dx, dy) = self.site.scenario.road, self.ends[1] - self.ends[0]
         assert own is not None
         aside = (own.points - self.ends[0]) @ (-dy, dx) / math.hypot(dx, dy)

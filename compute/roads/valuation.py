@@ -56,7 +56,7 @@ class RoadValue:
     `numerical_error` is the share by which deaths and the operating value may move when the
     numerical settings are refined. Published movement has no such bound, and gives None.
 
-    The public parts are the numbers, `movement`, `species`, `notes`, `to_dict`, `layers` and `save`.
+    Public are the numbers, `movement`, `species`, `notes`, `to_dict`, `layers` and `save`.
     """
 
     length_m: float

@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import shapely
 from markupsafe import Markup
 
 from ecoleeway.compute.progress import Progress
@@ -14,7 +16,7 @@ from ecoleeway.compute.roads.valuation import RoadValue
 from ecoleeway.dashboard.charts import Picture, axis, plain
 from ecoleeway.dashboard.exhibits import Cell, Drawing, Exhibit, Table, tornado
 from ecoleeway.dashboard.memory import remembered
-from ecoleeway.dashboard.roads import answers, ground_charts, operation_charts, sentences
+from ecoleeway.dashboard.roads import answers, ground_charts, operation_charts, sentences, tables
 from ecoleeway.dashboard.roads.downloads import scenario_file
 from ecoleeway.dashboard.roads.map_layers import OtherRoad, map_layers, other_roads
 from ecoleeway.dashboard.roads.question import Question
@@ -24,15 +26,9 @@ from ecoleeway.dashboard.roads.uploads import Uploads, portable
 from ecoleeway.dashboard.text import joined, tag
 from ecoleeway.dashboard.tool import Analyst, Appraisal, Assumption, Entry, Measure, Snapshot
 from ecoleeway.models.errors import InputError
-from ecoleeway.models.roads.settings import QUANTITIES
 
 _KEY = Markup('<span style="margin-right: 1em"><b style="color: {}">━━</b> {}</span>')
 _MILLION = "$ million", 1e6
-_PRICES = {
-    "shortcut": ("existing_road", "fuel_price", "fuel_volatility"),
-    "ore": ("ore_price", "ore_volatility", "extraction_cost", "fuel_price"),
-}
-_WEIGHED = "growth", "move_range", "traffic", "discount_rate", "land_cost"
 
 
 class RoadAnalyst(Analyst):
@@ -49,9 +45,20 @@ class RoadAnalyst(Analyst):
 
     def _value(self, snapshot: Snapshot, progress: Progress) -> RoadValue:
         question = self._question(snapshot)
-        value = answers.value(question.scenario, question.seed, progress).value
-        assert value is not None
-        return value
+        return answers.full_value(question.scenario, question.seed, progress)
+
+    def on_equal_terms(self, entries: Sequence[Entry]) -> list[Entry]:
+        """All move their animals as the baseline does."""
+        movement, alike = _movement(entries[0]), []
+        for entry in entries:
+            if (own := _movement(entry)) != movement:
+                scenario = {k: v for k, v in entry.snapshot["scenario"].items() if k != "published"}
+                scenario["settings"] = scenario.get("settings", {}) | {"movement": movement}
+                note = f"Pinned with {own} movement, and valued here with {movement}. {entry.note}"
+                snapshot = entry.snapshot | {"scenario": scenario}
+                entry = replace(entry, note=note.strip(), snapshot=snapshot)
+            alike.append(entry)
+        return alike
 
     def appraise(self, snapshot: Snapshot, progress: Progress) -> Appraisal:
         question, value = self._question(snapshot), self._value(snapshot, progress)
@@ -61,25 +68,30 @@ class RoadAnalyst(Analyst):
             return Measure(key, label, getattr(value, key), *rest)
 
         measures = [
-            measure("net_value", "Net value", money, 1, *_MILLION),
-            measure("construction_cost", "Cost to build", money, -1, *_MILLION),
             measure(
                 "expected_deaths", "Deaths over the road's life", "{:,.0f}".format, -1, "animals"
             ),
-            measure("chance_below_floor", "Chance of a dip below its floor", "{:.1%}".format),
-            measure("animals_at_risk", "Animals at risk a year", "{:.2%}".format),
+            measure("net_value", "Net value", money, 1, *_MILLION),
+            measure("construction_cost", "Cost to build", money, -1, *_MILLION),
+            measure("first_year_deaths", "Deaths in year one, at full traffic", sentences.amount),
+            measure("chance_below_floor", "Chance of a dip below a floor", "{:.1%}".format),
             measure("length_m", "Length", sentences.kilometres),
         ]
-        error = (
-            f"Net value is within ± {money(2 * value.operating_value_se)} (two standard errors)."
-        )
+        measures += [
+            Measure(f"species.{name}.{key}", f"{name}: {label.lower()}", getattr(one, key), form)
+            for name, one in value.species.items()
+            for key, label, form in tables.SPECIES_FIGURES
+            if key not in ("animals", "floor")
+        ]
         notes = map(sentences.in_page_words, value.scenario.notes)
         return Appraisal(
             verdict=sentences.lead(found),
             measures=measures,
             checks={"It can be built as drawn": value.feasible},
             assumptions=_assumptions(question, value.assessment),
-            notes=[*sentences.warnings_of(found), *notes, f"{error} {sentences.provenance(found)}"],
+            notes=list(
+                dict.fromkeys([*sentences.warnings_of(found), *notes, sentences.provenance(found)])
+            ),
             scenario=scenario_file(question, progress).decode(),
             command=f"ecoleeway road value {{}} --seed {question.seed}",
         )
@@ -93,6 +105,8 @@ class RoadAnalyst(Analyst):
             Drawing(
                 "The road and the animals' moves", reading, still_map(map_layers(now, now)), data
             ),
+            *_risk_drawing(now),
+            tables.species_table(value),
             *(operation_charts.future_picture(value, None, k) for k in range(len(now.herds))),
             ground_charts.profile_picture(now),
         ]
@@ -157,20 +171,20 @@ class RoadAnalyst(Analyst):
 
     def what_matters(self, snapshot: Snapshot, progress: Progress) -> list[Exhibit]:
         question = self._question(snapshot)
-        names = "floor", *_WEIGHED, *_PRICES[question.scenario.benefit]
         swings = remembered(
             ("swings", _content(question)),
-            lambda: leverage.swings(question.scenario, names, question.seed, progress),
+            lambda: leverage.swings(question.scenario, question.seed, progress),
         )
         reading = (
-            "Each lever is moved alone, as far as its bounds allow. These are quick estimates."
+            "Each assumption is off by a quarter, alone and as far as its bounds allow. These are "
+            "quick estimates, all on the same simulated futures."
         )
         return [
             tornado(
-                f"Which levers matter most for {subject}", reading, along,
+                f"What matters most for {subject}", reading, along,
                 {
-                    QUANTITIES[name].label: (getattr(low, key) / per, getattr(high, key) / per)
-                    for name, (low, high) in swings.items()
+                    label: (getattr(low, key) / per, getattr(high, key) / per)
+                    for label, (low, high) in swings.items()
                 },
                 leverage.SWING,
             )
@@ -179,6 +193,18 @@ class RoadAnalyst(Analyst):
                 ("animals", "deaths", 1, "Change in deaths over the road's life"),
             )
         ]  # fmt: skip
+
+
+def _movement(entry: Entry) -> str:
+    return entry.snapshot["scenario"].get("settings", {}).get("movement", "balanced")
+
+
+def _risk_drawing(road: Assessment) -> list[Drawing]:
+    if road.site.scenario.is_published:
+        return []
+    reading = "Darker land is where a road would kill more, whatever its heading."
+    drawn = still_map(map_layers(road, road, shows_risk=True))
+    return [Drawing("Where a road would kill most", reading, drawn, _lines_of({"Road": road}))]
 
 
 def _content(question: Question) -> str:
@@ -219,6 +245,7 @@ def _assumptions(question: Question, built: Assessment) -> list[Assumption]:
     route = " ".join(f"({x:.0f}, {y:.0f})" for x, y in question.road.points.tolist())
     fences = "; ".join(f"{start:.0f} to {stop:.0f}" for start, stop in measures.fences)
     classes = "; ".join(f"{code}: {name}" for code, name in sorted(scenario.classes.items()))
+    studied = sum(shapely.Polygon(area[0], area[1:]).area for area in scenario.study_area)
     return [
         (
             "Terrain",
@@ -244,6 +271,7 @@ def _assumptions(question: Question, built: Assessment) -> list[Assumption]:
             here,
         ),
         ("No-go areas", str(len(scenario.no_go)), "", here),
+        ("Study area", f"{studied / 1e6:.4g}" if studied else "the whole map", "km²", here),
         *sentences.assumptions(scenario),
         ("Seed", str(question.seed), "", "numerical"),
     ]

@@ -77,3 +77,21 @@ def value(scenario: RoadScenario, seed: int, progress: Progress, preview: bool =
         study.values = {key: kept for key, kept in study.values.items() if key[0] == seed}
         study.values[seed, preview] = valued
     return Findings(study.assessment, valued, preview)
+
+
+def full_value(scenario: RoadScenario, seed: int, progress: Progress) -> RoadValue:
+    valued = value(scenario, seed, progress).value
+    assert valued is not None
+    return valued
+
+
+def under_each_model(scenario: RoadScenario, seed: int, progress: Progress) -> dict[str, RoadValue]:
+    """With the same settings, and then with any that the scenario keeps for the published model."""
+    scenarios = {
+        "Corrected": scenario.with_settings({"movement": "balanced"}),
+        "Published": scenario.with_settings({"movement": "published"}),
+    }
+    if scenario.as_published().settings != scenarios["Published"].settings:
+        own = ", ".join(f"{name} {value}" for name, value in scenario.when_published.items())
+        scenarios[f"Published, with its own {own}"] = scenario.as_published()
+    return {name: full_value(one, seed, progress) for name, one in scenarios.items()}

@@ -22,8 +22,13 @@ from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.scenario import RoadScenario
 
-_EXAMPLES = {"Koala country (made up)": "koala", "Mine road (real terrain)": "mine"}
+_EXAMPLES = {
+    "Koala country (made up)": "koala",
+    "Mine road (real terrain)": "mine",
+    "Forty deer (made up)": "deer",
+}
 _SAMPLE_EXAMPLES = {"hills": "koala", "jacksboro": "mine"}
+_DEER_SEED = 8
 _OWN = {"Your own data": "own"}
 _HEIGHT_UNITS = {"As in the file": "", "Metres": "m", "Feet": "ft", "US survey feet": "us-ft"}
 _SLOT_OF_FACT = {
@@ -123,7 +128,7 @@ class DataPanel:
                 self._road_batch = batches["road"] if "road" in taken else None
             self._show_problems(problems)
             if taken:
-                self._on_load(scenario, bool(taken - {"road", "no_go"}))
+                self._on_load(scenario, bool(taken - {"road", "no_go", "study_area"}))
 
         self._runner.start(Stage(read, show, Urgency.PREVIEW))
 
@@ -154,7 +159,9 @@ class DataPanel:
         try:
             self.examples.param.update(
                 options=_EXAMPLES | (_OWN if self._own else {}),
-                value=_SAMPLE_EXAMPLES.get(sources.sample or "", "own"),
+                value="deer"
+                if sources.seed == _DEER_SEED
+                else _SAMPLE_EXAMPLES.get(sources.sample or "", "own"),
             )
             for fact in ("terrain_crs", "height_unit", "cover_crs"):
                 if getattr(sources, fact) != getattr(before and before.sources, fact, None):

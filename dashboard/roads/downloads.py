@@ -17,26 +17,25 @@ from ecoleeway.dashboard.roads.still_map import still_map
 from ecoleeway.dashboard.roads.uploads import portable
 from ecoleeway.dashboard.spreadsheets import to_csv
 from ecoleeway.models.errors import InputError
-from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.scenario import write_document
 
 
-def _packaged(result: RoadValue | RoadSearch, scenario: RoadScenario) -> bytes:
-    from ecoleeway.compute.roads.geopackage import write_layers  # GeoPandas is slow to import.
+def _packaged(result: RoadValue | RoadSearch, value: RoadValue) -> bytes:
+    from ecoleeway.compute.roads.geopackage import write_package  # GeoPandas is slow to import.
 
-    return written("layers.gpkg", partial(write_layers, result.layers(), portable(scenario)))
+    write = partial(write_package, result.layers(), value, portable(value.scenario))
+    return written("layers.gpkg", write)
 
 
 def geopackage(question: Question, progress: Progress) -> bytes:
-    value = answers.value(question.scenario, question.seed, progress).value
-    assert value is not None
-    return _packaged(value, question.scenario)
+    value = answers.full_value(question.scenario, question.seed, progress)
+    return _packaged(value, value)
 
 
 def search_geopackage(result: RoadSearch | None, _: Progress) -> bytes:
     if result is None:
         raise InputError("Run a search first, and let it value its roads in full.")
-    return _packaged(result, result.roads[0].scenario)
+    return _packaged(result, result.roads[0])
 
 
 def map_page(question: Question, _: Progress) -> bytes:
@@ -63,7 +62,7 @@ def assumptions_table(question: Question, _: Progress) -> bytes:
 
 
 FILES: dict[str, tuple[str, Callable[[Question, Progress], bytes]]] = {
-    "road.gpkg": ("Road, patches and moves (GeoPackage)", geopackage),
+    "road.gpkg": ("Road, patches, moves and risk (GeoPackage)", geopackage),
     "map.html": ("Map, to print (HTML)", map_page),
     "road.toml": ("Scenario, to run again (TOML)", scenario_file),
     "classes.csv": ("Class table (CSV)", class_table),

@@ -8,11 +8,13 @@ from ecoleeway.dashboard.roads.map_view import Stroke
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.models.roads.road import Mitigation
 
+_AREAS = "no_go", "study_area"
+
 
 def apply_stroke(question: Question, shown: Assessment, stroke: Stroke) -> Question:
     """Fences and crossings go to the nearest place on the road that the visitor sees."""
-    if stroke.tool == "no_go":
-        return question.with_no_go(stroke.points)
+    if stroke.tool in _AREAS:
+        return question.with_area(stroke.tool, stroke.points)
     if stroke.tool == "erase":
         return _erase(question, shown, stroke)
     fences, crossings = shown.mitigation.fences, shown.mitigation.crossings
@@ -30,7 +32,7 @@ def _nearest_place(shown: Assessment, point: np.ndarray) -> float:
 
 
 def _erase(question: Question, shown: Assessment, stroke: Stroke) -> Question:
-    """Remove the topmost thing under the click: a crossing, a fence or a no-go area."""
+    """Remove the topmost thing under the click: a crossing, a fence or an area."""
     click, built = shapely.Point(stroke.points[0]), shown.built
     fences, crossings = list(shown.mitigation.fences), list(shown.mitigation.crossings)
     for place in crossings:
@@ -41,8 +43,9 @@ def _erase(question: Question, shown: Assessment, stroke: Stroke) -> Question:
         if click.dwithin(shapely.MultiPoint(built.stretch(*fence)), stroke.reach + built.step):
             fences.remove(fence)
             return question.with_mitigation(Mitigation.at(fences, crossings))
-    areas = question.scenario.no_go
-    for area in reversed(areas):
-        if click.dwithin(shapely.Polygon(area[0], area[1:]), stroke.reach):
-            return question.changed(no_go=tuple(other for other in areas if other is not area))
+    for kind in _AREAS:
+        areas = getattr(question.scenario, kind)
+        for area in reversed(areas):
+            if click.dwithin(shapely.Polygon(area[0], area[1:]), stroke.reach):
+                return question.changed(**{kind: tuple(one for one in areas if one is not area)})
     return question

@@ -91,7 +91,7 @@ def terrain_picture(now: Assessment) -> Picture:
     surface = {
         "type": "surface", "name": "Terrain", "z": heights.astype(np.float32),
         "x": (grid.x[every] - west) / 1000, "y": (grid.y[every] - south) / 1000,
-        "surfacecolor": now.site.habitat[every, every], "cmin": 0, "cmax": NODATA,
+        "surfacecolor": now.site.habitat.classes[every, every], "cmin": 0, "cmax": NODATA,
         "colorscale": [[index / NODATA, colour] for index, colour in enumerate(colours)],
         "showscale": False, "lighting": {"ambient": 0.45, "diffuse": 0.6, "specular": 0.02},
         "lightposition": {"x": -1e4, "y": 1e4, "z": 1e4},

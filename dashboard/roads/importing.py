@@ -27,7 +27,7 @@ class Stated:
 
 
 def _with_terrain(scenario: RoadScenario, path: Path, stated: Stated) -> RoadScenario:
-    """The cover, road and no-go areas stay only where they still fit the new terrain."""
+    """The cover, road and areas stay only where they still fit the new terrain."""
     old, notes = scenario.sources, list[str]()
     sources = Sources(
         terrain=str(path), terrain_crs=stated.terrain_crs, height_unit=stated.height_unit
@@ -45,7 +45,7 @@ def _with_terrain(scenario: RoadScenario, path: Path, stated: Stated) -> RoadSce
         scenario = replace(scenario, title=title_on_own_terrain(scenario.title), classes=classes)
     fits = scenario.road is not None and landscape.grid.contains(scenario.road.points).all()
     if old.sample is not None or before.crs != landscape.crs or not fits:
-        scenario = replace(scenario, road=None, mitigation=Mitigation(), no_go=())
+        scenario = replace(scenario, road=None, mitigation=Mitigation(), no_go=(), study_area=())
     return replace(scenario, reading_notes=tuple(notes))
 
 
@@ -77,6 +77,13 @@ def _with_no_go(scenario: RoadScenario, path: Path, stated: Stated) -> RoadScena
     return replace(scenario, no_go=(*scenario.no_go, *areas), reading_notes=tuple(notes))
 
 
+def _with_study_area(scenario: RoadScenario, path: Path, stated: Stated) -> RoadScenario:
+    from ecoleeway.models.roads.vectors import read_areas
+
+    areas, notes = read_areas(str(path), stated.vector_crs, scenario.landscape)
+    return replace(scenario, study_area=tuple(areas), reading_notes=tuple(notes))
+
+
 def _as_scenario(scenario: RoadScenario, path: Path, stated: Stated) -> RoadScenario:
     return load_scenario(parse_document(read_text(path), path.name), confined_to=path.parent)
 
@@ -106,6 +113,7 @@ SLOTS = {
     "classes": Slot("Class table", (".csv",), (), _with_classes),
     "road": Slot("Road", VECTORS, SIDECARS, _with_road),
     "no_go": Slot("No-go areas", VECTORS, SIDECARS, _with_no_go),
+    "study_area": Slot("Study area", VECTORS, SIDECARS, _with_study_area),
 }
 
 

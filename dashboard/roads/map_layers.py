@@ -12,18 +12,22 @@ from markupsafe import Markup, escape
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from ecoleeway.compute.roads.assessment import Assessment
+from ecoleeway.compute.roads.assessment import Assessment, Site
 from ecoleeway.compute.roads.ground import OBSTACLES
+from ecoleeway.compute.roads.habitat.herd import merged
+from ecoleeway.compute.roads.precision import number_within
 from ecoleeway.dashboard import theme
-from ecoleeway.dashboard.roads.relief import HABITAT_COLOURS, relief_image
+from ecoleeway.dashboard.roads.relief import HABITAT_COLOURS, relief_image, risk_image
 from ecoleeway.dashboard.roads.sentences import amount, kilometres
-from ecoleeway.dashboard.text import joined
+from ecoleeway.dashboard.text import joined, tag
 from ecoleeway.models.roads.habitat import LIVED_IN, classify
 from ecoleeway.models.roads.landscape import Grid, Landscape
+from ecoleeway.models.roads.road import Area
 
 MOVE_COLOUR, HOT_SPOT_COLOUR, FENCE_COLOUR = "#5e2b97", theme.ORANGE, theme.SKY
 _MOST_MOVES, _MOST_PATCHES, _HOT_SPOT_PIECES = 300, 400, 80
 _WIDEST_MOVE, _WIDEST_HOT_SPOT = 5, 26
+_DOT, _DASH = "M11,8h0", "M3,8h16"
 
 
 @dataclass(frozen=True)
@@ -72,80 +76,100 @@ def _stroke(
     return Markup(f'<path d="{path}" fill="{fill}" {look}{extras}/>')
 
 
-def map_layers(now: Assessment, baseline: Assessment) -> MapLayers:
+def map_layers(now: Assessment, baseline: Assessment, shows_risk: bool = False) -> MapLayers:
     """Widths share a scale with the baseline, so that a safer road looks safer."""
     scenario = now.site.scenario
     grid = scenario.landscape.grid
     moved = not np.array_equal(now.road.points, baseline.road.points)
     old_line = _path(to_map(grid, baseline.built.vertices))
     before = _stroke(old_line, theme.INK, 2, "baseline", "The baseline road", dashes="2 6")
-    parts = [
-        before if moved else "",
-        *_hot_spots(now, baseline),
-        *_moves(now, baseline),
-        *_patches(now),
-        *_road(now),
-        *_obstructions(now),
-    ]
+    if shows_risk:
+        land, key = _risk(now.site)
+        blocks, animals = "", []
+    else:
+        land, key = _land(scenario.landscape, tuple(scenario.classes.items())), _habitat_key(now)
+        blocks, animals = (
+            _blocks(now),
+            [*_hot_spots(now, baseline), *_moves(now, baseline), *_patches(now)],
+        )
     return MapLayers(
         extent=(grid.columns * grid.cell, grid.rows * grid.cell),
-        land=_land(scenario.landscape, tuple(scenario.classes.items())),
-        areas=joined([_blocks(now), *_no_go(now)]),
-        road=joined(parts),
-        legend=_legend(now, moved),
+        land=land,
+        areas=joined([blocks, *_areas(now)]),
+        road=joined([before if moved else "", *animals, *_road(now), *_obstructions(now)]),
+        legend=key + _road_key(now, moved),
     )
 
 
 @lru_cache(maxsize=4)
 def _land(landscape: Landscape, classes: tuple[tuple[int, str], ...]) -> Markup:
-    grid, image = landscape.grid, relief_image(landscape, classify(landscape, dict(classes)))
+    return _image(landscape.grid, relief_image(landscape, classify(landscape, dict(classes))))
+
+
+def _image(grid: Grid, image: str) -> Markup:
     element = Markup('<image width="{}" height="{}" preserveAspectRatio="none" href="{}"/>')
     return element.format(grid.columns * grid.cell, grid.rows * grid.cell, image)
 
 
 def _blocks(now: Assessment) -> Markup:
     """The edges that, with the classes and the road, bound the patches."""
-    blocks = now.site.patchwork.blocks
+    blocks = now.site.movement.patchwork.blocks
     downs, acrosses = blocks.row_edges * blocks.grid.cell, blocks.column_edges * blocks.grid.cell
     lines = [f"M0,{down:.0f}H{acrosses[-1]:.0f}" for down in downs[1:-1]]
     lines += [f"M{across:.0f},0V{downs[-1]:.0f}" for across in acrosses[1:-1]]
     return _stroke("".join(lines), "white", 1, opacity=0.55)
 
 
-def _no_go(now: Assessment) -> Iterable[Markup]:
+def _areas(now: Assessment) -> Iterable[Markup]:
     scenario = now.site.scenario
+
+    def outline(rings: Area) -> str:
+        return "".join(_path(to_map(scenario.landscape.grid, ring)) + "Z" for ring in rings)
+
     for rings in scenario.no_go:
-        outline = "".join(_path(to_map(scenario.landscape.grid, ring)) + "Z" for ring in rings)
-        area = _stroke(outline, theme.INK, 2, "no-go", "No-go area", fill="#17242b66")
+        area = _stroke(outline(rings), theme.INK, 2, "no-go", "No-go area", fill="#17242b66")
         yield Markup('<g fill-rule="evenodd">{}</g>').format(area)
+    for rings in scenario.study_area:
+        tip = "The study area, whose animals the floor counts"
+        yield _stroke(outline(rings), theme.BLUE, 3, "study-area", tip, dashes="9 7")
 
 
 def _patches(now: Assessment) -> Iterable[Markup]:
-    patches, grid = now.patches, now.site.scenario.landscape.grid
+    patches, scenario = now.encounter.patches, now.site.scenario
     distances, _ = KDTree(now.built.vertices[::5]).query(patches.centres)
-    animals, centres = np.sum([herd.start for herd in now.herds], 0), to_map(grid, patches.centres)
+    centres = to_map(scenario.landscape.grid, patches.centres)
     shown = np.argsort(distances)[:_MOST_PATCHES]
     if len(patches) > _MOST_PATCHES:
-        shown = shown[distances[shown] <= now.site.reach]
+        shown = shown[distances[shown] <= max(one.reach for one in scenario.species)]
     for patch in shown:
-        areas = patches.areas[patch]
-        tip = (
-            f"A patch of {LIVED_IN[areas.argmax()]} habitat: {areas.sum() / 1e4:,.0f} ha, "
-            f"{amount(animals[patch])} animals"
+        areas, animals = patches.areas[patch], now.encounter.animals_by_patch[:, patch]
+        kinds = (
+            f"{area / 1e4:,.0f} ha {kind}"
+            for kind, area in zip(LIVED_IN, areas, strict=True)
+            if area
         )
+        tip = f"A patch of habitat: {', '.join(kinds)}. Animals: {_by_species(now, animals)}"
         yield _stroke(_path(centres[patch]), "#1d4d33", 5, "patch", tip, opacity=0.75)
 
 
+def _by_species(now: Assessment, numbers: np.ndarray) -> str:
+    named = zip(now.site.scenario.species, numbers.tolist(), strict=True)
+    return ", ".join(f"{number_within(n, n / 10)} {species.name}" for species, n in named)
+
+
 def _moves(now: Assessment, baseline: Assessment) -> Iterable[Markup]:
-    deaths, grid = now.deaths_by_pair, now.site.scenario.landscape.grid
-    most = max(deaths.max(initial=0), baseline.deaths_by_pair.max(initial=0))
-    centres = to_map(grid, now.patches.centres)
-    for pair in np.argsort(deaths)[-_MOST_MOVES:]:
-        if deaths[pair] > 0:
-            ends = centres[[now.pairs.first[pair], now.pairs.second[pair]]]
-            tip = f"Moves between these two patches: {deaths[pair]:.2g} deaths a year"
-            share = deaths[pair] / most
-            width, opacity = 0.7 + _WIDEST_MOVE * share, 0.35 + 0.5 * share
+    (links, by_species), grid = merged(now.encounter.links), now.site.scenario.landscape.grid
+    most = max(one.deaths.max(initial=0) for one in (links, merged(baseline.encounter.links)[0]))
+    centres = to_map(grid, now.encounter.patches.centres)
+    for link in np.argsort(links.deaths)[-_MOST_MOVES:]:
+        if links.deaths[link] > 0:
+            ends = centres[[links.first[link], links.second[link]]]
+            tip = (
+                f"{amount(links.animals[link])} animals a year cross between these patches. "
+                f"Deaths: {_by_species(now, by_species[:, link])}"
+            )
+            share = links.deaths[link] / most
+            width, opacity = 0.7 + _WIDEST_MOVE * share, 0.2 + 0.65 * share**0.5
             yield _stroke(_path(ends), MOVE_COLOUR, width, "move", tip, opacity)
 
 
@@ -224,29 +248,48 @@ def other_roads(grid: Grid, roads: Sequence[OtherRoad], handles: np.ndarray) -> 
     return joined(lines + labels)
 
 
-def _legend(now: Assessment, shows_baseline: bool) -> Markup:
-    dot, dash = "M11,8h0", "M3,8h16"
+def _habitat_key(now: Assessment) -> Markup:
     present = set(now.site.scenario.classes.values()) | {"clear"}
     entries = [
-        (f"{name.capitalize()}{' habitat' * (name == 'primary')}",
-         _stroke("M4,1h14v14h-14Z", theme.MUTED, 0.5, fill=colour))
-        for name, colour in HABITAT_COLOURS.items() if name in present
-    ]  # fmt: skip
+        (f"{name.capitalize()}{' habitat' * (name == 'primary')}", _square(colour))
+        for name, colour in HABITAT_COLOURS.items()
+        if name in present
+    ]
     entries += [
-        ("Patch centre", _stroke(dot, "#1d4d33", 6)),
-        ("Moves across (wider: more deaths)", _stroke(dash, MOVE_COLOUR, 3)),
+        ("Patch centre", _stroke(_DOT, "#1d4d33", 6)),
+        ("Moves across (wider: more deaths)", _stroke(_DASH, MOVE_COLOUR, 3)),
         ("Kill hot spot", _stroke("M7,8h8", HOT_SPOT_COLOUR, 13)),
     ]
-    optional = [
-        (shows_baseline, "Baseline", _stroke(dash, theme.INK, 2, dashes="2 6")),
+    return _key(entries)
+
+
+def _risk(site: Site) -> tuple[Markup, Markup]:
+    """The land's layer, and its key."""
+    if (risk := site.movement.risk_map) is None:
+        return Markup(), tag("span", "There is no risk map under published movement.")
+    image, colours = risk_image(risk)
+    title = tag("span", "Deaths a year for a km of road, at full traffic:")
+    return _image(risk.grid, image), title + _key(
+        (label, _square(c)) for label, c in colours.items()
+    )
+
+
+def _road_key(now: Assessment, shows_baseline: bool) -> Markup:
+    scenario = now.site.scenario
+    entries = [
+        (shows_baseline, "Baseline", _stroke(_DASH, theme.INK, 2, dashes="2 6")),
         (now.mitigation.fences, "Fence", _stroke("M5,8h12", FENCE_COLOUR, 9)),
-        (now.mitigation.crossings, "Crossing", _stroke(dot, theme.BLUE, 14)),
-        (
-            now.site.scenario.no_go,
-            "No-go",
-            _stroke("M4,1h14v14h-14Z", theme.INK, 1, fill="#17242b66"),
-        ),
+        (now.mitigation.crossings, "Crossing", _stroke(_DOT, theme.BLUE, 14)),
+        (scenario.no_go, "No-go", _square("#17242b66")),
+        (scenario.study_area, "Study area", _stroke(_DASH, theme.BLUE, 3, dashes="5 6")),
     ]
-    entries += [(label, swatch) for shown, label, swatch in optional if shown]
+    return _key((label, swatch) for shown, label, swatch in entries if shown)
+
+
+def _square(colour: str) -> Markup:
+    return _stroke("M4,1h14v14h-14Z", theme.MUTED, 0.5, fill=colour)
+
+
+def _key(entries: Iterable[tuple[str, Markup]]) -> Markup:
     entry = Markup('<span><svg viewBox="0 0 22 16">{}</svg>{}</span>')
     return joined(entry.format(swatch, label) for label, swatch in entries)

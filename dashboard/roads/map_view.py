@@ -30,6 +30,7 @@ class RoadMap(JSComponent):
     road = param.String("")
     others = param.String("")
     legend = param.String("")
+    shows_risk = param.Boolean(False)
     handles = param.Dict({"points": [], "dragging": False})
 
     _esm = asset("road_map.js")

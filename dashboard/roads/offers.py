@@ -7,16 +7,27 @@ from typing import Any
 
 import numpy as np
 
+from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.assessment import Site
 from ecoleeway.compute.roads.findings import Candidate, RoadSearch, Snapshot
 from ecoleeway.compute.roads.valuation import RoadValue
+from ecoleeway.dashboard.roads import answers
+from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.uploads import portable
 from ecoleeway.models.quantity import finite_number
 from ecoleeway.models.roads.road import Road
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import SEARCH
 
-BASELINE_NAMES = {"straight": "Straight line", "least_cost": "Least-cost path"}
+BASELINE_NAMES = {
+    "straight": "Straight line",
+    "least_cost": "Least-cost path",
+    "own": "Starting road",
+}
+_VALUED_ANEW = (
+    "These roads were found with published movement. Their figures are quick estimates under the "
+    "corrected model, with which a new search may find better ones."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +57,19 @@ class Offers:
     def everything(self) -> list[Offer]:
         return [*self.best, *self.baselines, *self.front]
 
+    def valued_anew(self, question: Question, progress: Progress) -> "Offers":
+        """For offers that were stored when the published movement was the only one."""
+
+        def anew(offers: list[Offer]) -> list[Offer]:
+            return [quick_offer(one.name, question.with_road(one.road), progress) for one in offers]
+
+        if not self.everything:
+            return self
+        best = sorted(anew(self.best), key=lambda offer: -offer.net_value)
+        ranked = [replace(offer, name=f"Road {k}") for k, offer in enumerate(best, start=1)]
+        terms = search_terms(question.with_road(self.everything[0].road).scenario)
+        return Offers(ranked, anew(self.baselines), anew(self.front), _VALUED_ANEW, terms)
+
     def to_json(self) -> dict[str, Any]:
         def rows(offers: list[Offer]) -> list[list[Any]]:
             return [
@@ -73,6 +97,7 @@ def search_terms(scenario: RoadScenario) -> str:
     """A fingerprint of all that decides which road is best: the ends, but not the road between."""
     assert scenario.road is not None
     document = portable(replace(scenario, road=None)).to_document()
+    document.pop("published", None)
     for quantity in SEARCH:
         del document["settings"][quantity.name]
     ends = (scenario.road.points[[0, -1]].round(2) + 0.0).tolist()
@@ -95,8 +120,10 @@ def _valued(name: str, value: RoadValue) -> Offer:
     return Offer(name, road, value.net_value, value.expected_deaths, value.feasible, line)
 
 
-def baseline_offers(baselines: dict[str, RoadValue]) -> list[Offer]:
-    return [_valued(BASELINE_NAMES[key], value) for key, value in baselines.items()]
+def quick_offer(name: str, question: Question, progress: Progress) -> Offer:
+    value = answers.value(question.scenario, question.seed, progress, preview=True).value
+    assert value is not None
+    return _valued(name, value)
 
 
 def _error_of(error: float | None) -> str:
@@ -127,6 +154,5 @@ def final_offers(result: RoadSearch, site: Site, is_preview: bool) -> Offers:
         basis += f" {result.failures:,} could not be assessed, and were dropped."
     best = [_valued(f"Road {k}", value) for k, value in enumerate(result.roads, start=1)]
     front = _estimates(result.front, "Trade-off {}")
-    return Offers(
-        best, baseline_offers(result.baselines), front, basis, search_terms(site.scenario)
-    )
+    baselines = [_valued(BASELINE_NAMES[key], value) for key, value in result.baselines.items()]
+    return Offers(best, baselines, front, basis, search_terms(site.scenario))

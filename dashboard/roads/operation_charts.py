@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from ecoleeway.compute.roads.precision import known_deaths
 from ecoleeway.compute.roads.valuation import RoadValue
 from ecoleeway.dashboard import theme
 from ecoleeway.dashboard.charts import Picture, Trace, axis
 from ecoleeway.dashboard.roads.ground_charts import band, bars, line
-from ecoleeway.dashboard.roads.sentences import cost_of_the_floor, money, rule_name
+from ecoleeway.dashboard.roads.sentences import cost_of_the_floor, money, rule_name, share
 
 _FLOW_COLOURS = ("#e8edf0", "#b5dcf4", theme.SKY, "#2b93cd", theme.BLUE)
 
@@ -27,18 +28,23 @@ def future_picture(value: RoadValue, baseline: RoadValue | None, species: int) -
             upper.append(_before(baseline.operation.learned.populations[names.index(name)]))
         lower.append(_before(_flows(baseline)))
     traces = upper + [trace | {"yaxis": "y2", "showlegend": False} for trace in lower]
+    own, closed = value.species[name], value.operation.outcomes["fixed 0"].species[species]
     reading = (
-        f"From {animals[0].mean():,.0f} animals to about {animals[-1].mean():,.0f}. "
-        f"{_how_it_is_run(value, floor)}"
+        f"From {own.animals:,.0f} animals to about {own.final_population:,.0f}. "
+        f"{_how_it_is_run(value)}"
     )
-    if value.chance_below_floor >= 0.005:
+    if own.chance_below_floor >= 0.005:
         reading += (
-            f" Even so, {value.chance_below_floor:.0%} of futures dip below a floor; the lowest "
-            f"drawn here is {animals.min():,.0f}."
+            f" In {share(own.chance_below_floor)} of futures the {name} population dips below its "
+            f"floor at some time ({share(closed.chance_below_floor)} with the road closed)."
         )
-        closed = value.operation.outcomes["fixed 0"].populations[species].mean(axis=1)
-        if closed[-1] < 0.995 * closed[0]:
-            reading += f" With the road closed, they would still fall to {closed[-1]:,.0f}."
+    if own.chance_of_dying_out >= 0.005:
+        reading += (
+            f" It dies out in {share(own.chance_of_dying_out)} "
+            f"({share(closed.chance_of_dying_out)} with the road closed)."
+        )
+    if closed.final_population < 0.995 * own.animals:
+        reading += f" With the road closed, it would still fall to {closed.final_population:,.0f}."
     counts = {"hoverformat": ",.0f", "tickformat": ",", "ticklabelstandoff": 4}
     full = value.operation.flows[-1]
     most = max(full, baseline.operation.flows[-1]) if baseline else full
@@ -51,17 +57,17 @@ def future_picture(value: RoadValue, baseline: RoadValue | None, species: int) -
     return Picture(f"The {name} population and the traffic over time", reading, traces, layout)
 
 
-def _how_it_is_run(value: RoadValue, floor: float) -> str:
-    outcomes, flows = value.operation.outcomes, _flows(value)
+def _how_it_is_run(value: RoadValue) -> str:
+    flows = _flows(value)
     is_full = flows == value.operation.flows[-1]
     if is_full.all():
-        return f"The floor of {floor:,.0f} leaves room for full traffic in every year."
-    # These two rules differ in the floor alone.
-    floor_binds = outcomes["myopic"].value < outcomes["no floor"].value
-    cause = f"to keep the floor of {floor:,.0f}" if floor_binds else "when it does not pay"
+        return "No floor stands in the way of full traffic."
+    binding = sorted(value.species.items(), key=lambda item: -item[1].floor_binds)
+    floors = [f"the {name} floor of {one.floor:,.0f}" for name, one in binding if one.floor_binds]
+    cause = f"to keep {' and '.join(floors)}" if floors else "when it does not pay"
     return (
-        f"Traffic is cut {cause}: the road is fully open in {is_full.mean():.0%} of years and "
-        f"closed in {(flows == 0).mean():.0%}."
+        f"Traffic is cut {cause}: the road is fully open in {share(is_full.mean())} of years and "
+        f"closed in {share((flows == 0).mean())}."
     )
 
 
@@ -129,7 +135,11 @@ def rules_picture(value: RoadValue) -> Picture:
     special = {"learned": theme.BLUE, "no floor": theme.ORANGE}
     trace = bars(
         "Earnings",
-        [f"{rule_name(rule)}<br>{one.deaths:,.0f} deaths" for rule, one in outcomes.items()],
+        [
+            f"{rule_name(rule)}<br>{known_deaths(value, one.deaths)} deaths, "
+            f"{share(one.chance_below_floor)} dip"
+            for rule, one in outcomes.items()
+        ],
         [outcome.value for outcome in outcomes.values()],
         [special.get(rule, "#b4c0c6") for rule in outcomes],
     )
@@ -145,8 +155,9 @@ def rules_picture(value: RoadValue) -> Picture:
             "whenever it pays."
         )
     reading = (
-        f"{gain} Keeping the floor, as all but the orange bar do, costs "
-        f"{money(cost_of_the_floor(value))}. Whiskers are two standard errors."
+        f"{gain} All but the orange bar cut traffic when it would break a floor, which costs "
+        f"{money(cost_of_the_floor(value))}. Bad years can break one all the same: each label "
+        "gives the share of futures that dip below. Whiskers are the sampling error."
     )
     layout = {
         "xaxis": axis("Earnings in today's money ($ million)"),

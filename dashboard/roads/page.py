@@ -56,9 +56,9 @@ def _comparable(question: Question, baseline: Question) -> tuple[RoadScenario, R
     return question.scenario, baseline.scenario
 
 
-def _assess(question: Question, baseline: Question, _: Progress) -> _Answer:
+def _assess(question: Question, baseline: Question, shows_risk: bool, _: Progress) -> _Answer:
     now, before = (answers.assess(one, question.seed) for one in _comparable(question, baseline))
-    return _Answer(question, now, before, map_layers(now.assessment, before.assessment))
+    return _Answer(question, now, before, map_layers(now.assessment, before.assessment, shows_risk))
 
 
 def _value(question: Question, baseline: Question, preview: bool, progress: Progress) -> _Answer:
@@ -86,6 +86,8 @@ class RoadPage(ToolPage):
             self._drag, self._draw, css_classes=["road-map"], sizing_mode="stretch_width",
             margin=(0, 10),
         )  # fmt: skip
+        self._map.param.watch(lambda _: self._refresh(), "shows_risk")
+        self._published = tabs.PublishedTab()
         self._policy = tabs.PolicyTab(self._change_view)
         self.search = SearchTab(self.edit, levers, self._change_view)
         self._all_tabs = [
@@ -96,6 +98,7 @@ class RoadPage(ToolPage):
             tabs.TerrainTab(),
             tabs.ProtectTab(self.edit, levers),
             self.search,
+            self._published,
         ]
         self._tabs = tab_strip(*((tab.title, tab.view) for tab in self._all_tabs))
         self._tabs.param.watch(lambda _: self._change_view(), "active")
@@ -154,9 +157,13 @@ class RoadPage(ToolPage):
         self._refresh()
 
     def _refresh(self) -> None:
+        # A change from the baseline is never one between two models.
+        self.baseline = self.baseline.with_movement(self.question.scenario.settings["movement"])
         question, baseline, self._restoring = self.question, self.baseline, None
         self._map.place_handles(question.scenario.landscape.grid, question.road)
-        assessing = Stage(partial(_assess, question, baseline), self._show, Urgency.PREVIEW)
+        assessing = Stage(
+            partial(_assess, question, baseline, self._map.shows_risk), self._show, Urgency.PREVIEW
+        )
         if self._dragging:
             self._drag_runner.start(assessing)
             return
@@ -223,12 +230,14 @@ class RoadPage(ToolPage):
     def restore(self, snapshot: Snapshot) -> None:
         """The rasters are read on the worker, so the levers follow a moment later."""
 
-        def read(_: Progress) -> tuple[Question, Question, Offers | None]:
+        def read(progress: Progress) -> tuple[Question, Question, Offers | None]:
             try:
                 question = question_in(snapshot, self._uploads)
                 baseline = Question.about(self._uploads.load(snapshot["baseline"]))
                 site = answers.assess(question.scenario).assessment.site
                 offers = Offers.from_json(snapshot["search"], site) if snapshot["search"] else None
+                if offers and "movement" not in snapshot["scenario"].get("settings", {}):
+                    offers = offers.valued_anew(question, progress)
                 return question, baseline, offers
             except Exception:
                 self._restoring = None
@@ -250,5 +259,6 @@ class RoadPage(ToolPage):
     def close(self) -> None:
         self._runner.cancel()
         self._drag_runner.cancel()
+        self._published.runner.cancel()
         for part in (self.search, self.data, self._downloads, self._uploads):
             part.close()

@@ -12,6 +12,7 @@ from ecoleeway.models.errors import InputError
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.roads.coordinates import convert
 from ecoleeway.models.roads.landscape import Landscape
+from ecoleeway.models.roads.reader import MOVEMENT_UNSTATED
 from ecoleeway.models.roads.road import Mitigation, Road, area_within, number_rows
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import SPECIES
@@ -23,6 +24,7 @@ SEED = Quantity(
 )  # fmt: skip
 
 _BENDS_OF_A_NEW_ROAD = 5
+_LONGEST_NAME = 60
 _PER_SPECIES = {quantity.name for quantity in SPECIES}
 
 
@@ -69,6 +71,21 @@ class Question:
             given = [value if k == self.species else self.setting(name, k) for k in range(count)]
         return replace(self, scenario=self.scenario.with_settings({name: given}))
 
+    def with_movement(self, movement: str) -> "Question":
+        if movement == self.scenario.settings["movement"]:
+            return self
+        notes = tuple(note for note in self.scenario.reading_notes if note != MOVEMENT_UNSTATED)
+        moved = self.scenario.with_settings({"movement": movement})
+        return replace(self, scenario=replace(moved, reading_notes=notes))
+
+    def with_species_name(self, name: str) -> "Question":
+        if not 0 < len(name := " ".join(name.split())) <= _LONGEST_NAME:
+            raise InputError(f"Give the species a name of up to {_LONGEST_NAME} characters.")
+        names = [species.name for species in self.scenario.species]
+        names[self.species] = name
+        read_species(names, self.scenario.settings)
+        return self.changed(species_names=tuple(names))
+
     def with_another_species(self) -> "Question":
         """It starts as a copy of the chosen one."""
         names = [species.name for species in self.scenario.species]
@@ -86,7 +103,7 @@ class Question:
             for name, value in self.scenario.settings.items()
             if isinstance(value, tuple)
         }
-        scenario = replace(self.scenario.with_settings(lists), species_names=tuple(copied_from))
+        scenario = replace(self.scenario, species_names=tuple(copied_from)).with_settings(lists)
         read_species(scenario.species_names, scenario.settings)
         return Question(scenario, len(copied_from) - 1, self.seed)
 
@@ -109,11 +126,12 @@ class Question:
         """Measures placed by hand take over from those that the budget placed."""
         return self.with_setting("mitigation_budget", 0).changed(mitigation=mitigation)
 
-    def with_no_go(self, corners: np.ndarray) -> "Question":
+    def with_area(self, kind: str, corners: np.ndarray) -> "Question":
+        """One more of the scenario's "no_go" or "study_area"."""
         area = area_within(corners)
         if shapely.MultiPoint(area[0]).convex_hull.area == 0:
-            raise InputError("A no-go area needs three corners that are not in line.")
-        return self.changed(no_go=(*self.scenario.no_go, area))
+            raise InputError("An area needs three corners that are not in line.")
+        return self.changed(**{kind: (*getattr(self.scenario, kind), area)})
 
     def with_class(self, code: int, habitat: str) -> "Question":
         return self.changed(classes={**self.scenario.classes, code: habitat})

@@ -13,7 +13,7 @@ from ecoleeway.dashboard.roads.sentences import money
 
 # Dark enough to carry a white number.
 _ROAD_COLOURS = (theme.BLUE, theme.VERMILION, "#a8508a", "#00795a", "#8a6200")
-_BASELINE_SYMBOLS = ("square", "diamond")
+_BASELINE_SYMBOLS = ("square", "diamond", "triangle-up")
 
 
 def describe(offer: Offer) -> str:

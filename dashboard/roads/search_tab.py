@@ -15,17 +15,18 @@ from ecoleeway.compute.roads.findings import RoadSearch, Snapshot
 from ecoleeway.compute.roads.search import Search
 from ecoleeway.compute.worker import Urgency
 from ecoleeway.dashboard.charts import Chart
-from ecoleeway.dashboard.roads import answers, search_charts
+from ecoleeway.dashboard.roads import search_charts
 from ecoleeway.dashboard.roads.answers import Findings
 from ecoleeway.dashboard.roads.choice_list import ChoiceList
 from ecoleeway.dashboard.roads.controls import Edit, SettingLevers, WordedRunner
 from ecoleeway.dashboard.roads.map_layers import other_roads
 from ecoleeway.dashboard.roads.offers import (
+    BASELINE_NAMES,
     Offer,
     Offers,
-    baseline_offers,
     final_offers,
     offers_so_far,
+    quick_offer,
     search_terms,
 )
 from ecoleeway.dashboard.roads.question import Question
@@ -33,14 +34,14 @@ from ecoleeway.dashboard.roads.tabs import Tab, stacked
 from ecoleeway.dashboard.runner import Stage
 from ecoleeway.dashboard.text import notice, tag, text_pane
 from ecoleeway.dashboard.widgets import button, column, folded, text_box
-from ecoleeway.models.roads.road import Road
+from ecoleeway.models.roads.road import Mitigation, Road
 
 _SECONDS_BETWEEN_DRAWINGS, _SECONDS_A_TURN = 0.7, 5
 _LEVERS = "generations", "population", "finalists", "intersection_points"
 _START = "Search for better roads"
 _STOP = "Stop, and keep the best roads so far"
 _OUT_OF_DATE = "These roads were found for other settings or ends. Search again to update them."
-_DASHED = "The straight line and the least-cost path are dashed on the map."
+_DASHED = "The roads that they are compared with are dashed on the map."
 _INTRODUCTION = (
     "The search tries thousands of roads from S to E, within the grade and curve limits and around "
     "barriers and no-go areas. Drag S and E to set the ends. You can stop it at any time and keep "
@@ -194,7 +195,7 @@ class SearchTab(Tab):
                 offers = offers_so_far(snapshot, search.site, baselines)
                 self._runner.on_page(partial(self._show_offers, run, offers))
 
-        search.run(progress, draw, run.enough, _SECONDS_A_TURN)
+        search.run(progress, draw, run.enough, time.perf_counter() + _SECONDS_A_TURN)
         snapshot = search.snapshot()
         run.was_cut_short = snapshot.generation < snapshot.generations
         if not run.was_cut_short:
@@ -216,7 +217,7 @@ class SearchTab(Tab):
         if offers is None:
             self._words.object = tag("p", _INTRODUCTION)
             return
-        self._front.display(search_charts.front_picture(offers, now.value))
+        self._front.display(search_charts.front_picture(offers, None if stale else now.value))
         listed = [*offers.best, *offers.baselines]
         self._list.param.update(
             choices=[[offer.name, search_charts.describe(offer)] for offer in listed],
@@ -238,7 +239,9 @@ class SearchTab(Tab):
                 self._take(offer)
 
     def _take(self, offer: Offer) -> None:
-        self._edit(lambda question: question.with_road(offer.road))
+        own = self._run.question if self._run and offer.name == BASELINE_NAMES["own"] else None
+        mitigation = own.scenario.mitigation if own else Mitigation()
+        self._edit(lambda question: question.changed(road=offer.road, mitigation=mitigation))
 
     @property
     def result(self) -> RoadSearch | None:
@@ -251,11 +254,14 @@ class SearchTab(Tab):
 
 def _baselines(question: Question, search: Search, progress: Progress) -> list[Offer]:
     progress.report(0, "Finding the least-cost path")
-    found = {
-        key: answers.value(question.with_road(road).scenario, question.seed, progress, preview=True)
-        for key, road in search.baseline_roads.items()
-    }
-    return baseline_offers({key: one.value for key, one in found.items() if one.value})
+    return [
+        quick_offer(
+            BASELINE_NAMES[key],
+            question if key == "own" else question.with_road(entrant.road),
+            progress,
+        )
+        for key, entrant in search.baseline_roads.items()
+    ]
 
 
 def _finish(run: _Run, preview: bool, progress: Progress) -> Offers:

@@ -6,14 +6,33 @@ from collections.abc import Callable
 import numpy as np
 
 from ecoleeway.compute.roads.assessment import Assessment
+from ecoleeway.compute.roads.precision import (
+    known_deaths,
+    known_net_value,
+    money_within,
+    number_within,
+    numerical_error,
+    sampling_error,
+)
 from ecoleeway.compute.roads.valuation import RoadValue, why_closed
 from ecoleeway.dashboard.roads.answers import Findings
 from ecoleeway.dashboard.roads.uploads import without_folders
 from ecoleeway.dashboard.text import KeyFigure
+from ecoleeway.models.roads.reader import MOVEMENT_UNSTATED
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import QUANTITIES
 
+MOVEMENT_NAMES = {"balanced": "Balanced (corrected)", "published": "As published"}
 _PENDING = "…"
+_USUAL_ERROR = 0.015  # Of the deaths, until a valuation gives their own.
+_CORRECTED = (
+    "This scenario does not say how its animals move, so the corrected model is used. Figures "
+    "from Ecoleeway 0.1 differ: see the “Published” tab."
+)
+_PUBLISHED = (
+    "Animals move as published, so these figures depend on “Block size”, and the population can "
+    "fall with no road. The “Published” tab has the corrected ones."
+)
 
 
 def amount(number: float) -> str:
@@ -24,11 +43,18 @@ def amount(number: float) -> str:
 
 
 def money(dollars: float) -> str:
-    sign, size = "−" * (dollars <= -0.5), abs(dollars)
-    for unit, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
-        if size >= 0.9995 * unit:
-            return f"{sign}${amount(size / unit)}{suffix}"
-    return f"{sign}${size:.0f}"
+    return money_within(dollars)
+
+
+def share(fraction: float) -> str:
+    """In whole percent, without rounding what may happen to never or always."""
+    return (
+        "under 1%"
+        if 0 < fraction < 0.005
+        else "over 99%"
+        if 0.995 <= fraction < 1
+        else f"{fraction:.0%}"
+    )
 
 
 def kilometres(metres: float) -> str:
@@ -45,6 +71,8 @@ def in_page_words(message: str) -> str:
     def label(match: re.Match[str]) -> str:
         return f"“{QUANTITIES[match[0]].label}”" if match[0] in QUANTITIES else match[0]
 
+    if message == MOVEMENT_UNSTATED:
+        return _CORRECTED
     message = re.sub(r" with \w+ \(--[^)]*\)", " under “Your own data”", without_folders(message))
     return re.sub(r"\b[a-z]+_[a-z_]+\b(?!\.\w)", label, re.sub(r" \(--[^)]*\)", "", message))
 
@@ -54,14 +82,24 @@ def lead(now: Findings) -> str:
     road = f"This {kilometres(assessment.built.length)} road"
     if assessment.built.breaches:
         return f"{road} cannot be built as drawn: {_breach(assessment)}."
-    if now.value is None:
+    if (value := now.value) is None:
+        harm = f"{_first_year_deaths(now)} animals a year at full traffic"
         worth = f"costs {money(assessment.construction_cost)} to build"
-    elif now.value.net_value >= 0:
-        worth = f"earns {money(now.value.net_value)} more than it costs"
     else:
-        worth = f"costs {money(-now.value.net_value)} more than it earns"
-    harm = f"{amount(assessment.deaths)} animals a year" if assessment.deaths else "no animals"
-    return f"{road} {worth}, and puts {harm} at risk."
+        years = counted(now.scenario.settings["years"], "year")
+        harm = f"about {known_deaths(value, value.expected_deaths)} animals in {years}"
+        harm = harm if value.expected_deaths else "no animals"
+        size = known_net_value(value).lstrip("−")
+        earns, costs = ("earns", "costs") if value.net_value >= 0 else ("costs", "earns")
+        worth = f"{earns} about {size} more than it {costs}"
+    return f"{road} kills {harm if assessment.deaths else 'no animals'}, and {worth}."
+
+
+def _first_year_deaths(now: Findings) -> str:
+    deaths = now.assessment.deaths
+    if now.value is None:
+        return number_within(deaths, _USUAL_ERROR * deaths)
+    return known_deaths(now.value, deaths)
 
 
 def _breach(assessment: Assessment) -> str:
@@ -74,20 +112,20 @@ def _breach(assessment: Assessment) -> str:
 
 def _figure(
     label: str,
+    shown: str | None,
     numbers: tuple[float | None, float | None],
     form: Callable[[float], str],
     meaning: str,
     bad: bool = False,
 ) -> KeyFigure:
-    """The detail is the change from the baseline, or else what the number means."""
+    """The detail is the change from the baseline, in that `form`, or else what the number means."""
     now, before = numbers
-    if now is None:
+    if now is None or shown is None:
         return KeyFigure(label, _PENDING, "being worked out")
     if before is None or form(abs(now - before)) == form(0) or np.isclose(now, before):
-        return KeyFigure(label, form(now), meaning, bad)
-    size = form(abs(now - before)).replace("%", " pts")
-    change = f"{'▲' if now > before else '▼'} {size} from baseline"
-    return KeyFigure(label, form(now), change, bad)
+        return KeyFigure(label, shown, meaning, bad)
+    change = f"{'▲' if now > before else '▼'} {form(abs(now - before))} from baseline"
+    return KeyFigure(label, shown, change, bad)
 
 
 def key_figures(now: Findings, baseline: Findings) -> list[KeyFigure]:
@@ -97,24 +135,52 @@ def key_figures(now: Findings, baseline: Findings) -> list[KeyFigure]:
     def valued(name: str) -> tuple[float | None, float | None]:
         return getattr(now.value, name, None), getattr(baseline.value, name, None)
 
-    years, value = now.scenario.settings["years"], now.value
-    error = f"± {money(2 * value.operating_value_se)}, over {years} years" if value else ""
+    road, value = now.assessment, now.value
     return [
         _figure(
-            "Net value, preview" if now.is_preview else "Net value", valued("net_value"), money,
-            error, bad=value is not None and value.net_value < 0,
+            f"Deaths in {counted(now.scenario.settings['years'], 'year')}",
+            known_deaths(value, value.expected_deaths) if value else None,
+            valued("expected_deaths"),
+            _roughly, "with traffic managed",
         ),
         _figure(
-            "Cost to build", assessed("construction_cost"), money,
-            f"for {kilometres(now.assessment.built.length)}", bool(now.assessment.built.breaches),
+            "Deaths in year one", _first_year_deaths(now), assessed("deaths"), _roughly,
+            "at full traffic",
         ),
-        _figure("Moves across the road", assessed("crossing_count"), "{:,.0f}".format,
-                f"among {now.assessment.transitions:,} moves"),
-        _figure("Animals at risk a year", assessed("animals_at_risk"), "{:.2%}".format,
-                f"of {now.assessment.animals:,.0f}, at full traffic"),
-        _figure(f"Deaths in {years} years", valued("expected_deaths"), "{:,.0f}".format,
-                "with traffic managed"),
+        _figure(
+            "Net value, preview" if now.is_preview else "Net value",
+            known_net_value(value) if value else None, valued("net_value"),
+            lambda dollars: money_within(dollars, dollars / 10),
+            f"± {_error(sampling_error(value))} sampling error" if value else "",
+            bad=value is not None and value.net_value < 0,
+        ),
+        _figure(
+            "Cost to build", money(road.construction_cost), assessed("construction_cost"), money,
+            f"for {kilometres(road.built.length)}", bool(road.built.breaches),
+        ),
+        _figure(
+            "Animals crossing", _roughly(road.animals_crossing), assessed("animals_crossing"),
+            _roughly, "a year",
+        ),
     ]  # fmt: skip
+
+
+def _roughly(number: float) -> str:
+    return number_within(number, number / 10)
+
+
+def _error(dollars: float) -> str:
+    return money_within(dollars, dollars / 10)
+
+
+def errors_of(value: RoadValue) -> str:
+    sampling = f"Net value has a sampling error of ± {_error(sampling_error(value))}"
+    if value.numerical_error is None:
+        return f"{sampling}, and also depends on the block size."
+    return (
+        f"{sampling}. Finer numerical settings may move it by {_error(numerical_error(value))}, "
+        f"and deaths by {value.numerical_error:.1%}."
+    )
 
 
 def warnings_of(now: Findings) -> list[str]:
@@ -132,6 +198,11 @@ def warnings_of(now: Findings) -> list[str]:
         found.append(in_page_words(closed) + " It is under “Money”." * ("existing_road" in closed))
     if not (now.scenario.sources.cover or now.scenario.sources.sample or now.assessment.animals):
         found.append("This terrain has no animals yet. Upload its land cover.")
+    if MOVEMENT_UNSTATED in now.scenario.reading_notes:
+        found.append(_CORRECTED)
+    if now.scenario.is_published:
+        found.append(_PUBLISHED)
+    found += map(in_page_words, now.assessment.site.movement.notes)
     if unmapped := now.scenario.unmapped:
         found.append(
             f"{counted(len(unmapped), 'cover code')} without a class, on "
@@ -141,14 +212,13 @@ def warnings_of(now: Findings) -> list[str]:
 
 
 def provenance(now: Findings) -> str:
-    patches = f"{len(now.assessment.patches):,} habitat patches"
     if now.value is None:
-        return f"{patches}. Not valued yet."
+        return "Not valued yet."
     device = "GPU" if now.value.device == "cuda" else "CPU"
     origin = " The habitat is illustrative." if now.scenario.sources.sample else ""
     return (
-        f"Valued on {now.value.paths:,} simulated futures and {patches}, on the {device} in "
-        f"{now.value.seconds:.2f} s.{origin}"
+        f"Valued on {now.value.paths:,} simulated futures, on the {device} in "
+        f"{now.value.seconds:.2f} s. {errors_of(now.value)}{origin}"
     )
 
 
@@ -170,7 +240,7 @@ def rule_name(rule: str) -> str:
         "no floor": "Ignoring the floor",
         "fixed 0": "Always closed",
     }
-    return names.get(rule, f"Steady {rule.removeprefix('fixed ')} an hour")
+    return names.get(rule, f"Up to {rule.removeprefix('fixed ')} an hour")
 
 
 def cost_of_the_floor(value: RoadValue) -> float:
@@ -179,10 +249,12 @@ def cost_of_the_floor(value: RoadValue) -> float:
 
 def assumptions(scenario: RoadScenario) -> list[tuple[str, str, str, str]]:
     """Each setting's label, value, unit and source."""
-    rows = []
+    movement = MOVEMENT_NAMES[scenario.settings["movement"]]
+    rows = [("How animals move", movement, "", "this scenario")]
     for name, quantity in QUANTITIES.items():
         values = np.atleast_1d(scenario.settings[name])
-        source = quantity.source if (values == quantity.default).all() else "this scenario"
+        is_default = name in scenario.unset or (values == quantity.default).all()
+        source = quantity.source if is_default else "this scenario"
         rows.append(
             (quantity.label, "; ".join(f"{v:,.10g}" for v in values), quantity.unit, source)
         )

@@ -10,13 +10,15 @@ import panel as pn
 from ecoleeway.dashboard.levers import lever_for
 from ecoleeway.dashboard.roads.controls import Edit, SettingLevers
 from ecoleeway.dashboard.roads.question import SEED, Question
+from ecoleeway.dashboard.roads.sentences import MOVEMENT_NAMES
 from ecoleeway.dashboard.text import tag, text_pane
-from ecoleeway.dashboard.widgets import button, column, folded, select
+from ecoleeway.dashboard.widgets import button, column, folded, select, text_box
 from ecoleeway.models.roads.settings import GROUPS, MAX_SPECIES
 
 _FIRST = "floor", "growth", "move_range", "traffic"
+_ANIMALS = "start_share", "exposure", "turnover"
 _PRICES = {
-    "shortcut": ("fuel_price", "fuel_volatility", "existing_road"),
+    "shortcut": ("fuel_price", "fuel_volatility", "existing_road", "existing_speed"),
     "ore": ("ore_price", "ore_volatility", "extraction_cost", "fuel_price", "fuel_volatility"),
 }
 _PRICES_UP_FRONT = 2
@@ -41,6 +43,10 @@ class Sidebar(pn.viewable.Viewer):
         self._benefit = select("What the road is for", _BENEFITS)
         self._watch(self._species, lambda question, index: replace(question, species=index))
         self._watch(self._benefit, lambda question, benefit: question.changed(benefit=benefit))
+        self._name = text_box("Name of the species")
+        self._watch(self._name, Question.with_species_name)
+        self._movement = select("How animals move", {v: k for k, v in MOVEMENT_NAMES.items()})
+        self._watch(self._movement, Question.with_movement)
         self._add = button("Add a species", lambda: edit(Question.with_another_species))
         self._remove = button("Remove this species", lambda: edit(Question.without_species))
 
@@ -49,7 +55,9 @@ class Sidebar(pn.viewable.Viewer):
         first = [levers.add(name) for name in _FIRST]
         discount = levers.add("discount_rate")
         money = column(self._benefit, self._more_prices, levers.add("years"))
-        animals = column(levers.add("start_share"), self._add, self._remove)
+        animals = column(
+            self._name, *map(levers.add, _ANIMALS), self._add, self._remove, self._movement
+        )
         standards = column(*map(levers.add, _STANDARDS))
         self._layout = column(
             examples, text_pane(tag("h4", "What if…")), self._species, *first, self._prices,
@@ -102,6 +110,8 @@ class Sidebar(pn.viewable.Viewer):
         try:
             self._species.param.update(options=names, value=question.species)
             self._benefit.value = scenario.benefit
+            self._name.value = scenario.species[question.species].name
+            self._movement.value = scenario.settings["movement"]
         finally:
             self._showing = False
         self._species.visible = self._remove.visible = len(names) > 1

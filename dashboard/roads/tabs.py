@@ -1,19 +1,23 @@
 """The tabs beside the map. Only the open one is drawn."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import panel as pn
 
 from ecoleeway.compute.roads.valuation import RoadValue
+from ecoleeway.compute.worker import Urgency
 from ecoleeway.dashboard.charts import Chart
 from ecoleeway.dashboard.levers import lever_for
-from ecoleeway.dashboard.roads import ground_charts, operation_charts, sentences
+from ecoleeway.dashboard.roads import answers, ground_charts, operation_charts, sentences, tables
 from ecoleeway.dashboard.roads.answers import Findings
-from ecoleeway.dashboard.roads.controls import Edit, SettingLevers
+from ecoleeway.dashboard.roads.controls import Edit, SettingLevers, WordedRunner
 from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.dashboard.runner import Stage
 from ecoleeway.dashboard.text import figure_row, tag, text_pane
 from ecoleeway.dashboard.widgets import button, column, folded
+from ecoleeway.dashboard.workshop.gallery import Gallery
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.roads.road import Mitigation
 from ecoleeway.models.roads.settings import MITIGATION
@@ -53,10 +57,12 @@ class FutureTab(_ValuedTab):
 
     def __init__(self) -> None:
         self._future = Chart("future", 370)
-        self.view = stacked(self._future)
+        self._species = Gallery("species")
+        self.view = stacked(self._future, self._species)
 
     def _draw(self, question: Question, value: RoadValue, baseline: RoadValue | None) -> None:
         self._future.display(operation_charts.future_picture(value, baseline, question.species))
+        self._species.display([tables.species_table(value)])
 
 
 class ValueTab(_ValuedTab):
@@ -130,6 +136,27 @@ class ProtectTab(Tab):
         bare = now.assessment.mitigated(Mitigation())
         self._words.object = figure_row(sentences.mitigation_figures(now.assessment, bare))
         self._hot_spots.display(ground_charts.hot_spot_picture(now.assessment))
+
+
+class PublishedTab(Tab):
+    """It values the other model only while it is open."""
+
+    title = "Published"
+
+    def __init__(self) -> None:
+        self.runner, self._table = WordedRunner("published-status"), Gallery("models")
+        self._asked: Question | None = None
+        self.view = column(self.runner, self._table)
+
+    def show(self, question: Question, now: Findings, baseline: Findings) -> None:
+        def display(values: dict[str, RoadValue]) -> None:
+            self._table.display([tables.models_table(values)])
+
+        if question is not self._asked:
+            self._asked = question
+            self._table.display([])
+            work = partial(answers.under_each_model, question.scenario, question.seed)
+            self.runner.start(Stage(work, display, Urgency.BACKGROUND), label="Valuing each model")
 
 
 def stacked(*parts: Any) -> pn.Column:

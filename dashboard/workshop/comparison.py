@@ -41,6 +41,7 @@ class Comparison:
         progress: Progress,
     ) -> "Comparison":  # fmt: skip
         solved, appraisals, problems = [], [], []
+        entries = analyst.on_equal_terms(entries)
         for entry in entries:
             try:
                 appraisals.append(analyst.appraise(entry.snapshot, progress))
@@ -95,9 +96,17 @@ class Comparison:
         return [*tables, self._differences()] if len(self.entries) > 1 else tables
 
     def _figures(self) -> Table:
+        columns = [{measure.key: measure for measure in one.measures} for one in self.appraisals]
+        labels = {key: measure.label for column in columns for key, measure in column.items()}
         rows: list[list[Cell | str]] = [
-            [base.label, *(_against(one, base) for one in self._across(base.key))]
-            for base in self.appraisals[0].measures
+            [
+                label,
+                *(
+                    _against(one[key], columns[0].get(key, one[key])) if key in one else _ABSENT
+                    for one in columns
+                ),
+            ]
+            for key, label in labels.items()
         ]
         if any(entry.note for entry in self.entries):
             rows.append(["Note", *(entry.note for entry in self.entries)])

@@ -38,7 +38,7 @@ _AREAS = "no_go", "study_area"
 _AREA_KEYS = {"points": list, "holes": list, "file": str, "crs": str}
 _KIND_NAMES = {int: "a whole number", str: "text in quotes", list: "a list", dict: "a table"}
 MOVEMENT_UNSTATED = (
-    "This scenario does not state its movement, so it is valued with the corrected, balanced model. "
+    "This scenario does not state its movement, so it gets the corrected, balanced model. "
     'Figures from Ecoleeway 0.1 differ: movement = "published" gives those.'
 )
 
@@ -91,7 +91,9 @@ def load_scenario(
     refuse_unknown("benefit", [benefit := document.get("benefit", "shortcut")], BENEFITS)
     names = tuple(map(str, document.get("species", ())))
     stated = {**document.get("settings", {}), **(settings or {})}
-    when_published = {k: v for k, v in document.get("published", {}).items() if k not in (settings or {})}
+    when_published = {
+        k: v for k, v in document.get("published", {}).items() if k not in (settings or {})
+    }
     resolve(stated | when_published, len(names))
     notes = [MOVEMENT_UNSTATED] * ("movement" not in stated)
     if stated.get("movement") == "published" and when_published:
@@ -128,7 +130,10 @@ def _checked(table: Any, kinds: Mapping[str, type], where: str) -> Document:
 
 def _locate_files(document: Document, folder: Path, confined: bool) -> None:
     places = [(document["landscape"], key) for key in ("terrain", "cover", "classes")]
-    places += [(document["road"], "file"), *((area, "file") for k in _AREAS for area in document[k])]
+    places += [
+        (document["road"], "file"),
+        *((area, "file") for k in _AREAS for area in document[k]),
+    ]
     for table, key in places:
         if key in table:
             path = folder / table[key].replace("\0", "")

@@ -110,6 +110,7 @@ class RoadScenario:
                 name: list(value) if isinstance(value, tuple) else value
                 for name, value in self.stated_settings.items()
             },
+            "published": None if self.is_published else dict(self.when_published) or None,
         }  # fmt: skip
         return {key: value for key, value in document.items() if value is not None}
 

@@ -95,5 +95,3 @@ def read_species(names: Sequence[str], settings: Mapping[str, Any]) -> tuple[Spe
             )
         )
     return tuple(species)
-
-

@@ -40,9 +40,13 @@ class Population:
     def __init__(self, habitat: Habitat, species: Species) -> None:
         scenario, self.species = habitat.scenario, species
         classes = tuple(sorted(scenario.classes.items()))
-        self.flows = flows_on(scenario.landscape, classes, tuple(species.density), species.move_range)
+        self.flows = flows_on(
+            scenario.landscape, classes, tuple(species.density), species.move_range
+        )
         self.studied = None if habitat.studied is None else self.flows.onto_cells(habitat.studied)
-        self.counted = self.flows.capacity if self.studied is None else self.flows.capacity * self.studied
+        self.counted = (
+            self.flows.capacity if self.studied is None else self.flows.capacity * self.studied
+        )
         self.counted_capacity = float(self.counted.sum())
         self.kill_chances = [species.kill_chance(flow) for flow in habitat.economy.flows[1:]]
         self._road_width = scenario.settings["road_width"]
@@ -57,7 +61,10 @@ class Population:
 
     def roadbed(self, built: Construction) -> tuple[np.ndarray, np.ndarray]:
         """Cells under a road, and the counted capacity that it takes from each."""
-        middles, along = (built.vertices[1:] + built.vertices[:-1]) / 2, np.diff(built.vertices, axis=0)
+        middles, along = (
+            (built.vertices[1:] + built.vertices[:-1]) / 2,
+            np.diff(built.vertices, axis=0),
+        )
         aside = along[:, ::-1] * (-1, 1) * (self._road_width / 4 / built.step)
         places = np.rint(self.flows.places(np.vstack([middles - aside, middles + aside])))
         places = places[((places >= 0) & (places < self.counted.shape)).all(axis=1)].astype(np.intp)
@@ -83,7 +90,9 @@ class Population:
         # Noise is stated for a square one move wide, or for all the habitat if that is smaller.
         all_squares = np.square(capacity).sum()
         cells_alike = min(self.flows.cells_a_move**2, whole**2 / all_squares)
-        squares = np.append(squares, beyond * max(all_squares - squares.sum(), 0) / (beyond.sum() or 1))
+        squares = np.append(
+            squares, beyond * max(all_squares - squares.sum(), 0) / (beyond.sum() or 1)
+        )
         return Residents(
             species, self.beside(built)[1], np.append(mesh.capacity, beyond), studied, counted,
             species.patch_noise**2 * cells_alike * squares,
@@ -95,8 +104,8 @@ class Balanced(MovementModel):
         self.habitat, scenario = habitat, habitat.scenario
         self.populations = [Population(habitat, species) for species in scenario.species]
         self.notes = tuple(
-            f"Cells of {one.flows.grid.cell:.3g} m are coarse for the {one.species.name}'s moves of "
-            f"{one.species.move_range:g} m: deaths are about {abs(bias):.0%} "
+            f"Cells of {one.flows.grid.cell:.3g} m are coarse for the {one.species.name}'s moves "
+            f"of {one.species.move_range:g} m: deaths are about {abs(bias):.0%} "
             f"{'lower' if bias < 0 else 'higher'} than on finer terrain."
             for one in self.populations
             if abs(bias := one.flows.cell_bias) >= _NOTED_BIAS and one.counted_capacity
@@ -107,7 +116,9 @@ class Balanced(MovementModel):
         scenario = self.habitat.scenario
         grid, settings = scenario.landscape.grid, scenario.settings
         wanted = settings["block_size"] or min(one.move_range for one in scenario.species)
-        size = max(wanted, grid.cell * math.ceil(math.sqrt(grid.rows * grid.columns / _MOST_BLOCKS)))
+        size = max(
+            wanted, grid.cell * math.ceil(math.sqrt(grid.rows * grid.columns / _MOST_BLOCKS))
+        )
         return Patchwork(self.habitat.classes, grid, size, 0, settings["road_width"])
 
     @cached_property
@@ -116,7 +127,9 @@ class Balanced(MovementModel):
         finest = min(one.flux.grid.cell for one in self.populations)
         side = max(finest / land.cell, math.sqrt(land.rows * land.columns / _MOST_RISK_CELLS), 1)
         side = int(side)
-        grid = Grid(land.west, land.north, side * land.cell, -(-land.rows // side), -(-land.columns // side))
+        grid = Grid(
+            land.west, land.north, side * land.cell, -(-land.rows // side), -(-land.columns // side)
+        )
         points = np.stack(np.meshgrid(grid.x, grid.y), axis=-1).reshape(-1, 2)
         deaths = [
             1000 * one.species.start_share * one.kill_chances[-1] * one.flux.at(points)[:, 0]
@@ -126,7 +139,10 @@ class Balanced(MovementModel):
 
     def meet(self, built: Construction, backend: Backend) -> "CellEncounter":
         detail = self.habitat.scenario.settings["habitat_detail"]
-        moves = [crossing_moves(one.flows, built.vertices, one.kill_chances[-1], detail) for one in self.populations]
+        moves = [
+            crossing_moves(one.flows, built.vertices, one.kill_chances[-1], detail)
+            for one in self.populations
+        ]
         return CellEncounter(self, built, moves, np.ones(len(built.speed)))
 
     def estimate(self, built: Construction) -> "FluxEstimate":
@@ -152,7 +168,9 @@ class FluxEstimate(Estimate):
 
     @property
     def tolls(self) -> list[Toll]:
-        return list(map(Toll, self.animals, self.deaths.sum(axis=1), self.counted_deaths.sum(axis=1)))
+        return list(
+            map(Toll, self.animals, self.deaths.sum(axis=1), self.counted_deaths.sum(axis=1))
+        )
 
     @property
     def hot_spots_by_species(self) -> np.ndarray:
@@ -177,7 +195,12 @@ class CellEncounter(Encounter):
     def _species(self) -> list[tuple[Population, Moves, np.ndarray, float]]:
         """With each one's moves, their deaths each way at capacity, and how full it starts."""
         return [
-            (one, moves, moves.killed(one.kill_chances[-1], self.danger_left), one.beside(self.built)[1])
+            (
+                one,
+                moves,
+                moves.killed(one.kill_chances[-1], self.danger_left),
+                one.beside(self.built)[1],
+            )
             for one, moves in zip(self.model.populations, self.moves, strict=True)
         ]
 
@@ -188,7 +211,9 @@ class CellEncounter(Encounter):
             deaths = counted = 2 * start * float(killed.sum())
             if one.studied is not None:
                 inside = one.studied.ravel()
-                counted = start * float(killed[inside[moves.first]].sum() + killed[inside[moves.second]].sum())
+                counted = start * float(
+                    killed[inside[moves.first]].sum() + killed[inside[moves.second]].sum()
+                )
             tolls.append(Toll(start * one.beside(self.built)[0], deaths, counted))
         return tolls
 
@@ -225,11 +250,17 @@ class CellEncounter(Encounter):
 
     @cached_property
     def animals_by_patch(self) -> np.ndarray:
-        return np.array([start * self.patches.areas @ one.species.density for one, *_, start in self._species])
+        return np.array(
+            [start * self.patches.areas @ one.species.density for one, *_, start in self._species]
+        )
 
     @cached_property
     def links(self) -> list[Links]:
-        labels, count, found = self.model.patchwork.label(self.built.vertices), len(self.patches), []
+        labels, count, found = (
+            self.model.patchwork.label(self.built.vertices),
+            len(self.patches),
+            [],
+        )
         for one, moves, killed, start in self._species:
             ends = [self._patches_of(one.flows, labels, cells) for cells in moves[:2]]
             keys = np.minimum(*ends).astype(np.intp) * count + np.maximum(*ends)
@@ -238,8 +269,12 @@ class CellEncounter(Encounter):
             pairs = np.flatnonzero(used)
             link = np.empty(count**2, np.intp)
             link[pairs] = np.arange(len(pairs))
-            animals, deaths = (2 * start * np.bincount(link[keys], w, len(pairs)) for w in (moves.flow, killed))
-            found.append(Links(*np.divmod(pairs, max(count, 1)), np.full(len(pairs), 2), animals, deaths))
+            animals, deaths = (
+                2 * start * np.bincount(link[keys], w, len(pairs)) for w in (moves.flow, killed)
+            )
+            found.append(
+                Links(*np.divmod(pairs, max(count, 1)), np.full(len(pairs), 2), animals, deaths)
+            )
         return found
 
     def _patches_of(self, flows: Flows, labels: np.ndarray, cells: np.ndarray) -> np.ndarray:
@@ -258,5 +293,7 @@ class CellEncounter(Encounter):
         for one, links in zip(self.model.populations, self.links, strict=True):
             first, second, *_ = find_pairs(self.patches.centres, one.species.reach)
             apart = links.first != links.second
-            total += len(np.union1d(first * count + second, (links.first * count + links.second)[apart]))
+            total += len(
+                np.union1d(first * count + second, (links.first * count + links.second)[apart])
+            )
         return 2 * total

@@ -76,10 +76,14 @@ def banded(mesh: Mesh, residents: Residents, losses: Losses, years: int, detail:
     )  # fmt: skip
 
 
-def _flows_between(mesh: Mesh, band: np.ndarray, capacity: np.ndarray, losses: Losses) -> np.ndarray:
+def _flows_between(
+    mesh: Mesh, band: np.ndarray, capacity: np.ndarray, losses: Losses
+) -> np.ndarray:
     """At capacity: the animals that move from band to band, then those that die at each level."""
     bands, meshed = len(capacity), band[: len(mesh.capacity)]
-    moving = np.array([np.bincount(meshed, mesh.arrivals(meshed == b), bands) for b in range(bands)])
+    moving = np.array(
+        [np.bincount(meshed, mesh.arrivals(meshed == b), bands) for b in range(bands)]
+    )
     moving += np.diag(capacity - moving.sum(axis=1))
     pairs = band[losses.first] * bands + band[losses.second]
     killed = [np.bincount(pairs, each, bands**2).reshape(bands, bands) for each in losses.killed]
@@ -111,7 +115,9 @@ def _best_exchange(
     misses = np.abs(deaths.cumsum(axis=0).T / trial.deaths.cumsum() - 1).max(axis=1)
     found = (1 - fullness / trial.undisturbed) @ counted
     # A loss of less than one in a thousand cannot matter to a floor.
-    misses = np.maximum(misses, np.abs(found - shortfall) / max(shortfall, 1e-3 * counted.sum(), 1e-9))
+    misses = np.maximum(
+        misses, np.abs(found - shortfall) / max(shortfall, 1e-3 * counted.sum(), 1e-9)
+    )
     return float(_EXCHANGES[misses.argmin()]), float(misses.min())
 
 
@@ -155,7 +161,9 @@ class _Grouping:
         order = np.argsort(along)
         along, weights = along[order], weights[order]
         below, above = np.cumsum(weights)[:-1], np.cumsum(weights[::-1])[-2::-1]
-        gains = np.cumsum(weights * along)[:-1] ** 2 * (1 / below + 1 / above) * (np.diff(along) > 0)
+        gains = (
+            np.cumsum(weights * along)[:-1] ** 2 * (1 / below + 1 / above) * (np.diff(along) > 0)
+        )
         if not len(gains):
             return 0.0, nodes, nodes[:0]
         cut = int(gains.argmax()) + 1

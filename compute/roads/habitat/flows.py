@@ -1,8 +1,8 @@
 """Balanced flows between cells, which no road changes.
 
 Cell x has the capacity K(x). With k(d) = exp(−λd) up to the reach, the yearly flow of animals at
-capacity is F(x, y) = a(x)·k(|x − y|)·a(y), where a makes Σ_y F(x, y) = K(x). F is symmetric, so with
-no road every cell stays at capacity.
+capacity is F(x, y) = a(x)·k(|x − y|)·a(y), where a makes Σ_y F(x, y) = K(x). F is symmetric, so
+with no road every cell stays at capacity.
 """
 
 import math
@@ -137,7 +137,7 @@ def flows_on(
     if move_range < cell:
         raise InputError(
             f"A typical move of {move_range:g} m is too short to follow on so large a landscape. "
-            f"Clip the terrain to the road's surroundings, or raise move_range to {math.ceil(cell)} m."
+            f"Clip the terrain around the road, or raise move_range to {math.ceil(cell)} m."
         )
     capacity = (by_class * cell**2)[habitat.repeat(split, 0).repeat(split, 1)]
     corner = grid.west + columns.start * grid.cell, grid.north - rows.start * grid.cell

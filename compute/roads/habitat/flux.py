@@ -2,8 +2,8 @@
 
     Φ(x, θ) = ∫∫∫ a(x − s·e)·k(s + t)·a(x + t·e)·(s + t)·|sin(φ − θ)| ds dt dφ
 
-for unit vectors e at the angle φ. Φ along a road gives its first year's deaths, so this serves as the
-map of risk, and as the search's estimate. It varies smoothly, and leaves no mesh to exploit.
+for unit vectors e at the angle φ. Φ along a road gives its first year's deaths, so this serves as
+the map of risk, and as the search's estimate. It varies smoothly, and leaves no mesh to exploit.
 """
 
 import math
@@ -60,7 +60,9 @@ class Flux:
         exact = (flows.kernel_at(distance) * distance * (distance <= reach * side)).sum()
         terms *= 2 / np.pi * exact / flows.grid.cell / on_even_land
         cell = side * flows.grid.cell
-        return cls(Grid(flows.grid.west - cell, flows.grid.north + cell, cell, *terms.shape[:2]), terms)
+        return cls(
+            Grid(flows.grid.west - cell, flows.grid.north + cell, cell, *terms.shape[:2]), terms
+        )
 
     def at(self, points: np.ndarray) -> np.ndarray:
         """The terms between the nodes."""

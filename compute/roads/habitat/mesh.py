@@ -18,7 +18,7 @@ from ecoleeway.compute.roads.habitat.moves import NUDGE, Moves
 from ecoleeway.compute.roads.jit.cpu_backend import CpuBackend
 
 _BLOCKS_A_MOVE, _BLOCKS_ACROSS = 6, 32
-# Depletion spreads about this many reaches, times the root of the years, before it fades to nothing.
+# Depletion spreads about this many reaches, times the root of the years, before it fades away.
 _SPREAD = 0.75
 
 
@@ -52,7 +52,9 @@ class Mesh:
     @classmethod
     def around_road(cls, flows: Flows, vertices: np.ndarray, years: int, detail: int) -> "Mesh":
         shape, road = flows.capacity.shape, flows.places(vertices) + NUDGE
-        side = min(flows.cells_a_move / _BLOCKS_A_MOVE, math.sqrt(math.prod(shape)) / _BLOCKS_ACROSS)
+        side = min(
+            flows.cells_a_move / _BLOCKS_A_MOVE, math.sqrt(math.prod(shape)) / _BLOCKS_ACROSS
+        )
         side = max(int(side / detail), 1)
         capacity, pull, kernel = _blocks(flows, side)
         margin = flows.cells_in_reach * (1 + _SPREAD * math.sqrt(years * detail))
@@ -86,7 +88,9 @@ class Mesh:
     def node_of(self, cells: np.ndarray) -> np.ndarray:
         rows, columns = (np.arange(size) // self.side for size in self.flows.capacity.shape)
         rows, columns = rows - self.window[0].start, columns - self.window[1].start
-        nodes = np.add.outer(rows.astype(np.int32) * self.shape[1], columns.astype(np.int32)).ravel()
+        nodes = np.add.outer(
+            rows.astype(np.int32) * self.shape[1], columns.astype(np.int32)
+        ).ravel()
         nodes[self.parted] = self.parted_nodes
         return nodes[cells].astype(np.intp)
 

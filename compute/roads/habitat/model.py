@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -50,7 +49,8 @@ class Habitat:
         return inside
 
 
-class RiskMap(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class RiskMap:
     """Each species' deaths a year for a km of road at full traffic, averaged over its headings."""
 
     grid: Grid

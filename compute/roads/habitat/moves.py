@@ -41,8 +41,10 @@ class Moves(NamedTuple):
     error: float
 
     def killed(self, chance: float, danger_left: np.ndarray) -> np.ndarray:
-        """Each move's deaths in one direction, where a crossing of bare road kills with `chance`."""
-        survival = np.bincount(self.move, np.log1p(-chance * danger_left)[self.segment], len(self.flow))
+        """Each move's deaths one way, where a crossing of bare road kills with `chance`."""
+        survival = np.bincount(
+            self.move, np.log1p(-chance * danger_left)[self.segment], len(self.flow)
+        )
         return self.flow * -np.expm1(survival)
 
 
@@ -134,7 +136,11 @@ def _list_moves(road: Any, pull: Any, steps: Any, weight: Any, strides: Any, roo
         phase = 0.5 if stride == 1 else offset * _PLASTIC % 1
         least = math.floor(lowest / stride) - 1
         count = math.ceil((highest + major) / stride) + 2 - least
-        xs, ys, latest = np.empty(count, np.intp), np.empty(count, np.intp), np.empty(count, np.intp)
+        xs, ys, latest = (
+            np.empty(count, np.intp),
+            np.empty(count, np.intp),
+            np.empty(count, np.intp),
+        )
         for chain in range(count):
             number = least + chain
             spin = number * _GOLDEN + offset * _PLASTIC**2

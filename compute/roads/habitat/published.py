@@ -1,7 +1,7 @@
 """Movement as Davey et al. published it: between the centres of patches.
 
-A move from patch i to j has the share Tᵢⱼ ∝ Aⱼ·exp(βⱼ − λ·dᵢⱼ), staying included. Its answers depend
-on the blocks, and its populations fall with no road. It is kept for comparison.
+A move from patch i to j has the share Tᵢⱼ ∝ Aⱼ·exp(βⱼ − λ·dᵢⱼ), staying included. Its answers
+depend on the blocks, and its populations fall with no road. It is kept for comparison.
 """
 
 import math
@@ -72,7 +72,9 @@ class Published(MovementModel):
         index = index_road(built.vertices)
         counts = backend.count_crossings(lines, index)
         crossings = Crossings(counts, *locate(lines, index, counts))
-        return PatchEncounter(self, built, patches, Pairs(*pairs), crossings, np.ones(len(built.speed)))
+        return PatchEncounter(
+            self, built, patches, Pairs(*pairs), crossings, np.ones(len(built.speed))
+        )
 
     def estimate(self, built: Construction) -> "PatchEncounter":
         return self.meet(built, CpuBackend())
@@ -168,7 +170,9 @@ class PatchEncounter(Encounter):
         if (studied := self.model.habitat.studied) is None:
             return np.ones(len(self.cut))
         labels, size = self.model.patchwork.label(self.built.vertices) + 1, len(self.cut) + 1
-        inside, cells = (np.bincount(part, minlength=size) for part in (labels[studied], labels.ravel()))
+        inside, cells = (
+            np.bincount(part, minlength=size) for part in (labels[studied], labels.ravel())
+        )
         return inside[1:] / np.maximum(cells[1:], 1)
 
     @cached_property
@@ -199,7 +203,9 @@ class PatchEncounter(Encounter):
         survivals = [math.log1p(-species.kill_chance(q)) for q in self.model.habitat.economy.flows]
         killed = share * -np.expm1(np.outer(survivals, danger))
         noise = np.full(len(capacity), species.patch_noise)
-        return Herd(species, capacity, start, counted, noise, source, destination, share, killed), near
+        return Herd(
+            species, capacity, start, counted, noise, source, destination, share, killed
+        ), near
 
 
 def _by_pair(herd: Herd, near: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -198,7 +198,7 @@ def _advance(
 
 @shared
 def _survey(ecosystem: Ecosystem, future: Future, year: int, path: Any, work: Any, at: Any) -> Any:
-    """Note the year's state, and each species' total and limit, in `work`. Return the highest level."""
+    """Note the year's state and each species' total and limit in `work`. Return the top level."""
     animals, levels = work[_animals_from(ecosystem, year) :], ecosystem.levels
     highest = uniform(levels - 1, at)
     for species in range(ecosystem.species.shape[1]):
@@ -249,7 +249,9 @@ def _best_level(policy: Policy, future: Future, year: int, highest: Any, work: A
                 upper, fraction = (corner >> axis) & 1, load(work, _FRACTION + axis, at)
                 weight *= fraction if upper else _ONE - fraction
                 offset = offset * policy.side + upper
-            worth += weight * look_up(policy.estimates, year * levels + option, lowest_corner, offset)
+            worth += weight * look_up(
+                policy.estimates, year * levels + option, lowest_corner, offset
+            )
         worth = where(highest < np.float32(option), best_worth, worth)
         best = where(worth > best_worth, np.float32(option), best)
         best_worth = greater(worth, best_worth)
@@ -330,12 +332,14 @@ def _ruled_level(rule: Any, highest: Any, work: Any, at: Any) -> Any:
 def _tally(
     ecosystem: Ecosystem, year: int, level: Any, limit: Any, path: Any, seat: Seat, outcomes: Any
 ) -> None:
-    """Add a surveyed year to each species' outcomes. Floors held paying traffic to `limit`, if any."""
+    """Add a surveyed year to each species' outcomes. Floors held paying traffic to any `limit`."""
     work, at = seat[0], seat[1]
     animals = work[_animals_from(ecosystem, year) :]
     for species in range(ecosystem.species.shape[1]):
         row, total = species * OUTCOMES, load(work, _TOTAL + species, at)
-        killed = _deaths(ecosystem, _summary_line(ecosystem, species) + ecosystem.levels, level, animals, at)
+        killed = _deaths(
+            ecosystem, _summary_line(ecosystem, species) + ecosystem.levels, level, animals, at
+        )
         margin = total - ecosystem.species[_FLOOR, species]
         held = where(load(work, _ALLOWED + species, at) == limit, _ONE, _ZERO)
         if year:

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from ecoleeway.compute.progress import Progress, clock
+from ecoleeway.compute.roads.habitat.herd import Herd
 from ecoleeway.compute.roads.jit import paths
 from ecoleeway.compute.roads.jit.backends import Backend
 from ecoleeway.compute.roads.jit.draws import simulate_process, tabulate
@@ -24,7 +25,6 @@ from ecoleeway.compute.roads.traffic.ecosystem import pack
 from ecoleeway.compute.roads.traffic.operation import Operation, Rule, rules_for, summarise
 from ecoleeway.compute.roads.traffic.regression import Sample
 from ecoleeway.models.roads.money import Economy, UnitProfit
-from ecoleeway.compute.roads.habitat.herd import Herd
 
 _RECORDED_PATHS = 2048
 _FRAME_PATHS, _FRAME_TAIL = 2048, 0.002
@@ -66,7 +66,9 @@ def default_neighbours(states: int) -> int:
 def bytes_needed(problem: Problem, path_count: int) -> int:
     """The fresh paths' prices and outcomes, and one year's populations on the training paths."""
     species, levels = len(problem.herds), len(problem.economy.flows)
-    fresh = (paths.GROWTH + species) * problem.economy.years + 2 * (1 + species * paths.OUTCOMES) * (levels + 3)
+    fresh = (paths.GROWTH + species) * problem.economy.years + 2 * (
+        1 + species * paths.OUTCOMES
+    ) * (levels + 3)
     return 4 * path_count * (fresh + sum(len(herd.start) for herd in problem.herds) // levels)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
@@ -70,7 +70,7 @@ def summarise(
         spread = values - np.float32(mean := float(values.mean(dtype=float)))
         return mean, math.sqrt(np.square(spread).mean(dtype=float) / (len(values) - 1))
 
-    def share(marked: np.ndarray) -> float:
+    def share(marked: Any) -> float:
         return int(np.count_nonzero(marked)) / len(marked)
 
     def outcome(rows: np.ndarray, recorded: np.ndarray) -> Outcome:

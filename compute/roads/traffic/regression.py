@@ -75,7 +75,7 @@ class _Leaves(NamedTuple):
 
 @compiled
 def _tile(points: Any, values: Any) -> tuple[Any, Any, Any, Any]:
-    """Cut the points into slabs along each axis in turn (sort-tile-recursive), by counting sorts."""
+    """Cut the points into slabs along each axis (sort-tile-recursive), by counting sorts."""
     axes, count = points.shape
     slabs = math.ceil((count / _LEAF) ** (1 / axes))
     order, spare = np.arange(count), np.empty(count, np.intp)
@@ -188,7 +188,10 @@ def _fit_queries(
         # Most often they lie within much less, if the bandwidth goes on changing as it just did.
         bandwidth, step = math.sqrt(bandwidth2), math.sqrt(step2)
         surely = bandwidth + step
-        limit, candidates = min(surely, 1.05 * bandwidth + max(change, -bandwidth / 4) + step / 6), 0
+        limit, candidates = (
+            min(surely, 1.05 * bandwidth + max(change, -bandwidth / 4) + step / 6),
+            0,
+        )
         for _ in range(3):
             limit2 = np.float32(1.0001 * limit**2)
             candidates = _gather(leaves, queries[:, query], limit2, scratch, found, near)
