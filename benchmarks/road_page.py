@@ -23,15 +23,15 @@ WATCH = """headline => {
     const root = headline.getRootNode()
     const card = place => root.querySelectorAll(".figure")[place]
     const text = (place, part) => card(place).querySelector(part).textContent
-    const cost = text(1, ".value"), waits = window.waits = {}
+    const cost = text(3, ".value"), waits = window.waits = {}
     let moved, released
     addEventListener("pointermove", event => moved = event.timeStamp, {capture: true, once: true})
     addEventListener("pointerup", event => released = event.timeStamp, {capture: true, once: true})
     const look = () => {
         const now = performance.now()
-        if (text(1, ".value") !== cost) waits.cost ??= now - moved
+        if (text(3, ".value") !== cost) waits.cost ??= now - moved
         if (released && text(0, ".value") !== "…") waits.preview ??= now - released
-        if (waits.preview && !text(0, "div").includes("preview")) waits.full = now - released
+        if (waits.preview && !text(2, "div").includes("preview")) waits.full = now - released
         else if (window.waits === waits) requestAnimationFrame(look)
     }
     look()

@@ -92,12 +92,13 @@ def plain_valuation(problem: Problem, learned: Operation, states: int) -> tuple[
     (herd,), economy, random = problem.herds, problem.economy, np.random.default_rng(0)
     patches, shape = len(herd.start), (states, economy.years)
     order = np.argsort(herd.destination, kind="stable")
-    surviving = np.array([herd.share - herd.killed_share(flow) for flow in economy.flows])
+    surviving = herd.share - herd.killed
+    counted = surviving * herd.counted[herd.destination]
     model = (
         np.searchsorted(herd.destination[order], np.arange(patches + 1)).astype(np.uint32),
         herd.source[order].astype(np.uint32),
         np.ascontiguousarray(surviving[:, order], np.float32),
-        np.array([np.bincount(herd.source, row) for row in surviving], np.float32),
+        np.array([np.bincount(herd.source, row) for row in counted], np.float32),
         herd.capacity.astype(np.float32), herd.floor, np.array(economy.flows), economy.discount,
     )  # fmt: skip
     fuel, ore, growth = (
@@ -105,7 +106,7 @@ def plain_valuation(problem: Problem, learned: Operation, states: int) -> tuple[
         for process in (economy.fuel, economy.ore, herd.species.growth)
     )
     profit = problem.profit.fixed + problem.profit.per_fuel * fuel + problem.profit.per_ore * ore
-    noise = random.normal(0, herd.species.patch_noise, (256, economy.years, patches))
+    noise = random.normal(0, herd.noise, (256, economy.years, patches))
     fixed = herd.start.astype(np.float32), len(learned.outcomes), model
     policy = learned.estimates, learned.frames
     _all_paths(*fixed, policy, profit[:1], growth[:1], noise)

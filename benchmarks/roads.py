@@ -1,6 +1,7 @@
 """The road kernels beside their peers. Each function yields rows, and checks the answers."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,13 +14,14 @@ from ecoleeway.compute.devices import Device
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.assessment import Site
 from ecoleeway.compute.roads.habitat.crossings import index_road
-from ecoleeway.compute.roads.habitat.patches import find_pairs
 from ecoleeway.compute.roads.jit.backends import Backend, backend_for
-from ecoleeway.compute.roads.traffic.control import Problem, default_neighbours, operate
+from ecoleeway.compute.roads.traffic.control import default_neighbours, operate
 from ecoleeway.compute.roads.traffic.regression import Sample
-from ecoleeway.compute.roads.valuation import full_effort, value_scenario
+from ecoleeway.compute.roads.valuation import RoadValue, full_effort, problem_of, value_scenario
 from ecoleeway.compute.threads import THREADS
+from ecoleeway.models.roads.landscape import Grid
 from ecoleeway.models.roads.reader import load_scenario
+from ecoleeway.models.roads.scenario import RoadScenario
 
 _PLAIN_STATES = 1500
 
@@ -104,32 +106,53 @@ def _check_fit(
 
 
 def valuation(device: Device) -> Iterator[Row]:
+    def valued(scenario: RoadScenario) -> tuple[RoadValue, Row]:
+        small = scenario.with_settings({"paths": 900})
+        work, warm_up = (
+            partial(value_scenario, s, device, 0, Progress()) for s in (scenario, small)
+        )
+        result, row = measure(work, device, warm_up)
+        return result, row | {"answer": _answer(result.operating_value, result.operating_value_se)}
+
     for paths in (50_000, 500_000):
         scenario = load_scenario("koala", {"paths": paths})
-        small = partial(
-            value_scenario, load_scenario("koala", {"paths": 900}), device, 0, Progress()
+        result, row = valued(scenario)
+        problem = problem_of(result.assessment)
+        # Recomputing a path takes 465 years in all, each with every flow and every band's growth.
+        operations = (
+            paths * 465 * (2 * len(problem.herds[0].share) + 8 * len(problem.herds[0].start))
         )
-        result, row = measure(
-            partial(value_scenario, scenario, device, 0, Progress()), device, small
-        )
-        site, learned = Site(scenario), result.operation
-        assessment = site.assess(scenario.road)
-        # Recomputing a path takes 465 years in all, each with every move and every patch's growth.
-        operations = paths * 465 * (2 * assessment.transitions + 8 * len(assessment.patches))
         work = {"work": f"`koala` valuation, {paths:,} paths"}
-        answer = f"${learned.learned.value / 1e6:.1f}M ± {learned.learned.value_se / 1e6:.1f}"
-        least = floor(device, 0, operations, "float32")
-        yield work | row | least | {"by": OURS, "answer": answer}
+        yield work | row | floor(device, 0, operations, "float32") | {"by": OURS}
+        if paths == 50_000:
+            yield work | valued(scenario.as_published())[1] | {"by": "`published` movement"}
+        yield (
+            work | valued(_ten_times_the_area(scenario))[1] | {"by": "Ours, on ten times the area"}
+        )
         if paths == 50_000 and not device.is_gpu:
-            problem = Problem(assessment.herds, site.economy, assessment.profit)
-            seconds, values = plain_valuation(problem, learned, _PLAIN_STATES)
+            seconds, values = plain_valuation(problem, result.operation, _PLAIN_STATES)
             error = values.std() / np.sqrt(len(values))
-            assert abs(values.mean() - learned.learned.value) < 4 * error, "the peer disagrees"
+            assert abs(values.mean() - result.operating_value) < 4 * error, "the peer disagrees"
             yield work | {
                 "by": f"Plain Numba, one thread, scaled from {3 * _PLAIN_STATES:,} paths",
                 "seconds": seconds * paths / 3 / _PLAIN_STATES,
-                "answer": f"${values.mean() / 1e6:.1f}M ± {error / 1e6:.1f}",
+                "answer": _answer(values.mean(), error),
             }
+
+
+def _answer(value: float, error: float) -> str:
+    return f"${value / 1e6:.1f}M ± {error / 1e6:.1f}"
+
+
+def _ten_times_the_area(scenario: RoadScenario) -> RoadScenario:
+    """Mirrored on every side, with a floor that allows the same loss of animals."""
+    land, grid = scenario.landscape, scenario.landscape.grid
+    cells = round(grid.rows * (np.sqrt(10) - 1) / 2)
+    heights, cover = (np.pad(raster, cells, "symmetric") for raster in (land.heights, land.cover))
+    margin = cells * grid.cell
+    wider = Grid(grid.west - margin, grid.north + margin, grid.cell, *cover.shape)
+    larger = replace(scenario, landscape=replace(land, grid=wider, heights=heights, cover=cover))
+    return larger.with_settings({"floor": 1 - (1 - scenario.settings["floor"]) / 10})
 
 
 def stages(device: Device) -> Iterator[Row]:
@@ -137,18 +160,21 @@ def stages(device: Device) -> Iterator[Row]:
     scenario, backend = load_scenario("koala"), backend_for(device)
     site, road = Site(scenario), scenario.road
     assessment = site.assess(road)
-    vertices = assessment.built.vertices
-    lines = find_pairs(assessment.patches.centres, site.reach)[3]
+    built, problem = assessment.built, problem_of(assessment)
+
+    def for_a_drag() -> object:
+        encounter = site.assess(road).encounter
+        return encounter.hot_spots, encounter.links
+
     for label, work in {
         "Alignment, profile and earthworks": lambda: site.builder.build(road),
-        "Patches": lambda: site.patchwork.cut(vertices),
-        "Road crossings": lambda: backend.count_crossings(lines, index_road(vertices)),
-        "All that a drag needs": lambda: site.assess(road).hot_spots,
+        "Road crossings": lambda: site.movement.meet(built, backend),
+        "Road crossings, mesh and bands": lambda: site.movement.meet(built, backend).herds,
+        "All that a drag needs": for_a_drag,
         "Preview value": lambda: value_scenario(scenario, device, 0, Progress(), preview=True),
     }.items():
         work()
         yield {"work": label, "seconds": median_seconds(work)}
-    problem = Problem(assessment.herds, site.economy, assessment.profit)
     runs = [
         operate(problem, full_effort(scenario), 0, _timed_backend(device), Progress()).stage_seconds
         for _ in range(3)

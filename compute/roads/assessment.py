@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ecoleeway.compute.roads.construction import Builder, Construction
 from ecoleeway.compute.roads.habitat.balanced import Balanced
+from ecoleeway.compute.roads.habitat.crossings import index_road
 from ecoleeway.compute.roads.habitat.herd import Encounter, Estimate, Herd
 from ecoleeway.compute.roads.habitat.model import Habitat, MovementModel
 from ecoleeway.compute.roads.habitat.published import Published
@@ -129,3 +131,16 @@ class Assessment:
     def patch_raster(self) -> np.ndarray:
         """Each cell's patch, or −1."""
         return self.site.movement.patchwork.label(self.built.vertices)
+
+    def lines_between(self, first: np.ndarray, second: np.ndarray) -> list[np.ndarray]:
+        """Between patches' centres. One that would miss the road, as round its end, bends to it."""
+        ends, road = (
+            self.encounter.patches.centres[np.column_stack([first, second])],
+            self.built.vertices,
+        )
+        crosses = _CPU.count_crossings(ends.reshape(-1, 4), index_road(road)) > 0
+        nearest = road[KDTree(road).query(ends.mean(axis=1))[1]]
+        return [
+            line if straight else np.array([line[0], bend, line[1]])
+            for line, straight, bend in zip(ends, crosses, nearest, strict=True)
+        ]

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import fields
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -133,10 +132,9 @@ def _patch_frame(assessment: Assessment) -> GeoDataFrame:
 def _move_frame(assessment: Assessment) -> GeoDataFrame:
     """A row for each two patches, with both directions added up."""
     links, deaths = merged(assessment.encounter.links)
-    ends = assessment.encounter.patches.centres[np.column_stack([links.first, links.second])]
     return _frame(
         assessment,
-        shapely.linestrings(ends),
+        map(shapely.LineString, assessment.lines_between(links.first, links.second)),
         patch_a=links.first,
         patch_b=links.second,
         crossings=links.crossings,
@@ -186,14 +184,18 @@ def write_package(
         try:
             for name, frame in layers.items():
                 frame.to_file(package, layer=name, dataset_metadata=tags, **_OPTIONS)
-            if (risk := value.assessment.site.movement.risk_map) is not None:
-                _add_risk(package, risk, scenario)
+            # GDAL says nothing of a full disk as it closes a raster, so those are added in memory.
+            with rasterio.MemoryFile(ext=".gpkg") as memory:
+                memory.write(package.read_bytes())
+                if (risk := value.assessment.site.movement.risk_map) is not None:
+                    _add_risk(memory.name, risk, scenario)
+                package.write_bytes(memory.getbuffer())
         except (DataSourceError, DataLayerError, RasterioError) as error:
             raise OSError(str(error)) from None
         package.replace(draft)
 
 
-def _add_risk(package: Path, risk: RiskMap, scenario: RoadScenario) -> None:
+def _add_risk(package: str, risk: RiskMap, scenario: RoadScenario) -> None:
     """A raster of all species together, and one of each if there are several."""
     rasters = {"risk": risk.deaths.sum(axis=0)}
     if len(risk.deaths) > 1:

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 _PREVIEW_PATHS = 4800
 # Fewer paths where there are many moves, so that a preview takes about as long everywhere.
 _PREVIEW_MOVES, _FEWEST_PREVIEW_PATHS = 3000, 768
-# What a policy on finer grids and more neighbours can add: see benchmarks/road_accuracy.py.
-_POLICY_ERROR = 0.005
+# What more flows, finer grids and more neighbours can change: see benchmarks/road_accuracy.py.
+_POLICY_ERROR = 0.01
 
 
 @dataclass(frozen=True)

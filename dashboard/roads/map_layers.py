@@ -160,17 +160,18 @@ def _by_species(now: Assessment, numbers: np.ndarray) -> str:
 def _moves(now: Assessment, baseline: Assessment) -> Iterable[Markup]:
     (links, by_species), grid = merged(now.encounter.links), now.site.scenario.landscape.grid
     most = max(one.deaths.max(initial=0) for one in (links, merged(baseline.encounter.links)[0]))
-    centres = to_map(grid, now.encounter.patches.centres)
-    for link in np.argsort(links.deaths)[-_MOST_MOVES:]:
-        if links.deaths[link] > 0:
-            ends = centres[[links.first[link], links.second[link]]]
-            tip = (
-                f"{amount(links.animals[link])} animals a year cross between these patches. "
-                f"Deaths: {_by_species(now, by_species[:, link])}"
-            )
-            share = links.deaths[link] / most
-            width, opacity = 0.7 + _WIDEST_MOVE * share, 0.2 + 0.65 * share**0.5
-            yield _stroke(_path(ends), MOVE_COLOUR, width, "move", tip, opacity)
+    shown = np.argsort(links.deaths)[-_MOST_MOVES:]
+    shown = shown[links.deaths[shown] > 0]
+    for link, line in zip(
+        shown, now.lines_between(links.first[shown], links.second[shown]), strict=True
+    ):
+        tip = (
+            f"{amount(links.animals[link])} animals a year cross between these patches. "
+            f"Deaths: {_by_species(now, by_species[:, link])}"
+        )
+        share = links.deaths[link] / most
+        width, opacity = 0.7 + _WIDEST_MOVE * share, 0.2 + 0.65 * share**0.5
+        yield _stroke(_path(to_map(grid, line)), MOVE_COLOUR, width, "move", tip, opacity)
 
 
 def deaths_per_km(assessment: Assessment) -> np.ndarray:

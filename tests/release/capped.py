@@ -75,8 +75,10 @@ CASES = {
         terrain=sparse_raster("one.tif", 15_000, blockysize=15_000)
     ),
     "at most 5,000 different": lambda: road(terrain=sparse_raster("t.tif", 80), cover=many_codes()),
-    "8,000 patches": lambda: road({"block_size": 25}),
-    "2,000,000 moves": lambda: road({"block_size": 100, "move_range": 10**5}),
+    "8,000 patches": lambda: road({"block_size": 25, "movement": "published"}),
+    "2,000,000 moves": lambda: road(
+        {"block_size": 100, "move_range": 10**5, "movement": "published"}
+    ),
     "5,000 different points": lambda: road(road=[(k / 100, 9) for k in range(10**5)]),
     "paths must be between": lambda: ecoleeway.road_value("koala", settings={"paths": 10**9}),
     "points an axis would need": lambda: ecoleeway.kernel("fishery", points=10**6),

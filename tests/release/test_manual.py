@@ -63,7 +63,7 @@ def test_commands(line, monkeypatch):
     monkeypatch.setattr(serve, "run_server", lambda *_: print("Served"))
     monkeypatch.setattr(serve, "network_addresses", lambda: ["127.0.0.1"])
     arguments = shlex.split(re.sub(r"\\\n|--scheduler \S+", "", line), comments=True)
-    if {"koala", "mine"} & set(arguments) and arguments[0] != "examples":
+    if {"koala", "mine", "deer"} & set(arguments) and arguments[0] != "examples":
         arguments += [f"--set={key}={value}" for key, value in QUICK.items()]
     elif arguments[0] == "sweep":
         arguments += ["--points=8", "--samples=256"]

@@ -21,6 +21,7 @@ from ecoleeway.dashboard.workshop.links import read_link
 from tests.conftest import settle
 
 ROUNDED = {"method": "nearest", "points": 8}
+PUBLISHED = {"movement": "published"}
 VARIED = {"fixed_cost": [100, 200]}
 
 
@@ -51,22 +52,51 @@ def test_a_road_scenario_and_its_geopackage():
 
     stored = geopandas.read_file("road.gpkg", layer="road").iloc[0]
     for inputs in ({}, {"road": "road.gpkg"}):
-        value = ecoleeway.road_value("road.toml", **inputs)
+        value = ecoleeway.road_value("road.toml", settings=PUBLISHED, **inputs)
         found = value.to_dict()
         assert (found["fences"], found["wildlife_crossings"]) == ([[100, 400]], [900])
         assert list(found["species"]) == ["koala", "quoll"]
         for key in ("construction_cost", "animals_at_risk", "net_value"):
             assert found[key] == pytest.approx(stored[key], rel=1e-3)
-    for name, layer in value.layers().items():
+    corrected = ecoleeway.road_value("road.toml")
+    assert (
+        corrected.movement == "balanced" and "the corrected, balanced model" in corrected.notes[0]
+    )
+    for name, layer in corrected.layers().items():
         assert set(geopandas.read_file("road.gpkg", layer=name)) <= set(layer)
 
 
-def test_a_search_goes_on_from_its_checkpoint():
+@pytest.mark.parametrize("settings", [{}, PUBLISHED])
+def test_a_search_goes_on_from_its_checkpoint(settings):
     genes = np.load("search.npz")["roads_genes"]
-    finished = ecoleeway.road_search("road.toml", checkpoint="search.npz")
+    options = {"checkpoint": "search.npz", "settings": settings}
+    finished = ecoleeway.road_search("road.toml", **options)
     assert finished.roads[0].to_dict()["points"] in genes.tolist()
-    longer = ecoleeway.road_search("road.toml", checkpoint="search.npz", generations=3)
+    assert any("valued anew" in note for note in finished.notes) == (settings != PUBLISHED)
+    for candidate in finished.front:
+        alone = ecoleeway.road_value("road.toml", road=candidate.points, settings=settings)
+        assert candidate.deaths == pytest.approx(alone.expected_deaths, rel=0.02)
+    longer = ecoleeway.road_search("road.toml", generations=3, **options)
     assert (longer.generations, longer.candidates) == (3, 24)
+
+
+def test_a_corrected_search_does_not_go_on_as_a_published_one():
+    ecoleeway.road_search("road.toml", checkpoint="search.npz", generations=3)
+    with pytest.raises(ecoleeway.InputError, match="other inputs"):
+        ecoleeway.road_search("road.toml", checkpoint="search.npz", settings=PUBLISHED)
+
+
+def test_a_road_sweep_goes_on_with_the_model_that_it_began_with():
+    varied, small = {"floor": [0.9, 0.97]}, {"paths": 300, "years": 6}
+    lines = text_of("road-sweep.checkpoint").splitlines(keepends=True)
+    Path("half.checkpoint").write_text("".join(lines[:-1]), "utf-8")
+    resumed = ecoleeway.sweep("koala", varied, settings=small, checkpoint="half.checkpoint")
+    published = ecoleeway.sweep("koala", varied, settings=small | PUBLISHED)
+    assert any("1 of 2 runs were read" in note for note in resumed.notes)
+    assert any("published movement" in note for note in resumed.notes)
+    for key in ("net_value", "expected_deaths"):
+        found, expected = ([run[key] for run in one.runs] for one in (resumed, published))
+        assert found == pytest.approx(expected, rel=1e-4)
 
 
 def test_a_sweep_and_its_checkpoint(monkeypatch):
@@ -103,8 +133,15 @@ def test_a_workshop_in_its_file_the_browser_and_a_link():
             page.close()
     settle()
     for page, option in zip(pages, workshop.options, strict=True):
-        assert holds(page.snapshot(), option.snapshot)
+        assert holds(page.snapshot(), {k: v for k, v in option.snapshot.items() if k != "search"})
     fishery, road, _ = pages
+    stored, shown = workshop.options[1].snapshot["search"], road.snapshot()["search"]
+    for group in ("best", "baselines", "front"):
+        assert [row[:2] for row in shown[group]] == [row[:2] for row in stored[group]]
+    best = road.search.offers.best[0]
+    corrected = ecoleeway.road_value(road.question.with_road(best.road).scenario.to_document())
+    assert best.deaths == pytest.approx(corrected.expected_deaths) != stored["best"][0][3]
+    assert "corrected model" in road._warnings.object and "corrected model" in shown["basis"]
     assert fishery.question.scenario.settings["fixed_cost"] == 180
     assert fishery._all_tabs[fishery._tabs.active].title == "Assumptions"
     assert road.question.scenario.landscape.heights.shape == (40, 40) and road.search.offers.best

@@ -17,6 +17,7 @@ from tests.conftest import ROOT
 DATA = ROOT.parent / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="needs the real landscapes")
 
+CALM = {"growth_volatility": 0, "growth_jump_chance": 0, "patch_noise": 0}
 PRIMARY, MARGINAL, OTHER, CLEAR, BARRIER = range(5)
 CLASSES = dict(enumerate(("primary", "marginal", "other", "clear", "barrier")))
 

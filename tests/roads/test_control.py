@@ -7,26 +7,26 @@ import pytest
 
 from ecoleeway import Cancelled, InputError, Progress, road_value
 from ecoleeway.compute import memory, threads
+from ecoleeway.compute.roads.habitat.herd import Herd
 from ecoleeway.compute.roads.jit.cpu_backend import CpuBackend
 from ecoleeway.compute.roads.jit.draws import as_bell, draw, path_key, simulate_process, tabulate
 from ecoleeway.compute.roads.traffic.control import Effort, Problem, operate
 from ecoleeway.models.roads.money import Economy, UnitProfit
 from ecoleeway.models.roads.processes import Process
 from ecoleeway.models.roads.reader import load_scenario
-from ecoleeway.models.roads.species import Herd
 from tests.roads import naive
-from tests.roads.builders import assess, made_up, problem_of, solve
+from tests.roads.builders import CALM, assess, made_up, problem_of, solve
 
-CALM = {"growth_volatility": 0, "growth_jump_chance": 0, "patch_noise": 0}
 FLOWS = (0.0, 200.0, 400.0)
 
 
 def one_patch(years=30, risk=0.015, **settings):
     """A patch whose animals all cross a road, beside ore at $30 that costs $27."""
-    species = load_scenario("koala", CALM | settings).species[0]
-    species = replace(species, hazard=-np.log(1 - risk) / FLOWS[-1])
+    species = load_scenario("koala", CALM | {"floor": 0.9} | settings).species[0]
     animals, first, one = np.array([1000.0]), np.zeros(1, int), np.ones(1)
-    herd = Herd(species, animals, animals, first, first, one, first, one)
+    killed = 1 - (1 - risk) ** (np.array(FLOWS)[:, None] / FLOWS[-1])
+    noise = species.patch_noise * one
+    herd = Herd(species, animals, animals, one, noise, first, first, one, killed)
     economy = Economy(years, 1 / 1.07, FLOWS, Process(1.2), Process(30, 0.2, 0.05))
     return Problem([herd], economy, UnitProfit(-27, 0, 1))
 
@@ -72,15 +72,16 @@ def test_learned_policy_lies_between_the_simple_rules_and_no_floor(backend, exam
         assert learned.value >= 1.05 * outcomes["myopic"].value
 
 
-def test_populations_follow_the_dense_equations_for_two_species(backend):
+def test_published_populations_follow_the_dense_equations_for_two_species(backend):
     settings = CALM | {"floor": 0, "years": 8, "growth": [0.014, 0.3], "move_range": [794, 1200]}
+    settings["movement"] = "published"
     assessment = assess(load_scenario("koala", settings | {"crossing_speed": [2.78, 1]}))
     problem = Problem(assessment.herds, assessment.site.economy, assessment.profit)
     outcomes = solve(problem, backend, paths=64, queries=8).outcomes
-    patches, pairs = assessment.patches, assessment.pairs
+    patches, pairs = assessment.encounter.patches, assessment.encounter.pairs
     counts = np.zeros((len(patches), len(patches)))
     counts[pairs.first, pairs.second] = counts[pairs.second, pairs.first] = (
-        assessment.crossings.counts
+        assessment.encounter.crossings.counts
     )
     capacity = patches.areas @ [172.8e-6, 86.4e-6, 43.2e-6]
     for index, (growth, move, speed) in enumerate([(0.014, 794, 2.78), (0.3, 1200, 1)]):
@@ -94,10 +95,11 @@ def test_populations_follow_the_dense_equations_for_two_species(backend):
             np.testing.assert_allclose(found, expected, rtol=5e-6)
 
 
-def test_movement_alone_conserves_animals():
-    problem = problem_of(load_scenario("koala", {"growth": 0}))
+@pytest.mark.parametrize("movement", ["balanced", "published"])
+def test_movement_alone_conserves_animals(movement):
+    problem = problem_of(load_scenario("koala", {"growth": 0, "movement": movement}))
     totals = solve(problem, paths=64, queries=4).outcomes["fixed 0"].populations
-    np.testing.assert_allclose(totals, problem.herds[0].start.sum(), rtol=3e-6)
+    np.testing.assert_allclose(totals, problem.herds[0].animals, rtol=3e-6)
 
 
 def test_the_tighter_of_two_floors_decides():
@@ -111,13 +113,11 @@ def test_the_tighter_of_two_floors_decides():
 
 def test_four_species_with_five_flows():
     settings = {"floor": [0.9, 0.97, 0.5, 0.8], "flow_levels": 5, "paths": 600, "years": 10}
-    result = road_value(
-        "koala", settings=settings | {"block_size": 790, "queries": 243}, device="cpu"
-    )
+    result = road_value("koala", settings=settings | {"queries": 243}, device="cpu")
     outcomes = result.operation.outcomes
     assert outcomes["myopic"].value - result.operating_value_se < result.operating_value
     assert result.operating_value < 0.9 * outcomes["no floor"].value
-    assert result.policy_map(year=5, species=1).flow.shape == (3, 3)
+    assert result.policy_map(year=5, species=1).flow.shape == (40, 40)
 
 
 def test_a_floor_at_the_start_closes_a_deadly_road_and_not_a_harmless_one():
@@ -239,9 +239,8 @@ def test_cuda_draws_what_the_cpu_draws():
 def test_a_team_of_warps_moves_animals_as_the_cpu_does(shared_bytes):
     from ecoleeway.compute.roads.jit.cuda_backend import CudaBackend
 
-    problem = problem_of(
-        load_scenario("koala", {"years": 2, "block_size": 2600, "move_range": 2600})
-    )
+    coarse = {"years": 2, "block_size": 2600, "move_range": 2600, "movement": "published"}
+    problem = problem_of(load_scenario("koala", coarse))
     gpu = CudaBackend()
     gpu.shared_bytes, gpu.query_threads = shared_bytes, 4
     on_cpu, on_gpu = (
@@ -253,7 +252,10 @@ def test_a_team_of_warps_moves_animals_as_the_cpu_does(shared_bytes):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("settings", [{}, {"floor": [0.9, 0.93], "flow_levels": 4, "paths": 9000}])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"movement": "published"}, {"floor": [0.9, 0.93], "flow_levels": 4, "paths": 9000}],
+)
 def test_a_gpu_valuation_agrees_with_the_cpu(settings):
     from ecoleeway.compute.roads.jit.cuda_backend import CudaBackend
 

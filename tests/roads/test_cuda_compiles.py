@@ -46,7 +46,10 @@ def test_kernels_compile_to_ptx_and_paths_stay_in_single_precision(monkeypatch):
     # Compiling a called function asks which card it is for.
     card = SimpleNamespace(compute_capability=(9, 0))
     monkeypatch.setattr(dispatcher, "get_current_device", lambda: card)
-    recorder, scenario = Recorder(cuda_backend), load_scenario("koala", {"years": 2})
+    recorder, scenario = (
+        Recorder(cuda_backend),
+        load_scenario("koala", {"years": 2, "movement": "published"}),
+    )
     Site(scenario).assess(scenario.road, backend=recorder)
     solve(problem_of(scenario), recorder, paths=64, queries=4)
     assert len(recorder.launches) == 6

@@ -21,6 +21,7 @@ from tests.roads.gis_files import (
     geopandas,
     height,
     move,
+    rasterio,
     shapely,
     write_lines,
     write_raster,
@@ -128,7 +129,8 @@ def test_nodata_is_a_hole_and_does_not_bleed(clean, tmp_path, nodata):
     scenario = load(clean, terrain=write_raster(tmp_path / "t.tif", holed, nodata=nodata))
     assert np.isnan(scenario.landscape.heights).mean() == pytest.approx(0.1)
     assert np.nanmin(scenario.landscape.heights) > 970
-    assert assess(scenario).animals == pytest.approx(0.9 * assess(load(clean)).animals)
+    holed, whole = (assess(one).herds[0].capacity.sum() for one in (scenario, load(clean)))
+    assert holed == pytest.approx(0.9 * whole)
 
 
 def test_a_huge_raster_is_coarsened_and_says_so(clean, tmp_path):
@@ -291,13 +293,46 @@ def test_geopackage_lies_in_the_right_place_and_reads_back(clean, tmp_path):
     patches, moves = layers["patches"], layers["crossing_moves"]
     assert shapely.contains_xy(patches.geometry, patches.centre_x, patches.centre_y).all()
     assert moves.intersects(layers["road"].geometry[0]).all()
-    assert 2 * moves.crossings.sum() == result.crossings
-    assert moves.deaths_per_year.sum() == pytest.approx(
-        result.animals_at_risk * patches.animals.sum()
-    )
+    assert moves.crossings.sum() == result.crossings
+    assert moves.deaths_per_year.sum() == pytest.approx(result.first_year_deaths)
+    assert patches.animals.sum() == pytest.approx(result.species["koala"].animals, rel=1e-3)
     del settings["mitigation_budget"]  # The measures that it bought are in the file.
     again = road_value("koala", settings=settings, device="cpu", **{**inputs, "road": path})
     assert again.net_value == result.net_value
+
+
+@pytest.mark.parametrize("movement", ["balanced", "published"])
+def test_the_layers_add_up_to_the_result(movement):
+    settings = {"paths": 64, "years": 2, "movement": movement, "move_range": [794, 1200]}
+    result = road_value("koala", settings=settings | {"road_width": 1}, device="cpu")
+    layers, land = result.layers(), result.scenario.landscape
+    for name, species in (("1_koala", "koala"), ("2_species_2", "species 2")):
+        for layer in ("crossing_moves", "segments"):
+            found = layers[layer][f"deaths_{name}"].sum()
+            assert found == pytest.approx(result.species[species].first_year_deaths)
+    areas = layers["patches"].groupby("habitat").area_km2.sum()
+    for code, habitat in result.scenario.classes.items():
+        if habitat in ("primary", "marginal", "other"):
+            cells = (land.cover == land.codes.index(code)).sum()
+            assert areas[habitat] == pytest.approx(cells * land.grid.cell**2 / 1e6, rel=0.003)
+
+
+def test_the_risk_map_is_a_raster_in_the_geopackage(clean, tmp_path):
+    result = road_value("koala", settings={"paths": 64, "years": 2}, device="cpu", **clean)
+    result.save(path := tmp_path / "out.gpkg")
+    with rasterio.open(path) as risk:
+        along = np.array(list(risk.sample(result.assessment.built.vertices)))
+        assert risk.crs == UTM
+    assert along.mean() * result.length_m / 1000 == pytest.approx(result.first_year_deaths, rel=0.1)
+
+
+def test_a_study_area_may_come_in_another_crs(clean, tmp_path):
+    half = shapely.box(WEST - 100, SOUTH - 100, WEST + 4000, SOUTH + 1500)
+    geopandas.GeoSeries([half], crs=UTM).to_crs(LONLAT).to_file(tmp_path / "area.geojson")
+    studied = assess(load(clean, study_area=tmp_path / "area.geojson"))
+    assert studied.animals == pytest.approx(assess(load(clean)).animals / 2, rel=0.02)
+    again = assess(load_scenario(studied.site.scenario.to_document()))
+    assert again.animals == studied.animals
 
 
 def test_a_geopackage_from_a_newer_version_is_refused(clean, tmp_path):

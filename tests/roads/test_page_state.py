@@ -6,6 +6,7 @@ import json
 import panel as pn
 import pytest
 
+from ecoleeway import road_value
 from ecoleeway.compute.devices import choose_device
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.valuation import value_scenario
@@ -16,6 +17,8 @@ from ecoleeway.dashboard.roads.page import RoadPage
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.sentences import in_page_words, money
 from ecoleeway.dashboard.roads.uploads import Uploads
+from ecoleeway.dashboard.workshop.comparison import Comparison, entries_of
+from ecoleeway.dashboard.workshop.records import Option
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Mitigation
@@ -72,7 +75,9 @@ def test_a_snapshot_carries_uploads_edits_and_baseline_to_another_page(new_page,
         settle()
     first.edit(lambda question: question.with_another_species().with_setting("floor", 0.7))
     first.edit(lambda question: question.with_mitigation(Mitigation.at([[100, 400]], [900])))
-    first.edit(lambda q: q.with_no_go([[500100, 5001500], [500400, 5001500], [500100, 5001900]]))
+    first.edit(
+        lambda q: q.with_area("no_go", [[500100, 5001500], [500400, 5001500], [500100, 5001900]])
+    )
     first.edit(lambda question: question.with_class(8, "marginal"))
     saved = json.loads(json.dumps(first.snapshot()))
     before = answers.assess(first.question.scenario).assessment
@@ -86,9 +91,39 @@ def test_a_snapshot_carries_uploads_edits_and_baseline_to_another_page(new_page,
     assert second.snapshot() == saved
     assert after is not before
     assert (after.construction_cost, after.deaths) == (before.construction_cost, before.deaths)
-    assert second.question.scenario.settings["floor"] == (0.9, 0.7)
+    assert second.question.scenario.settings["floor"] == (0.94, 0.7)
     assert second.baseline.scenario.classes == {7: "primary", 8: "other"}
     assert "ecoleeway-uploads" not in json.dumps(saved)
+
+
+def test_a_species_takes_the_name_that_it_is_given():
+    question = Question.about(load_scenario("koala")).with_another_species()
+    named = question.with_species_name("  <b>Tiger   quoll ")
+    assert [one.name for one in named.scenario.species] == ["koala", "<b>Tiger quoll"]
+    for name, message in (("koala", "same name"), (" ", "Give the species a name")):
+        with pytest.raises(InputError, match=message):
+            question.with_species_name(name)
+
+
+def test_no_comparison_mixes_the_two_models(new_page):
+    page = new_page()
+    page.edit(lambda question: question.with_movement("published"))
+    settle()
+    assert page.baseline.scenario.is_published
+    pinned = Option(tool="road", name="Old", snapshot=page.snapshot())
+    page.edit(lambda question: question.with_movement("balanced"))
+    settle()
+    compared = Comparison.of(page.analyst, entries_of(page.snapshot(), [pinned]), {}, Progress())
+    baseline, option = ([m.value for m in one.measures] for one in compared.appraisals)
+    assert option == baseline
+    assert "Pinned with published movement" in compared.entries[1].note
+
+
+def test_the_models_side_by_side_are_those_of_the_command_line():
+    shown = answers.under_each_model(load_scenario("koala", {"paths": 600}), 0, Progress())
+    asked = {}, {"movement": "published", "floor": 0.94}, {"movement": "published"}
+    expected = [road_value("koala", settings=one | {"paths": 600}).net_value for one in asked]
+    assert [value.net_value for value in shown.values()] == expected
 
 
 def test_a_snapshot_that_names_a_file_of_the_server_changes_nothing(new_page, tmp_path):

@@ -43,9 +43,10 @@ def test_money(dollars, text):
 
 def test_figures_give_the_change_from_the_baseline():
     before, now = valued(koala()), valued(koala(land_cost=400))
-    value, cost, crossings, *_ = sentences.key_figures(now, before)
-    saving = sentences.money(100 * 15 * now.value.length_m * 1.05)
-    assert (value.detail, cost.detail) == (f"▲ {saving} from baseline", f"▼ {saving} from baseline")
+    *_, value, cost, crossings = sentences.key_figures(now, before)
+    saving = 100 * 15 * now.value.length_m * 1.05 / 1e6
+    assert value.detail == f"▲ ${saving:.1f}M from baseline"
+    assert cost.detail == f"▼ ${saving:.2f}M from baseline"
     assert "baseline" not in crossings.detail
 
 
@@ -59,20 +60,20 @@ def test_a_hopeless_road_names_the_limit_to_relax(settings, remedy):
     assert not sentences.warnings_of(valued(koala()))
 
 
-def test_the_map_draws_each_crossing_move_and_widens_the_deadliest():
+def test_the_map_draws_the_crossing_moves_and_widens_the_deadliest():
     now = answers.assess(koala().scenario).assessment
     layers = map_layers(now, now)
     moves = drawn(layers.road, "move")
-    assert len(moves) == np.count_nonzero(now.crossings.counts)
+    assert len(moves) == 300
     widest = max(moves, key=lambda move: float(move.get("stroke-width")))
-    assert f"{now.deaths_by_pair.max():.2g} deaths" in widest.get("data-tip")
-    assert len(drawn(layers.road, "patch")) == len(now.patches)
+    assert f"Deaths: {now.encounter.links[0].deaths.max():.2g} koala" in widest.get("data-tip")
+    assert len(drawn(layers.road, "patch")) == len(now.encounter.patches)
     # The road starts in the south-west, and the map's y runs down from the north.
     assert drawn(layers.road, "centre-line")[0].get("d").startswith("M412.5,4612.5")
 
 
 def test_a_road_through_a_no_go_area_is_marked_there():
-    question = koala().with_no_go([[2300, 2300], [2700, 2300], [2700, 2700], [2300, 2700]])
+    question = koala().with_area("no_go", [[2300, 2300], [2700, 2300], [2700, 2700], [2300, 2700]])
     now = answers.assess(question.scenario)
     (mark,) = drawn(map_layers(now.assessment, now.assessment).road, "obstruction")
     place = [float(number) for number in mark.get("d")[1:-2].split(",")]
@@ -102,7 +103,8 @@ def test_the_policy_chart_opens_the_road_above_the_floor_in_the_last_year(settin
 
 @pytest.mark.parametrize(
     ("settings", "said"),
-    [({}, "cut to keep the floor"), ({"floor": 0.2}, "full traffic in every year"),
+    [({}, "cut to keep the koala floor"), ({"floor": 0.2}, "No floor stands in the way"),
+     ({"floor": [0.2, 0.96]}, "cut to keep the species 2 floor of 1,932:"),
      ({"existing_road": 1}, "when it does not pay: the road is fully open in 0%")],
 )  # fmt: skip
 def test_the_future_blames_the_floor_only_where_it_binds(settings, said):

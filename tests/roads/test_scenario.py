@@ -7,7 +7,6 @@ import pytest
 from ecoleeway import InputError
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Mitigation, Road, area_within
-from ecoleeway.models.roads.settings import QUANTITIES
 from ecoleeway.models.scenario import parse_document, write_document
 from tests.conftest import ROOT
 from tests.roads.builders import assess
@@ -64,10 +63,9 @@ def test_mistakes_name_their_cause(changes, message):
         load_scenario(BASE | changes)
 
 
-def test_the_manual_gives_every_settings_default():
-    page = (ROOT / "docs" / "road-settings.md").read_text("utf-8")
-    listed = dict(re.findall(r"^\| `(\w+)` \| (\S+) \|", page, re.MULTILINE))
-    assert listed == {name: f"{quantity.default:g}" for name, quantity in QUANTITIES.items()}
+def test_a_list_that_adds_a_species_says_so():
+    assert "this adds: species 2" in load_scenario("koala", {"floor": [0.9, 0.8]}).notes[0]
+    assert not load_scenario("koala", {"floor": [0.9]}).notes
 
 
 def test_the_manuals_scenario_loads():

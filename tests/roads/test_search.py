@@ -5,12 +5,14 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 
-from ecoleeway import Cancelled, InputError, Progress
+from ecoleeway import Cancelled, InputError, Progress, road_search, road_value
 from ecoleeway.compute.roads.finalists import mean_distance
 from ecoleeway.compute.roads.search import Search
 from ecoleeway.models.roads.reader import load_scenario
-from ecoleeway.models.roads.road import Road, area_within
-from tests.roads.builders import BARRIER, CLEAR, PRIMARY, made_up
+from ecoleeway.models.roads.road import Mitigation, Road, area_within
+from tests.roads import accuracy
+from tests.roads.builders import BARRIER, CALM, CLEAR, PRIMARY, made_up
+from tests.roads.naive_cells import Cells, kill_chance
 
 CPU = "cpu"
 ENDS = [(200, 1000), (2800, 1000)]
@@ -107,17 +109,15 @@ def test_along_the_front_more_money_costs_more_animals(koala):
 
 
 def test_a_found_road_has_the_same_value_on_its_own(koala):
-    from ecoleeway import road_value
-
     alone = road_value(koala.roads[0].scenario.to_document(), device="cpu")
     assert alone.net_value == koala.roads[0].net_value
 
 
 class ValuesEveryRoad(Search):
-    def _estimate(self, roads, report):
+    def _estimate(self, roads, surrogate, report):
         unvalued = np.flatnonzero((roads.violation == 0) & ~roads.outcomes.any(axis=1))
         self._judge.value(roads, unvalued, report)
-        return self.state.surrogate
+        return surrogate
 
 
 def test_the_surrogates_winner_is_within_two_percent_of_valuing_every_road():
@@ -171,15 +171,15 @@ def test_stopping_keeps_the_best_roads_so_far():
 
 def test_failing_candidates_do_not_end_the_search(monkeypatch):
     running = Search(small_koala(generations=3), CPU)
-    assess_built, calls = running.site.assess_built, iter(range(10**6))
+    estimate, calls = running.site.estimate, iter(range(10**6))
 
     def unreliable(*arguments):
         if next(calls) % 7 == 3:
             raise ZeroDivisionError("planted")
-        return assess_built(*arguments)
+        return estimate(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(running.site, "assess_built", unreliable)
+        patch.setattr(running.site, "estimate", unreliable)
         running.run(Progress())
     result = running.finish(Progress())
     assert result.failures > 10
@@ -217,6 +217,33 @@ def test_a_radius_limit_above_the_design_speeds_widens_the_curves():
         road=ENDS, **QUICK | {"min_radius": 600},
     )  # fmt: skip
     assert search(wall).roads[0].assessment.built.tightest_radius >= 600 - 0.01
+
+
+def test_the_users_own_road_is_a_baseline_with_its_fences():
+    own = Road.through([(400, 400), (1500, 3500), (4600, 4600)])
+    scenario = replace(small_koala(generations=1), road=own, mitigation=Mitigation.at([(0, 900)]))
+    baseline = search(scenario).baselines["own"]
+    assert baseline.net_value == road_value(scenario.to_document(), device=CPU).net_value
+    assert baseline.to_dict()["fences"] == [[0, 900]]
+
+
+def test_a_time_limit_covers_the_final_valuations_too():
+    """With no time at all, each part does the least that it can."""
+    result = road_search("koala", settings=QUICK | {"paths": 10**6}, time_limit=0, device=CPU)
+    assert (result.generations, result.roads[0].paths) == (1, QUICK["search_paths"])
+    assert any("To keep the time limit" in note for note in result.notes)
+
+
+def test_a_search_finds_no_gap_in_the_mesh_to_thread():
+    scenario = accuracy.cut_small(load_scenario("koala", QUICK | CALM | {"move_range": 500}))
+    result = search(replace(scenario, road=Road.through([(200, 300), (3000, 2900)])))
+    ours, naive = [], []
+    for value in (result.baselines["least_cost"], result.roads[0]):
+        cells = Cells.of(value.scenario)
+        surviving = cells.surviving_flow(value.assessment.built.vertices, kill_chance(400))
+        naive.append(cells.years([surviving] * 8, 0.014)[0].sum())
+        ours.append(value.operation.outcomes["no floor"].deaths)
+    assert ours == pytest.approx(naive, rel=0.01)
 
 
 def test_ends_must_be_apart():

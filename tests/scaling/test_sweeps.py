@@ -212,20 +212,21 @@ def test_a_checkpoint_knows_rasters_by_their_content(tmp_path):
 
 
 def test_one_failed_run_spares_the_others(command, tmp_path):
-    quick = [f"--set={key}={value}" for key, value in QUICK_ROAD.items()]
+    settings = QUICK_ROAD | {"movement": "published"}
+    quick = [f"--set={key}={value}" for key, value in settings.items()]
     out = tmp_path / "roads.nc"
     ran = command(
         "sweep", "koala", "--vary=block_size=20,0", *quick, f"--out={out}", "--device=cpu"
     )
     assert ran.returncode == 2
     assert "1 of 2 runs failed. With block_size = 20: Blocks of" in ran.stderr
-    alone = ecoleeway.road_value("koala", settings=QUICK_ROAD, device="cpu")
+    alone = ecoleeway.road_value("koala", settings=settings, device="cpu")
     assert f"{alone.net_value:,.0f}" in ran.stdout
     with xarray.open_dataset(out) as table:
         np.testing.assert_array_equal(table.net_value, [np.nan, alone.net_value])
         assert "raise block_size" in table.error.item(0)
     with pytest.raises(InputError, match=r"Every run failed\. With block_size = 20"):
-        ecoleeway.sweep("koala", {"block_size": [20]})
+        ecoleeway.sweep("koala", {"block_size": [20]}, settings=settings)
 
 
 def test_the_files_hold_the_runs(whole, tmp_path):

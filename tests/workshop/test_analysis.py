@@ -107,10 +107,21 @@ def test_a_higher_floor_costs_what_two_valuations_differ_by():
 
 def test_the_price_of_land_moves_money_and_no_animals():
     scenario = load_road("koala", {"paths": 600, "years": 5})
-    lower, higher = road_leverage.swings(scenario, ["land_cost"], 0, Progress())["land_cost"]
+    lower, higher = road_leverage.swings(scenario, 0, Progress())["Land"]
     assert lower.net_value == pytest.approx(-higher.net_value)
     assert higher.net_value < 0
     assert (lower.deaths, higher.deaths) == (0, 0)
+
+
+def test_a_quarter_more_animals_means_a_quarter_more_deaths_for_the_same_money():
+    scenario = load_road("koala", {"paths": 600, "years": 12, "floor": 0.97})
+    usual = ecoleeway.road_value(scenario.to_document())
+    swings = road_leverage.swings(scenario, 0, Progress())
+    assert swings["Animals per km²"][1].deaths == pytest.approx(usual.expected_deaths / 4, rel=0.01)
+    assert swings["Animals per km²"][1].net_value == pytest.approx(0, abs=0.002 * usual.net_value)
+    looser = ecoleeway.road_value(scenario.to_document(), settings={"floor": 0.9625})
+    gain = swings["Loss that the floor allows"][1].net_value
+    assert gain == pytest.approx(looser.net_value - usual.net_value, rel=0.01)
 
 
 def test_an_option_cannot_name_a_file_of_the_server(road_snapshot, tmp_path):
