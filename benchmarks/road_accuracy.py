@@ -36,9 +36,8 @@ def holding_still() -> None:
         for label, variation in accuracy.variations(scenario).items():
             value = accuracy.valued(variation)
             moved = (value.net_value - usual.net_value) / usual.operating_value
-            print(
-                f"  {label:<26}{moved:+8.2%}{value.expected_deaths / usual.expected_deaths - 1:+8.2%}"
-            )
+            deaths = value.expected_deaths / usual.expected_deaths - 1
+            print(f"  {label:<26}{moved:+8.2%}{deaths:+8.2%}")
 
 
 def dying_out() -> None:

@@ -183,7 +183,7 @@ NUMERICAL = (
     _numerical("neighbours", 0, "Neighbours", "",
                "The points in each local regression. 0 derives it from the number of paths.",
                0, 1_000_000, whole=True),
-    _numerical("queries", 400, "Regression queries", "",
+    _numerical("queries", 196, "Regression queries", "",
                "About how many grid points hold each year's regression. Unless set, it is 1,600 "
                "with several species or under published movement.", 4, 40_000, whole=True),
     _numerical("habitat_detail", 1, "Habitat detail", "",

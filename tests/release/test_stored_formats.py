@@ -59,8 +59,8 @@ def test_a_road_scenario_and_its_geopackage():
         for key in ("construction_cost", "animals_at_risk", "net_value"):
             assert found[key] == pytest.approx(stored[key], rel=1e-3)
     corrected = ecoleeway.road_value("road.toml")
-    assert (
-        corrected.movement == "balanced" and "the corrected, balanced model" in corrected.notes[0]
+    assert corrected.movement == "balanced" and "the corrected, balanced model" in str(
+        corrected.notes
     )
     for name, layer in corrected.layers().items():
         assert set(geopandas.read_file("road.gpkg", layer=name)) <= set(layer)

@@ -5,22 +5,21 @@ from numba import njit
 
 
 @njit(cache=True)
-def _herds_left(thresholds, survival, homes, capacity, growth, turnover, years, runs):
-    np.random.seed(1)
+def _herds_left(thresholds, survival, homes, capacity, growth, turnover, years, runs, random):
     left = np.zeros(runs)
     for run in range(runs):
-        herd = [np.searchsorted(homes, np.random.random()) for _ in range(round(capacity))]
+        herd = [np.searchsorted(homes, random.random()) for _ in range(round(capacity))]
         for _ in range(years):
             arrived = herd[:0]
             for cell in herd:
-                goal = np.searchsorted(thresholds[cell], np.random.random())
-                if np.random.random() < survival[cell, goal]:
+                goal = np.searchsorted(thresholds[cell], random.random())
+                if random.random() < survival[cell, goal]:
                     arrived.append(goal)
             gain = growth * (1 - len(arrived) / capacity) if growth > 0 else growth
             herd = herd[:0]
             for cell in arrived:
-                survives = np.random.random() > (turnover - gain) / 2
-                for _ in range(survives + np.random.poisson((turnover + gain) / 2)):
+                survives = random.random() > (turnover - gain) / 2
+                for _ in range(survives + random.poisson((turnover + gain) / 2)):
                     herd.append(cell)
         left[run] = len(herd)
     return left
@@ -34,5 +33,5 @@ def herds_left(cells, road, kill_chance, growth, turnover, years, runs):
     homes = cells.capacity.cumsum()
     return _herds_left(
         thresholds / thresholds[:, -1:], survival, homes / homes[-1], homes[-1], growth, turnover,
-        years, runs,
+        years, runs, np.random.default_rng(1),
     )  # fmt: skip

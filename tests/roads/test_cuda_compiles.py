@@ -27,7 +27,7 @@ class Recorder(CpuBackend):
         super().run_paths(step, shape, arguments, *rest)
 
     def regress(self, sample, queries, estimates, count):
-        self.launches[self.kernels.regression_kernel(2, 3)] = (sample, queries, estimates)
+        self.launches[self.kernels.regression_kernel(2, 3)] = ((sample, queries, estimates),)
         super().regress(sample, queries, estimates, count)
 
     def count_crossings(self, moves, road):

@@ -311,9 +311,9 @@ def test_the_layers_add_up_to_the_result(movement):
             found = layers[layer][f"deaths_{name}"].sum()
             assert found == pytest.approx(result.species[species].first_year_deaths)
     areas = layers["patches"].groupby("habitat").area_km2.sum()
-    for code, habitat in result.scenario.classes.items():
+    for number, habitat in result.scenario.classes.items():
         if habitat in ("primary", "marginal", "other"):
-            cells = (land.cover == land.codes.index(code)).sum()
+            cells = (land.cover == land.codes.index(number)).sum()
             assert areas[habitat] == pytest.approx(cells * land.grid.cell**2 / 1e6, rel=0.003)
 
 

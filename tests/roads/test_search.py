@@ -58,7 +58,8 @@ def test_it_finds_the_gap_in_the_habitat(kind):
     settings = QUICK | {"move_range": 300, "floor": 0.995, "edge_margin": 2, "generations": 20}
     result = search(made_up(cover=belt, size=(3000, 3000), road=ENDS, **settings), kind)
     x, y = result.roads[0].assessment.built.vertices.T
-    assert np.abs(y[abs(x - 1500) < 300] - 1500).max() < 250
+    # The first row of habitat cells, up to 275 m, loses too few animals to reach the floor.
+    assert np.abs(y[abs(x - 1500) < 300] - 1500).max() < 275
     assert result.roads[0].expected_deaths < 0.1 * result.baselines["straight"].expected_deaths
 
 

@@ -111,8 +111,8 @@ class CudaBackend:
             report(last / items)
 
     def regress(self, sample: Sample, queries: Any, estimates: Any, count: int) -> None:
-        kernel = regression_kernel(sample.points.shape[0], sample.values.shape[0])
-        kernel[count, self.query_threads](sample, queries, estimates)
+        kernel = regression_kernel(queries.shape[0], sample.values.shape[0])
+        kernel[count, self.query_threads](gpu.typed_once(kernel, (sample, queries, estimates)))
 
     def count_crossings(self, moves: np.ndarray, road: np.ndarray) -> np.ndarray:
         if not len(moves):

@@ -8,7 +8,7 @@ import numpy as np
 from ecoleeway.compute import gpu
 from ecoleeway.compute.caching import kept_on_disk
 from ecoleeway.compute.roads.jit.compiling import fingerprinted, shared
-from ecoleeway.compute.roads.traffic.regression import Sample, solve, weight_at
+from ecoleeway.compute.roads.traffic.regression import Sample, part_of, solve, weight_at
 
 cuda: Any = gpu.cuda
 
@@ -72,12 +72,14 @@ def regression_kernel(axes: int, outputs: int) -> Any:
     size, width = axes + 1, axes + 1 + outputs
     entries = size * width
 
-    def kernel(sample: Sample, queries: Any, estimates: Any) -> None:
+    def kernel(arguments: tuple[Sample, Any, Any]) -> None:
+        sample, queries, stacked = arguments
         query, thread, threads = cuda.blockIdx.x, cuda.threadIdx.x, cuda.blockDim.x
-        points, count = sample.points, sample.points.shape[1]
+        points, frame, estimates = part_of(sample, axes, stacked)
+        count = points.shape[1]
         view = cuda.local.array((axes, 3), np.float32)
         for axis in range(axes):
-            view[axis, _LOW], view[axis, _SCALE] = sample.frame[axis, 0], sample.frame[axis, 1]
+            view[axis, _LOW], view[axis, _SCALE] = frame[axis, 0], frame[axis, 1]
             view[axis, _CENTRE] = queries[axis, query]
         bandwidth2 = _kth_distance2(points, view, min(sample.neighbours, count))
 

@@ -175,6 +175,13 @@ def look_up(table: Any, row: Any, column: Any, offset: Any) -> Any:
 
 
 @_scalar_form
+def look_up_pair(table: Any, row: Any, column: Any, offset: Any) -> Any:
+    """That entry and the next, which on the CPU one load fetches."""
+    first = np.uintp(np.uint32(column) + offset)
+    return table[np.uintp(row), first], table[np.uintp(row), first + np.uintp(1)]
+
+
+@_scalar_form
 def uniform(value: Any, at: Any) -> Any:
     """The same float in every lane."""
     return np.float32(value)
@@ -266,6 +273,23 @@ def _look_up(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         entry = builder.load(builder.gep(row, [builder.extract_element(columns, lane)]))
         found = builder.insert_element(found, entry, lane)
     return found
+
+
+@_define(
+    look_up_pair, types.UniTuple(_FLOATS, 2), (types.Array, types.Integer, _Vector, types.Integer)
+)
+def _look_up_pair(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    row = builder.gep(_row_start(context, builder, signature, values), [values[3]])
+    columns, pair = builder.fptosi(values[2], ir.VectorType(_INT, LANES)), ir.IntType(64)
+    found = ir.VectorType(pair, LANES)(None)
+    for lane in map(_INT, range(LANES)):
+        address = builder.gep(row, [builder.extract_element(columns, lane)])
+        entry = builder.load(builder.bitcast(address, pair.as_pointer()), align=4, typ=pair)
+        found = builder.insert_element(found, entry, lane)
+    both = builder.bitcast(found, ir.VectorType(_FLOAT, 2 * LANES))
+    picks = (ir.VectorType(_INT, LANES)(list(range(first, 2 * LANES, 2))) for first in (0, 1))
+    halves = [builder.shuffle_vector(both, both, pick) for pick in picks]
+    return context.make_tuple(builder, signature.return_type, halves)
 
 
 @_define(uniform, _FLOATS, (types.Number, _Span))

@@ -20,7 +20,7 @@ from ecoleeway.compute.roads.jit.lanes import (
     greater,
     lesser,
     load,
-    look_up,
+    look_up_pair,
     store,
     uniform,
     where,
@@ -243,15 +243,17 @@ def _best_level(policy: Policy, future: Future, year: int, highest: Any, work: A
         if not any_lane(highest >= np.float32(max(option, 1))):
             break
         worth = _payoff(future, np.float32(option), work, at)
-        for corner in range(1 << axes):
+        last_fraction = load(work, _FRACTION + axes - 1, at)
+        for edge in range(1 << (axes - 1)):
             weight, offset = uniform(1, at), 0
-            for axis in range(axes):
-                upper, fraction = (corner >> axis) & 1, load(work, _FRACTION + axis, at)
+            for axis in range(axes - 1):
+                upper, fraction = (edge >> axis) & 1, load(work, _FRACTION + axis, at)
                 weight *= fraction if upper else _ONE - fraction
-                offset = offset * policy.side + upper
-            worth += weight * look_up(
+                offset = (offset + upper) * policy.side
+            below, above = look_up_pair(
                 policy.estimates, year * levels + option, lowest_corner, offset
             )
+            worth += weight * (below + last_fraction * (above - below))
         worth = where(highest < np.float32(option), best_worth, worth)
         best = where(worth > best_worth, np.float32(option), best)
         best_worth = greater(worth, best_worth)

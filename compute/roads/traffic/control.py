@@ -40,7 +40,7 @@ class Effort:
 
     paths: int = 50_000
     neighbours: int = 0
-    queries: int = 400
+    queries: int = 196
     comparisons: bool = True
 
     def reduced_to(self, paths: int) -> "Effort":
@@ -144,6 +144,7 @@ class _Solver:
         queries = backend.put(grid.astype(np.float32))
         estimates = backend.put(np.zeros((years * levels, side**axes), np.float32))
         policy = paths.Policy(estimates, backend.put(frames), side)
+        stacked_frames = backend.put(frames.reshape(-1, 2))
         neighbours = self.effort.neighbours or default_neighbours(self.states)
 
         for year in range(years - 2, -1, -1):
@@ -154,11 +155,10 @@ class _Solver:
                 arguments = (self.ecosystem, future, policy, year, saved, returns)
                 self._run(paths.recompute, levels, self.states, arguments, years - 1 - year)
             with self._stage("regressions"):
-                points = states[year * axes : (year + 1) * axes]
-                sample = Sample(points, returns, policy.frames[year], neighbours)
+                sample = Sample(states, returns, stacked_frames, neighbours, year)
                 # Where all states are equal, as in year 0, all of them look up the first query.
                 count = side**axes if frames[year, :, 1].any() else 1
-                backend.regress(sample, queries, estimates[year * levels :][:levels], count)
+                backend.regress(sample, queries, estimates, count)
         return policy, frames
 
     def _or_myopic(self, policy: paths.Policy) -> paths.Policy:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
+from ecoleeway.compute.roads.jit.compiling import compiled_sum
 from ecoleeway.compute.roads.jit.paths import FINAL, HELD_BACK, KILLED, LOWEST_MARGIN, OUTCOMES
 
 _MAP_SIDE = 40
@@ -63,12 +64,27 @@ class Outcome:
     populations: np.ndarray
 
 
+@compiled_sum
+def _mean(values: np.ndarray) -> float:
+    total = 0.0
+    for index in range(len(values)):
+        total += values[index]
+    return total / len(values)
+
+
+@compiled_sum
+def _mean_square(values: np.ndarray, centre: float) -> float:
+    total = 0.0
+    for index in range(len(values)):
+        total += (values[index] - centre) ** 2
+    return total / len(values)
+
+
 def summarise(
     rules: Sequence[Rule], outcomes: np.ndarray, history: np.ndarray
 ) -> dict[str, Outcome]:
     def mean_and_error(values: np.ndarray) -> tuple[float, float]:
-        spread = values - np.float32(mean := float(values.mean(dtype=float)))
-        return mean, math.sqrt(np.square(spread).mean(dtype=float) / (len(values) - 1))
+        return (mean := _mean(values)), math.sqrt(_mean_square(values, mean) / (len(values) - 1))
 
     def share(marked: Any) -> float:
         return int(np.count_nonzero(marked)) / len(marked)
@@ -78,9 +94,9 @@ def summarise(
         below, starts = by_species[:, LOWEST_MARGIN] < 0, recorded[0, 1:, 0]
         fates = tuple(
             Fate(
-                float(own[KILLED].mean(dtype=float)), float(own[FINAL].mean(dtype=float)),
+                _mean(own[KILLED]), _mean(own[FINAL]),
                 share(dips), share(own[FINAL] < 0.5) * bool(start >= 0.5),
-                float(own[HELD_BACK].sum()) / years / len(dips),
+                _mean(own[HELD_BACK]) / years,
             )
             for own, dips, start in zip(by_species, below, starts, strict=True)
         )  # fmt: skip

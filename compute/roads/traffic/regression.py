@@ -22,10 +22,16 @@ _FLAT = 1e-9
 
 
 class Sample(NamedTuple):
+    """Points, frames and estimates may be stacked, of which one `part` is fitted.
+
+    Slicing them beforehand would take a GPU's host longer than the fit.
+    """
+
     points: np.ndarray
     values: np.ndarray
     frame: np.ndarray
     neighbours: int
+    part: int = 0
 
 
 @shared
@@ -56,9 +62,18 @@ def solve(moments: Any, axes: int, bandwidth2: float, estimates: Any, query: int
         estimates[output - size, query] = moments[0, output]
 
 
+@shared
+def part_of(sample: Sample, axes: int, estimates: Any) -> tuple[Any, Any, Any]:
+    """The points, frame and estimates of the sample's part."""
+    first, outputs = sample.part * axes, sample.values.shape[0]
+    own = estimates[sample.part * outputs : (sample.part + 1) * outputs]
+    return sample.points[first : first + axes], sample.frame[first : first + axes], own
+
+
 def fit_on_cpu(sample: Sample, queries: np.ndarray, estimates: np.ndarray, count: int) -> None:
     """Fill the first `count` columns of `estimates`."""
-    points = np.ascontiguousarray((sample.points - sample.frame[:, :1]) * sample.frame[:, 1:])
+    points, frame, estimates = part_of(sample, len(queries), estimates)
+    points = np.ascontiguousarray((points - frame[:, :1]) * frame[:, 1:])
     leaves = _Leaves(*_tile(points, np.ascontiguousarray(sample.values)))
     neighbours = min(sample.neighbours, points.shape[1])
     run_on_cores(_fit_queries, 0, count, leaves, neighbours, queries, estimates, grain=8)
