@@ -48,7 +48,7 @@ def tab_strip(*tabs: tuple[str, Any]) -> pmui.Tabs:
     look = {
         "&&, & .MuiTabs-root": {"minHeight": 36},
         "& [role=tablist]": {"flexWrap": "wrap"},
-        "& .MuiTab-root": {"minWidth": 0, "minHeight": 36, "p": "0 11px"},
+        "& .MuiTab-root": {"minWidth": 0, "minHeight": 36, "p": "0 8px"},
         "& .MuiTabs-indicator": {"display": "none"},
         "& .MuiTab-root.Mui-selected": {"boxShadow": "inset 0 -2px"},
     }

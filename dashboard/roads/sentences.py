@@ -174,13 +174,11 @@ def _error(dollars: float) -> str:
 
 
 def errors_of(value: RoadValue) -> str:
-    sampling = f"Net value has a sampling error of ± {_error(sampling_error(value))}"
+    sampling = f"Sampling error ± {_error(sampling_error(value))}"
     if value.numerical_error is None:
-        return f"{sampling}, and also depends on the block size."
-    return (
-        f"{sampling}. Finer numerical settings may move it by {_error(numerical_error(value))}, "
-        f"and deaths by {value.numerical_error:.1%}."
-    )
+        return f"{sampling}."
+    numerical = f"± {_error(numerical_error(value))} and ± {value.numerical_error:.1%} of deaths"
+    return f"{sampling}, numerical error {numerical}."
 
 
 def warnings_of(now: Findings) -> list[str]:
@@ -217,7 +215,7 @@ def provenance(now: Findings) -> str:
     device = "GPU" if now.value.device == "cuda" else "CPU"
     origin = " The habitat is illustrative." if now.scenario.sources.sample else ""
     return (
-        f"Valued on {now.value.paths:,} simulated futures, on the {device} in "
+        f"Valued on {now.value.paths:,} futures, on the {device} in "
         f"{now.value.seconds:.2f} s. {errors_of(now.value)}{origin}"
     )
 

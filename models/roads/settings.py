@@ -66,7 +66,7 @@ def _vehicle(
 SPECIES = tuple(replace(quantity, allows_list=True) for quantity in (
     _published("floor", 0.9, "Population floor", "of the starting population",
                "Traffic that would take the population below this is forbidden.",
-               0, 1, (0.5, 1, 0.01)),
+               0, 1, (0.3, 1, 0.01)),
     _published("growth", 0.014, "Population growth", "per year",
                "The growth rate of a small population, at the start and in the long run. Below 0, "
                "the population declines at this rate whatever its size.",

@@ -42,10 +42,9 @@ def test_a_real_landscape_gives_the_numbers_of_the_library(page, server, tmp_pat
     for slot, file in files.items():
         upload(page, slot, file)
     figures = page.locator(".headline .figure")
-    expect(figures.nth(1)).to_contain_text(money(expected.construction_cost))
-    expect(figures.nth(2)).to_contain_text(f"{expected.crossing_count:,}")
-    expect(figures.nth(3)).to_contain_text(f"{expected.animals_at_risk:.2%}")
-    expect(figures.first.locator(".value")).to_contain_text("$")
+    expect(figures.nth(3)).to_contain_text(money(expected.construction_cost))
+    expect(figures.nth(1)).to_contain_text(f"{expected.deaths:.1f}")
+    expect(figures.nth(2).locator(".value")).to_contain_text("$")
     expect(page.locator(".data-summary")).to_contain_text(scenario.landscape.crs)
     assert page.locator(".road-map .move").count() > 20
     stop_work(page)
@@ -76,9 +75,9 @@ def test_a_bare_grid_is_put_right_on_the_page(page, server, tmp_path):
     open_section(page, "Habitat classes")
     page.get_by_role("combobox", name="Class of code 7").select_option("primary")
     expect(page.locator(".warnings")).to_contain_text("1 cover code without a class")
-    risk = wait_for_change(page, lambda: figure(page, "Animals at risk a year"), "0.00%")
+    risk = wait_for_change(page, lambda: figure(page, "Deaths in year one"), "0")
 
     upload(page, "road", far)
     expect(page.locator(".problem-road")).to_contain_text("500000 to 502000")
-    assert figure(page, "Animals at risk a year") == risk
+    assert figure(page, "Deaths in year one") == risk
     stop_work(page)

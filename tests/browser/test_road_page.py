@@ -33,7 +33,7 @@ pytestmark = pytest.mark.browser
 
 def test_dragging_a_handle_changes_crossings_cost_and_value(page, server):
     open_road_page(page, server)
-    labels = "Moves across the road", "Cost to build", "Animals at risk a year"
+    labels = "Animals crossing", "Cost to build", "Deaths in year one"
     value = settled_figure(page, "Net value")
     before = {label: figure(page, label) for label in labels}
 
@@ -84,13 +84,13 @@ def test_every_chart_follows_the_levers(page, server):
 
 def test_protection_and_no_go_areas_are_drawn_erased_and_downloaded(page, server, tmp_path):
     open_road_page(page, server)
-    bare = figure(page, "Animals at risk a year")
+    bare = figure(page, "Deaths in year one")
     open_tab(page, "Protect")
     type_into_lever(page, "Mitigation budget", 0.4)
-    protected = wait_for_change(page, lambda: figure(page, "Animals at risk a year"), bare)
-    assert float(protected[:-1]) < float(bare[:-1])
+    protected = wait_for_change(page, lambda: figure(page, "Deaths in year one"), bare)
+    assert float(protected) < float(bare)
     type_into_lever(page, "Mitigation budget", 0)
-    assert wait_for_change(page, lambda: figure(page, "Animals at risk a year"), protected) == bare
+    assert wait_for_change(page, lambda: figure(page, "Deaths in year one"), protected) == bare
 
     bends = [centre_of(page.get_by_role("button", name=f"Bend {k}")) for k in range(1, 6)]
     click_map(page, "Fence", bends[0], bends[1])
@@ -104,13 +104,43 @@ def test_protection_and_no_go_areas_are_drawn_erased_and_downloaded(page, server
     open_section(page, "Downloads")
     scenario = tomllib.loads(download(page, "Scenario", tmp_path).read_text())
     assert len(scenario["no_go"]) == len(scenario["road"]["fences"]) == 1
-    package = download(page, "Road, patches and moves", tmp_path)
+    package = download(page, "Road, patches, moves", tmp_path)
     road = geopandas.read_file(package, layer="road").iloc[0]
     wait_until_idle(page)
-    assert f"${road.net_value / 1e6:.3g}" in figure(page, "Net value")
+    assert f"${road.net_value / 1e6:.0f}M" == figure(page, "Net value")
     assert len(geopandas.read_file(package, layer="wildlife_crossings")) == 1
 
     click_map(page, "Erase", (x - 25, y - 25))
     expect(page.locator(".road-map .no-go")).to_have_count(0)
     expect(page.locator(".headline h2")).not_to_contain_text("cannot be built")
+    stop_work(page)
+
+
+def test_the_risk_map_species_study_area_and_published_model(page, server):
+    open_road_page(page, server)
+    open_section(page, "Every other setting")
+    type_into_lever(page, "Paths", 600)
+    page.get_by_role("button", name="Risk map").click()
+    expect(page.locator(".road-map .legend")).to_contain_text("Deaths a year for a km of road")
+    expect(page.locator(".road-map .move")).to_have_count(0)
+
+    open_section(page, "Animals")
+    page.get_by_role("button", name="Add a species").click()
+    expect(page.locator(".species-0")).to_contain_text("species 2")
+    type_into_lever(page, "Name of the species", "<i>quoll")
+    expect(page.locator(".species-0 th").last).to_have_text("<i>quoll")
+
+    x, y = centre_of(page.get_by_role("button", name="Bend 4"))
+    click_map(page, "Study area", (x - 90, y - 60), (x + 90, y - 60), (x, y + 90), (x - 90, y - 60))
+    expect(page.locator(".species-0")).to_contain_text("living animals in the study area")
+
+    open_tab(page, "Published")
+    corrected, published, *_ = (
+        page.locator(".models-0 tbody tr").first.locator("data").nth(k) for k in (0, 1)
+    )
+    expect(corrected).to_have_text(settled_figure(page, "Deaths in 30 years"))
+    other = published.inner_text()
+    choose(page, "How animals move", "As published")
+    expect(page.locator(".warnings")).to_contain_text("Animals move as published")
+    assert settled_figure(page, "Deaths in 30 years") == other
     stop_work(page)

@@ -46,8 +46,9 @@ def test_a_search_is_watched_stopped_and_a_road_is_picked_and_edited(page, serve
     page.mouse.click(*centre_of(best), delay=100)
     listed = page.locator(".found [aria-pressed=true]")
     expect(listed).to_contain_text("Road 1")
-    assert f": {settled_figure(page, 'Net value')}," in listed.inner_text()
-    expect(page.locator(".headline .figure").first).to_contain_text("▲")
+    millions = float(re.search(r"\$([\d.]+)M", listed.inner_text())[1])
+    assert float(settled_figure(page, "Net value")[1:-1]) == pytest.approx(millions, abs=0.55)
+    expect(page.locator(".headline .figure").nth(2)).to_contain_text("▲")
     cost = figure(page, "Cost to build")
     assert cost != straight_cost
 

@@ -148,6 +148,17 @@ def test_the_study_areas_animals_are_those_on_its_cells():
     assert totals[0, 0, 0] - totals[0, -1, 0] == pytest.approx(lost, rel=0.02)
 
 
+@pytest.mark.parametrize(
+    "corners",
+    [[(1150, 3550), (4100, 3900), (3900, 950)], [(3000, 3000), (3400, 3000), (3200, 3500)]],
+)
+def test_a_study_area_that_draws_on_the_land_around_it_holds_still(corners):
+    scenario = replace(load_scenario("koala", {"paths": 300}), study_area=(area_within(corners),))
+    usual, finer = (accuracy.valued(scenario.with_settings({"habitat_detail": n})) for n in (1, 4))
+    assert usual.species["koala"].floor_binds > 0.2 and usual.numerical_error < 0.03
+    assert finer.operating_value == pytest.approx(usual.operating_value, rel=0.01)
+
+
 def test_a_study_area_without_habitat_is_refused():
     scenario = made_up(cover=lambda x, y: np.where(x > 1000, PRIMARY, CLEAR))
     with pytest.raises(InputError, match="holds no habitat"):

@@ -49,6 +49,8 @@ class Population:
         )
         self.counted_capacity = float(self.counted.sum())
         self.kill_chances = [species.kill_chance(flow) for flow in habitat.economy.flows[1:]]
+        # A study area's losses come from a part of the road, which needs more moves and nodes.
+        self.detail = max(scenario.settings["habitat_detail"], 1 if self.studied is None else 2)
         self._road_width = scenario.settings["road_width"]
 
     @cached_property
@@ -138,9 +140,8 @@ class Balanced(MovementModel):
         return RiskMap(grid, np.array(deaths, np.float32).reshape(-1, grid.rows, grid.columns))
 
     def meet(self, built: Construction, backend: Backend) -> "CellEncounter":
-        detail = self.habitat.scenario.settings["habitat_detail"]
         moves = [
-            crossing_moves(one.flows, built.vertices, one.kill_chances[-1], detail)
+            crossing_moves(one.flows, built.vertices, one.kill_chances[-1], one.detail)
             for one in self.populations
         ]
         return CellEncounter(self, built, moves, np.ones(len(built.speed)))
@@ -237,7 +238,7 @@ class CellEncounter(Encounter):
             if not one.flows.capacity.any():
                 herds.append(Herd.absent(one.species, len(one.kill_chances) + 1))
                 continue
-            mesh = Mesh.around_road(one.flows, self.built.vertices, years, detail)
+            mesh = Mesh.around_road(one.flows, self.built.vertices, years, one.detail)
             lighter = [moves.killed(chance, self.danger_left) for chance in one.kill_chances[:-1]]
             losses = Losses(*mesh.between(moves), [*lighter, killed])
             herd = banded(mesh, one.on(mesh, self.built), losses, years, detail)

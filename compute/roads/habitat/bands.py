@@ -5,7 +5,7 @@ the roadside too fast. So exchange between bands is damped until they follow the
 losses over the years, and bands are added until that works.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ from ecoleeway.models.roads.species import Species
 _COUNTS = (4, 8, 12, 16, 24, 32)
 _TOLERANCE = 0.003
 _EXCHANGES = np.linspace(1, 0.4, 61)
+_ACROSS_THE_EDGE = 2 ** np.linspace(-1, 1, 33)  # Times that, for the study area's edge.
+_WEIGHT_OF_BOUND = 2.5  # Against depletion, in grouping. It needs the fewest bands on `koala`.
 _UNTOUCHED = 1e-3  # Of the deepest depletion.
 
 
@@ -49,7 +51,8 @@ def banded(mesh: Mesh, residents: Residents, losses: Losses, years: int, detail:
     species = residents.species
     trial = mesh.run(*losses[:2], losses.killed[-1], residents.start, species.growth.mean, years)
     depletion = np.pad(trial.depletion, ((0, 0), (0, 2)))
-    grouping = _Grouping(depletion, residents)
+    shortfalls = dict(zip(trial.years, depletion @ residents.counted, strict=True))
+    grouping = _Grouping(depletion, residents, _bound_for_study_area(mesh, residents, years))
     for count in _COUNTS:
         band, bands = grouping.split_into(min(count * detail, 4 * _COUNTS[-1]))
         capacity, counted, variance = (
@@ -57,16 +60,13 @@ def banded(mesh: Mesh, residents: Residents, losses: Losses, years: int, detail:
             for by_node in (residents.capacity, residents.counted, residents.variance)
         )
         flows = _flows_between(mesh, band, capacity, losses)
-        exchange, error = _best_exchange(
-            flows[0] - flows[-1], flows[-1].sum(axis=0), counted, residents, trial,
-            residents.counted @ depletion[-1],
-        )  # fmt: skip
+        exchange, error = _best_exchange(flows, counted, residents, trial, shortfalls)
         # Each band costs time on every path, so a little more error is borne to spare one.
         tolerance = _TOLERANCE * (count / _COUNTS[0]) ** 0.4 / detail**2
         if error <= tolerance or bands < count * detail:
             break
-    at_home = flows.sum(axis=1)[:, None] * np.eye(bands)
-    shares = (exchange * flows + (1 - exchange) * at_home) / capacity[:, None]
+    at_home = ((1 - exchange) * flows).sum(axis=1)[:, None] * np.eye(bands)
+    shares = (exchange * flows + at_home) / capacity[:, None]
     source, destination = np.indices((bands, bands)).reshape(2, -1)
     shares = shares.reshape(len(flows), -1)
     return Herd(
@@ -74,6 +74,17 @@ def banded(mesh: Mesh, residents: Residents, losses: Losses, years: int, detail:
         np.sqrt(variance) / capacity, source, destination, shares[0],
         np.vstack([0 * shares[0], shares[1:]]), error,
     )  # fmt: skip
+
+
+def _bound_for_study_area(mesh: Mesh, residents: Residents, years: int) -> np.ndarray:
+    """The share of each node's animals that is in the study area, a year on and later."""
+    capacity, nodes = residents.capacity, len(mesh.capacity)
+    if np.allclose(residents.studied, capacity):
+        return np.empty((0, len(capacity)))
+    shares = [np.divide(residents.studied, capacity, out=0 * capacity, where=capacity > 0)]
+    for _ in range(max(years // 4, 1)):
+        shares.append(np.append(mesh.moved(shares[-1][:nodes]), shares[0][nodes:]))
+    return np.array([shares[1], shares[-1]])
 
 
 def _flows_between(
@@ -91,47 +102,64 @@ def _flows_between(
 
 
 def _best_exchange(
-    surviving: np.ndarray,
-    dying: np.ndarray,
+    flows: np.ndarray,
     counted: np.ndarray,
     residents: Residents,
     trial: Trial,
-    shortfall: float,
-) -> tuple[float, float]:
-    """The share of their exchange with which the bands follow `trial` best, and their worst miss.
+    shortfalls: Mapping[int, float],
+) -> tuple[np.ndarray, float]:
+    """The share of each flow with which the bands follow `trial` best, and their worst miss.
 
-    That is in the deaths up to any year, or in the counted animals' `shortfall` at the end.
+    That is in the deaths up to any year, or in the counted animals' `shortfalls` in some years.
     """
-    arriving = surviving.sum(axis=0)
-    capacity, exchange = arriving + dying, _EXCHANGES[:, None]
-    fullness = np.full((len(exchange), len(capacity)), residents.start)
-    deaths = np.empty((len(trial.deaths), len(exchange)))
+    surviving, dying = flows[0] - flows[-1], flows[-1].sum(axis=0)
+    if not trial.deaths[0] > 0:
+        return np.ones_like(surviving), 0.0
+    across = np.not_equal.outer(counted > 0, counted > 0)
+    usual, edge = (
+        x.reshape(-1, 1) for x in np.meshgrid(_EXCHANGES, _ACROSS_THE_EDGE if across.any() else 1)
+    )
+    parts = [(usual, surviving * ~across), (usual * edge, surviving * across)][: 1 + across.any()]
+    staying = sum((1 - share) * part.sum(axis=0) for share, part in parts)
+    capacity, growth = flows[0].sum(axis=0), residents.species.growth.mean
+    fullness, undisturbed = np.full((len(usual), len(capacity)), residents.start), residents.start
+    deaths, missed = np.empty((len(trial.deaths), len(usual))), []
     for year in range(len(deaths)):
         deaths[year] = fullness @ dying
-        arrived = exchange * (fullness @ surviving) + (1 - exchange) * fullness * arriving
-        fullness = grown(arrived / capacity, residents.species.growth.mean)
-    if not trial.deaths[0] > 0:
-        return 1.0, 0.0
-    misses = np.abs(deaths.cumsum(axis=0).T / trial.deaths.cumsum() - 1).max(axis=1)
-    found = (1 - fullness / trial.undisturbed) @ counted
+        arrived = sum((share * (fullness @ part) for share, part in parts), staying * fullness)
+        fullness, undisturbed = (
+            grown(arrived / capacity, growth),
+            max(grown(undisturbed, growth), 1e-300),
+        )
+        if year in shortfalls:
+            missed.append((1 - fullness / undisturbed) @ counted - shortfalls[year])
     # A loss of less than one in a thousand cannot matter to a floor.
-    misses = np.maximum(
-        misses, np.abs(found - shortfall) / max(shortfall, 1e-3 * counted.sum(), 1e-9)
-    )
-    return float(_EXCHANGES[misses.argmin()]), float(misses.min())
+    scale = max(*shortfalls.values(), 1e-3 * counted.sum(), 1e-9)
+    misses = np.abs(
+        [*(deaths.cumsum(axis=0) / trial.deaths.cumsum()[:, None] - 1), *(np.array(missed) / scale)]
+    ).max(axis=0)
+    # No band can send out more animals than it has.
+    misses[(staying + usual * surviving.diagonal() < -1e-9 * capacity).any(axis=1)] = np.inf
+    best = misses.argmin()
+    return usual[best] * np.where(across, edge[best], 1), float(misses[best])
 
 
 class _Grouping:
     """Splits nodes into bands, always where that evens out their depletion most.
 
-    No band straddles the edge of the study area.
+    No band straddles the edge of the study area. Around that, nodes must also be alike in how many
+    of their animals are `bound` for it, since their depletion is what it draws on.
     """
 
-    def __init__(self, depletion: np.ndarray, residents: Residents) -> None:
+    def __init__(self, depletion: np.ndarray, residents: Residents, bound: np.ndarray) -> None:
         capacity, studied = residents.capacity, residents.studied
         self._weights = capacity / capacity.sum() + studied / (studied.sum() or 1)
+        for feeding in np.maximum(bound, 0) * capacity:
+            self._weights += feeding / (feeding.sum() or 1)
+        depletion = np.vstack([depletion, bound])
         spread = np.sqrt(depletion**2 @ self._weights)
         self._features = depletion / np.where(spread > 1e-9, spread, np.inf)[:, None]
+        self._features[len(depletion) - len(bound) :] *= _WEIGHT_OF_BOUND
         size = np.abs(self._features).sum(axis=0) * (capacity > 0)
         self._untouched = size <= _UNTOUCHED * size.max()
         parts = [np.flatnonzero((capacity > 0) & side) for side in (studied > 0, studied == 0)]

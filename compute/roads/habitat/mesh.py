@@ -6,7 +6,7 @@ between their cells, so the first year's deaths are those on the cells.
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -107,6 +107,15 @@ class Mesh:
         by_block = np.bincount(self.block, self.pull * fullness).reshape(self.shape)
         return self.pull * self.around(by_block).ravel()[self.block]
 
+    def moved(self, fullness: np.ndarray) -> np.ndarray:
+        """How full each node is after a year's moves with no road."""
+        change = self.arrivals(fullness) - self._arrivals_when_full * fullness
+        return fullness + np.divide(change, self.capacity, out=0 * change, where=self.capacity > 0)
+
+    @cached_property
+    def _arrivals_when_full(self) -> np.ndarray:
+        return self.arrivals(np.ones(len(self.capacity)))
+
     def between(self, moves: Moves) -> tuple[np.ndarray, np.ndarray]:
         ends = self.node_of(np.concatenate([moves.first, moves.second]))
         return ends[: len(moves.first)], ends[len(moves.first) :]
@@ -120,7 +129,7 @@ class Mesh:
         other_way = one_way.T
         inverse = np.divide(1, capacity, out=np.zeros_like(capacity), where=capacity > 0)
         # Whatever the blocks' flows leave over stays at home, so no animal is made or lost.
-        staying = capacity - self.arrivals(np.ones(len(capacity)))
+        staying = capacity - self._arrivals_when_full
         fullness, undisturbed = np.full(len(capacity), start), start
         shown = {0, years // 8, years // 3, years - 1}
         deaths, depletion = np.empty(years), []
@@ -131,19 +140,19 @@ class Mesh:
             deaths[year] = lost.sum()
             if year in shown:
                 depletion.append((1 - fullness / undisturbed) * (capacity > 0))
-        return Trial(deaths, np.array(depletion), undisturbed)
+        return Trial(deaths, sorted(shown), np.array(depletion))
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A life of full traffic: each year's deaths, and a few years' `depletion` of each node.
+    """A life of full traffic: each year's deaths, and each node's `depletion` in a few `years`.
 
-    That is its share short of the `undisturbed` fullness, which is given for the last year.
+    That is its share short of what it would hold with no road.
     """
 
     deaths: np.ndarray
+    years: list[int]
     depletion: np.ndarray
-    undisturbed: float
 
 
 def grown(fullness: Any, growth: float) -> Any:
