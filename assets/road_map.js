@@ -33,6 +33,7 @@ export function render({ model, el }) {
       <div class="scale"></div><div class="hint" role="status"></div>
       <div class="sight">+</div><div class="tip" hidden></div>
     </div>
+    <button class="risk" title="Where a road would kill most, wherever it is drawn">Risk map</button>
     <div class="legend"></div>`;
   const part = (selector) => el.querySelector(selector);
   const frame = part(".frame");
@@ -252,13 +253,11 @@ export function render({ model, el }) {
     part(".tools").append(button);
   }
 
-  const risk = Object.assign(document.createElement("button"), { className: "risk", textContent: "Risk map" });
-  risk.title = "Where a road would kill most, wherever it is drawn";
+  const risk = part(".risk");
   risk.onclick = () => (model.shows_risk = !model.shows_risk);
   const showRisk = () => (risk.ariaPressed = String(model.shows_risk));
   model.on("shows_risk", showRisk);
   showRisk();
-  frame.append(risk);
 
   function takeHandles() {
     if (held !== null) return;

@@ -27,8 +27,7 @@ from ecoleeway.models.roads.scenario import RoadScenario
 
 CPU = Device("cpu")
 USEFUL_FRONT = 5
-# At this detail the mesh is the cells themselves.
-ON_THE_CELLS = {"habitat_detail": 16, "paths": 2000}
+_ON_THE_CELLS = 16  # The detail at which the mesh is the cells themselves.
 
 
 class RandomSearch(Search):
@@ -65,18 +64,19 @@ def speed(device: Device, population: int, generations: int) -> None:
 
 
 def one_run(scenario: RoadScenario, kind: type[Search], seed: int) -> list[float]:
-    """Net $M of best, straight and least-cost; of best and least-cost on the cells; error."""
+    """Net $M of best, straight and least-cost; the gain on the cells and on bands; error."""
     search = kind(scenario.with_settings({"finalists": 1}), "cpu", seed)
     search.run(Progress())
     result = search.finish(Progress())
     roads = [result.roads[0], result.baselines["straight"], result.baselines["least_cost"]]
     values = [road.net_value for road in roads]
-    for road in roads[::2] if kind is Search else []:
-        values.append(
-            value_scenario(
-                road.scenario.with_settings(ON_THE_CELLS), CPU, seed, Progress()
-            ).net_value
+    for detail in (_ON_THE_CELLS, 1) if kind is Search else ():
+        again = (
+            road.scenario.with_settings({"habitat_detail": detail, "paths": 6000})
+            for road in roads[::2]
         )
+        best, least_cost = (value_scenario(one, CPU, seed, Progress()).net_value for one in again)
+        values.append(best - least_cost)
     return [*(value / 1e6 for value in values), 100 * (result.surrogate_error or 0)]
 
 
@@ -97,8 +97,7 @@ def gains(scenarios: Mapping[str, RoadScenario], seeds: int, processes: int) -> 
                 "best road, $M": bred[0],
                 "gain over the straight line, $M": bred[0] - bred[1],
                 "gain over the least-cost path, $M": bred[0] - bred[2],
-                "the same on the cells, $M": bred[3] - bred[4],
-                "the share that remains there, %": 100 * (bred[3] - bred[4]) / (bred[0] - bred[2]),
+                "what remains of it on the cells, %": 100 * bred[3] / bred[4],
                 "gain over random search, $M": bred[0] - random[0],
                 "surrogate error, %": bred[-1],
             }.items():
