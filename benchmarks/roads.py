@@ -171,6 +171,9 @@ def stages(device: Device) -> Iterator[Row]:
         "Road crossings": lambda: site.movement.meet(built, backend),
         "Road crossings, mesh and bands": lambda: site.movement.meet(built, backend).herds,
         "All that a drag needs": for_a_drag,
+        "Full valuation, once the bands are known": lambda: operate(
+            problem, full_effort(scenario), 0, backend, Progress()
+        ),
         "Preview value": lambda: value_scenario(scenario, device, 0, Progress(), preview=True),
     }.items():
         work()
