@@ -150,7 +150,11 @@ def test_the_study_areas_animals_are_those_on_its_cells():
 
 @pytest.mark.parametrize(
     "corners",
-    [[(1150, 3550), (4100, 3900), (3900, 950)], [(3000, 3000), (3400, 3000), (3200, 3500)]],
+    [
+        [(1150, 3550), (4100, 3900), (3900, 950)],
+        [(3000, 3000), (3400, 3000), (3200, 3500)],
+        [(1000, 1000), (4000, 1000), (4000, 3500), (1000, 3500)],
+    ],
 )
 def test_a_study_area_that_draws_on_the_land_around_it_holds_still(corners):
     scenario = replace(load_scenario("koala", {"paths": 300}), study_area=(area_within(corners),))

@@ -3,6 +3,10 @@
 Flows between bands are sums of those between cells. A band mixes its animals at once, which refills
 the roadside too fast. So exchange between bands is damped until they follow the mesh's deaths and
 losses over the years, and bands are added until that works.
+
+One damping cannot serve both a study area and the whole. There, each band's missing animals also
+move as if they kept the shape that they have on the mesh. That is linear in the bands and in the
+undisturbed fullness, which one more band keeps: it is not counted, and nothing touches it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,8 +21,17 @@ from ecoleeway.models.roads.species import Species
 
 _COUNTS = (4, 8, 12, 16, 24, 32)
 _TOLERANCE = 0.003
-_EXCHANGES = np.linspace(1, 0.4, 61)
-_ACROSS_THE_EDGE = 2 ** np.linspace(-1, 1, 33)  # Times that, for the study area's edge.
+# Shares of the flows as they are, as the trial shapes them if it does, and kept at home.
+_BLENDS = {
+    2: np.array([(1 - home, home) for home in np.linspace(0, 0.6, 61)]),
+    3: np.array(
+        [
+            (1 - shaped - home, shaped, home)
+            for shaped in np.linspace(0, 1, 11)
+            for home in np.linspace(0, 0.4, 21)
+        ]
+    ),
+}
 _WEIGHT_OF_BOUND = 2.5  # Against depletion, in grouping. It needs the fewest bands on `koala`.
 _UNTOUCHED = 1e-3  # Of the deepest depletion.
 
@@ -52,28 +65,42 @@ def banded(mesh: Mesh, residents: Residents, losses: Losses, years: int, detail:
     trial = mesh.run(*losses[:2], losses.killed[-1], residents.start, species.growth.mean, years)
     depletion = np.pad(trial.depletion, ((0, 0), (0, 2)))
     shortfalls = dict(zip(trial.years, depletion @ residents.counted, strict=True))
-    grouping = _Grouping(depletion, residents, _bound_for_study_area(mesh, residents, years))
+    bound = _bound_for_study_area(mesh, residents, years)
+    grouping = _Grouping(depletion, residents, bound)
+    # A herd that lives by chance strays too far from the trial to keep its shape.
+    keeps_shape = len(bound) > 0 and not species.turnover
     for count in _COUNTS:
         band, bands = grouping.split_into(min(count * detail, 4 * _COUNTS[-1]))
         capacity, counted, variance = (
-            np.bincount(band, by_node, bands)
+            np.bincount(band, by_node, bands + keeps_shape)
             for by_node in (residents.capacity, residents.counted, residents.variance)
         )
-        flows = _flows_between(mesh, band, capacity, losses)
-        exchange, error = _best_exchange(flows, counted, residents, trial, shortfalls)
+        flows = _flows_between(mesh, band, capacity, losses, np.ones(len(band)))
+        kinds = [flows]
+        if keeps_shape:
+            capacity[-1] = flows[0, -1, -1] = capacity.sum()
+            shape = _shape(depletion[-2:].sum(axis=0), band, residents.capacity)
+            kinds.append(_flows_between(mesh, band, capacity, losses, shape))
+            kinds[1][:, -1] += (flows - kinds[1]).sum(axis=1)
+        kinds.append(flows.sum(axis=1)[:, None] * np.eye(len(capacity)))
+        blend, error = _best_blend(np.array(kinds), counted, residents, trial, shortfalls)
         # Each band costs time on every path, so a little more error is borne to spare one.
         tolerance = _TOLERANCE * (count / _COUNTS[0]) ** 0.4 / detail**2
         if error <= tolerance or bands < count * detail:
             break
-    at_home = ((1 - exchange) * flows).sum(axis=1)[:, None] * np.eye(bands)
-    shares = (exchange * flows + at_home) / capacity[:, None]
-    source, destination = np.indices((bands, bands)).reshape(2, -1)
-    shares = shares.reshape(len(flows), -1)
+    shares = (np.tensordot(blend, kinds, 1) / capacity[:, None]).reshape(len(flows), -1)
+    source, destination = np.indices(flows.shape[1:]).reshape(2, -1)
     return Herd(
         species, capacity, residents.start * capacity, np.maximum(counted, 0) / capacity,
         np.sqrt(variance) / capacity, source, destination, shares[0],
         np.vstack([0 * shares[0], shares[1:]]), error,
     )  # fmt: skip
+
+
+def _shape(depletion: np.ndarray, band: np.ndarray, capacity: np.ndarray) -> np.ndarray:
+    """Each node's depletion over its band's."""
+    depletion = np.maximum(depletion, 0) + 1e-6 * np.abs(depletion).max() + 1e-300
+    return depletion * (np.bincount(band, capacity) / np.bincount(band, capacity * depletion))[band]
 
 
 def _bound_for_study_area(mesh: Mesh, residents: Residents, years: int) -> np.ndarray:
@@ -88,60 +115,53 @@ def _bound_for_study_area(mesh: Mesh, residents: Residents, years: int) -> np.nd
 
 
 def _flows_between(
-    mesh: Mesh, band: np.ndarray, capacity: np.ndarray, losses: Losses
+    mesh: Mesh, band: np.ndarray, capacity: np.ndarray, losses: Losses, fullness: np.ndarray
 ) -> np.ndarray:
-    """At capacity: the animals that move from band to band, then those that die at each level."""
-    bands, meshed = len(capacity), band[: len(mesh.capacity)]
+    """From nodes this full: the animals that move between bands, then the dead at each level."""
+    bands, nodes = len(capacity), len(mesh.capacity)
+    meshed, own = band[:nodes], fullness[:nodes]
     moving = np.array(
-        [np.bincount(meshed, mesh.arrivals(meshed == b), bands) for b in range(bands)]
+        [np.bincount(meshed, mesh.arrivals(own * (meshed == b)), bands) for b in range(bands)]
     )
     moving += np.diag(capacity - moving.sum(axis=1))
-    pairs = band[losses.first] * bands + band[losses.second]
-    killed = [np.bincount(pairs, each, bands**2).reshape(bands, bands) for each in losses.killed]
-    return np.array([moving, *(each + each.T for each in killed)])
+    ways = [(band[a] * bands + band[b], fullness[a]) for a, b in (losses[:2], losses[1::-1])]
+    killed = (
+        sum(np.bincount(pairs, each * full, bands**2) for pairs, full in ways)
+        for each in losses.killed
+    )
+    return np.array([moving, *(np.reshape(each, moving.shape) for each in killed)])
 
 
-def _best_exchange(
-    flows: np.ndarray,
+def _best_blend(
+    kinds: np.ndarray,
     counted: np.ndarray,
     residents: Residents,
     trial: Trial,
     shortfalls: Mapping[int, float],
 ) -> tuple[np.ndarray, float]:
-    """The share of each flow with which the bands follow `trial` best, and their worst miss.
+    """The blend of `kinds` of flows with which the bands follow `trial` best, and their worst miss.
 
     That is in the deaths up to any year, or in the counted animals' `shortfalls` in some years.
     """
-    surviving, dying = flows[0] - flows[-1], flows[-1].sum(axis=0)
+    blends = _BLENDS[len(kinds)]
     if not trial.deaths[0] > 0:
-        return np.ones_like(surviving), 0.0
-    across = np.not_equal.outer(counted > 0, counted > 0)
-    usual, edge = (
-        x.reshape(-1, 1) for x in np.meshgrid(_EXCHANGES, _ACROSS_THE_EDGE if across.any() else 1)
-    )
-    parts = [(usual, surviving * ~across), (usual * edge, surviving * across)][: 1 + across.any()]
-    staying = sum((1 - share) * part.sum(axis=0) for share, part in parts)
-    capacity, growth = flows[0].sum(axis=0), residents.species.growth.mean
-    fullness, undisturbed = np.full((len(usual), len(capacity)), residents.start), residents.start
-    deaths, missed = np.empty((len(trial.deaths), len(usual))), []
+        return blends[0], 0.0
+    surviving, dying = kinds[:, 0] - kinds[:, -1], blends @ kinds[:, -1].sum(axis=2)
+    capacity, growth = kinds[0, 0].sum(axis=0), residents.species.growth.mean
+    fullness, undisturbed = np.full(dying.shape, residents.start), residents.start
+    deaths, missed = np.empty((len(trial.deaths), len(blends))), []
     for year in range(len(deaths)):
-        deaths[year] = fullness @ dying
-        arrived = sum((share * (fullness @ part) for share, part in parts), staying * fullness)
-        fullness, undisturbed = (
-            grown(arrived / capacity, growth),
-            max(grown(undisturbed, growth), 1e-300),
-        )
+        deaths[year] = (fullness * dying).sum(axis=1)
+        arrived = (blends.T[..., None] * (fullness @ surviving)).sum(axis=0)
+        fullness = grown(arrived / capacity, growth)
+        undisturbed = max(grown(undisturbed, growth), 1e-300)
         if year in shortfalls:
             missed.append((1 - fullness / undisturbed) @ counted - shortfalls[year])
     # A loss of less than one in a thousand cannot matter to a floor.
     scale = max(*shortfalls.values(), 1e-3 * counted.sum(), 1e-9)
-    misses = np.abs(
-        [*(deaths.cumsum(axis=0) / trial.deaths.cumsum()[:, None] - 1), *(np.array(missed) / scale)]
-    ).max(axis=0)
-    # No band can send out more animals than it has.
-    misses[(staying + usual * surviving.diagonal() < -1e-9 * capacity).any(axis=1)] = np.inf
-    best = misses.argmin()
-    return usual[best] * np.where(across, edge[best], 1), float(misses[best])
+    in_deaths = deaths.cumsum(axis=0) / trial.deaths.cumsum()[:, None] - 1
+    misses = np.abs(np.vstack([in_deaths, np.array(missed) / scale])).max(axis=0)
+    return blends[misses.argmin()], float(misses.min())
 
 
 class _Grouping:
