@@ -31,7 +31,7 @@ from ecoleeway.compute.viability.recovery import Recovery, find_recoveries
 from ecoleeway.compute.viability.verdicts import Verdict, check_states
 from ecoleeway.models.scenario import ScenarioSource
 from ecoleeway.models.viability.scenario import Horizon, load_scenario
-from ecoleeway.models.viability.states import read_one_state, read_states
+from ecoleeway.models.viability.states import Case, in_table_order, read_cases, read_one_state
 
 if TYPE_CHECKING:
     import xarray
@@ -80,9 +80,15 @@ def check(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> list[Verdict]:
-    """A verdict and a plan for each of `states`: a CSV file, a data frame or mappings."""
+    """A verdict and a plan for each of `states`: a CSV file, a data frame or mappings.
+
+    A column that names a parameter sets it for that row.
+    """
     loaded, options = load_scenario(scenario, settings, horizon), Options(device=device, seed=seed)
-    return check_states(loaded, read_states(loaded.model, states), options, progress or Progress())
+    return in_table_order(
+        read_cases(loaded, states),
+        lambda case: check_states(case.scenario, case.states, options, progress or Progress()),
+    )
 
 
 @surviving_gpu_faults
@@ -99,8 +105,12 @@ def recover(
     """For each of `states`, the quickest way into the kernel that breaks only soft limits."""
     loaded, options = load_scenario(scenario, settings, horizon), Options(device=device, seed=seed)
     progress = progress or Progress()
-    verdicts = check_states(loaded, read_states(loaded.model, states), options, progress)
-    return find_recoveries(loaded, verdicts, options, progress)
+
+    def recoveries(case: Case) -> list[Recovery]:
+        verdicts = check_states(case.scenario, case.states, options, progress)
+        return find_recoveries(case.scenario, verdicts, options, progress)
+
+    return in_table_order(read_cases(loaded, states), recoveries)
 
 
 @surviving_gpu_faults

@@ -26,11 +26,14 @@ class Table:
     lines: list[int]
     separator: str
 
-    def numbers(self, column: str) -> list[float]:
+    def numbers(self, column: str, if_empty: float | None = None) -> list[float]:
         """A column as finite numbers, with a decimal point or a decimal comma."""
         mark = self._decimal_mark()
         values = []
         for line, cell in zip(self.lines, self.columns[column], strict=True):
+            if not cell and if_empty is not None:
+                values.append(if_empty)
+                continue
             where = f"{self.origin}, line {line}: {column}"
             text = cell.replace("−", "-")
             text = "".join(text.split()) if _SPACED_THOUSANDS.fullmatch(text) else text
@@ -66,8 +69,12 @@ def heading_key(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", bare.strip().casefold())
 
 
-def parse_table(text: str, wanted: Sequence[str], origin: str) -> Table:
+def parse_table(
+    text: str, wanted: Sequence[str], origin: str, optional: Sequence[str] = ()
+) -> Table:
     """Read the `wanted` columns from below the first row that names them all.
+
+    An `optional` column is read too, if it is there and holds a number.
 
     Titles above that row, empty rows, totals, ``#`` comments and other columns are passed over.
     """
@@ -78,6 +85,7 @@ def parse_table(text: str, wanted: Sequence[str], origin: str) -> Table:
             places = {name: _places(name, cells) for name in wanted}
             found = [name for name in wanted if places[name]]
             if len(found) == len(wanted):
+                places |= _optional_places(optional, places, rows[position:])
                 return _table_below(rows[position:], places, origin, separator)
             closest = max(closest, found, key=len)
     missing = ", ".join(name for name in wanted if name not in closest)
@@ -90,6 +98,22 @@ def _places(name: str, headings: list[str]) -> list[int]:
     exact = [place for place, heading in enumerate(headings) if heading == name]
     key = heading_key(name)
     return exact or [place for place, heading in enumerate(headings) if heading_key(heading) == key]
+
+
+def _optional_places(
+    names: Sequence[str], taken: Mapping[str, list[int]], rows: list[tuple[int, list[str]]]
+) -> dict[str, list[int]]:
+    """A column of words that happens to share a name, such as "Species", is only a label."""
+    (_, header), *body = rows
+    used = {place for places in taken.values() for place in places}
+
+    def is_for(name: str, place: int) -> bool:
+        cells = (row[place].replace("−", "-") for _, row in body if place < len(row))
+        free = place not in used and (header[place] == name or header[place] not in names)
+        return free and any(_NUMBER.match(cell) for cell in cells)
+
+    found = {name: [at for at in _places(name, header) if is_for(name, at)] for name in names}
+    return {name: places for name, places in found.items() if places}
 
 
 def _rows(text: str, separator: str, origin: str) -> list[tuple[int, list[str]]]:

@@ -40,7 +40,7 @@ def find_safe_controls(
 
     safe = first.survived
     if safe.any():
-        rest = scenario.changed(max(0, round(scenario.horizon - steps * timing.step, 10)))
+        rest = scenario.changed(horizon=max(0, round(scenario.horizon - steps * timing.step, 10)))
         later = check_states(rest, first.paths[safe, -1], options, progress)
         safe[safe] = [verdict.viable for verdict in later]
     values = dynamics.controls_at(model, state, even[:, None])

@@ -26,7 +26,7 @@ TIME_STEP = "time step"
 
 _CODE = {
     **{name: f"math.{name}({{0}})" for name in ONE_ARGUMENT},
-    **{sign: f"{{0}} {sign} {{1}}" for sign in "+-*/"},
+    **{sign: f"{{0}} {sign} {{1}}" for sign in "+-*/%"},
     **{sign: f"1.0 if {{0}} {sign} {{1}} else 0.0" for sign in ("<", "<=", ">", ">=", "==", "!=")},
     **{name: f"math.{name}({{0}}, {{1}})" for name in ("pow", "atan2", "hypot")},
     "neg": "-{0}",

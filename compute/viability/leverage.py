@@ -72,7 +72,7 @@ def smallest_turns(scenario: Scenario, state: Floats, progress: Progress) -> lis
             sure: bool, level: float, lever: Quantity = lever, quiet: Progress = quiet
         ) -> bool:
             try:
-                changed = scenario.changed(**{lever.name: _setting_at(scenario, lever, level)})  # type: ignore[arg-type]
+                changed = scenario.changed({lever.name: _setting_at(scenario, lever, level)})
                 return _has_a_plan(changed, state, sure, quiet) != is_viable
             except InputError:  # Such as a range that has closed.
                 return False
@@ -152,7 +152,7 @@ def share_swings(scenario: Scenario, progress: Progress) -> dict[Quantity, tuple
         for side in (-1, 1):
             level = min(max(now + side * SWING * abs(now), lever.low), lever.high)
             try:
-                changed = scenario.changed(**{lever.name: _setting_at(scenario, lever, level)})  # type: ignore[arg-type]
+                changed = scenario.changed({lever.name: _setting_at(scenario, lever, level)})
                 changes.append(share(changed, quiet) - before)
             except InputError:
                 changes.append(0.0)

@@ -78,7 +78,7 @@ class ViabilityAnalyst(Analyst):
         if not verdict.viable and verdict.years >= 1:
             unit, years = f"{question.model.time_unit}s", int(verdict.years)
             rows.append(_row("Horizon", unit, scenario.horizon, years))
-            trials.append(question.with_settings(horizon=years))
+            trials.append(question.with_horizon(years))
         moved = {turn.lever for turn in turns}
         idle = [lever.label for lever in leverage.movable_levers(scenario) if lever not in moved]
         if verdict.viable:

@@ -65,7 +65,7 @@ def by_horizon(question: Question, baseline: Question, progress: Progress) -> Pi
 def _over_time(question: Question, progress: Progress) -> Curve:
     horizon = question.scenario.horizon
     if question.uncertainty == "none" and not question.model.continuous and horizon < _LONG_HORIZON:
-        question, horizon = question.with_settings(horizon=_LONG_HORIZON), _LONG_HORIZON
+        question, horizon = question.with_horizon(_LONG_HORIZON), _LONG_HORIZON
     solver = answer(question, progress).solver
     judged = solver.judge(sample_box(solver.model, 4 * _SAMPLES_EACH, 0))
     breaks = np.nan_to_num(judged.breaks_after, nan=np.inf)

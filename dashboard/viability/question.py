@@ -15,6 +15,7 @@ from ecoleeway.models.viability.description import Floats, Model, State
 from ecoleeway.models.viability.scenario import (
     DEFAULT_HORIZON,
     FOREVER,
+    Horizon,
     Scenario,
     load_scenario,
 )
@@ -99,8 +100,12 @@ class Question:
     def coarser(self) -> "Question":
         return replace(self, points=max(self.points * 2 // 5, 8))
 
-    def with_settings(self, **changes: Any) -> "Question":
-        """Also takes `horizon` and `soft`. Forgets what concerned states that have gone."""
+    def with_horizon(self, horizon: Horizon) -> "Question":
+        """The time to look ahead, even where a parameter is called "horizon"."""
+        return replace(self, text=self.scenario.changed(horizon=horizon).to_toml())
+
+    def with_settings(self, /, **changes: Any) -> "Question":
+        """Also takes `soft`. Forgets what concerned states that have gone."""
         document = {**self.scenario.document}
         document["settings"] = settings = {**document["settings"]}
         if self.is_fishery and "species" in changes:
@@ -119,7 +124,7 @@ class Question:
 
     def with_uncertainty(self, uncertainty: str) -> "Question":
         needs_horizon = uncertainty == "chance" and self.scenario.horizon == FOREVER
-        base = self.with_settings(horizon=DEFAULT_HORIZON) if needs_horizon else self
+        base = self.with_horizon(DEFAULT_HORIZON) if needs_horizon else self
         return replace(base, uncertainty=uncertainty)
 
     def with_axis(self, place: int, name: str) -> "Question":

@@ -142,13 +142,13 @@ class Sidebar(pn.viewable.Viewer):
             return finite if question.scenario.horizon == FOREVER else question.scenario.horizon
 
         lever = self._lever(
-            quantity, question, years, lambda q, value: q.with_settings(horizon=value),
+            quantity, question, years, lambda q, value: q.with_horizon(value),
             self._updates, has_baseline=True,
         )  # fmt: skip
         forever = self._bound(
             pmui.Switch(label="Forever", size="small", margin=(0, 20)),
             lambda q: q.scenario.horizon == FOREVER,
-            lambda q, on: q.with_settings(horizon="forever" if on else lever.value),
+            lambda q, on: q.with_horizon("forever" if on else lever.value),
             self._updates,
         )
         self._updates.append(lambda *_: setattr(lever, "disabled", forever.value))

@@ -134,23 +134,28 @@ def check(
     from ecoleeway.compute.viability.recovery import find_recoveries
     from ecoleeway.compute.viability.verdicts import check_states, plan_device
     from ecoleeway.models.viability.scenario import load_scenario
-    from ecoleeway.models.viability.states import read_states
+    from ecoleeway.models.viability.states import Case, in_table_order, read_cases
 
     loaded = load_scenario(scenario, parse_assignments(settings or []), horizon)
-    table, options = read_states(loaded.model, states), Options(device=device, seed=seed)
-    with shown_progress() as progress:
-        verdicts = check_states(loaded, table, options, progress)
+    cases, options = read_cases(loaded, states), Options(device=device, seed=seed)
+
+    def rows_of(case: Case) -> list[dict[str, Any]]:
+        verdicts = check_states(case.scenario, case.states, options, progress)
         rows = [verdict.to_dict() for verdict in verdicts]
         if chance:
-            simulated = futures_of(loaded, table, options, int(RUNS.default), progress)
+            simulated = futures_of(case.scenario, case.states, options, int(RUNS.default), progress)
             for row, futures in zip(rows, simulated, strict=True):
                 row["chance"], row["chance_se"] = futures.chance, futures.chance_se
                 row["chance_is_lower_bound"] = futures.lower_bound
         if recover:
-            recoveries = find_recoveries(loaded, verdicts, options, progress)
+            recoveries = find_recoveries(case.scenario, verdicts, options, progress)
             for row, recovery in zip(rows, recoveries, strict=True):
                 row["recovery"] = recovery.to_dict()
-    used = plan_device(options, len(table))
+        return [row | {"settings": case.settings} for row in rows] if case.settings else rows
+
+    with shown_progress() as progress:
+        rows = in_table_order(cases, rows_of)
+    used = plan_device(options, max(len(case.rows) for case in cases))
     print_notes(filter(None, [used.note]))
     if as_json:
         print_json({"results": rows, "horizon": loaded.document["horizon"], "device": used.kind})
@@ -159,7 +164,8 @@ def check(
 
 
 def _describe_row(number: int, row: dict[str, Any]) -> str:
-    state = ", ".join(f"{name} = {value:g}" for name, value in row["state"].items())
+    given = row["state"] | row.get("settings", {})
+    state = ", ".join(f"{name} = {value:g}" for name, value in given.items())
     lines = [f"{number}. {state}", row["summary"], *_describe_plan(row)]
     if "chance" in row:
         bound = "at least " if row["chance_is_lower_bound"] else ""

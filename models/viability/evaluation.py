@@ -18,6 +18,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "-": np.subtract,
     "*": np.multiply,
     "/": np.divide,
+    "%": np.mod,
     "neg": np.negative,
     "min": np.minimum,
     "max": np.maximum,

@@ -40,11 +40,11 @@ NAME = re.compile(r"[^\W\d]\w*")
 
 _TOKEN = re.compile(
     rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)|(?P<name>{NAME.pattern})"
-    r"|(?P<sign>\*\*|[<>=!]=|[-+*/^<>(),−×·≤≥])|(?P<other>\S)"
+    r"|(?P<sign>\*\*|[<>=!]=|[-+*/%^<>(),−×·≤≥])|(?P<other>\S)"
 )
 _RESPELLED = {"^": "**", "−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">="}
 _OPERATORS = {
-    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "pow",
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Mod: "%", ast.Pow: "pow",
     ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
     ast.And: "and", ast.Or: "or",
 }  # fmt: skip
@@ -116,6 +116,8 @@ class _Parser:
             advice = {"=": " Compare with <=, >= or ==.", "&": " Write `and`.", "|": " Write `or`."}
             raise self._error(f"'{token[0]}' is not allowed here.{advice.get(token[0], '')}", token)
         if token["number"]:
+            if self.text[token.end() :].startswith("%"):
+                raise self._error("Write a percentage as a share: 0.05 for 5%.", token)
             return "0"
         if token["name"] and token[0] not in WORDS:
             return "_"  # Also frees Python's keywords, such as `yield` and `lambda`, as names.

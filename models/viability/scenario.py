@@ -31,7 +31,9 @@ class Scenario:
     settings: Mapping[str, Any]
     horizon: float
 
-    def changed(self, horizon: Horizon | None = None, **settings: Any) -> "Scenario":
+    def changed(
+        self, settings: Mapping[str, Any] | None = None, horizon: Horizon | None = None
+    ) -> "Scenario":
         return load_scenario(self.document, settings, horizon)
 
     def to_toml(self) -> str:

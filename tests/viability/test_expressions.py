@@ -15,7 +15,7 @@ from ecoleeway.models.viability.scenario import load_scenario
 from tests.viability.models import model
 
 VALUES = {"x": 0.7, "y": -1.3}
-OPERATIONS = {*FUNCTIONS, *"+-*/<>", "<=", ">=", "==", "!=", "and", "or", "not", "neg"}
+OPERATIONS = {*FUNCTIONS, *"+-*/%<>", "<=", ">=", "==", "!=", "and", "or", "not", "neg"}
 
 
 def value_of(text):
@@ -38,6 +38,7 @@ def assert_in_grammar(tree):
         ("x if y > 0 else y", -1.3), ("where(y < 0 < x, 1, 2)", 1), ("not x > 1 and y < 0", 1),
         ("min(3, x, 1) + max(y, -2)", -0.6), ("clip(y, -1, 1)", -1), ("ln(exp(2))", 2),
         ("cos(pi)", -1), ("(x > 0)*3", 3), ("2 × x − 1", 0.4), ("x +\n 1", 1.7), ("007", 7),
+        ("y % 1", 0.7), ("2*7 % 3", 2),
     ],
 )  # fmt: skip
 def test_values(text, expected):
@@ -48,7 +49,7 @@ def test_values(text, expected):
     "text",
     [
         "", "x.real", "x[0]", "'x'", "lambda: x", "[x]", "x, y", "x = 1", "(x := 1)", "x; y",
-        "x @ y", "x % 2", "x // 2", "x << 1", "~x", "x in y", "x is y", "min(*x)", "min(x, key=y)",
+        "x @ y", "5% + x", "x // 2", "x << 1", "~x", "x in y", "x is y", "min(*x)", "min(x, key=y)",
         "open(x)", "exp", "exp(x)(y)", "2x", "2(x)", "1j", "0x10", "1_0", "1e999", "True", "x # y",
         "(x for x in y)", "f'{x}'", "__builtins__", "sqrt(x, y)", "max(x)", "x\0", "()", "(x",
         "x +",
@@ -133,11 +134,13 @@ def test_no_user_text_or_number_reaches_generated_code():
     assert not re.search("zebra|123456|987|654|321", source)
 
 
-def test_compiled_functions_equal_numpys():
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_compiled_functions_equal_numpys(device):
     """The compiled search finds the same states viable as NumPy does, for every operation."""
     parts = [f"{name}(x/3 + 0.5)" for name in ONE_ARGUMENT]
     parts += ["x^7", "abs(x)^1.5", "atan2(x, 2)", "hypot(x, 1)", "1/(x + 2)", "clip(x, -0.3, 0.4)"]
     parts += ["(x <= 0.2 or not x != 1)", "(x if x >= 0 and x < 0.6 else 0.1)", "(x == 0)"]
+    parts += ["x % 0.3", "(floor(49*x) % 49)", "x % -0.7"]
     formula = f"sin(40*({' + '.join(parts)}))"
     wiggly = model(
         horizon=0,
@@ -145,7 +148,7 @@ def test_compiled_functions_equal_numpys():
         controls={"u": {"min": 0, "max": 0}},
         limits={"wave": f"{formula} >= 0"},
     )
-    viable = ecoleeway.kernel(wiggly, method="nearest").to_xarray().viable
+    viable = ecoleeway.kernel(wiggly, method="nearest", device=device).to_xarray().viable
     expected = evaluate(parse(formula, ["x"], "here"), {"x": viable.x.values}) >= 0
     assert 0.3 < expected.mean() < 0.7
     np.testing.assert_array_equal(viable, expected)
