@@ -63,6 +63,11 @@ class Table:
         return "," if self.separator == ";" else "."
 
 
+def holds_a_number(cell: str) -> bool:
+    """True of "$120" too, which must be refused and not passed over. False of "site1"."""
+    return bool(re.search(r"\b\d", cell))
+
+
 def heading_key(heading: str) -> str:
     """A heading without its letter case, spacing, or a unit in brackets."""
     bare = re.sub(r"\s*[(\[].*[)\]]\s*$", "", heading)
@@ -108,9 +113,9 @@ def _optional_places(
     used = {place for places in taken.values() for place in places}
 
     def is_for(name: str, place: int) -> bool:
-        cells = (row[place].replace("−", "-") for _, row in body if place < len(row))
+        cells = (row[place] for _, row in body if place < len(row))
         free = place not in used and (header[place] == name or header[place] not in names)
-        return free and any(_NUMBER.match(cell) for cell in cells)
+        return free and any(map(holds_a_number, cells))
 
     found = {name: [at for at in _places(name, header) if is_for(name, at)] for name in names}
     return {name: places for name, places in found.items() if places}

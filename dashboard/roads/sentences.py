@@ -24,6 +24,7 @@ from ecoleeway.models.roads.settings import QUANTITIES
 
 MOVEMENT_NAMES = {"balanced": "Balanced (corrected)", "published": "As published"}
 _PENDING = "…"
+_SAMPLE_NOISE = 0.003
 _USUAL_ERROR = 0.015  # Of the deaths, until a valuation gives their own.
 _CORRECTED = (
     "This scenario does not say how its animals move, so the corrected model is used. Figures "
@@ -117,12 +118,16 @@ def _figure(
     form: Callable[[float], str],
     meaning: str,
     bad: bool = False,
+    noise: float | None = None,
 ) -> KeyFigure:
-    """The detail is the change from the baseline, in that `form`, or else what the number means."""
+    """The detail is the change from the baseline, in that `form`, or else what the number means.
+
+    A change within the `noise` is none. Unless given, that is the noise of a sample of moves.
+    """
     now, before = numbers
     if now is None or shown is None:
         return KeyFigure(label, _PENDING, "being worked out")
-    if before is None or form(abs(now - before)) == form(0) or np.isclose(now, before):
+    if before is None or abs(now - before) <= (_SAMPLE_NOISE * now if noise is None else noise):
         return KeyFigure(label, shown, meaning, bad)
     change = f"{'▲' if now > before else '▼'} {form(abs(now - before))} from baseline"
     return KeyFigure(label, shown, change, bad)
@@ -153,10 +158,11 @@ def key_figures(now: Findings, baseline: Findings) -> list[KeyFigure]:
             lambda dollars: money_within(dollars, dollars / 10),
             f"± {_error(sampling_error(value))} sampling error" if value else "",
             bad=value is not None and value.net_value < 0,
+            noise=max(sampling_error(value), 1) if value else None,
         ),
         _figure(
             "Cost to build", money(road.construction_cost), assessed("construction_cost"), money,
-            f"for {kilometres(road.built.length)}", bool(road.built.breaches),
+            f"for {kilometres(road.built.length)}", bool(road.built.breaches), noise=1,
         ),
         _figure(
             "Animals crossing", _roughly(road.animals_crossing), assessed("animals_crossing"),

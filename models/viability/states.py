@@ -10,7 +10,7 @@ import numpy as np
 
 from ecoleeway.models.errors import InputError, refuse_unknown
 from ecoleeway.models.files import read_text
-from ecoleeway.models.tables import parse_table
+from ecoleeway.models.tables import holds_a_number, parse_table
 from ecoleeway.models.viability.description import Floats, Model
 from ecoleeway.models.viability.scenario import Scenario
 
@@ -90,7 +90,7 @@ def _read_columns(names: Sequence[str], optional: Sequence[str], source: Any) ->
 def _numbers_in(source: Any, name: str) -> Floats:
     """Words under a parameter's name are only labels."""
     values = np.asarray(source.get(name, math.nan), object)
-    are_words = all(isinstance(value, str) and not value[-1:].isdigit() for value in values.flat)
+    are_words = all(isinstance(value, str) and not holds_a_number(value) for value in values.flat)
     return np.array(math.nan) if are_words else values.astype(float)
 
 

@@ -140,7 +140,7 @@ def test_compiled_functions_equal_numpys(device):
     parts = [f"{name}(x/3 + 0.5)" for name in ONE_ARGUMENT]
     parts += ["x^7", "abs(x)^1.5", "atan2(x, 2)", "hypot(x, 1)", "1/(x + 2)", "clip(x, -0.3, 0.4)"]
     parts += ["(x <= 0.2 or not x != 1)", "(x if x >= 0 and x < 0.6 else 0.1)", "(x == 0)"]
-    parts += ["x % 0.3", "(floor(49*x) % 49)", "x % -0.7"]
+    parts += ["x % 0.3137", "(floor(49*x) % 49)", "x % -0.7131"]  # No jump is on a grid point.
     formula = f"sin(40*({' + '.join(parts)}))"
     wiggly = model(
         horizon=0,

@@ -48,7 +48,8 @@ def test_names_that_differ_only_in_case_keep_their_own_columns(tmp_path):
     ("column", "cells", "message"),
     [("fixed_cost", ("100", "-1"), "For state 2: fixed_cost"),
      ("species", ("1", "2"), "which states"),
-     ("fixed_cost", ("100", "high"), "line 3: fixed_cost is 'high'")],
+     ("fixed_cost", ("100", "high"), "line 3: fixed_cost is 'high'"),
+     ("fixed_cost", ("$100", "$90"), "line 2: fixed_cost is")],
 )  # fmt: skip
 def test_a_bad_value_names_its_row(tmp_path, column, cells, message):
     lines = [f"target,bycatch_1,effort,{column}", *(f"300,200,0.5,{cell}" for cell in cells)]
