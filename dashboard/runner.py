@@ -64,6 +64,11 @@ class Runner(pn.viewable.Viewer):
             self._job.cancel()
             self._job = None
 
+    def pause(self, footnote: str) -> None:
+        """Drop what is running, and say why."""
+        self.cancel()
+        self._rest("", footnote)
+
     def stop(self) -> None:
         self.cancel()
         self._rest("Stopped", "What is shown may be a preview or out of date.")

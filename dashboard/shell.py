@@ -7,6 +7,7 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.util import edit_readonly
 
 from ecoleeway.dashboard import theme
 from ecoleeway.dashboard.board import Actions, Board, render
@@ -66,6 +67,9 @@ class Shell(pn.viewable.Viewer):
             sidebar_width=_SIDEBAR_PIXELS,
             sx=_FRAME_STYLE,
         )
+        # Following the server's busy flag walks the whole page several times for every event.
+        with edit_readonly(self._frame):
+            self._frame.busy = False
         self._visit.open(pn.state.session_args.get("page", [b""])[0].decode(errors="replace"))
         if self._visit.desk is None:
             warm_up()

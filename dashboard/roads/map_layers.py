@@ -26,6 +26,7 @@ from ecoleeway.models.roads.road import Area
 
 MOVE_COLOUR, HOT_SPOT_COLOUR, FENCE_COLOUR = "#5e2b97", theme.ORANGE, theme.SKY
 _MOST_MOVES, _MOST_PATCHES, _HOT_SPOT_PIECES = 300, 400, 80
+_MOVES_IN_A_DRAG, _PIECES_IN_A_DRAG = 40, 24
 _WIDEST_MOVE, _WIDEST_HOT_SPOT = 5, 26
 _DOT, _DASH = "M11,8h0", "M3,8h16"
 
@@ -76,8 +77,13 @@ def _stroke(
     return Markup(f'<path d="{path}" fill="{fill}" {look}{extras}/>')
 
 
-def map_layers(now: Assessment, baseline: Assessment, shows_risk: bool = False) -> MapLayers:
-    """Widths share a scale with the baseline, so that a safer road looks safer."""
+def map_layers(
+    now: Assessment, baseline: Assessment, shows_risk: bool = False, is_dragged: bool = False
+) -> MapLayers:
+    """Widths share a scale with the baseline, so that a safer road looks safer.
+
+    A road that `is_dragged` gets no patches and fewer strokes, which are most of a drag's time.
+    """
     scenario = now.site.scenario
     grid = scenario.landscape.grid
     moved = not np.array_equal(now.road.points, baseline.road.points)
@@ -88,10 +94,14 @@ def map_layers(now: Assessment, baseline: Assessment, shows_risk: bool = False) 
         blocks, animals = "", []
     else:
         land, key = _land(scenario.landscape, tuple(scenario.classes.items())), _habitat_key(now)
+        moves, pieces = (
+            (_MOVES_IN_A_DRAG, _PIECES_IN_A_DRAG) if is_dragged else (_MOST_MOVES, _HOT_SPOT_PIECES)
+        )
         blocks, animals = (
             _blocks(now),
-            [*_hot_spots(now, baseline), *_moves(now, baseline), *_patches(now)],
+            [*_hot_spots(now, baseline, pieces), *_moves(now, baseline, moves)],
         )
+        animals += [] if is_dragged else _patches(now)
     return MapLayers(
         extent=(grid.columns * grid.cell, grid.rows * grid.cell),
         land=land,
@@ -157,10 +167,10 @@ def _by_species(now: Assessment, numbers: np.ndarray) -> str:
     return ", ".join(f"{number_within(n, n / 10)} {species.name}" for species, n in named)
 
 
-def _moves(now: Assessment, baseline: Assessment) -> Iterable[Markup]:
+def _moves(now: Assessment, baseline: Assessment, count: int) -> Iterable[Markup]:
     (links, by_species), grid = merged(now.encounter.links), now.site.scenario.landscape.grid
     most = max(one.deaths.max(initial=0) for one in (links, merged(baseline.encounter.links)[0]))
-    shown = np.argsort(links.deaths)[-_MOST_MOVES:]
+    shown = np.argsort(links.deaths)[-count:]
     shown = shown[links.deaths[shown] > 0]
     for link, line in zip(
         shown, now.lines_between(links.first[shown], links.second[shown]), strict=True
@@ -178,11 +188,11 @@ def deaths_per_km(assessment: Assessment) -> np.ndarray:
     return assessment.hot_spots * 1000 / assessment.built.step
 
 
-def _hot_spots(now: Assessment, baseline: Assessment) -> Iterable[Markup]:
+def _hot_spots(now: Assessment, baseline: Assessment, pieces: int) -> Iterable[Markup]:
     rates, line = deaths_per_km(now), to_map(now.site.scenario.landscape.grid, now.built.vertices)
     most = max(rates.max(), deaths_per_km(baseline).max())
     strokes = []
-    for piece in np.array_split(np.arange(len(rates)), min(_HOT_SPOT_PIECES, len(rates))):
+    for piece in np.array_split(np.arange(len(rates)), min(pieces, len(rates))):
         if (rate := rates[piece].mean()) > 0:
             place = kilometres(piece.mean() * now.built.step)
             tip = f"At {place}: {amount(rate)} deaths a year for each km"

@@ -56,9 +56,13 @@ def _comparable(question: Question, baseline: Question) -> tuple[RoadScenario, R
     return question.scenario, baseline.scenario
 
 
-def _assess(question: Question, baseline: Question, shows_risk: bool, _: Progress) -> _Answer:
+def _assess(
+    question: Question, baseline: Question, shows_risk: bool, is_dragged: bool, _: Progress
+) -> _Answer:
     now, before = (answers.assess(one, question.seed) for one in _comparable(question, baseline))
-    return _Answer(question, now, before, map_layers(now.assessment, before.assessment, shows_risk))
+    return _Answer(
+        question, now, before, map_layers(now.assessment, before.assessment, shows_risk, is_dragged)
+    )
 
 
 def _value(question: Question, baseline: Question, preview: bool, progress: Progress) -> _Answer:
@@ -145,7 +149,7 @@ class RoadPage(ToolPage):
 
     def _drag(self, points: np.ndarray, unfinished: bool) -> None:
         if unfinished and not self._dragging:
-            self._runner.start(Stage(lambda _: _WHILE_DRAGGING, str, Urgency.PREVIEW))
+            self._runner.pause(_WHILE_DRAGGING)
         self.edit(lambda question: question.through(points), unfinished)
 
     def _draw(self, stroke: Stroke) -> None:
@@ -162,7 +166,9 @@ class RoadPage(ToolPage):
         question, baseline, self._restoring = self.question, self.baseline, None
         self._map.place_handles(question.scenario.landscape.grid, question.road)
         assessing = Stage(
-            partial(_assess, question, baseline, self._map.shows_risk), self._show, Urgency.PREVIEW
+            partial(_assess, question, baseline, self._map.shows_risk, self._dragging),
+            self._show,
+            Urgency.PREVIEW,
         )
         if self._dragging:
             self._drag_runner.start(assessing)

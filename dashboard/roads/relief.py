@@ -7,6 +7,9 @@ from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
+
+# Or Pillow would try every plugin on the worker, and those that fail upset a page being loaded.
+import PIL.WebPImagePlugin  # noqa: F401
 from matplotlib.colors import LightSource, to_rgba_array
 from matplotlib.image import imsave
 from matplotlib.ticker import MaxNLocator
