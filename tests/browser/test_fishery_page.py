@@ -106,6 +106,7 @@ def test_every_tab_fills_and_faults_leave_the_page_working(page, server):
     expect(page.locator(".headline")).to_contain_text("From at least 8.")
 
 
+@pytest.mark.slow
 def test_noise_gives_a_chance_and_futures(page, server):
     page.goto(f"{server}?page=fishery")
     wait_until_idle(page)

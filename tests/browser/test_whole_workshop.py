@@ -66,7 +66,7 @@ def make_quick(page, tool):
     page.get_by_role("button", name="Make this the baseline").click()
 
 
-@pytest.mark.parametrize("tool", CASES)
+@pytest.mark.parametrize("tool", [pytest.param("fishery", marks=pytest.mark.slow), "road"])
 def test_from_levers_to_a_report_that_the_command_line_confirms(new_page, command, tmp_path, tool):
     case, port, log = CASES[tool], free_port(), tmp_path / "log.txt"
     serve = ["ecoleeway", "serve", "--no-show", "--port", str(port)]

@@ -70,6 +70,7 @@ def test_history_links_and_bad_files(new_page, server, tmp_path):
     expect(visitor.locator(".toast")).to_contain_text("damaged or cut short")
 
 
+@pytest.mark.slow
 def test_a_story_leads_to_a_remedy_in_large_type(page, server, tmp_path):
     page.goto(server)
     card = page.get_by_role("region", name="Your own model")
@@ -96,6 +97,7 @@ def test_a_story_leads_to_a_remedy_in_large_type(page, server, tmp_path):
     stop_work(page)
 
 
+@pytest.mark.slow
 def test_an_upload_outlives_a_reload_and_is_in_the_file(page, server, tmp_path):
     terrain = ascii_grid(tmp_path / "dem.asc", lambda row, column: 1000 + row)
     # Long enough to travel in several pieces.

@@ -70,6 +70,7 @@ def test_a_full_disk_leaves_the_old_file_in_every_format(tmp_path):
     assert not list(tmp_path.glob(".*"))
 
 
+@pytest.mark.slow
 def test_compiled_code_is_kept_and_rebuilt_where_it_is_damaged(command, tmp_path):
     env = {"ECOLEEWAY_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
 

@@ -23,7 +23,7 @@ from tests.roads.builders import (
 from tests.roads.naive_cells import Cells, kill_chance
 
 
-@pytest.mark.parametrize("cells_a_move", accuracy.CELLS_A_MOVE)
+@pytest.mark.parametrize("cells_a_move", [4, 12, pytest.param(80, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("road", accuracy.ROADS)
 def test_deaths_are_those_between_every_pair_of_cells(backend, road, cells_a_move):
     scenario = accuracy.case(accuracy.cut_small(load_scenario("koala")), road, cells_a_move)
@@ -156,6 +156,7 @@ def test_the_study_areas_animals_are_those_on_its_cells():
         [(1000, 1000), (4000, 1000), (4000, 3500), (1000, 3500)],
     ],
 )
+@pytest.mark.slow
 def test_a_study_area_that_draws_on_the_land_around_it_holds_still(corners):
     scenario = replace(load_scenario("koala", {"paths": 300}), study_area=(area_within(corners),))
     usual, finer = (accuracy.valued(scenario.with_settings({"habitat_detail": n})) for n in (1, 4))

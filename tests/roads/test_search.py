@@ -55,12 +55,11 @@ def test_it_finds_the_gap_in_the_habitat(kind):
     def belt(x, y):
         return np.where((abs(x - 1500) < 500) & (abs(y - 1500) > 250), PRIMARY, CLEAR)
 
-    settings = QUICK | {"move_range": 300, "floor": 0.995, "edge_margin": 2, "generations": 20}
+    settings = QUICK | {"move_range": 300, "floor": 0.9995, "edge_margin": 2, "generations": 20}
     result = search(made_up(cover=belt, size=(3000, 3000), road=ENDS, **settings), kind)
     x, y = result.roads[0].assessment.built.vertices.T
-    # The first row of habitat cells, up to 275 m, loses too few animals to reach the floor.
-    assert np.abs(y[abs(x - 1500) < 300] - 1500).max() < 275
-    assert result.roads[0].expected_deaths < 0.1 * result.baselines["straight"].expected_deaths
+    assert np.abs(y[abs(x - 1500) < 300] - 1500).max() < 250
+    assert result.roads[0].first_year_deaths < 0.1 * result.baselines["straight"].first_year_deaths
 
 
 def test_it_goes_round_barriers_holes_and_no_go_areas():
@@ -121,6 +120,7 @@ class ValuesEveryRoad(Search):
         return surrogate
 
 
+@pytest.mark.slow
 def test_the_surrogates_winner_is_within_two_percent_of_valuing_every_road():
     def wood(x, y):
         return np.where(np.hypot(x - 1500, y - 900) < 550, PRIMARY, CLEAR)
@@ -235,6 +235,7 @@ def test_a_time_limit_covers_the_final_valuations_too():
     assert any("To keep the time limit" in note for note in result.notes)
 
 
+@pytest.mark.slow
 def test_a_search_finds_no_gap_in_the_mesh_to_thread():
     scenario = accuracy.cut_small(load_scenario("koala", QUICK | CALM | {"move_range": 500}))
     result = search(replace(scenario, road=Road.through([(200, 300), (3000, 2900)])))

@@ -69,6 +69,7 @@ def test_chance_of_a_random_walk_matches_its_closed_form():
     np.testing.assert_allclose(mapped, norm.cdf((mapped.x - 0.5) / 2), atol=0.025)
 
 
+@pytest.mark.slow
 def test_kernel_tends_to_the_deterministic_one():
     certain = ecoleeway.kernel("fishery").viable_share
     gaps = []
