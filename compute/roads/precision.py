@@ -48,3 +48,13 @@ def money_within(dollars: float, error: float = 0) -> str:
         return "$0"
     unit, suffix = next((u, s) for u, s in _SUFFIXES if size >= 0.9995 * u or u == 1)
     return f"{'−' * (dollars < 0)}${number_within(size / unit, max(error, 1) / unit)}{suffix}"
+
+
+def rough_number(number: float) -> str:
+    """To two figures."""
+    return number_within(number, number / 10)
+
+
+def rough_money(dollars: float) -> str:
+    """To two figures."""
+    return money_within(dollars, dollars / 10)

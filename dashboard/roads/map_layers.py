@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 from ecoleeway.compute.roads.assessment import Assessment, Site
 from ecoleeway.compute.roads.ground import OBSTACLES
 from ecoleeway.compute.roads.habitat.herd import merged
-from ecoleeway.compute.roads.precision import number_within
+from ecoleeway.compute.roads.precision import rough_number
 from ecoleeway.dashboard import theme
 from ecoleeway.dashboard.roads.relief import HABITAT_COLOURS, relief_image, risk_image
 from ecoleeway.dashboard.roads.sentences import amount, kilometres
@@ -164,7 +164,7 @@ def _patches(now: Assessment) -> Iterable[Markup]:
 
 def _by_species(now: Assessment, numbers: np.ndarray) -> str:
     named = zip(now.site.scenario.species, numbers.tolist(), strict=True)
-    return ", ".join(f"{number_within(n, n / 10)} {species.name}" for species, n in named)
+    return ", ".join(f"{rough_number(n)} {species.name}" for species, n in named)
 
 
 def _moves(now: Assessment, baseline: Assessment, count: int) -> Iterable[Markup]:

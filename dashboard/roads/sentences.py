@@ -12,6 +12,8 @@ from ecoleeway.compute.roads.precision import (
     money_within,
     number_within,
     numerical_error,
+    rough_money,
+    rough_number,
     sampling_error,
 )
 from ecoleeway.compute.roads.valuation import RoadValue, why_closed
@@ -49,13 +51,9 @@ def money(dollars: float) -> str:
 
 def share(fraction: float) -> str:
     """In whole percent, without rounding what may happen to never or always."""
-    return (
-        "under 1%"
-        if 0 < fraction < 0.005
-        else "over 99%"
-        if 0.995 <= fraction < 1
-        else f"{fraction:.0%}"
-    )
+    if 0 < fraction < 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= fraction < 1 else f"{fraction:.0%}"
 
 
 def kilometres(metres: float) -> str:
@@ -146,17 +144,17 @@ def key_figures(now: Findings, baseline: Findings) -> list[KeyFigure]:
             f"Deaths in {counted(now.scenario.settings['years'], 'year')}",
             known_deaths(value, value.expected_deaths) if value else None,
             valued("expected_deaths"),
-            _roughly, "with traffic managed",
+            rough_number, "with traffic managed",
         ),
         _figure(
-            "Deaths in year one", _first_year_deaths(now), assessed("deaths"), _roughly,
+            "Deaths in year one", _first_year_deaths(now), assessed("deaths"), rough_number,
             "at full traffic",
         ),
         _figure(
             "Net value, preview" if now.is_preview else "Net value",
             known_net_value(value) if value else None, valued("net_value"),
-            lambda dollars: money_within(dollars, dollars / 10),
-            f"± {_error(sampling_error(value))} sampling error" if value else "",
+            rough_money,
+            f"± {rough_money(sampling_error(value))} sampling error" if value else "",
             bad=value is not None and value.net_value < 0,
             noise=max(sampling_error(value), 1) if value else None,
         ),
@@ -165,26 +163,18 @@ def key_figures(now: Findings, baseline: Findings) -> list[KeyFigure]:
             f"for {kilometres(road.built.length)}", bool(road.built.breaches), noise=1,
         ),
         _figure(
-            "Animals crossing", _roughly(road.animals_crossing), assessed("animals_crossing"),
-            _roughly, "a year",
+            "Animals crossing", rough_number(road.animals_crossing), assessed("animals_crossing"),
+            rough_number, "a year",
         ),
     ]  # fmt: skip
 
 
-def _roughly(number: float) -> str:
-    return number_within(number, number / 10)
-
-
-def _error(dollars: float) -> str:
-    return money_within(dollars, dollars / 10)
-
-
 def errors_of(value: RoadValue) -> str:
-    sampling = f"Sampling error ± {_error(sampling_error(value))}"
+    sampling = f"Sampling error ± {rough_money(sampling_error(value))}"
     if value.numerical_error is None:
         return f"{sampling}."
-    numerical = f"± {_error(numerical_error(value))} and ± {value.numerical_error:.1%} of deaths"
-    return f"{sampling}, numerical error {numerical}."
+    numerical = f"± {rough_money(numerical_error(value))} and ± {value.numerical_error:.1%}"
+    return f"{sampling}, numerical error {numerical} of deaths."
 
 
 def warnings_of(now: Findings) -> list[str]:

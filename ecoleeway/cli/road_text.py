@@ -8,6 +8,7 @@ from ecoleeway.compute.roads.precision import (
     money_within,
     number_within,
     numerical_error,
+    rough_money,
     sampling_error,
 )
 
@@ -41,11 +42,11 @@ def describe_search(result: "RoadSearch") -> str:
 def describe_value(result: "RoadValue") -> str:
     scenario, mitigation = result.scenario, result.assessment.mitigation
     sampling, numerical = sampling_error(result), numerical_error(result)
-    errors = f"± {money_within(sampling, sampling / 10)} sampling error"
+    errors = f"± {rough_money(sampling)} sampling error"
     if result.numerical_error is None:
         errors += "; published movement also depends on block_size"
     else:
-        errors += f", ± {money_within(numerical, numerical / 10)} numerical error"
+        errors += f", ± {rough_money(numerical)} numerical error"
     place = "in the study area" if scenario.study_area else "on the map"
     rows = {
         "Deaths": f"{known_deaths(result, result.expected_deaths)} in {scenario.settings['years']} "
