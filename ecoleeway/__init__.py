@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from ecoleeway.compute.roads.findings import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue, SpeciesResult
     from ecoleeway.compute.sweeps.result import Sweep
-    from ecoleeway.compute.viability.chance import Futures
     from ecoleeway.compute.viability.convergence import Convergence
+    from ecoleeway.compute.viability.futures import Futures
     from ecoleeway.compute.viability.kernel import Kernel
     from ecoleeway.compute.viability.recovery import Recovery
     from ecoleeway.compute.viability.verdicts import Verdict
@@ -58,7 +58,7 @@ __all__ = [
 # Imported on first use, so that one tool never waits for the other's libraries.
 _HOMES = {
     "Convergence": "compute.viability.convergence",
-    "Futures": "compute.viability.chance",
+    "Futures": "compute.viability.futures",
     "Kernel": "compute.viability.kernel",
     "Recovery": "compute.viability.recovery",
     "Verdict": "compute.viability.verdicts",

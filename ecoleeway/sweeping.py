@@ -29,6 +29,7 @@ def sweep(
 
     `vary` maps each setting to its values, or to the text "LOW:HIGH:COUNT". `options` are those of
     `kernel`, or the inputs of `road_value`; with ``search=True``, each run is a `road_search`.
+    Given a `state` (a mapping), `chance` or an `aim`, each run is instead a `check` of one state.
     Each run is saved to `checkpoint`, and the sweep goes on from that file if it exists. Given the
     address of a Dask `scheduler`, its workers do the runs.
     """
@@ -44,6 +45,10 @@ def sweep(
         from ecoleeway.compute.sweeps.road_study import RoadStudy
 
         study = RoadStudy(scenario, settings, first, seed, options)
+    elif options.keys() & {"state", "chance", "aim"}:
+        from ecoleeway.compute.sweeps.state_study import StateStudy
+
+        study = StateStudy(scenario, settings, first, seed, options)
     else:
         from ecoleeway.compute.sweeps.kernel_study import KernelStudy
 

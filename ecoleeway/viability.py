@@ -22,14 +22,14 @@ from typing import TYPE_CHECKING, Any
 from ecoleeway.compute.devices import surviving_gpu_faults
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.viability.advice import find_safe_controls
-from ecoleeway.compute.viability.chance import Futures
 from ecoleeway.compute.viability.convergence import Convergence, check_convergence
-from ecoleeway.compute.viability.futures import futures_of
+from ecoleeway.compute.viability.futures import RUNS, Futures, chance_solver, futures_of
 from ecoleeway.compute.viability.kernel import Kernel, solve_kernel
 from ecoleeway.compute.viability.options import Axes, Options
 from ecoleeway.compute.viability.recovery import Recovery, find_recoveries
 from ecoleeway.compute.viability.verdicts import Verdict, check_states
 from ecoleeway.models.scenario import ScenarioSource
+from ecoleeway.models.viability.aims import read_aim
 from ecoleeway.models.viability.scenario import Horizon, load_scenario
 from ecoleeway.models.viability.states import Case, in_table_order, read_cases, read_one_state
 
@@ -76,19 +76,23 @@ def check(
     *,
     settings: Settings = None,
     horizon: Horizon | None = None,
+    aim: str | None = None,
     device: str = "auto",
     seed: int = 0,
     progress: Progress | None = None,
 ) -> list[Verdict]:
     """A verdict and a plan for each of `states`: a CSV file, a data frame or mappings.
 
-    A column that names a parameter sets it for that row.
+    A column that names a parameter sets it for that row. The plan is the "steadiest" that keeps
+    every limit, unless the `aim` is "safest", or an expression whose total is to be greatest.
     """
     loaded, options = load_scenario(scenario, settings, horizon), Options(device=device, seed=seed)
-    return in_table_order(
-        read_cases(loaded, states),
-        lambda case: check_states(case.scenario, case.states, options, progress or Progress()),
-    )
+
+    def verdicts(case: Case) -> list[Verdict]:
+        wanted = read_aim(case.scenario.model, aim)
+        return check_states(case.scenario, case.states, options, progress or Progress(), wanted)
+
+    return in_table_order(read_cases(loaded, states), verdicts)
 
 
 @surviving_gpu_faults
@@ -120,19 +124,27 @@ def safe_controls(
     *,
     settings: Settings = None,
     horizon: Horizon | None = None,
+    uncertainty: str = "none",
+    confidence: float = 0.9,
+    points: int | None = None,
     device: str = "auto",
     seed: int = 0,
     progress: Progress | None = None,
 ) -> "xarray.DataArray":
-    """Which first moves leave `state` viable, over evenly spaced values of each control."""
+    """Which first moves leave `state` viable, over evenly spaced values of each control.
+
+    `uncertainty`, `confidence` and `points` are as for `kernel`. With "chance", each move's is the
+    coordinate `chance`.
+    """
     import xarray
 
-    loaded, options = load_scenario(scenario, settings, horizon), Options(device=device, seed=seed)
+    loaded = load_scenario(scenario, settings, horizon)
+    options = Options("auto", points, None, uncertainty, confidence, device, seed)
     here = read_one_state(loaded.model, state)
     found = find_safe_controls(loaded, here, options, progress or Progress())
-    return xarray.DataArray(
-        found.safe, found.values, list(found.values), name="safe", attrs={"held": found.held}
-    )
+    axes = list(found.values)
+    safe = xarray.DataArray(found.safe, found.values, axes, name="safe", attrs={"held": found.held})
+    return safe if found.chances is None else safe.assign_coords(chance=(axes, found.chances))
 
 
 @surviving_gpu_faults
@@ -144,15 +156,25 @@ def futures(
     horizon: Horizon | None = None,
     runs: int = 10_000,
     points: int | None = None,
+    aim: str | None = None,
     device: str = "auto",
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Futures:
-    """The chance that `state` keeps every limit under noise, from `runs` simulated futures."""
+    """The chance that `state` keeps every limit under noise, from `runs` simulated futures.
+
+    `aim` chooses the plan whose `plan_chance` is given, as for `check`.
+    """
     loaded = load_scenario(scenario, settings, horizon)
     here = read_one_state(loaded.model, state)
-    options = Options(points=points, device=device, seed=seed)
-    return next(futures_of(loaded, here[None], options, runs, progress or Progress()))
+    options, wanted = Options(points=points, device=device, seed=seed), read_aim(loaded.model, aim)
+    runs = RUNS.check(runs)
+
+    def verdict(_: int) -> Verdict:
+        return check_states(loaded, here[None], options, Progress(), wanted)[0]
+
+    solver = chance_solver(loaded, options, progress or Progress())
+    return next(futures_of(solver, here[None], verdict, runs))
 
 
 @surviving_gpu_faults

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -11,11 +12,20 @@ from ecoleeway.compute.devices import Device
 from ecoleeway.compute.progress import Progress, uncounted
 from ecoleeway.compute.threads import THREADS, run_on_cores
 from ecoleeway.compute.viability.build import LOOPS, load_loops
-from ecoleeway.compute.viability.codegen import TIME_STEP, generate, scale_name
+from ecoleeway.compute.viability.codegen import (
+    SCAN_POINTS,
+    TIME_STEP,
+    generate,
+    scale_name,
+    useful_names,
+    value_names,
+)
+from ecoleeway.compute.viability.controls import needs_search, survey_controls
 from ecoleeway.compute.viability.kernels.codes import THREADS_PER_BLOCK
+from ecoleeway.compute.viability.noise import exposed_limits
 from ecoleeway.compute.viability.probes import slack_scales
 from ecoleeway.compute.viability.timing import Timing
-from ecoleeway.models.viability.description import Model
+from ecoleeway.models.viability.description import Floats, Model
 from ecoleeway.models.viability.dynamics import values_at
 from ecoleeway.models.viability.evaluation import evaluate
 
@@ -27,6 +37,16 @@ _THREADS_TO_FILL = 2**17
 _WORK_PER_CORE, _WORK_ON_GPU = 3e7, 3e10
 _LEAST_WORK_FOR_THREADS = 3e4
 _compiled: set[tuple[Any, ...]] = set()
+
+
+class Detail(NamedTuple):
+    """How many times more finely than usual controls are scanned, and disturbances weighed."""
+
+    controls: int = 1
+    noise: int = 1
+
+
+USUAL = Detail()
 
 
 class Backend:
@@ -42,15 +62,51 @@ class Backend:
         device: Device,
         progress: Progress,
         dropped: Collection[str] = (),
+        detail: Detail = USUAL,
     ) -> None:
         self.model, self.timing, self.device, self.progress = model, timing, device, progress
-        generated, self._queued_work = generate(model), 0.0
-        self.scales = slack_scales(model) * [limit.name not in dropped for limit in model.limits]
-        values = values_at(model, model.lows) | {TIME_STEP: timing.step}
-        values |= dict(zip(map(scale_name, model.limits), self.scales, strict=True))
-        self.p = tuple(float(evaluate(constant, values)) for constant in generated.constants)
+        self.detail, self._queued_work = detail, 0.0
+        self.useful, self._intervals, self.landmarks = survey_controls(model)
+        self.searches = needs_search(model, timing.held)
+        self.generated = generate(model, self.searches)
+        kept = [limit.name not in dropped for limit in model.limits]
+        self.scales = slack_scales(model, self.useful) * kept
+        self.p = self._constants(self.scales)
         with uncounted(progress):
-            self.loops = load_loops(generated.layout, device.is_gpu)
+            self.loops = load_loops(self.generated.layout, device.is_gpu)
+
+    def _constants(self, scales: Floats) -> tuple[float, ...]:
+        model, points = self.model, self._intervals * self.detail.controls + 1
+        values = values_at(model, model.lows) | {TIME_STEP: self.timing.step, SCAN_POINTS: points}
+        values |= zip(map(scale_name, model.limits), scales, strict=True)
+        for k in range(model.level_count):
+            values |= zip(useful_names(k), self.useful[:, k], strict=True)
+        for control in model.controls:
+            values |= zip(value_names(control), control.values, strict=True)
+        return tuple(float(evaluate(constant, values)) for constant in self.generated.constants)
+
+    def constants_at(self, steps: int) -> tuple[float, ...]:
+        """`p` some steps on. If the model has the time in it, that is the first."""
+        return (self.p[0] + steps * self.timing.step, *self.p[1:]) if self.model.timed else self.p
+
+    @cached_property
+    def sure(self) -> tuple[float, ...]:
+        """`p` without the limits that noise can move."""
+        exposed = exposed_limits(self.model)
+        return self._constants(self.scales * [x.name not in exposed for x in self.model.limits])
+
+    @property
+    def work_of_a_choice(self) -> int:
+        """About how many actions are tried to find the best."""
+        acting = len(self.model.acting)
+        return 20 * max(acting, 1) ** 2 if self.searches else 4**acting
+
+    def copy(self, source: DeviceArray, target: DeviceArray) -> DeviceArray:
+        if self.device.is_gpu:
+            target.copy_to_device(source)
+        else:
+            target[:] = source
+        return target
 
     def upload(self, array: ArrayLike, dtype: DTypeLike = np.float64) -> DeviceArray:
         """A flat copy on the device."""

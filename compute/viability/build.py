@@ -50,14 +50,20 @@ LOOPS = {
     "count_viable": Loop("nearest"),
     "fill": Loop("values"),
     "sweep_values": Loop("values", guard="awaits_update", on_cpu="batches", registers=48),
-    "retry_rejected": Loop("values", guard="awaits_retry", registers=80),
-    "judge_state": Loop("values"),
+    "erode": Loop("retries", rows=True),
+    "look_up": Loop("retries"),
+    "retry_state": Loop("retries", guard="awaits_retry", registers=80),
     "choose_action": Loop("values"),
     "begin_search": Loop("plans"),
     "search_plans": Loop("plans", guard="awaits_search", on_cpu="lanes", per_thread=2),
     "judge_plan": Loop("plans"),
-    "count_survivals": Loop("plans"),
     "steer_by_plan": Loop("plans"),
+    "simulate_table": Loop("futures", on_cpu="crowds", per_thread=1),
+    "simulate_plans": Loop("futures", per_thread=1),
+    "choose_by_table": Loop("futures"),
+    "steer_levels": Loop("futures"),
+    "improve_plan": Loop("advice", per_thread=1),
+    "trace_levels": Loop("advice"),
 }
 _importing = threading.Lock()
 _loaded: dict[tuple[str, bool], ModuleType] = {}

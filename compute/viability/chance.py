@@ -1,121 +1,120 @@
-"""The chance of keeping every limit under noise, always measured by simulating a policy.
+"""Policies under noise, and their chance of keeping every limit, always measured by simulation.
 
-Up to three states the policy comes from dynamic programming. Beyond, it is a plan that steers
+Up to three states the policy is a table, from dynamic programming. Beyond, it is a plan that steers
 clear of the limits by a buffer, so its chance is a lower bound on the best.
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from ecoleeway.compute.viability.backend import Backend
-from ecoleeway.compute.viability.kernels.codes import BROKEN
-from ecoleeway.compute.viability.noise import draw_noise
-from ecoleeway.compute.viability.rollouts import Policy, roll_out
-from ecoleeway.compute.viability.witness import find_plans, holding_plans, pack_starts
-from ecoleeway.models.errors import InputError
-from ecoleeway.models.viability import dynamics
+from ecoleeway.compute.viability.kernels.codes import ALIVE, BROKEN, LANES
+from ecoleeway.compute.viability.margin import Outlook
+from ecoleeway.compute.viability.noise import MEASURING, TRYING, draw_noise
+from ecoleeway.compute.viability.witness import Starts, find_plans, holding_plans, pack_starts
 from ecoleeway.models.viability.description import Floats
-from ecoleeway.models.viability.states import read_states
 
+# A state on a map meets futures until its chance has this standard error, or less.
+ERROR_ON_A_MAP, _ERROR_OF_A_TRIAL = 0.015, 0.04
 _BUFFERS = (0.004, 0.012, 0.03, 0.08)
-_POLISH = 30
+_POLISH, _MOST_SLOTS = 30, 100
+# A high confidence takes enough futures to expect this many failures.
+_FAILURES_TO_SEE, _MOST_RUNS = 4, 4000
 
 
-@dataclass(frozen=True, eq=False)
-class Futures:
-    """Simulated futures of one state under the best policy found.
+class Simulated(NamedTuple):
+    """Each state's chance, and the step at which that falls below the confidence, as a fate."""
 
-    `chance` is the share that keeps every limit, with standard error `chance_se`. If
-    `lower_bound`, the policy is a simple one and a better may exist. `paths` and `controls` map
-    names to arrays by run and time, which are NaN after a run breaks a limit.
-    """
-
-    chance: float
-    chance_se: float
-    lower_bound: bool
-    times: Floats
-    paths: dict[str, Floats]
-    controls: dict[str, Floats]
-    _backend: Backend = field(repr=False)
-    _policy: Policy = field(repr=False)
-
-    def policy(self, states: Mapping[str, ArrayLike], step: int) -> dict[str, Floats]:
-        """The controls to apply to `states` at ``times[step]``."""
-        model = self._backend.model
-        if not 0 <= step < len(self.times) - 1:
-            raise InputError(f"The policy covers steps 0 to {len(self.times) - 2}, not {step}.")
-        table = read_states(model, states)
-        chosen = dynamics.controls_at(model, table, self._policy.levels_for(table, step))
-        return {control.name: chosen[:, k] for k, control in enumerate(model.controls)}
+    chances: Floats
+    fates: NDArray[np.uint16]
 
 
-def simulate_futures(
-    backend: Backend, state: Floats, policy: Policy, runs: int, seed: int, lower_bound: bool
-) -> Futures:
-    model, timing = backend.model, backend.timing
-    draws = draw_noise(model, timing.sweeps, runs, np.random.default_rng([seed, 2]))
-    rollouts = roll_out(backend, np.tile(state, (runs, 1)), policy, timing.steps, draws=draws)
-    over = np.arange(timing.steps + 1) > rollouts.lasted[:, None] + 1
-    rollouts.paths[over], rollouts.controls[over[:, 1:]] = np.nan, np.nan
-    chance = float(rollouts.survived.mean())
-    return Futures(
-        chance=chance,
-        chance_se=math.sqrt(chance * (1 - chance) / runs),
-        lower_bound=lower_bound,
-        times=np.linspace(0, timing.steps * timing.step, timing.steps + 1),
-        paths={name: rollouts.paths[..., k] for k, name in enumerate(model.state_names)},
-        controls={c.name: rollouts.controls[..., k] for k, c in enumerate(model.controls)},
-        _backend=backend,
-        _policy=policy,
-    )
+@dataclass(frozen=True)
+class TablePolicy:
+    """Interpolates the best levels of a solved chance, keeping the limits that no noise reaches."""
+
+    outlook: Outlook
+    decides_every = 1
+
+    @property
+    def table(self) -> tuple[Any, ...]:
+        outlook, backend = self.outlook, self.outlook.backend
+        grid, hold = outlook.grid, backend.timing.hold
+        return (
+            grid.packed_with_cells,
+            grid.size,
+            outlook.choices,
+            outlook.sweeps,
+            hold,
+            backend.sure,
+        )
+
+    def levels_for(self, states: Floats, time: int) -> Floats:
+        backend = self.outlook.backend
+        chosen = backend.empty(len(states) * backend.model.level_count, np.float64)
+        job = backend.upload(states.T), self.table, time, chosen
+        backend.run("choose_by_table", len(states), *job, span=(1, 1))
+        return backend.download(chosen).reshape(-1, len(states)).T
+
+    def measure(self, starts: Starts, confidence: float, seed: int, hasty: bool) -> Simulated:
+        """If `hasty`, a chance far below the `confidence` is left rough."""
+        backend, policy = self.outlook.backend, (self.table, self.outlook.last)
+        return _simulate(backend, "simulate_table", starts, policy, confidence, seed, hasty=hasty)
 
 
-def cautious_plans(backend: Backend, states: Floats, runs: int, seed: int) -> Floats:
-    """For each state, the plan and buffer that survive the most of `runs` trial futures."""
-    rng = np.random.default_rng([seed, 0])
-    draws = draw_noise(backend.model, backend.timing.sweeps, runs, rng)
+def cautious_plans(backend: Backend, states: Floats, seed: int) -> Floats:
+    """For each state, the plan and buffer that do best on trial futures."""
     candidates, chances = [], []
-    for number, buffer in enumerate(_BUFFERS):
+    for buffer in _BUFFERS:
         openings = holding_plans(backend, buffer=buffer)
         found = find_plans(
             backend, states, seed=seed, polish=_POLISH, openings=openings, span=(0, 0)
         )
         candidates.append(backend.download(found.plans).reshape(len(states), -1))
-        span = number / len(_BUFFERS) / 2, (number + 1) / len(_BUFFERS) / 2
-        chances.append(_survival_shares(backend, states, candidates[-1], draws, span))
+        trial = _simulate(backend, "simulate_plans", states, (found.plans,), 0, seed, TRYING)
+        chances.append(trial.chances)
     return np.array(candidates)[np.argmax(chances, axis=0), np.arange(len(states))]
 
 
-def least_chances(
-    backend: Backend, states: Floats, fates: np.ndarray, runs: int, seed: int
-) -> Floats:
-    """A lower bound for each state, on other futures than those that chose its plan.
-
-    A state that fails early even without noise, going by `fates`, is given zero.
-    """
-    chances = np.zeros(len(states))
-    hopeful = (fates < BROKEN) | (fates > BROKEN + backend.timing.steps // 2)
-    if hopeful.any():
-        plans = cautious_plans(backend, states[hopeful], max(runs // 8, 16), seed)
-        rng = np.random.default_rng([seed, 1])
-        draws = draw_noise(backend.model, backend.timing.sweeps, runs, rng)
-        chances[hopeful] = _survival_shares(backend, states[hopeful], plans, draws, (0.5, 1))
-    return chances
+def measure_plans(backend: Backend, states: Floats, confidence: float, seed: int) -> Simulated:
+    """On other futures than those that chose each state's plan."""
+    plans = backend.upload(cautious_plans(backend, states, seed))
+    return _simulate(backend, "simulate_plans", states, (plans,), confidence, seed)
 
 
-def _survival_shares(
-    backend: Backend, states: Floats, plans: Floats, draws: Floats, span: tuple[float, float]
-) -> Floats:
-    timing, runs = backend.timing, draws.shape[1]
-    count, packed = pack_starts(backend, states)
-    survivals = backend.empty(count, np.int32)
-    futures = backend.upload(draws), runs, timing.steps, timing.hold
+def _simulate(
+    backend: Backend,
+    loop: str,
+    starts: Starts,
+    policy: tuple[Any, ...],
+    confidence: float,
+    seed: int,
+    stream: int = MEASURING,
+    hasty: bool = False,
+) -> Simulated:
+    timing = backend.timing
+    count, packed = pack_starts(backend, starts)
+    error = ERROR_ON_A_MAP if stream == MEASURING else _ERROR_OF_A_TRIAL
+    fewest = math.ceil(_FAILURES_TO_SEE / max(1 - confidence, _FAILURES_TO_SEE / _MOST_RUNS))
+    most = max(fewest, math.ceil(0.25 / error**2)) + LANES
+    draws = draw_noise(backend.model, timing.sweeps, most, seed, stream)
+    slot = max(1, math.ceil(timing.steps / _MOST_SLOTS))
+    slots = math.ceil(timing.steps / slot)
+    enough = fewest, error**2, float(confidence * hasty)
+    futures = backend.upload(draws), timing.steps, timing.hold, slot, enough
+    tally = backend.empty(count * (slots + 1), np.uint16)
     backend.run(
-        "count_survivals", count, packed, backend.p, futures, backend.upload(plans), survivals,
-        steps_each=runs * timing.steps, stage="Simulating futures", span=span,
+        loop, count, packed, backend.p, futures, *policy, tally,
+        steps_each=100 * timing.steps, stage="Simulating futures",
     )  # fmt: skip
-    return backend.download(survivals) / runs
+    ended = backend.download(tally).reshape(count, -1).cumsum(axis=1, dtype=np.uint16)
+    runs = ended[:, -1].astype(float)
+    failed = ended[:, -2] if slots else np.zeros(count)
+    chances = (runs - failed) / np.maximum(runs, 1)
+    slots_kept = (ended[:, :-1] <= ((1 - confidence) * runs + 1e-9)[:, None]).sum(axis=1)
+    fates = np.where(chances >= confidence, ALIVE, BROKEN + 1 + slots_kept * slot)
+    return Simulated(chances, np.where(runs > 0, fates, BROKEN).astype(np.uint16))

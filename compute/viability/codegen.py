@@ -5,7 +5,8 @@ no state, control or disturbance enters, becomes a slot of the run-time tuple `p
 parameter never recompiles, and none of the user's names appears in the source.
 """
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -15,14 +16,15 @@ import jinja2
 
 from ecoleeway.compute.viability.kernels import codes
 from ecoleeway.models.errors import InputError
-from ecoleeway.models.viability.description import Limit, Model
-from ecoleeway.models.viability.expressions import ONE_ARGUMENT, Call, Expression, call
+from ecoleeway.models.viability.description import Control, Limit, Model
+from ecoleeway.models.viability.dynamics import LAST_STAGE
+from ecoleeway.models.viability.expressions import ONE_ARGUMENT, TIME, Call, Expression, call
 
 # CUDA passes at most 4 kB of arguments to a kernel.
 MAX_CONSTANTS = 350
 _LARGEST_UNROLLED_POWER = 16
 # Names for constants that come from the solver. No user's name can contain a space.
-TIME_STEP = "time step"
+TIME_STEP, SCAN_POINTS = "time step", "scan points"
 
 _CODE = {
     **{name: f"math.{name}({{0}})" for name in ONE_ARGUMENT},
@@ -49,6 +51,15 @@ def scale_name(limit: Limit) -> str:
     return f"scale of {limit.name}"
 
 
+def useful_names(control: int) -> tuple[str, str]:
+    """The names of the constants between which a control's useful levels lie."""
+    return f"least useful level {control}", f"most useful level {control}"
+
+
+def value_names(control: Control) -> list[str]:
+    return [f"value {k} of {control.name}" for k in range(len(control.values))]
+
+
 @dataclass(frozen=True)
 class Generated:
     """`layout` fills the template of ``model.py``; `constants` give the slots of `p`."""
@@ -73,6 +84,8 @@ class _Formula:
             for letter, items in (("x", model.states), ("u", model.controls), ("w", model.noises))
             for k, item in enumerate(items)
         }
+        if model.timed:
+            self._known[TIME] = _slot(TIME, slots)
         expressions = list(expressions)
         available = frozenset().union(*map(model.inputs_of, expressions))
         for quantity in model.quantities:
@@ -106,20 +119,22 @@ def _slot(constant: Expression, slots: dict[Expression, int]) -> str:
     return f"p[{slots.setdefault(constant, len(slots))}]"
 
 
-def generate(model: Model) -> Generated:
+def generate(model: Model, searches: bool) -> Generated:
+    """Sweeps optimise the controls if it `searches`, and otherwise take them from a list."""
     structure = (
         model.continuous,
-        *((state.name, state.dynamics) for state in model.states),
+        searches,
+        *((state.name, state.dynamics, state.whole) for state in model.states),
         *((*model.controls, *model.quantities, *model.limits)),
         *(noise.name for noise in model.noises),
     )
     if structure not in _generated:
-        _generated[structure] = _generate(model)
+        _generated[structure] = _generate(model, searches)
     return _generated[structure]
 
 
-def _generate(model: Model) -> Generated:
-    slots: dict[Expression, int] = {}
+def _generate(model: Model, searches: bool) -> Generated:
+    slots: dict[Expression, int] = {TIME: 0} if model.timed else {}
     numbered = list(enumerate(model.limits))
     action_limits = [k for k, limit in numbered if model.is_on_action(limit)]
     state_limits = [k for k, _ in numbered if k not in action_limits]
@@ -134,18 +149,36 @@ def _generate(model: Model) -> Generated:
 
     on_state, linear_axes = scaled_slacks(state_limits), _linear_axes(model)
     steered = [_steerable_limits(model, control.name) for control in model.controls]
+    listed = [[_slot(name, slots) for name in value_names(c)] for c in model.controls]
+    switched = [k for k in model.acting if len(listed[k]) > 1]
+    ranges = [(0.0, 0.0) if c.values else (c.low, c.high) for c in model.controls]
+    useful = [[_slot(name, slots) for name in useful_names(k)] for k in range(model.level_count)]
     layout = {
         "states": len(model.states),
-        "controls": len(model.controls),
+        "controls": model.level_count,
         "noises": len(model.noises),
         "limits": len(model.limits),
         "continuous": model.continuous,
-        "plan_size": codes.LEVELS + 3 * len(model.controls),
+        "plan_size": codes.LEVELS + 3 * model.level_count,
+        "buffer": codes.BUFFER,
         "first_level": codes.LEVELS,
         "switches": (codes.FIRST_SWITCH, codes.SECOND_SWITCH),
         "time_step": _slot(TIME_STEP, slots),
         "centres": [_slot(noise.name, slots) for noise in model.noises],
-        "bounds": formula(end for c in model.controls for end in (c.low, c.high)),
+        "bounds": formula(end for ends in ranges for end in ends),
+        "listed": listed or [["0.0"]],
+        "switched": switched,
+        "combinations": math.prod(len(listed[k]) for k in switched),
+        "free": [k for k in model.acting if not listed[k]],
+        "useful_lows": [low for low, _ in useful],
+        "useful_highs": [high for _, high in useful],
+        "scan_points": _slot(SCAN_POINTS, slots),
+        "timed": model.timed,
+        "last_stage": LAST_STAGE,
+        "searches": searches,
+        "linear": is_linear(model),
+        "steered_limits": sorted({k for limits in steered for k in limits}),
+        "whole_states": [k for k, state in enumerate(model.states) if state.whole],
         "dynamics": formula(state.dynamics for state in model.states),
         "on_state": on_state,
         "on_action": scaled_slacks(action_limits),
@@ -165,6 +198,7 @@ def _generate(model: Model) -> Generated:
         + [on_state.results[state_limits.index(k)] for k in inner_limits],
         "steerable": [{"control": k, "limits": limits} for k, limits in enumerate(steered)],
     }
+    layout["slots"] = len(slots)
     if len(slots) > MAX_CONSTANTS:
         raise InputError(
             f"The model uses {len(slots)} different numbers, and the most is {MAX_CONSTANTS}. "
@@ -193,6 +227,51 @@ def _steerable_limits(model: Model, control: str) -> list[int]:
         for k, limit in enumerate(model.limits)
         if model.inputs_of(limit.slack) & ({control} if model.is_on_action(limit) else moved)
     ]
+
+
+def is_linear(model: Model) -> bool:
+    """Whether at most one control acts, over a range, and the next step's slacks are linear in it.
+
+    A step of continuous time is so short that any limit on the states is.
+    """
+    if len(model.acting) != 1:
+        return not model.acting
+    control = model.controls[model.acting[0]]
+    now = _degrees(model, {control.name: 1})
+    after = _degrees(model, {state.name: _degree(state.dynamics, now) for state in model.states})
+    degrees = [_degree(x.slack, now) for x in model.limits if model.is_on_action(x)]
+    if model.continuous:
+        degrees += [after[name] for name in model.state_names]
+    else:
+        degrees += [_degree(x.slack, after) for x in model.limits if not model.is_on_action(x)]
+    return not control.values and max(degrees) <= 1
+
+
+def moves_in_a_line(model: Model) -> bool:
+    """Whether every state's formula is linear in the controls."""
+    degrees = _degrees(model, {control.name: 1 for control in model.controls})
+    return all(_degree(state.dynamics, degrees) <= 1 for state in model.states)
+
+
+def _degrees(model: Model, given: dict[str, int]) -> dict[str, int]:
+    for quantity in model.quantities:
+        given[quantity.name] = _degree(quantity.formula, given)
+    return given
+
+
+def _degree(expression: Expression, of_names: Mapping[str, int]) -> int:
+    """As a polynomial: 0, 1, or more for anything else."""
+    if not isinstance(expression, Call):
+        return of_names.get(expression, 0) if isinstance(expression, str) else 0
+    parts = [_degree(argument, of_names) for argument in expression.arguments]
+    match expression.operation, parts:
+        case "+" | "-" | "neg", _:
+            return max(parts)
+        case "*", _:
+            return sum(parts)
+        case ("/", [_, 0]) | ("where", [0, _, _]):
+            return max(parts)
+    return 2 if any(parts) else 0
 
 
 def render(name: str, **layout: Any) -> str:

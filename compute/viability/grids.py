@@ -63,7 +63,9 @@ class Grid:
 
 
 def even_grid(model: Model, points: int) -> Grid:
-    return Grid.over(model, (points,) * len(model.states))
+    """`points` on each axis, except that a count has one for each of its values."""
+    shape = (int(s.high - s.low) + 1 if s.whole else points for s in model.states)
+    return Grid.over(model, tuple(shape))
 
 
 def lattice_grid(model: Model, points: int, timing: Timing) -> tuple[Grid, int]:
@@ -72,21 +74,20 @@ def lattice_grid(model: Model, points: int, timing: Timing) -> tuple[Grid, int]:
     In discrete time, a state that moves in control steps gets points one step (or a whole
     fraction of one) apart where that is affordable, since interpolating it would smear the most.
     """
-    shape = [points] * len(model.states)
-    levels = 5 if len(model.controls) <= 2 else 3
+    shape, levels = list(even_grid(model, points).shape), 5
     for axis, speed in ({} if model.continuous else steady_speeds(model)).items():
         steps_across = (model.highs[axis] - model.lows[axis]) / (speed * timing.step)
         if 1 <= steps_across <= max(_MOST_LATTICE_LEVELS, 4 * points):
             per_step = math.ceil((points - 1) / steps_across - 1e-9)
             shape[axis] = round(steps_across * per_step) + 1
-            if len(model.controls) == 1:
+            if len(model.acting) == 1:
                 levels = min(2 * per_step + 1, 9)
     return Grid.over(model, tuple(shape)), levels
 
 
 def sample_box(model: Model, count: int, seed: int) -> Floats:
     """Scrambled Sobol points. Point i belongs to replicate i mod `REPLICATES`."""
-    return model.lows + unit_samples(len(model.states), count, seed) * (model.highs - model.lows)
+    return model.in_box(unit_samples(len(model.states), count, seed))
 
 
 @lru_cache(maxsize=4)

@@ -143,7 +143,7 @@ def solve_kernel(
 ) -> Kernel:
     """The whole kernel, or with `axes` or `at` a slice of it."""
     options, model = options.settled(scenario), scenario.model
-    bytes_each = 64 + 32 * len(model.states) + 24 * len(model.controls)
+    bytes_each = 64 + 32 * len(model.states) + 24 * model.level_count
     if scheduler is not None:
         if options.method != "witness":
             raise InputError(
@@ -188,10 +188,14 @@ def kernel_of(solver: Solver, part: Starts | None, began: float) -> Kernel:
     assert starts is not None and judged is not None
 
     fates = judged.stored_fates
-    in_place = judged is solver.on_grid and fates.size > _WORTH_COUNTING_IN_PLACE
+    on_device = isinstance(fates, np.ndarray) != solver.device.is_gpu
+    in_place = part is None and on_device and fates.size > _WORTH_COUNTING_IN_PLACE
     count = solver.backend.count_viable(fates) if in_place else int(judged.viable.sum())
     share, error = measured or (count / fates.size, 0.0)
     notes = [solver.device.note, *judged.notes]
+    notes += [
+        f"“{s.label}” is a count, so it takes whole values." for s in solver.model.states if s.whole
+    ]
     if count == 0 and part is None:
         with uncounted(progress):
             notes.append(f"Nothing is viable. {what_to_relax(solver.scenario, options, progress)}")

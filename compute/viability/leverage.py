@@ -16,6 +16,7 @@ from ecoleeway.compute.viability.solvers import open_solver
 from ecoleeway.compute.viability.verdicts import check_states, plan_backend
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.quantity import Quantity
+from ecoleeway.models.viability import fishery
 from ecoleeway.models.viability.description import Floats
 from ecoleeway.models.viability.scenario import Scenario
 
@@ -50,14 +51,20 @@ def movable_levers(scenario: Scenario) -> list[Quantity]:
 
 def level_of(scenario: Scenario, lever: Quantity) -> float:
     """One number for a setting that may have one for each species."""
-    summary = np.sum if lever.name == "bycatch_ratio" else np.mean
-    return float(summary(scenario.settings[lever.name]))
+    return float((np.sum if _is_a_total(lever) else np.mean)(scenario.settings[lever.name]))
 
 
-def _setting_at(scenario: Scenario, lever: Quantity, level: float) -> float | list[float]:
-    """Species keep their proportions."""
+def _is_a_total(lever: Quantity) -> bool:
+    return lever.name == "bycatch_ratio" and lever in fishery.SETTINGS
+
+
+def setting_at(scenario: Scenario, lever: Quantity, level: float) -> float | list[float]:
+    """Species, or years, keep their proportions."""
     stated, now = scenario.settings[lever.name], level_of(scenario, lever)
-    return [one * level / now for one in stated] if isinstance(stated, tuple) and now else level
+    if not isinstance(stated, tuple):
+        return level
+    shift = level / len(stated) if _is_a_total(lever) else level
+    return [one * level / now if now else one + shift for one in stated]
 
 
 def smallest_turns(scenario: Scenario, state: Floats, progress: Progress) -> list[Turn]:
@@ -72,7 +79,7 @@ def smallest_turns(scenario: Scenario, state: Floats, progress: Progress) -> lis
             sure: bool, level: float, lever: Quantity = lever, quiet: Progress = quiet
         ) -> bool:
             try:
-                changed = scenario.changed({lever.name: _setting_at(scenario, lever, level)})
+                changed = scenario.changed({lever.name: setting_at(scenario, lever, level)})
                 return _has_a_plan(changed, state, sure, quiet) != is_viable
             except InputError:  # Such as a range that has closed.
                 return False
@@ -81,7 +88,7 @@ def smallest_turns(scenario: Scenario, state: Floats, progress: Progress) -> lis
         found = [_confirmed_first(levels, turned) for levels in _outwards(lever, now)]
         if levels := [level for level in found if level is not None]:
             value = min(levels, key=lambda level: abs(level - now))
-            turns.append(Turn(lever, now, value, _setting_at(scenario, lever, value)))
+            turns.append(Turn(lever, now, value, setting_at(scenario, lever, value)))
     return sorted(turns, key=lambda turn: turn.reach)
 
 
@@ -93,7 +100,7 @@ def _held_at(progress: Progress, fraction: float, stage: str) -> Progress:
 def _has_a_plan(scenario: Scenario, state: Floats, sure: bool, progress: Progress) -> bool:
     """The full verdict if `sure`, or else a much quicker search that seldom differs from it."""
     if sure:
-        return check_states(scenario, state[None], Options(), progress)[0].viable
+        return check_states(scenario, state[None], Options(), progress, aim=None)[0].viable
     backend = plan_backend(scenario, Options(), progress, 1)
     found = witness.find_plans(backend, state[None], seed=0, effort=witness.THOROUGH)
     return bool(found.fates[0] < BROKEN)
@@ -138,7 +145,7 @@ def share_swings(scenario: Scenario, progress: Progress) -> dict[Quantity, tuple
 
     Every share is of the same samples, so that small changes are not lost in sampling error.
     """
-    small = len(scenario.model.states) <= 2
+    small = len(scenario.model.states) <= 2 and Options().settled(scenario).method == "margin"
     options = Options("margin", _POINTS) if small else Options("witness")
 
     def share(changed: Scenario, quiet: Progress) -> float:
@@ -152,7 +159,7 @@ def share_swings(scenario: Scenario, progress: Progress) -> dict[Quantity, tuple
         for side in (-1, 1):
             level = min(max(now + side * SWING * abs(now), lever.low), lever.high)
             try:
-                changed = scenario.changed({lever.name: _setting_at(scenario, lever, level)})
+                changed = scenario.changed({lever.name: setting_at(scenario, lever, level)})
                 changes.append(share(changed, quiet) - before)
             except InputError:
                 changes.append(0.0)

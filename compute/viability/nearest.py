@@ -3,12 +3,15 @@
 Rounding hides slow declines, so it calls some doomed states viable.
 """
 
+import itertools
+
 import numpy as np
 
 from ecoleeway.compute.viability.backend import Backend, DeviceArray
+from ecoleeway.compute.viability.controls import neutral_levels
 from ecoleeway.compute.viability.grids import Grid
 from ecoleeway.compute.viability.kernels.codes import BROKEN, LAST_CHANGE, UNDEFINED_AT
-from ecoleeway.compute.viability.probes import control_levels, steady_speeds, undefined_step_note
+from ecoleeway.compute.viability.probes import steady_speeds, undefined_step_note
 
 CONTROL_VALUES = 5  # As in the paper. The kernels take actions in fives.
 # Above this many points a fate takes one byte, until the sweeps outnumber what that can count.
@@ -22,7 +25,9 @@ def solve_nearest(backend: Backend, grid: Grid) -> tuple[DeviceArray, list[str]]
     status = backend.upload([0, -1], np.int64)
     backend.run("mark_outside", grid.size, grid.packed, backend.p, fates, status, span=(0, 0))
 
-    levels = backend.upload(control_levels(model, CONTROL_VALUES, with_neutral=False).T)
+    even = np.linspace(0, 1, CONTROL_VALUES)
+    gentlest_first = [even[np.argsort(abs(even - x), kind="stable")] for x in neutral_levels(model)]
+    levels = backend.upload(np.array(list(itertools.product(*gentlest_first))).T)
     notes: list[str] = []
     for sweep in range(1, timing.sweeps + 1):
         if BROKEN + sweep > np.iinfo(fates.dtype).max:
@@ -46,7 +51,7 @@ def _erased_control_notes(backend: Backend, grid: Grid) -> list[str]:
     model, timing = backend.model, backend.timing
     notes = []
     for axis, speed in steady_speeds(model).items():
-        state, move = model.states[axis], speed * timing.step * timing.hold
+        state, move = model.states[axis], speed * timing.held
         enough = int(np.ceil((state.high - state.low) / (2 * move) - 1e-9)) + 1
         if grid.shape[axis] < enough:
             notes.append(

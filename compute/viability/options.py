@@ -1,5 +1,6 @@
 """How to solve: the user's choices, checked, with what was left open filled in."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,6 +14,7 @@ from ecoleeway.models.viability.states import read_one_state
 METHODS = ("auto", "nearest", "margin", "witness")
 UNCERTAINTIES = ("none", "chance", "worst")
 MOST_STATES_FOR_AUTO_GRID = 3
+_MOST_CONTROLS_OF_NEAREST = 4
 
 Axes = Sequence[str] | Mapping[str, tuple[float, float]]
 
@@ -36,10 +38,13 @@ class Options:
         """These options, checked against `scenario`, with a method in place of "auto"."""
         refuse_unknown("method", [self.method], METHODS)
         refuse_unknown("uncertainty", [self.uncertainty], UNCERTAINTIES)
-        method = self.method
+        method, endless = self.method, scenario.model.timed and scenario.horizon == FOREVER
         if method == "auto":
             small = len(scenario.model.states) <= MOST_STATES_FOR_AUTO_GRID
-            method = "margin" if small or self.uncertainty == "worst" else "witness"
+            method = (
+                "margin" if (small and not endless) or self.uncertainty == "worst" else "witness"
+            )
+        _check_method(scenario.model, method, endless)
         if self.uncertainty != "none":
             _check_uncertainty(scenario, method, self.uncertainty)
         return replace(
@@ -53,7 +58,7 @@ class Options:
 
     def grid_points(self, model: Model) -> int:
         """Points on each axis of a grid over the whole box."""
-        dimensions = len(model.states)
+        dimensions = max(1, sum(not state.whole for state in model.states))
         if self.points is not None:
             return self.points
         if dimensions <= 3:
@@ -63,8 +68,25 @@ class Options:
         return max(2, int(2e5 ** (1 / dimensions)))
 
     def sample_count(self) -> int:
-        simulates_noise = self.method == "witness" and self.uncertainty == "chance"
-        return self.samples or (2**12 if simulates_noise else 2**16)
+        simulated = 2**12 if self.method == "witness" else 2**14
+        return self.samples or (simulated if self.uncertainty == "chance" else 2**16)
+
+
+def suits_nearest(model: Model) -> bool:
+    return not model.timed and len(model.controls) <= _MOST_CONTROLS_OF_NEAREST
+
+
+def _check_method(model: Model, method: str, endless: bool) -> None:
+    if method == "nearest" and not suits_nearest(model):
+        raise InputError(
+            f"The published method 'nearest' takes up to {_MOST_CONTROLS_OF_NEAREST} controls, and "
+            "nothing that changes with time. Use 'margin' or 'witness'."
+        )
+    if method == "margin" and endless:
+        raise InputError(
+            "This model changes with time, so a grid needs a last year to work back from. Set a "
+            "horizon, such as 30."
+        )
 
 
 def _check_uncertainty(scenario: Scenario, method: str, uncertainty: str) -> None:
@@ -100,5 +122,7 @@ def slice_grid(
         low, high = (finite_number(f"The range of {state.name}", end) for end in ends)
         if low >= high:
             raise InputError(f"The range of {state.name} must go from low to high.")
-        spans.append((low, high, count))
+        if state.whole:
+            low, high = math.floor(low), math.ceil(high)
+        spans.append((low, high, int(high - low) + 1 if state.whole else count))
     return Grid(*zip(*spans, strict=True))

@@ -1,12 +1,21 @@
 """What the solvers learn about a model by evaluating it at a few hundred states."""
 
-import itertools
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Floats, Model
+
+_LATEST = 30
+
+
+class Probes(NamedTuple):
+    states: Floats
+    levels: Floats
+    controls: Floats
+    times: Floats
 
 
 @cache
@@ -16,17 +25,24 @@ def _unit_probes(dimensions: int) -> Floats:
     return np.vstack([corners, rng.random((384, dimensions))])
 
 
-def probe_states(model: Model) -> tuple[Floats, Floats]:
-    """Fixed states, at corners of the box and within it, each with allowed controls."""
+def probe(model: Model, useful: Floats | None = None, levels: Floats | None = None) -> Probes:
+    """Fixed states, at corners of the box and within it, each with an action and a time.
+
+    The actions are `levels`, or else spread over the `useful` ones, or else over all.
+    """
     size = len(model.states)
-    unit = _unit_probes(size + len(model.controls))
-    states = model.lows + unit[:, :size] * (model.highs - model.lows)
-    return states, dynamics.controls_at(model, states, unit[:, size:])
+    unit = _unit_probes(size + model.level_count)
+    states, times = model.in_box(unit[:, :size]), np.resize(np.arange(_LATEST + 1.0), len(unit))
+    if levels is None:
+        levels = unit[:, size:]
+        levels = levels if useful is None else useful[0] + levels * (useful[1] - useful[0])
+    return Probes(states, levels, dynamics.controls_at(model, states, levels, times), times)
 
 
-def slack_scales(model: Model) -> Floats:
+def slack_scales(model: Model, useful: Floats) -> Floats:
     """One over each slack's range in the box, which makes different limits comparable."""
-    slacks = dynamics.slacks(model, *probe_states(model)).T
+    at = probe(model, useful)
+    slacks = dynamics.slacks(model, at.states, at.controls, time=at.times).T
     finite = np.isfinite(slacks)
     ordered = np.sort(np.where(finite, slacks, np.inf), axis=1)
     places = np.outer(np.maximum(finite.sum(axis=1) - 1, 0), [0, 0.1, 0.9, 1]).astype(int)
@@ -38,32 +54,14 @@ def slack_scales(model: Model) -> Floats:
         return np.where(np.isfinite(spread) & (spread > 1e-200), 1 / spread, 1.0)
 
 
-def neutral_levels(model: Model) -> Floats:
-    """The level at which each control is zero, or its middle where zero is not allowed."""
-    low, high = dynamics.control_bounds(model, model.start)
-    with np.errstate(all="ignore"):
-        levels = low / (low - high)
-    return np.where((levels >= 0) & (levels <= 1), levels, 0.5)
-
-
-def control_levels(model: Model, count: int, with_neutral: bool = True) -> Floats:
-    """Every combination of `count` even levels a control, gentlest first."""
-    even = np.linspace(0, 1, count)
-    each = [
-        sorted({*even, neutral} if with_neutral else even, key=lambda level: abs(level - neutral))
-        for neutral in neutral_levels(model)
-    ]
-    return np.array(list(itertools.product(*each)))
-
-
 def steady_speeds(model: Model) -> dict[int, float]:
     """The states that controls alone move, the same way everywhere, and their greatest speeds."""
-    states, _ = probe_states(model)
     speeds = np.zeros(len(model.states))
-    steady = np.ones(len(model.states), bool)
+    steady = np.array([not state.whole for state in model.states])
     for level in (0.0, 1.0):
-        controls = dynamics.controls_at(model, states, np.full(len(model.controls), level))
-        change = dynamics.formulas(model, states, controls) - (0 if model.continuous else states)
+        at = probe(model, levels=np.full(model.level_count, level))
+        change = dynamics.formulas(model, at.states, at.controls, time=at.times)
+        change -= 0 if model.continuous else at.states
         with np.errstate(all="ignore"):
             steady &= np.ptp(change, axis=0) <= 1e-12 * (model.highs - model.lows)
         speeds = np.maximum(speeds, abs(change[0]))
@@ -73,7 +71,7 @@ def steady_speeds(model: Model) -> dict[int, float]:
 def undefined_step_note(model: Model, state: Floats) -> str:
     """Says which formula gives NaN or infinity at `state` or just after it."""
     states = np.broadcast_to(state, (5, len(state)))
-    controls = dynamics.controls_at(model, states, np.linspace(0, 1, 5)[:, None])
+    controls = dynamics.controls_at(model, states, np.linspace(0, np.ones(model.level_count), 5))
     formulas = dynamics.formulas(model, states, controls)
     culprits = [
         f"The {kind} '{item.name}'"

@@ -34,6 +34,17 @@ class Steady:
 
 
 @dataclass(frozen=True)
+class Schedule:
+    """Takes `levels` by run, step and control, whatever happens."""
+
+    levels: Floats
+    decides_every = 1
+
+    def levels_for(self, states: Floats, time: int) -> Floats:
+        return self.levels[:, time]
+
+
+@dataclass(frozen=True)
 class Rollouts:
     """Arrays by run, then time. `lasted` is in steps, and −1 if a limit is broken from the start.
 
@@ -66,6 +77,7 @@ def roll_out(
     model, timing = backend.model, backend.timing
     runs, longest = len(starts), int(np.max(steps))
     substeps = substeps if model.continuous else 1
+    short = timing.step / substeps
     paths = np.full((runs, longest + 1, len(model.states)), np.nan)
     controls = np.full((runs, longest, len(model.controls)), np.nan)
     judge = _Judge(backend, np.broadcast_to(steps, runs), np.broadcast_to(grace, runs))
@@ -73,6 +85,7 @@ def roll_out(
     judge.check(dynamics.slacks(model, states), states, on_action=False, time=0, lasted=-1)
 
     for time in range(longest):
+        now = time * timing.step
         if time % 16 == 0:
             backend.progress.report(time / longest, "Confirming plans")
         if isinstance(policy, np.ndarray):
@@ -80,14 +93,14 @@ def roll_out(
         else:
             if time % policy.decides_every == 0:
                 levels = policy.levels_for(states, time)
-            action = dynamics.controls_at(model, states, levels)
-        noise = None if draws is None else draws[time // timing.hold]
+            action = dynamics.controls_at(model, states, levels, now)
+        noise = None if draws is None else draws[:, time // timing.hold]
         if judge.on_action.any():
-            slacks = dynamics.slacks(model, states, action, noise)
+            slacks = dynamics.slacks(model, states, action, noise, now)
             judge.check(slacks, action, on_action=True, time=time, lasted=time)
         for part in range(1, substeps + 1):
-            states = dynamics.advance(model, states, action, timing.step / substeps, noise)
-            slacks = dynamics.slacks(model, states)
+            states = dynamics.advance(model, states, action, short, noise, now + (part - 1) * short)
+            slacks = dynamics.slacks(model, states, time=now + part * short)
             judge.check(slacks, states, on_action=False, time=time + part / substeps, lasted=time)
         paths[:, time + 1], controls[:, time] = states, action
         if (judge.culprits >= 0).all():

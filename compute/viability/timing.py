@@ -9,14 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ecoleeway.compute.viability.probes import probe_states
+from ecoleeway.compute.viability.controls import drift_speed, neutral_levels, survey_controls
+from ecoleeway.compute.viability.probes import probe
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.viability import dynamics
-from ecoleeway.models.viability.description import Model
+from ecoleeway.models.viability.description import Floats, Model
 
 MAX_STEPS = 60_000
 # How long a simulated plan must last to stand in for "forever".
-_FOREVER_STEPS = 300
+_FOREVER_STEPS, _FOREVER_STEPS_IF_CONTINUOUS = 300, 5000
 _FOREVER_CROSSINGS = 8
 _REFERENCE_POINTS = 100
 
@@ -29,6 +30,15 @@ class Timing:
     hold: int
     steps: int
     forever: bool
+
+    @property
+    def held(self) -> float:
+        return self.hold * self.step
+
+    def halved(self, same_sweeps: bool) -> "Timing":
+        """With steps half as long, and sweeps too unless they must stay the same."""
+        hold = 2 * self.hold if same_sweeps else self.hold
+        return Timing(self.step / 2, hold, 2 * self.steps, self.forever)
 
     @property
     def sweeps(self) -> int:
@@ -47,8 +57,13 @@ def choose_timing(model: Model, horizon: float, points: int = _REFERENCE_POINTS)
     if not model.continuous:
         timing = Timing(1, 1, _FOREVER_STEPS if forever else int(horizon), forever)
     else:
-        fast, slow = _time_scales(model)
-        longest_step = fast / 8 * min(1, _REFERENCE_POINTS / points)
+        useful = survey_controls(model).useful
+        fast, slow = _time_scales(model, useful)
+        slow = max(slow, 1 / (drift_speed(model, neutral_levels(model)) or math.inf))
+        # Steps must suit every allowed control, or a large one would make them unstable.
+        fastest = fast if (np.ptp(useful, axis=0) == 1).all() else _time_scales(model, None)[0]
+        most_steps = min(_FOREVER_STEPS_IF_CONTINUOUS * max(1, round(fast / fastest)), MAX_STEPS)
+        longest_step = min(fast, fastest) / 8 * min(1, _REFERENCE_POINTS / points)
         held = model.step or (1.0 if model.noises else None)
         if held is None:
             held = _round_down(math.sqrt(fast * slow) / 3 * math.sqrt(_REFERENCE_POINTS / points))
@@ -59,7 +74,7 @@ def choose_timing(model: Model, horizon: float, points: int = _REFERENCE_POINTS)
             held = horizon / sweeps if sweeps else held
         hold = math.ceil(held / _round_down(longest_step) - 1e-9)
         steps = sweeps * hold
-        timing = Timing(held / hold, hold, min(steps, 5000) if forever else steps, forever)
+        timing = Timing(held / hold, hold, min(steps, most_steps) if forever else steps, forever)
     if timing.steps > MAX_STEPS or timing.hold > MAX_STEPS:
         raise InputError(
             f"The horizon needs more than {MAX_STEPS:,} steps of {timing.step:g}. "
@@ -73,14 +88,15 @@ def _round_down(value: float) -> float:
     return power * max(digit for digit in (1, 2, 2.5, 4, 5, 8) if digit <= value / power + 1e-9)
 
 
-def _time_scales(model: Model) -> tuple[float, float]:
+def _time_scales(model: Model, useful: Floats | None) -> tuple[float, float]:
     """The time in which the fastest part of the model changes, and the slowest crosses the box."""
-    states, controls = probe_states(model)
+    states, _, controls, times = probe(model, useful)
     widths = model.highs - model.lows
     nudges = 1e-6 * np.diag(widths)
     with np.errstate(all="ignore"):
-        rates = dynamics.formulas(model, states, controls) / widths
-        nudged = dynamics.formulas(model, states[:, None] + nudges, controls[:, None]) / widths
+        rates = dynamics.formulas(model, states, controls, time=times) / widths
+        beside = states[:, None] + nudges
+        nudged = dynamics.formulas(model, beside, controls[:, None], time=times[:, None]) / widths
         jacobians = (nudged - rates[:, None]) / 1e-6
     usable = np.isfinite(jacobians).all(axis=(1, 2))
     if not usable.any() or not rates[usable].any():

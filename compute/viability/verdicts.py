@@ -1,6 +1,6 @@
 """Verdicts on single states, each with a plan confirmed in the exact dynamics."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,18 +10,31 @@ from ecoleeway.compute.devices import Device, choose_device
 from ecoleeway.compute.memory import refuse_if_too_large
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.viability import witness
+from ecoleeway.compute.viability.analysis.aims import make_steadier, pursue
 from ecoleeway.compute.viability.backend import Backend
+from ecoleeway.compute.viability.controls import neutral_levels
 from ecoleeway.compute.viability.kernels.codes import TOLERANCE
 from ecoleeway.compute.viability.options import MOST_STATES_FOR_AUTO_GRID, Options
-from ecoleeway.compute.viability.probes import neutral_levels
-from ecoleeway.compute.viability.rollouts import SUBSTEPS, Policy, Rollouts, roll_out
+from ecoleeway.compute.viability.rollouts import (
+    SUBSTEPS,
+    Policy,
+    Rollouts,
+    Schedule,
+    Steady,
+    roll_out,
+)
 from ecoleeway.compute.viability.solvers import MarginSolver
 from ecoleeway.compute.viability.timing import MAX_STEPS, choose_timing
+from ecoleeway.models.errors import InputError
+from ecoleeway.models.viability import dynamics
+from ecoleeway.models.viability.aims import STEADIEST, Aim
 from ecoleeway.models.viability.description import UNDEFINED, Floats, Model
-from ecoleeway.models.viability.dynamics import controls_at
 from ecoleeway.models.viability.scenario import Scenario
 
-_POLISH, _LOOK_AHEAD = 80, 3
+_LOOK_AHEAD = 3
+# A plan rides a limit if it leaves less than this share of the slack's range.
+_RIDING = 0.005
+_STEADIEST = Aim()
 _STATES_FOR_A_GPU = 2000
 _MOST_SWEEPS_KEPT = 300
 _BYTES_FOR_EACH_VALUE = 64
@@ -35,6 +48,9 @@ class Verdict:
     `years`; `limit` names the one that it then breaks. `plan` holds each control's value for each
     `step` of time, and `path` the states that they lead through. A plan that ends in `equilibrium`
     lasts forever. Under a `sensitive` one, tiny errors grow, so it must be renewed on the way.
+
+    A viable plan is the best found for its `aim`, with the `aim_total` if that is an expression.
+    `rides` names the limits from which it keeps next to no room.
     """
 
     state: dict[str, float]
@@ -48,6 +64,9 @@ class Verdict:
     equilibrium: bool = False
     sensitive: bool = False
     summary: str = ""
+    aim: str = STEADIEST
+    aim_total: float | None = None
+    rides: list[str] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """What ``ecoleeway check --json`` prints for a row."""
@@ -69,41 +88,61 @@ def plan_backend(scenario: Scenario, options: Options, progress: Progress, count
 
 
 def check_states(
-    scenario: Scenario, states: Floats, options: Options, progress: Progress
+    scenario: Scenario,
+    states: Floats,
+    options: Options,
+    progress: Progress,
+    aim: Aim | None = _STEADIEST,
 ) -> list[Verdict]:
+    """With no `aim`, any plan will do."""
     options = options.settled(scenario)
     backend = plan_backend(scenario, options, progress, len(states))
-    timing = backend.timing
+    model, timing = backend.model, backend.timing
     # Looking past the horizon first avoids plans that leave the system doomed just after it.
     beyond = timing.steps if timing.forever else min(_LOOK_AHEAD * timing.steps, MAX_STEPS)
-    found = witness.find_plans(
-        backend, states, seed=options.seed, steps=beyond, polish=_POLISH, span=(0, 0.3)
-    )
+    found = witness.find_plans(backend, states, seed=options.seed, steps=beyond, span=(0, 0.3))
     found = witness.find_plans(
         backend, states, seed=options.seed, effort=witness.THOROUGH,
         openings=backend.download(found.plans), span=(0.3, 1),
     )  # fmt: skip
-    plans = backend.download(found.plans).reshape(len(states), -1)
+    plans = backend.download(found.plans).reshape(len(states), -1).copy()
     verdicts = _follow(backend, states, witness.PlanPolicy(backend, plans))
 
+    def take_if_better(rows: list[int], policy: Policy, settle: bool = True) -> None:
+        for row, other in zip(rows, _follow(backend, states[rows], policy, settle), strict=True):
+            if other.viable or (not verdicts[row].viable and other.years > verdicts[row].years):
+                verdicts[row] = other
+
+    planned = [row for row, verdict in enumerate(verdicts) if verdict.viable]
     # Some systems need feedback that no short plan gives. A grid finds it, where one is cheap.
     open_rows = [row for row, verdict in enumerate(verdicts) if not verdict.proved]
-    cheap = timing.forever or timing.sweeps <= _MOST_SWEEPS_KEPT
-    if open_rows and cheap and len(backend.model.states) <= MOST_STATES_FOR_AUTO_GRID:
-        points = (401, 151, 32)[len(backend.model.states) - 1]
+    cheap = not model.timed if timing.forever else timing.sweeps <= _MOST_SWEEPS_KEPT
+    if open_rows and cheap and model.acting and len(model.states) <= MOST_STATES_FOR_AUTO_GRID:
+        points = (401, 151, 32)[len(model.states) - 1]
         on_grid = Options("margin", points, device=backend.device.kind)
-        policy = MarginSolver(scenario, on_grid, progress, timing=timing).outlook
-        for row, second in zip(open_rows, _follow(backend, states[open_rows], policy), strict=True):
-            if second.viable or second.years > verdicts[row].years:
-                verdicts[row] = second
-    return [replace(v, summary=_summary(backend.model, v, timing.forever)) for v in verdicts]
+        solver = MarginSolver(scenario, on_grid, progress, timing=timing, as_policy=True)
+        take_if_better(open_rows, solver.outlook)
+    if aim is None:
+        return verdicts
+
+    if rows := planned:
+        steadier = make_steadier(backend, states[rows], plans[rows], beyond, options.seed)
+        take_if_better(rows, witness.PlanPolicy(backend, steadier))
+    if rows := [row for row, verdict in enumerate(verdicts) if verdict.viable]:
+        take_if_better(rows, Steady(neutral_levels(model)), settle=False)
+    for row in rows if aim != _STEADIEST else ():
+        path, plan = _arrays(model, verdicts[row])
+        if len(plan) == timing.steps:  # Else it is too sensitive to be varied.
+            levels = dynamics.levels_of(model, path[:-1], plan, np.arange(len(plan)) * timing.step)
+            take_if_better([row], Schedule(pursue(backend, aim, path[0], levels)[None]), False)
+    return [_described(backend, verdict, aim) for verdict in verdicts]
 
 
-def _follow(backend: Backend, states: Floats, policy: Policy) -> list[Verdict]:
+def _follow(backend: Backend, states: Floats, policy: Policy, settle: bool = True) -> list[Verdict]:
     """What comes of following `policy` from each state."""
     model, timing = backend.model, backend.timing
     runs = roll_out(backend, states, policy, timing.steps)
-    if timing.forever and runs.survived.any():
+    if timing.forever and settle and runs.survived.any():
         runs = _settled_if_possible(backend, runs)
     # Another simulator rounds differently. Replaying with other rounding shows if that matters.
     nudged = states if model.continuous else states * (1 + TOLERANCE / 1000)
@@ -121,7 +160,9 @@ def _settled_if_possible(backend: Backend, runs: Rollouts) -> Rollouts:
     """Where a plan may stop acting a third of the way through, it does, and may then settle."""
     model, steps = backend.model, backend.timing.steps
     controls, stop = runs.controls.copy(), steps // 3
-    controls[:, stop:] = controls_at(model, runs.paths[:, stop], neutral_levels(model))[:, None]
+    controls[:, stop:] = dynamics.controls_at(model, runs.paths[:, stop], neutral_levels(model))[
+        :, None
+    ]
     rested = roll_out(backend, runs.paths[:, 0], controls, steps)
     better = rested.survived & runs.survived & _is_still(model, rested.paths)
     runs.paths[better], runs.controls[better] = rested.paths[better], controls[better]
@@ -150,8 +191,32 @@ def verdict_of(backend: Backend, runs: Rollouts, row: int, steps: int | None = N
         limit=None if viable else model.culprit_names[runs.culprits[row]],
         plan={control.name: plan[:, k].tolist() for k, control in enumerate(model.controls)},
         path={name: path[:, k].tolist() for k, name in enumerate(model.state_names)},
-        equilibrium=bool(viable and length and _is_still(model, path)),
+        equilibrium=bool(viable and length and not model.timed and _is_still(model, path)),
     )
+
+
+def _arrays(model: Model, verdict: Verdict) -> tuple[Floats, Floats]:
+    path = np.array(list(verdict.path.values())).T
+    return path, np.reshape(list(verdict.plan.values()), (len(model.controls), len(path) - 1)).T
+
+
+def _described(backend: Backend, verdict: Verdict, aim: Aim) -> Verdict:
+    model, total, rides = backend.model, None, []
+    if verdict.viable:
+        path, plan = _arrays(model, verdict)
+        times = np.arange(len(path)) * verdict.step
+        acted = dynamics.slacks(model, path[:-1], plan, time=times[:-1])
+        reached = dynamics.slacks(model, path[1:], time=times[1:])
+        slacks = np.where(np.isnan(reached), acted, reached) * backend.scales
+        rides = [
+            x.name for x, own in zip(model.limits, slacks.T, strict=True) if (own < _RIDING).any()
+        ]
+        if aim.expression is not None:
+            total = float(aim.totals(model, path, plan, verdict.step))
+            if not np.isfinite(total):
+                raise InputError(f"The aim '{aim.text}' gives NaN or infinity along the plan.")
+    verdict = replace(verdict, aim=aim.text, aim_total=total, rides=rides)
+    return replace(verdict, summary=_summary(model, verdict, backend.timing.forever))
 
 
 def limit_label(model: Model, name: str | None) -> str:
@@ -165,6 +230,9 @@ def _summary(model: Model, verdict: Verdict, forever: bool) -> str:
         if forever and verdict.equilibrium:
             lasting = "forever, since it ends in a steady state"
         caution = " Small errors grow, so renew the plan as you go." if verdict.sensitive else ""
+        if verdict.rides:
+            ridden = " and ".join(f"“{limit_label(model, name)}”" for name in verdict.rides)
+            caution = f" It rides {ridden}, with next to no room for error.{caution}"
         return f"Viable. This plan keeps every limit {lasting}.{caution}"
     if verdict.limit == UNDEFINED:
         breach = "the model gives NaN or infinity"

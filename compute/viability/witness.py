@@ -4,7 +4,6 @@ A plan that survives proves its state viable. Finding none proves nothing.
 """
 
 from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -12,19 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecoleeway.compute.viability.backend import Backend, DeviceArray
+from ecoleeway.compute.viability.controls import neutral_levels
 from ecoleeway.compute.viability.grids import Grid, even_grid
-from ecoleeway.compute.viability.kernels.codes import BUFFER, GRACE, LEVELS
+from ecoleeway.compute.viability.kernels.codes import BUFFER, GRACE, LEAST_BUFFER, LEVELS
 from ecoleeway.compute.viability.moves import search_moves
-from ecoleeway.compute.viability.probes import neutral_levels
 from ecoleeway.models.viability.description import Floats
 
 # The fewest and most moves for each control: for the many states of a picture, and for a verdict.
 QUICK, THOROUGH = (20, 300), (200, 1500)
-# Plans that follow a limit keep this far from it, so that rounding cannot break it in a replay.
-LEAST_BUFFER = 1e-9
 
 Starts = Floats | Grid
-_moves = cache(lambda neutral, count, seed: search_moves(np.array(neutral), count, seed))
 
 
 @dataclass(frozen=True)
@@ -37,7 +33,7 @@ class Found:
 
 
 def plan_size(backend: Backend) -> int:
-    return LEVELS + 3 * len(backend.model.controls)
+    return LEVELS + 3 * backend.model.level_count
 
 
 def holding_plans(backend: Backend, grace: ArrayLike = 0, buffer: float = LEAST_BUFFER) -> Floats:
@@ -73,8 +69,8 @@ def find_plans(
     model, p = backend.model, backend.p
     steps = backend.timing.steps if steps is None else steps
     count, packed = pack_starts(backend, starts)
-    fewest, most = (moves * len(model.controls) for moves in effort)
-    moves = _moves(tuple(neutral_levels(model)), most, seed)
+    fewest, most = (moves * len(model.acting) or 1 for moves in effort)
+    moves = search_moves(backend, most, seed)
     search = steps, backend.upload(moves), polish, fewest
     # Few states get more than the fewest moves. A GPU gathers those anew, or its threads idle.
     ends = sorted({min(fewest, len(moves)), len(moves)}) if backend.device.is_gpu else [len(moves)]
@@ -91,7 +87,7 @@ def find_plans(
     for part in pairwise([0, *ends]):
         backend.run(
             "search_plans", count, packed, p, (*search, *part), plans, scores,
-            steps_each=fewest * steps / 4, stage=stage, span=span,
+            steps_each=fewest * steps * backend.work_of_a_choice / 16, stage=stage, span=span,
         )  # fmt: skip
     backend.run(
         "judge_plan", count, packed, p, steps, plans, scores, fates, culprits,
@@ -110,7 +106,7 @@ class PlanPolicy:
 
     def levels_for(self, states: Floats, time: int) -> Floats:
         backend = self.backend
-        chosen = backend.empty(len(states) * len(backend.model.controls), np.float64)
+        chosen = backend.empty(len(states) * backend.model.level_count, np.float64)
         job = backend.p, backend.upload(self.plans), float(time), chosen
         backend.run("steer_by_plan", len(states), backend.upload(states.T), *job, span=(1, 1))
         return backend.download(chosen).reshape(-1, len(states)).T

@@ -7,21 +7,19 @@ import numpy as np
 
 from ecoleeway.compute.devices import gpu_has_just_failed
 from ecoleeway.compute.progress import Progress, clock
-from ecoleeway.compute.viability.chance import Futures, simulate_futures
-from ecoleeway.compute.viability.futures import futures_of
+from ecoleeway.compute.viability.futures import Futures, futures_of
 from ecoleeway.compute.viability.grids import Grid
 from ecoleeway.compute.viability.kernel import Kernel, kernel_of
 from ecoleeway.compute.viability.options import Options, slice_grid
-from ecoleeway.compute.viability.solvers import MarginSolver, Solver, open_solver
-from ecoleeway.compute.viability.timing import choose_timing
+from ecoleeway.compute.viability.solvers import ChanceSolver, GridSolver, Solver, open_solver
 from ecoleeway.compute.viability.verdicts import Verdict, check_states
 from ecoleeway.dashboard.memory import remembered
 from ecoleeway.dashboard.viability.question import Question, scenario_of
 from ecoleeway.models.errors import InputError
+from ecoleeway.models.viability.aims import read_aim
 from ecoleeway.models.viability.description import Floats
 
 _MOST_KEPT, _MOST_POINTS_KEPT = 24, 2**24
-_FUTURES = 2000
 
 
 @dataclass(frozen=True)
@@ -32,8 +30,10 @@ class Solved:
     @property
     def size(self) -> int:
         """How many values it holds."""
-        layers = self.solver.outlook.layers if isinstance(self.solver, MarginSolver) else []
-        return self.kernel.states * (1 + len(layers))
+        if not isinstance(self.solver, GridSolver):
+            return self.kernel.states
+        outlook = self.solver.outlook
+        return int(self.kernel.states + outlook.history.size + outlook.choices.size)
 
 
 _kept: OrderedDict[tuple[str, Options], Solved] = OrderedDict()
@@ -59,25 +59,20 @@ def solve(text: str, options: Options, progress: Progress) -> Solved:
 
 
 def _open(text: str, options: Options, progress: Progress) -> Solver:
-    scenario = scenario_of(text)
-    if (options.method, options.uncertainty) != ("margin", "chance"):
-        return open_solver(scenario, options, progress)
-    # One solve serves every confidence, and the policy for simulated futures too.
+    # One policy serves every confidence.
     for (other_text, other_options), kept in _kept.items():
-        if (other_text, replace(other_options, confidence=options.confidence)) == (text, options):
-            assert isinstance(kept.solver, MarginSolver)
+        alike = (other_text, replace(other_options, confidence=options.confidence)) == (
+            text,
+            options,
+        )
+        if alike and isinstance(kept.solver, ChanceSolver):
             return kept.solver.reporting_to(progress).at_confidence(options.confidence)
-    timing = choose_timing(scenario.model, scenario.horizon)
-    return MarginSolver(scenario, options, progress, timing=timing)
+    return open_solver(scenario_of(text), options, progress)
 
 
 def futures_here(question: Question, progress: Progress) -> Futures:
-    solver = answer(question, progress).solver
-    if isinstance(solver, MarginSolver):
-        return simulate_futures(solver.backend, question.state, solver.outlook, _FUTURES, 0, False)
-    return next(
-        futures_of(solver.scenario, question.state[None], solver.options, _FUTURES, progress)
-    )
+    solver, state = answer(question, progress).solver, question.state[None]
+    return next(futures_of(solver, state, lambda _: verdict_here(question, progress)))
 
 
 def answer(question: Question, progress: Progress) -> Solved:
@@ -92,9 +87,10 @@ def is_solved(question: Question) -> bool:
 
 
 def verdict_here(question: Question, progress: Progress) -> Verdict:
+    aim = read_aim(question.model, question.aim)
     return remembered(
-        ("verdict", question.text, question.state.tobytes()),
-        lambda: check_states(question.scenario, question.state[None], Options(), progress)[0],
+        ("verdict", question.text, question.state.tobytes(), aim),
+        lambda: check_states(question.scenario, question.state[None], Options(), progress, aim)[0],
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.viability.grids import sample_box
+from ecoleeway.compute.viability.leverage import level_of
 from ecoleeway.compute.viability.solvers import Solver
 from ecoleeway.dashboard import theme
 from ecoleeway.dashboard.charts import Picture, Trace, axis
@@ -43,12 +44,13 @@ def _along(solver: Solver, state: State) -> Curve:
     model = solver.model
     family = [k for k, other in enumerate(model.states) if other.family == state.family]
     values = np.linspace(*model.states[family[0]].view, _VALUES)
-    simulated = solver.options.method == "witness" and solver.options.uncertainty == "chance"
+    values = np.unique(values.round()) if state.whole else values
+    simulated = solver.options.uncertainty == "chance"
     count = _SAMPLES_WHEN_SIMULATED if simulated else _SAMPLES_EACH
-    states = np.tile(sample_box(model, count, 0), (_VALUES, 1, 1))
+    states = np.tile(sample_box(model, count, 0), (len(values), 1, 1))
     states[:, :, family] = values[:, None, None]
     viable = solver.judge(states.reshape(-1, len(model.states))).viable
-    return values, viable.reshape(_VALUES, count).mean(axis=1), count
+    return values, viable.reshape(len(values), count).mean(axis=1), count
 
 
 def by_horizon(question: Question, baseline: Question, progress: Progress) -> Picture:
@@ -78,8 +80,7 @@ def _over_time(question: Question, progress: Progress) -> Curve:
 def by_species(question: Question, progress: Progress) -> Picture:
     """Equal species that share the current total bycatch."""
     settings = question.scenario.settings
-    alike = {name: np.mean(fishery.per_species(settings, name)) for name in fishery.PER_SPECIES}
-    alike["bycatch_ratio"] *= settings["species"]
+    alike = {x.name: level_of(question.scenario, x) for x in fishery.SETTINGS if x.allows_list}
     numbers = sorted({*range(1, _SPECIES_IN_PAPER + 1), settings["species"]})
     searched = replace(question, method="witness", uncertainty="none")
     kernels = [answer(searched.with_settings(species=n, **alike), progress).kernel for n in numbers]
@@ -97,8 +98,8 @@ def by_species(question: Question, progress: Progress) -> Picture:
 def count_charts(question: Question) -> Iterator[State | str]:
     """What the counts are shown by, in order: up to four states or the names of other things."""
     if question.is_fishery:
-        _, bycatch, *_, effort = question.model.states
-        yield from (effort, "horizon", "species", bycatch)
+        target, *bycatch, effort = question.model.states
+        yield from (effort, "horizon", "species", bycatch[0] if bycatch else target)
     else:
         yield "horizon"
         yield from {state.family: state for state in question.shown}.values()

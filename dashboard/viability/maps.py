@@ -85,7 +85,7 @@ def slice_picture(
     question: Question, solver: Solver, searcher: Solver, baseline: Solver | None
 ) -> Picture:
     """`searcher` explains the failures. `baseline` is outlined, if it has the same states."""
-    simulated = solver.options.method == "witness" and question.uncertainty == "chance"
+    simulated = question.uncertainty == "chance"
     sheet = Map(question, _POINTS_WHEN_COSTLY if simulated else _POINTS)
     judged, model = solver.judge(sheet.grid), question.model
     viable, unit = judged.viable, f"{model.time_unit.capitalize()}s"
@@ -94,8 +94,8 @@ def slice_picture(
         sheet.shade(100 * judged.chances, "Chance (%)", _UNLIKELY_TO_SURE, 100)
         sheet.outline(viable, f"{question.confidence:.0%} sure", "solid")
         reading = (
-            f"Inside the line, the chance is {question.confidence:.0%} or more. The map is "
-            "cautious; the tab “We are here” simulates one state."
+            f"Inside the line, the chance is {question.confidence:.0%} or more. Each point "
+            "simulates the same policy as the tab “We are here”, on fewer of its futures."
         )
     else:
         sheet.fill(viable, "Viable", theme.SKY)

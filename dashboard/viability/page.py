@@ -50,7 +50,7 @@ class ViabilityPage(ToolPage):
         self._safe_space = tabs.SafeSpaceTab(self.edit)
         self._all_tabs = [
             self._safe_space,
-            tabs.HereTab(),
+            tabs.HereTab(self.edit),
             tabs.CountsTab(),
             tabs.RecoveryTab(self.edit),
             tabs.MethodTab(),

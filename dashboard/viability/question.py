@@ -11,6 +11,7 @@ from ecoleeway.dashboard.tool import damaged
 from ecoleeway.models.errors import InputError, refuse_unknown
 from ecoleeway.models.scenario import parse_document, write_document
 from ecoleeway.models.viability import fishery
+from ecoleeway.models.viability.aims import SAFEST, STEADIEST, read_aim
 from ecoleeway.models.viability.description import Floats, Model, State
 from ecoleeway.models.viability.scenario import (
     DEFAULT_HORIZON,
@@ -23,7 +24,7 @@ from ecoleeway.models.viability.states import read_one_state
 
 MOST_CHARACTERS = 200_000
 COLOURINGS = "years", "limit"
-_SAMPLES = {"none": 2**15, "worst": 2**15, "chance": 2**12}
+_SAMPLES = 2**15
 
 
 @lru_cache(maxsize=64)
@@ -43,6 +44,7 @@ class Question:
     axes: tuple[str, ...] = ()
     here: dict[str, float] = field(default_factory=dict)
     colour_by: str = "years"
+    aim: str = STEADIEST
 
     @classmethod
     def about(cls, scenario: Scenario) -> "Question":
@@ -82,15 +84,26 @@ class Question:
         return [by_name[name] for name in dict.fromkeys([*self.axes, *by_name])][:3]
 
     @property
+    def aims(self) -> dict[str, str]:
+        """What a plan may be chosen for, by label."""
+        model, aims = self.model, {"Steadiest": STEADIEST, "Safest": SAFEST}
+        if self.is_fishery:
+            return aims | {"Most profitable": "profit", "Most catch": "catch"}
+        quantities = [one for one in model.quantities if one.name not in self.scenario.settings]
+        aims |= {f"Most {one.label.lower()}": one.name for one in (*quantities, *model.controls)}
+        return aims | {f"Most room in “{x.label}”": x.name for x in model.limits if not x.edge_of}
+
+    @property
     def options(self) -> Options:
         """For the solver. Where there is no grid, `points` only sets the detail of pictures."""
         asked = Options(self.method, None, None, self.uncertainty, self.confidence)
         asked = asked.settled(self.scenario)
+        asked = replace(asked, samples=min(asked.sample_count(), _SAMPLES))
         if asked.method == "witness":
-            return replace(asked, samples=_SAMPLES[self.uncertainty])
+            return asked
         # The worst case has no gridless method, so beyond three states it takes what is affordable.
         forced = self.method == "auto" and len(self.model.states) > 3
-        return replace(asked, points=None if forced else self.points, samples=_SAMPLES["none"])
+        return replace(asked, points=None if forced else self.points)
 
     def differs(self, other: "Question") -> bool:
         """Whether the two ask for different kernels."""
@@ -136,7 +149,9 @@ class Question:
         return replace(self, axes=tuple(axes))
 
     def moved_to(self, values: dict[str, float]) -> "Question":
-        return replace(self, here=self.here | values)
+        counts = {state.name for state in self.model.states if state.whole}
+        moved = {name: float(round(x)) if name in counts else x for name, x in values.items()}
+        return replace(self, here=self.here | moved)
 
 
 class _Stored(BaseModel):
@@ -161,6 +176,7 @@ def questions_in(snapshot: dict[str, Any]) -> tuple[Question, Question]:
         read_one_state(question.model, question.here)
         refuse_unknown("method", [question.method], METHODS)
         refuse_unknown("uncertainty", [question.uncertainty], UNCERTAINTIES)
+        read_aim(question.model, question.aim)
         refuse_unknown("colouring", [question.colour_by], COLOURINGS)
     return stored.scenario, stored.baseline
 
@@ -172,5 +188,7 @@ def _resized_lists(settings: dict[str, Any], species: int) -> dict[str, Any]:
         if isinstance(values := settings[name], list):
             longer = (values + values[-1:] * species)[:species]
             scale = sum(values) / sum(longer) if name == "bycatch_ratio" and sum(longer) else 1
-            resized[name] = [value * scale for value in longer]
+            # With no species, one number keeps the setting for when there are some again.
+            overall = sum(values) / (1 if name == "bycatch_ratio" else len(values) or 1)
+            resized[name] = [value * scale for value in longer] or overall
     return resized

@@ -6,11 +6,12 @@ from itertools import groupby
 import numpy as np
 
 from ecoleeway.compute.viability.advice import SafeControls
-from ecoleeway.compute.viability.chance import Futures
+from ecoleeway.compute.viability.futures import Futures
 from ecoleeway.compute.viability.kernel import Kernel
 from ecoleeway.compute.viability.verdicts import Verdict, limit_label
 from ecoleeway.dashboard.text import KeyFigure
 from ecoleeway.dashboard.viability.question import Question
+from ecoleeway.models.viability.reader import stated_values
 from ecoleeway.models.viability.scenario import FOREVER, Scenario
 
 
@@ -19,12 +20,15 @@ def goal(question: Question) -> str:
     horizon = question.scenario.horizon
     aim = "stay profitable and safe" if question.is_fishery else "keep every limit"
     lasting = "forever" if horizon == FOREVER else f"for {question.model.duration(horizon)}"
-    condition = {
+    return f"{aim} {lasting}{_condition(question)}"
+
+
+def _condition(question: Question) -> str:
+    return {
         "none": "",
         "chance": f", {question.confidence:.0%} sure",
         "worst": ", even with the worst luck",
-    }
-    return f"{aim} {lasting}{condition[question.uncertainty]}"
+    }[question.uncertainty]
 
 
 def percent(share: float) -> str:
@@ -80,6 +84,7 @@ def _lasting(question: Question, verdict: Verdict) -> str:
 def advice_figures(question: Question, steady: Verdict, safe: SafeControls) -> list[KeyFigure]:
     model = question.model
     holding = "If effort stays as it is" if question.is_fishery else "If nothing is done"
+    holding += "" if question.uncertainty == "none" else ", without noise"
     if steady.viable:
         figures = [KeyFigure(holding, "Safe", f"it lasts {_lasting(question, steady)}")]
     else:
@@ -90,28 +95,34 @@ def advice_figures(question: Question, steady: Verdict, safe: SafeControls) -> l
         allowed = np.asarray(safe.safe.any(axis=others))
         detail = f"{control.unit}, held for {model.duration(safe.held)} from now".lstrip(", ")
         detail += ", with the right other controls" if others else ""
-        spans = _spans(safe.values[control.name], allowed) or "None found"
+        detail += _condition(question)
+        spans = _spans(safe.values[control.name], allowed, bool(control.values)) or "None found"
         figures.append(KeyFigure(f"Safe {control.label.lower()}", spans, detail, not allowed.any()))
     return figures
 
 
-def _spans(values: np.ndarray, allowed: np.ndarray) -> str:
+def _spans(values: np.ndarray, allowed: np.ndarray, listed: bool) -> str:
     spans = []
     for is_allowed, run in groupby(zip(allowed, values, strict=True), key=lambda pair: pair[0]):
         ends = [f"{round(value, 10) + 0:+.3g}".replace("-", "−") for _, value in run]
         if is_allowed:
-            spans.append(" to ".join(dict.fromkeys([ends[0], ends[-1]])))
+            spans += ends if listed else [" to ".join(dict.fromkeys([ends[0], ends[-1]]))]
     return ", ".join(spans)
 
 
-def chance_figure(question: Question, futures: Futures) -> KeyFigure:
-    bound = "at least " if futures.lower_bound else ""
-    return KeyFigure(
-        "Chance from here",
-        f"{bound}{futures.chance:.0%}",
-        f"± {max(1.0, 200 * futures.chance_se):.0f} points, by simulating the policy",
-        bad=futures.chance < question.confidence,
-    )
+def chance_figures(question: Question, futures: Futures) -> list[KeyFigure]:
+    bound = "at least " if futures.lower_bound and futures.chance < 0.995 else ""
+    error = f"± {max(1.0, 200 * futures.chance_se):.0f} points, by simulating the policy"
+    chances = [("Chance from here", bound, futures.chance, error)]
+    if futures.chance and futures.rule:
+        chances += [
+            ("By the simple rule", "", futures.rule_chance, "on the same futures"),
+            ("By the plan, followed blindly", "", futures.plan_chance, "whatever the years bring"),
+        ]
+    return [
+        KeyFigure(label, f"{before}{chance:.0%}", detail, bad=chance < question.confidence)
+        for label, before, chance, detail in chances
+    ]
 
 
 def held_states(question: Question, dimensions: int) -> str:
@@ -142,12 +153,11 @@ def warnings_of(kernel: Kernel) -> list[str]:
 
 def assumptions(scenario: Scenario) -> list[tuple[str, str, str, str]]:
     """Each setting's label, value, unit and source."""
-    rows = []
+    rows, stated = [], stated_values(scenario.document)
     for lever in scenario.levers:
         value = scenario.settings[lever.name]
         changed = f"set here (default {lever.default:g})"
         shown = ", ".join(f"{number:.6g}" for number in np.atleast_1d(value))
-        rows.append(
-            (lever.label, shown, lever.unit, lever.source if value == lever.default else changed)
-        )
+        as_stated = np.array_equal(value, stated.get(lever.name, lever.default))
+        rows.append((lever.label, shown, lever.unit, lever.source if as_stated else changed))
     return rows

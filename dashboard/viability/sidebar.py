@@ -8,7 +8,7 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from ecoleeway.compute.viability.leverage import level_of
+from ecoleeway.compute.viability.leverage import level_of, setting_at
 from ecoleeway.dashboard.levers import Lever, lever_for
 from ecoleeway.dashboard.text import tag, text_pane
 from ecoleeway.dashboard.viability.question import Question
@@ -125,10 +125,14 @@ class Sidebar(pn.viewable.Viewer):
         )
 
     def _setting(self, quantity: Quantity, question: Question) -> Lever:
-        name = quantity.name
+        def write(question: Question, level: float) -> Question:
+            """A parameter given year by year keeps its pattern. Species become equal."""
+            value = level if question.is_fishery else setting_at(question.scenario, quantity, level)
+            return question.with_settings(**{quantity.name: value})
+
         return self._lever(
-            quantity, question, lambda q: level_of(q.scenario, quantity),
-            lambda q, value: q.with_settings(**{name: value}), self._updates, has_baseline=True,
+            quantity, question, lambda q: level_of(q.scenario, quantity), write, self._updates,
+            has_baseline=True,
         )  # fmt: skip
 
     def _horizon(self, question: Question) -> list[Any]:
@@ -184,7 +188,7 @@ class Sidebar(pn.viewable.Viewer):
         quantity = Quantity(
             state.name, state.start, state.label, state.unit,
             "Where we are now. Views that lack this axis are cut at this value.",
-            slider=(*state.view, step), source="",
+            slider=(*state.view, 1 if state.whole else step), source="",
         )  # fmt: skip
         lever = self._lever(
             quantity, question, lambda q: current(q)[1],
@@ -217,7 +221,7 @@ class Sidebar(pn.viewable.Viewer):
 
     def _species_levers(self, question: Question) -> list[Any]:
         species = question.scenario.settings["species"]
-        if species == 1:
+        if species <= 1:
             return [text_pane(tag("p", "Add bycatch species to set them one by one.", "muted"))]
         which = select("Species", {f"Species {k + 1}": k for k in range(species)})
         which.param.watch(lambda _: self._edit(lambda question: question), "value")

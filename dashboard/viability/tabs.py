@@ -12,7 +12,7 @@ from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.viability.advice import find_safe_controls, hold_steady
 from ecoleeway.compute.viability.convergence import check_convergence
 from ecoleeway.compute.viability.grids import sample_box
-from ecoleeway.compute.viability.options import Options
+from ecoleeway.compute.viability.options import Options, suits_nearest
 from ecoleeway.compute.viability.recovery import find_recoveries
 from ecoleeway.compute.worker import Urgency
 from ecoleeway.dashboard.charts import Chart, Picture, side_by_side
@@ -29,7 +29,8 @@ from ecoleeway.dashboard.viability.answers import (
 )
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.dashboard.viability.volume import volume_picture
-from ecoleeway.dashboard.widgets import column
+from ecoleeway.dashboard.widgets import column, select
+from ecoleeway.models.viability.aims import STEADIEST
 from ecoleeway.models.viability.description import State
 
 # Applies a change to the current question.
@@ -98,25 +99,44 @@ class SafeSpaceTab(Tab):
 class HereTab(Tab):
     title = "We are here"
 
-    def __init__(self) -> None:
+    def __init__(self, edit: Edit) -> None:
         self._words, self._plan = text_pane(name="verdict"), Chart("plan", 350)
+        self._aim = select("Which plan", {"Steadiest": STEADIEST})
+        self._aim.param.watch(lambda event: self._choose_aim(edit, event.new), "value")
+        self._showing = False
         self._chance, self._futures = text_pane(name="chance"), Chart("futures", 380)
         self._under_noise = column(self._chance, side_by_side(self._futures))
-        self.view = column(self._words, self._under_noise, side_by_side(self._plan))
+        self.view = column(self._words, self._under_noise, self._aim, side_by_side(self._plan))
+
+    def _choose_aim(self, edit: Edit, aim: str) -> None:
+        if not self._showing:
+            edit(lambda question: replace(question, aim=aim))
 
     def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
-        scenario, state = question.scenario, question.state
+        scenario, state, aims = question.scenario, question.state, question.aims
+        self._showing = True
+        try:
+            own = {} if question.aim in aims.values() else {f"Most {question.aim}": question.aim}
+            self._aim.param.update(options=aims | own, value=question.aim)
+        finally:
+            self._showing = False
+        self._aim.visible = bool(question.model.acting)
 
         def advise(progress: Progress) -> tuple[str, Picture]:
             verdict = verdict_here(question, progress)
             steady = hold_steady(scenario, state, Options(), progress)
-            safe = find_safe_controls(scenario, state, Options(), progress)
+            solver = None if question.uncertainty == "none" else answer(question, progress).solver
+            safe = find_safe_controls(scenario, state, question.options, progress, solver)
             figures = figure_row(sentences.advice_figures(question, steady, safe))
             return figures, timelines.plan_picture(question, verdict, steady)
 
         def simulate(progress: Progress) -> tuple[str, Picture]:
             futures = futures_here(question, progress)
-            words = figure_row([sentences.chance_figure(question, futures)])
+            words = figure_row(sentences.chance_figures(question, futures))
+            if futures.chance and futures.rule:
+                words += tag("h4", "The simple rule") + tag(
+                    "ul", joined(tag("li", line) for line in futures.rule)
+                )
             return words, timelines.futures_picture(question, futures)
 
         self._under_noise.visible = question.uncertainty == "chance"
@@ -241,10 +261,15 @@ class MethodTab(Tab):
             summary = check_convergence(question.scenario, question.options, progress).summary
             return tag("h3", "How far to trust the answer") + tag("p", summary)
 
-        return [
-            Stage(compare, show, Urgency.BACKGROUND),
-            Stage(converge, partial(setattr, self._trust, "object"), Urgency.BACKGROUND),
-        ]
+        trust = Stage(converge, partial(setattr, self._trust, "object"), Urgency.BACKGROUND)
+        if suits_nearest(model):
+            return [Stage(compare, show, Urgency.BACKGROUND), trust]
+        self._accurate.hide()
+        self._rounded.hide()
+        self._comparison.object = tag(
+            "p", "The published method does not cover this model.", "muted"
+        )
+        return [trust]
 
 
 class AssumptionsTab(Tab):

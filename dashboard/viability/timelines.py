@@ -1,14 +1,13 @@
 """Plans and simulated futures over time, against the limits: one small panel for each quantity."""
 
 import math
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.viability.chance import Futures
+from ecoleeway.compute.viability.futures import Futures
 from ecoleeway.compute.viability.recovery import Recovery
 from ecoleeway.compute.viability.verdicts import Verdict
 from ecoleeway.dashboard import theme
@@ -17,7 +16,7 @@ from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Floats, Model, Named
 
-_MOST_PANELS, _LONGEST_SHOWN = 6, 400
+_MOST_PANELS, _LONGEST_SHOWN, _RUNS_DRAWN = 6, 400, 40
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ def _key(limit: Named) -> str:
 
 
 def _series(
-    model: Model, path: Mapping[str, Any], plan: Mapping[str, Any]
+    model: Model, path: Mapping[str, Any], plan: Mapping[str, Any], step: float
 ) -> dict[str, np.ndarray]:
     """States, controls and slacks by name, all as long as the path. Time is the last axis."""
     states = np.stack([np.asarray(path[name]) for name in model.state_names], axis=-1)
@@ -70,7 +69,7 @@ def _series(
     for k, control in enumerate(model.controls):
         values = np.asarray(plan[control.name])
         controls[..., : values.shape[-1], k] = values
-    slacks = dynamics.slacks(model, states, controls)
+    slacks = dynamics.slacks(model, states, controls, time=np.arange(states.shape[-2]) * step)
     return (
         {name: states[..., k] for k, name in enumerate(model.state_names)}
         | {control.name: controls[..., k] for k, control in enumerate(model.controls)}
@@ -87,7 +86,7 @@ def _lines(series: Mapping[str, Floats], step: float, name: str, **line: Any) ->
                 "mode": "lines" if len(values) > 1 else "markers",
                 "x": np.arange(len(values))[:_LONGEST_SHOWN] * step,
                 "y": values[:_LONGEST_SHOWN],
-                "name": name,
+                "name": plain(name),
                 "line": line,
                 "hovertemplate": "%{y:.4g} at %{x:.4g}",
             }
@@ -99,44 +98,75 @@ def _lines(series: Mapping[str, Floats], step: float, name: str, **line: Any) ->
 def plan_picture(question: Question, verdict: Verdict, steady: Verdict) -> Picture:
     model = question.model
     holding = "Holding effort" if question.is_fishery else "Doing nothing"
+    labels = {aim: label for label, aim in question.aims.items()}
+    name = labels.get(verdict.aim, f"Most {verdict.aim}") if verdict.viable else "Best plan"
     layers = [
-        _lines(_series(model, verdict.path, verdict.plan), verdict.step, "Best plan",
+        _lines(_series(model, verdict.path, verdict.plan, verdict.step), verdict.step, name,
                color=theme.BLUE, width=3),
-        _lines(_series(model, steady.path, steady.plan), steady.step, holding,
+        _lines(_series(model, steady.path, steady.plan, steady.step), steady.step, holding,
                color=theme.INK, width=2, dash="dot"),
     ]  # fmt: skip
     reading = (
         f"Blue follows the plan, and the dotted line is {holding.lower()}. A line must stay on "
         "its side of the red limits; it ends where it breaks one."
     )
+    if verdict.aim_total is not None:
+        reading += f" The plan's total of {verdict.aim} is {verdict.aim_total:,.6g}."
     return _picture(model, verdict.summary, reading, layers)
 
 
 def recovery_plan_picture(question: Question, recovery: Recovery) -> Picture:
-    series = _series(question.model, recovery.path, recovery.plan)
+    series = _series(question.model, recovery.path, recovery.plan, recovery.step)
     layers = [_lines(series, recovery.step, "Way back", color=theme.GREEN, width=3)]
     reading = "Soft limits may be crossed in the shaded time. After it, every limit holds."
     return _picture(question.model, "The way back", reading, layers, 2, recovery.years or 0)
 
 
 def futures_picture(question: Question, futures: Futures) -> Picture:
-    series = _series(question.model, futures.paths, futures.controls)
-    fans = {key: list(_fan(futures.times, values)) for key, values in series.items()}
+    times, failed = futures.times, ~futures.survived
+    series = _series(question.model, futures.paths, futures.controls, times[min(1, len(times) - 1)])
+    drawn = np.flatnonzero(failed)[: math.ceil(_RUNS_DRAWN * failed.mean())]
+    layer = {
+        key: [*_fan(times, _held_at_the_end(values)), *_failures(times, values[drawn])]
+        for key, values in series.items()
+    }
     reading = (
-        f"{len(next(iter(series.values()))):,} simulated futures under the best policy found. The "
-        "band holds nine in ten of those still within the limits, and the line is their middle."
+        f"{len(failed):,} simulated futures under the best policy found, of which "
+        f"{failed.sum():,} break a limit. The band holds nine in ten of them all, with those that "
+        "fail kept where they ended."
     )
-    return _picture(question.model, "Possible futures", reading, [fans])
+    if drawn.size:
+        reading += f" Red lines follow {drawn.size} of the failures, each to its end."
+    return _picture(question.model, "Possible futures", reading, [layer])
+
+
+def _held_at_the_end(runs: Floats) -> Floats:
+    last = np.maximum.accumulate(np.isfinite(runs) * np.arange(runs.shape[1]), axis=1)
+    return np.take_along_axis(runs, last, axis=1)
 
 
 def _fan(times: Floats, runs: Floats) -> Iterator[Trace]:
-    with warnings.catch_warnings(action="ignore"):  # Once every run has ended there is no middle.
-        low, middle, high = np.nanpercentile(runs, [5, 50, 95], axis=0)
+    low, middle, high = np.percentile(runs, [5, 50, 95], axis=0)
     line = {"type": "scatter", "mode": "lines", "x": times, "hovertemplate": "%{y:.4g} at %{x:.4g}"}
     edge = {**line, "name": "Nine in ten futures", "line": {"width": 0}}
     yield {**edge, "y": low, "showlegend": False}
     yield {**edge, "y": high, "fill": "tonexty", "fillcolor": "rgba(86,180,233,0.35)"}
     yield {**line, "y": middle, "name": "Middle future", "line": {"color": theme.BLUE, "width": 3}}
+
+
+def _failures(times: Floats, runs: Floats) -> Iterator[Trace]:
+    """One trace, with a gap after each run."""
+    if len(runs):
+        yield {
+            "type": "scatter",
+            "mode": "lines",
+            "name": "Futures that fail",
+            "x": np.tile(np.append(times, np.nan), len(runs)),
+            "y": np.pad(runs, [(0, 0), (0, 1)], constant_values=np.nan).ravel(),
+            "line": {"color": theme.VERMILION, "width": 1},
+            "opacity": 0.6,
+            "hovertemplate": "%{y:.4g} at %{x:.4g}",
+        }
 
 
 def _picture(

@@ -24,7 +24,7 @@ _LIMIT_COLOURS = theme.ORANGE, theme.PURPLE
 
 
 def volume_picture(question: Question, solver: Solver) -> Picture:
-    simulated = solver.options.method == "witness" and question.uncertainty == "chance"
+    simulated = question.uncertainty == "chance"
     points = min(question.points, _MOST_POINTS_WHEN_SIMULATED if simulated else _MOST_POINTS)
     solid, viable = solid_trace(question, solver.viable, points, "Viable", theme.SKY)
     # Shading by height shows the shape even on a projector that washes out the lighting.

@@ -39,12 +39,18 @@ Search = Annotated[bool, typer.Option("--search", help="Search for the best road
 Method = Annotated[str | None, typer.Option(metavar="auto|nearest|margin|witness")]
 Uncertainty = Annotated[str | None, typer.Option(metavar="none|chance|worst")]
 Confidence = Annotated[float | None, typer.Option(help="The least chance that counts.")]
+State = Annotated[
+    list[str] | None,
+    typer.Option(metavar="STATE=VALUE", help="Check this one state in each run. Repeatable."),
+]
+Chance = Annotated[bool, typer.Option("--chance", help="Add that state's chance under noise.")]
 
-_PASSED_ON = "method", "points", "samples", "horizon", "uncertainty", "confidence"
+_PASSED_ON = "method", "points", "samples", "horizon", "uncertainty", "confidence", "aim"
 # The results shown in the terminal, with their formats.
 _SHOWN = {
     "viable_share": ".2%", "length_m": ",.0f", "construction_cost": ",.0f", "net_value": ",.0f",
-    "expected_deaths": ",.1f", "error": "",
+    "expected_deaths": ",.1f", "viable": "", "years": "g", "limit": "", "aim_total": ".6g",
+    "chance": ".1%", "plan_chance": ".1%", "error": "",
 }  # fmt: skip
 
 
@@ -62,14 +68,16 @@ def sweep(
     start: roads.End = None, end: roads.End = None, no_go: roads.NoGo = None,
     terrain_crs: roads.Crs = None, cover_crs: roads.Crs = None, road_crs: roads.Crs = None,
     height_unit: roads.HeightUnit = None, study_area: roads.StudyArea = None,
+    state: State = None, chance: Chance = False, aim: viability.AimOption = None,
 ) -> None:  # fmt: skip
-    """Find a kernel, or value a road, for every combination of some settings."""
+    """Find a kernel, check a state or value a road, for every combination of some settings."""
     from ecoleeway import sweeping
     from ecoleeway.compute.sweeps.result import ERROR, check_output
     from ecoleeway.compute.sweeps.values import parse_vary
 
     options = {key: context.params[key] for key in _PASSED_ON} | roads.own_data_in(context.params)
     options |= {"axes": viability.axis_names(axes), "at": parse_assignments(at or []) or None}
+    options |= {"state": parse_assignments(state or []) or None, "chance": chance or None}
     kept = checkpoint
     if out is not None:
         check_output(out)
@@ -112,7 +120,11 @@ def _describe(result: "Sweep") -> str:
 
     columns = columns_of(result)
     formats = dict.fromkeys(result.varied, "")
-    formats |= {name: form for name, form in _SHOWN.items() if name in columns}
+    formats |= {
+        name: form
+        for name, form in _SHOWN.items()
+        if any(cell is not None for cell in columns.get(name, ()))
+    }
     table = []
     for name, form in formats.items():
         cells = [name, *(_cell(value, form) for value in columns[name])]

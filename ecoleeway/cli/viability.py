@@ -36,6 +36,13 @@ AxesOption = Annotated[str | None, typer.Option(metavar="A,B,C", help="Slice alo
 AtOption = Annotated[
     list[str] | None, typer.Option(metavar="STATE=VALUE", help="Where to slice. Repeatable.")
 ]
+AimOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="EXPRESSION",
+        help="The plan with the greatest total of this, or 'safest'. By default, 'steadiest'.",
+    ),
+]
 _STRETCHES_SHOWN = 6
 
 
@@ -117,6 +124,7 @@ def check(
     scenario: ScenarioArgument,
     states: Annotated[Path, typer.Argument(help="A CSV file whose columns are state names.")],
     horizon: HorizonOption = None,
+    aim: AimOption = None,
     chance: Annotated[
         bool, typer.Option("--chance", help="Add the chance of staying viable under noise.")
     ] = False,
@@ -129,10 +137,11 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Give a verdict and a plan for each state in a table."""
-    from ecoleeway.compute.viability.futures import RUNS, futures_of
+    from ecoleeway.compute.viability.futures import chance_solver, futures_of
     from ecoleeway.compute.viability.options import Options
     from ecoleeway.compute.viability.recovery import find_recoveries
     from ecoleeway.compute.viability.verdicts import check_states, plan_device
+    from ecoleeway.models.viability.aims import read_aim
     from ecoleeway.models.viability.scenario import load_scenario
     from ecoleeway.models.viability.states import Case, in_table_order, read_cases
 
@@ -140,13 +149,14 @@ def check(
     cases, options = read_cases(loaded, states), Options(device=device, seed=seed)
 
     def rows_of(case: Case) -> list[dict[str, Any]]:
-        verdicts = check_states(case.scenario, case.states, options, progress)
+        wanted = read_aim(case.scenario.model, aim)
+        verdicts = check_states(case.scenario, case.states, options, progress, wanted)
         rows = [verdict.to_dict() for verdict in verdicts]
         if chance:
-            simulated = futures_of(case.scenario, case.states, options, int(RUNS.default), progress)
+            solver = chance_solver(case.scenario, options, progress)
+            simulated = futures_of(solver, case.states, verdicts.__getitem__)
             for row, futures in zip(rows, simulated, strict=True):
-                row["chance"], row["chance_se"] = futures.chance, futures.chance_se
-                row["chance_is_lower_bound"] = futures.lower_bound
+                row |= futures.to_dict()
         if recover:
             recoveries = find_recoveries(case.scenario, verdicts, options, progress)
             for row, recovery in zip(rows, recoveries, strict=True):
@@ -167,9 +177,17 @@ def _describe_row(number: int, row: dict[str, Any]) -> str:
     given = row["state"] | row.get("settings", {})
     state = ", ".join(f"{name} = {value:g}" for name, value in given.items())
     lines = [f"{number}. {state}", row["summary"], *_describe_plan(row)]
+    if row["aim_total"] is not None:
+        lines.append(f"Total of {row['aim']}: {row['aim_total']:.6g}.")
     if "chance" in row:
         bound = "at least " if row["chance_is_lower_bound"] else ""
-        lines.append(f"Chance under noise: {bound}{row['chance']:.1%} (± {row['chance_se']:.1%}).")
+        lines.append(
+            f"Chance under noise: {bound}{row['chance']:.1%} (± {row['chance_se']:.1%}) by "
+            f"reacting as it comes, and {row['plan_chance']:.1%} by following this plan blindly."
+        )
+        if row["rule"] and row["chance"]:
+            lines.append(f"A simple rule has a chance of {row['rule_chance']:.1%}:")
+            lines += [f"  {line}" for line in row["rule"]]
     if "recovery" in row and not row["viable"]:
         lines += [row["recovery"]["summary"], *_describe_plan(row["recovery"])]
     return "\n   ".join(lines)

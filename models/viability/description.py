@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ecoleeway.models.viability.expressions import Expression, names_in
+from ecoleeway.models.viability.expressions import TIME, Expression, names_in
 
 Floats = NDArray[np.float64]
 UNDEFINED = "undefined"  # A step that gives NaN or infinity.
@@ -40,6 +40,7 @@ class State(Named):
     """`dynamics` is the next value, or in continuous time the rate of change.
 
     `start` is where slices are cut unless told otherwise, and `view` the range that they show.
+    A `whole` state takes whole values only.
     """
 
     low: float
@@ -47,12 +48,16 @@ class State(Named):
     dynamics: Expression
     start: float
     view: tuple[float, float]
+    whole: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Control(Named):
+    """It takes any value from `low` to `high`, or if they are listed, only `values`, in order."""
+
     low: Expression
     high: Expression
+    values: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,7 +97,8 @@ class Model:
     """`quantities` are ordered so that each uses only earlier ones.
 
     In continuous time, `step` is how long a control and a disturbance are held, if stated.
-    `noise_settings` names the parameters that size the disturbances.
+    `noise_settings` names the parameters that size the disturbances. `elapsed` is the time that
+    has passed before a plan's first step.
     """
 
     title: str
@@ -106,10 +112,36 @@ class Model:
     noise_settings: frozenset[str] = frozenset()
     step: float | None = None
     time_unit: str = "year"
+    elapsed: float = 0.0
+
+    @property
+    def level_count(self) -> int:
+        """How many levels make an action. With no control there is one, which does nothing."""
+        return max(1, len(self.controls))
+
+    @cached_property
+    def timed(self) -> bool:
+        """Whether anything changes with time."""
+        bounds = (end for control in self.controls for end in (control.low, control.high))
+        return any(TIME in self.inputs_of(formula) for formula in (*self._formulas, *bounds))
+
+    @cached_property
+    def acting(self) -> list[int]:
+        """The controls that anything depends on."""
+        used = frozenset().union(*map(self.inputs_of, self._formulas))
+        return [k for k, control in enumerate(self.controls) if control.name in used]
+
+    @property
+    def _formulas(self) -> list[Expression]:
+        return [*(state.dynamics for state in self.states), *(x.slack for x in self.limits)]
 
     @property
     def state_names(self) -> list[str]:
         return [state.name for state in self.states]
+
+    @property
+    def control_names(self) -> list[str]:
+        return [control.name for control in self.controls]
 
     @property
     def culprit_names(self) -> list[str]:
@@ -128,9 +160,22 @@ class Model:
     def start(self) -> Floats:
         return np.array([state.start for state in self.states])
 
+    def in_box(self, shares: Floats) -> Floats:
+        """The states that lie `shares` of the way across. Whole values get equal parts of it."""
+        whole, widths = np.array([state.whole for state in self.states]), self.highs - self.lows
+        states = self.lows + shares * widths
+        if whole.any():
+            counts = np.minimum(np.floor(shares * (widths + 1)), widths)
+            states[..., whole] = (self.lows + counts)[..., whole]
+        return states
+
     def duration(self, time: float) -> str:
         """Such as "30 years"."""
         return f"{time:.4g} {self.time_unit}{'' if time == 1 else 's'}"
+
+    def after(self, time: float) -> "Model":
+        """The same model, for plans that begin this much later."""
+        return replace(self, elapsed=self.elapsed + time)
 
     def without_noise(self) -> "Model":
         """The same model with each disturbance held at its centre."""
@@ -138,17 +183,17 @@ class Model:
         return replace(self, parameters={**self.parameters, **centres}, noises=())
 
     def inputs_of(self, expression: Expression) -> frozenset[str]:
-        """The states, controls and disturbances that `expression` uses, through quantities too."""
+        """Which of the states, controls, disturbances and time it uses, through quantities too."""
         return _inputs_of(expression, self._inputs)
 
     def is_on_action(self, limit: Limit) -> bool:
         """Whether `limit` concerns a step (its controls or disturbances) and not a state alone."""
-        return not self.inputs_of(limit.slack) <= set(self.state_names)
+        return not self.inputs_of(limit.slack) <= {*self.state_names, TIME}
 
     @cached_property
     def _inputs(self) -> dict[str, frozenset[str]]:
-        varying = (*self.states, *self.controls, *self.noises)
-        inputs = {item.name: frozenset([item.name]) for item in varying}
+        varying = (TIME, *(item.name for item in (*self.states, *self.controls, *self.noises)))
+        inputs = {name: frozenset([name]) for name in varying}
         for quantity in self.quantities:
             inputs[quantity.name] = _inputs_of(quantity.formula, inputs)
         return inputs

@@ -7,9 +7,12 @@ from typing import Any
 from ecoleeway.models.errors import InputError, refuse_unknown
 from ecoleeway.models.quantity import finite_number
 from ecoleeway.models.viability.evaluation import evaluate
-from ecoleeway.models.viability.expressions import NAME, WORDS, Expression, parse
+from ecoleeway.models.viability.expressions import NAME, TIME, WORDS, Expression, names_in, parse
 
 MAX_ENTRIES = 200
+
+# Each a number, or a tuple of them that gives it year by year.
+Parameters = Mapping[str, Any]
 
 
 class Entry:
@@ -41,13 +44,18 @@ class Entry:
         value, where = self.required(key), f"{self.where}.{key}"
         return parse(value, known, where) if isinstance(value, str) else finite_number(where, value)
 
-    def constant(
-        self, key: str, parameters: Mapping[str, float], default: float | None = None
-    ) -> float:
+    def constant(self, key: str, parameters: Parameters, default: float | None = None) -> float:
         """A number, or an expression of the parameters alone."""
         if default is not None and key not in self.fields:
             return default
-        value = float(evaluate(self.expression(key, parameters), parameters))
+        expression = self.expression(key, parameters)
+        names = {*names_in(expression)}
+        if TIME in names or any(isinstance(parameters[name], tuple) for name in names):
+            raise InputError(
+                f"{self.where}.{key} cannot change with time. State such a rule under [limits], "
+                "or in a formula."
+            )
+        value = float(evaluate(expression, parameters))
         if not math.isfinite(value):
             raise InputError(f"{self.where}.{key} is {value} with these parameters.")
         return value

@@ -37,6 +37,8 @@ FUNCTIONS: dict[str, int | None] = {
 }
 WORDS = ("and", "or", "not", "if", "else")
 NAME = re.compile(r"[^\W\d]\w*")
+# What `t` stands for, unless the model has its own. No user's name can contain a space.
+TIME = "time since the start"
 
 _TOKEN = re.compile(
     rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)|(?P<name>{NAME.pattern})"
@@ -195,6 +197,8 @@ class _Parser:
             return token[0]
         if token[0] == "pi":
             return 3.141592653589793
+        if token[0] == "t":
+            return TIME
         raise self._error(unknown_name("name", token[0], self.known), token)
 
     def _function(self, token: re.Match[str], arguments: list[Expression]) -> Expression:

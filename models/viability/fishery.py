@@ -1,4 +1,4 @@
-"""The bycatch fishery of Brias, Mathias and Deffuant (2016), with 1 to 12 bycatch species.
+"""The bycatch fishery of Brias, Mathias and Deffuant (2016), with up to 12 bycatch species.
 
     x' = x + r·x·(1 − x/L) − h,    yᵢ' = yᵢ + rᵢ·yᵢ·(1 − Σy/L_y) − αᵢ·h,    e' = e + u
 
@@ -20,7 +20,7 @@ BIOMASS, MONEY = "biomass", "money"
 SETTINGS = (
     Quantity("species", 1, "Bycatch species", "",
              "How many other species the nets catch. They share one habitat.",
-             1, MAX_SPECIES, (1, MAX_SPECIES, 1), whole=True, source=PAPER),
+             0, MAX_SPECIES, (0, MAX_SPECIES, 1), whole=True, source=PAPER),
     Quantity("bycatch_ratio", 0.2, "Bycatch ratio", "per unit of target catch",
              "Bycatch landed with each unit of the target species, over all bycatch species.",
              0, 10, (0, 0.6, 0.01), allows_list=True, source=PAPER),
@@ -67,7 +67,7 @@ def per_species(settings: Mapping[str, Any], name: str) -> tuple[float, ...]:
     """One value for each species. A single ratio is the total, shared equally."""
     value, species = settings[name], settings["species"]
     if not isinstance(value, tuple):
-        return (value / species if name == "bycatch_ratio" else value,) * species
+        return tuple(value / species if name == "bycatch_ratio" else value for _ in range(species))
     if len(value) != species:
         raise InputError(
             f"{name} lists {len(value)} values, but species is {species}. "
@@ -97,7 +97,8 @@ def describe(settings: Mapping[str, Any]) -> dict[str, Any]:
         }
         for i in numbers
     }
-    landed_price = " + ".join(f"bycatch_price_{i}*bycatch_ratio_{i}" for i in numbers)
+    landed_price = " + ".join(f"bycatch_price_{i}*bycatch_ratio_{i}" for i in numbers) or "0"
+    all_bycatch = " + ".join(bycatch) or "0"
     return {
         "time": "discrete",
         "parameters": parameters,
@@ -133,7 +134,7 @@ def describe(settings: Mapping[str, Any]) -> dict[str, Any]:
         "noise": {"target_shock": {"sd": "target_noise"}, "bycatch_shock": {"sd": "bycatch_noise"}},
         "quantities": {
             "catch": "catchability*effort*target",
-            "bycatch_room": f"(1 + bycatch_shock)*(1 - ({' + '.join(bycatch)})/bycatch_capacity)",
+            "bycatch_room": f"(1 + bycatch_shock)*(1 - ({all_bycatch})/bycatch_capacity)",
         },
         "limits": {
             "profit": {

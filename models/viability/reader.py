@@ -8,13 +8,23 @@ from typing import Any
 
 from ecoleeway.models.errors import InputError, refuse_unknown
 from ecoleeway.models.quantity import Quantity, finite_number
+from ecoleeway.models.viability.counters import with_counters
 from ecoleeway.models.viability.description import Control, Derived, Limit, Model, Noise, State
-from ecoleeway.models.viability.entries import Entry, entries
+from ecoleeway.models.viability.entries import Entry, Parameters, entries
 from ecoleeway.models.viability.evaluation import evaluate
-from ecoleeway.models.viability.expressions import call, names_in, operations_in, slack_of
+from ecoleeway.models.viability.expressions import (
+    TIME,
+    Expression,
+    call,
+    names_in,
+    operations_in,
+    slack_of,
+)
 
 MAX_STATES = 24
-MAX_CONTROLS = 4
+MAX_CONTROLS = 8
+# Solvers try every combination of listed values.
+MAX_COMBINATIONS = 1024
 MAX_NOISES = 4
 # Compiling cannot be interrupted, so its size is bounded.
 MAX_OPERATIONS = 3000
@@ -22,7 +32,9 @@ MODEL_KEYS = (
     "time", "time_unit", "step",
     "parameters", "states", "controls", "quantities", "limits", "noise",
 )  # fmt: skip
-_STATE_KEYS = "min", "max", "next", "rate", "open", "soft", "start", "view_min", "view_max"
+_STATE_KEYS = "min", "max", "next", "rate", "open", "soft", "start", "view_min", "view_max", "whole"
+_PARAMETER_KEYS = "value", "min", "max", "help", "source"
+_MOST_YEARS = 150
 _SIDES = {"none": (), "min": ("min",), "max": ("max",), "both": ("min", "max")}
 _DEVIATIONS_IN_WORST_CASE = 2.0
 # Results hold these beside the states.
@@ -31,12 +43,18 @@ _RESULT_NAMES = "viable", "sample", "breaks_after", "breaking_limit", "chance"
 
 def read_parameters(document: Mapping[str, Any]) -> tuple[Quantity, ...]:
     """The document's parameters, as the settings that users may change."""
-    keys = "value", "min", "max", "help", "source"
-    return tuple(_parameter(entry) for entry in entries(document, "parameters", *keys))
+    return tuple(_parameter(entry) for entry in entries(document, "parameters", *_PARAMETER_KEYS))
+
+
+def stated_values(document: Mapping[str, Any]) -> dict[str, Any]:
+    """Each parameter's value as written. Of one given year by year, the default is the mean."""
+    return {x.name: x.required("value") for x in entries(document, "parameters", *_PARAMETER_KEYS)}
 
 
 def _parameter(entry: Entry) -> Quantity:
-    value = finite_number(entry.where, entry.required("value"))
+    stated = entry.required("value")
+    years = stated if isinstance(stated, list | tuple) and stated else [stated]
+    value = math.fsum(finite_number(entry.where, one) for one in years) / len(years)
     low, high = entry.constant("min", {}, -math.inf), entry.constant("max", {}, math.inf)
     if low >= high:
         raise InputError(f"{entry.where}: min ({low:g}) must be below max ({high:g}).")
@@ -50,11 +68,12 @@ def _parameter(entry: Entry) -> Quantity:
         source=entry.typed("source", str, "the model's author"),
         low=low,
         high=high,
+        allows_list=True,
         slider=(start, end, 10.0 ** (math.floor(math.log10(end - start)) - 2)),
     )
 
 
-def read_model(document: Mapping[str, Any], parameters: Mapping[str, float]) -> Model:
+def read_model(document: Mapping[str, Any], parameters: Parameters) -> Model:
     """The model that `document` describes, with these values for its parameters."""
     time = document.get("time")
     if time not in ("discrete", "continuous"):
@@ -62,14 +81,15 @@ def read_model(document: Mapping[str, Any], parameters: Mapping[str, float]) -> 
             'Set time = "discrete" (states give `next`) or "continuous" (states give `rate`).'
         )
     states = entries(document, "states", *_STATE_KEYS)
-    controls = entries(document, "controls", "min", "max")
+    controls = entries(document, "controls", "min", "max", "values")
     noises = entries(document, "noise", "sd", "mean", "bound", "min", "max")
     quantities = entries(document, "quantities", "value")
     _check_count("states", states, 1, MAX_STATES)
-    _check_count("controls", controls, 1, MAX_CONTROLS)
+    _check_count("controls", controls, 0, MAX_CONTROLS)
     _check_count("noise", noises, 0, MAX_NOISES)
     known = [*parameters, *(entry.name for entry in (*states, *controls, *noises, *quantities))]
     _refuse_repeats(known)
+    yearly = {name: value for name, value in parameters.items() if isinstance(value, tuple)}
 
     limits = [
         *(limit for entry in states for limit in _edges(entry, parameters)),
@@ -84,9 +104,10 @@ def read_model(document: Mapping[str, Any], parameters: Mapping[str, float]) -> 
         continuous=time == "continuous",
         time_unit=str(document.get("time_unit", "year")),
         step=_step(document),
-        parameters=dict(parameters),
+        parameters={name: value for name, value in parameters.items() if name not in yearly}
+        | {_in_year(name, k): v for name, values in yearly.items() for k, v in enumerate(values)},
         states=tuple(_state(entry, time, known, parameters) for entry in states),
-        controls=tuple(_control(entry, known) for entry in controls),
+        controls=tuple(_control(entry, known, parameters) for entry in controls),
         noises=tuple(_noise(entry, parameters) for entry in noises),
         noise_settings=frozenset(
             name
@@ -94,21 +115,47 @@ def read_model(document: Mapping[str, Any], parameters: Mapping[str, float]) -> 
             for key in entry.fields.keys() - {"label", "unit"}
             for name in names_in(entry.expression(key, parameters))
         ),
-        quantities=_in_order_of_use(quantities, known),
+        quantities=(*map(_by_year, yearly.items()), *_in_order_of_use(quantities, known)),
         limits=tuple(limits),
     )
     _refuse_too_large(model)
     for control in model.controls:
         inputs = model.inputs_of(call("-", control.high, control.low))
-        if others := sorted(inputs - set(model.state_names)):
+        if others := sorted(inputs - {*model.state_names, TIME}):
             raise InputError(
                 f"controls.{control.name}: Its bounds may use states and parameters, but not "
                 f"'{others[0]}'. State that rule under [limits]."
             )
-    return model
+    whole = {x.name: x.typed("whole", bool, False) for x in states if "whole" in x.fields}
+    return with_counters(model, whole)
+
+
+def _by_year(parameter: tuple[str, tuple[float, ...]]) -> Derived:
+    """The last value holds from its year on."""
+    name, values = parameter
+    if not 1 <= len(values) <= _MOST_YEARS:
+        raise InputError(f"{name} needs 1 to {_MOST_YEARS} yearly values, not {len(values)}.")
+
+    def among(first: int, last: int) -> Expression:
+        if first == last:
+            return _in_year(name, first)
+        middle = (first + last + 1) // 2
+        is_earlier = call("<", TIME, middle - 1e-9)  # Steps may add up to a hair under a year.
+        return call("where", is_earlier, among(first, middle - 1), among(middle, last))
+
+    return Derived(name=name, label=name, formula=among(0, len(values) - 1))
+
+
+def _in_year(parameter: str, year: int) -> str:
+    return f"{parameter} in year {year}"
 
 
 def _refuse_too_large(model: Model) -> None:
+    if (count := math.prod(len(x.values) or 1 for x in model.controls)) > MAX_COMBINATIONS:
+        raise InputError(
+            f"The controls' listed values make {count:,} combinations, and the most is "
+            f"{MAX_COMBINATIONS:,}. List fewer, or give a control a `min` and `max`."
+        )
     formulas = [
         *(state.dynamics for state in model.states),
         *(end for control in model.controls for end in (control.low, control.high)),
@@ -141,7 +188,7 @@ def _step(document: Mapping[str, Any]) -> float | None:
     return float(Quantity("step", 1, "Step", low=1e-9).check(document["step"]))
 
 
-def _state(entry: Entry, time: str, known: list[str], parameters: Mapping[str, float]) -> State:
+def _state(entry: Entry, time: str, known: list[str], parameters: Parameters) -> State:
     if entry.name in _RESULT_NAMES:
         raise InputError(f"{entry.where}: Results use the name '{entry.name}'. Rename the state.")
     key, other = ("rate", "next") if time == "continuous" else ("next", "rate")
@@ -171,7 +218,7 @@ def _sides(entry: Entry, key: str) -> tuple[str, ...]:
     return _SIDES[choice]
 
 
-def _edges(entry: Entry, parameters: Mapping[str, float]) -> Iterator[Limit]:
+def _edges(entry: Entry, parameters: Parameters) -> Iterator[Limit]:
     low, high = entry.expression("min", parameters), entry.expression("max", parameters)
     naming = entry.naming()
     for side, slack, word in (
@@ -194,24 +241,31 @@ def _limit(entry: Entry, known: list[str]) -> Limit:
     return Limit(**entry.naming(), slack=slack, soft=entry.typed("soft", bool, False))
 
 
-def _control(entry: Entry, known: list[str]) -> Control:
-    low, high = entry.expression("min", known), entry.expression("max", known)
-    return Control(**entry.naming(), low=low, high=high)
+def _control(entry: Entry, known: list[str], parameters: Parameters) -> Control:
+    if "values" not in entry.fields:
+        low, high = entry.expression("min", known), entry.expression("max", known)
+        return Control(**entry.naming(), low=low, high=high)
+    listed = entry.fields["values"]
+    if entry.fields.keys() & {"min", "max"} or not (isinstance(listed, list | tuple) and listed):
+        raise InputError(
+            f"{entry.where}: Give either `min` and `max`, or a list such as `values = [0, 1]`."
+        )
+    each = (Entry("controls", entry.name, {"values": one}, ("values",)) for one in listed)
+    values = sorted({one.constant("values", parameters) for one in each})
+    return Control(**entry.naming(), low=values[0], high=values[-1], values=tuple(values))
 
 
-def _room_to_act(
-    entry: Entry, known: list[str], parameters: Mapping[str, float]
-) -> Iterator[Limit]:
+def _room_to_act(entry: Entry, known: list[str], parameters: Parameters) -> Iterator[Limit]:
     """Where bounds that depend on the state cross, no control is allowed: that is a limit."""
-    control = _control(entry, known)
+    control = _control(entry, known, parameters)
     room = call("-", control.high, control.low)
-    if not set(names_in(room)) <= set(parameters):
+    if not all(isinstance(parameters.get(name), float | int) for name in names_in(room)):
         yield Limit(name=f"{control.name}_range", label=f"{control.label} range", slack=room)
     elif not 0 <= evaluate(room, parameters) < math.inf:
         raise InputError(f"{entry.where}: min must be a number no greater than max.")
 
 
-def _noise(entry: Entry, parameters: Mapping[str, float]) -> Noise:
+def _noise(entry: Entry, parameters: Parameters) -> Noise:
     normal = "sd" in entry.fields
     if entry.fields.keys() & ({"min", "max"} if normal else {"mean", "bound"}):
         raise InputError(

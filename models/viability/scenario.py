@@ -10,7 +10,7 @@ from ecoleeway.models.quantity import Quantity, resolve_settings
 from ecoleeway.models.scenario import Document, ScenarioSource, read_document, write_document
 from ecoleeway.models.viability import fishery, populations
 from ecoleeway.models.viability.description import Model
-from ecoleeway.models.viability.reader import MODEL_KEYS, read_model, read_parameters
+from ecoleeway.models.viability.reader import MODEL_KEYS, read_model, read_parameters, stated_values
 
 FOREVER = math.inf
 DEFAULT_HORIZON = 30
@@ -55,7 +55,7 @@ def load_scenario(
     given = {**stored, **(settings or {})}
     for key in {"horizon", "soft"} & given.keys() - {lever.name for lever in levers}:
         document[key] = given.pop(key)
-    values = resolve_settings(levers, given)
+    values = resolve_settings(levers, given if built_in else stated_values(document) | given)
 
     if built_in:
         described = {"title": document.get("title", document["kind"]), **built_in.describe(values)}

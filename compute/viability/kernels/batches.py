@@ -11,6 +11,7 @@ from .model import (
     CONTINUOUS,
     CONTROLS,
     NOISY,
+    SEARCHES,
     STATES,
     Array,
     Grid,
@@ -88,18 +89,25 @@ def hold_action(
 
 
 @inline
-def sweep_values(
+def sweep_singly(
     first: int, last: int, scratch: Array, grid: Grid, p: Vector, rule: Rule, levels: Array,
-    nodes: Array, ahead: Array, outlook: Array, pass_mark: float, sweep: int, fates: Array,
-    status: Array,
+    nodes: Array, ahead: Array, chosen: Array, outlook: Array, pass_mark: float, sweep: int,
+    fates: Array, status: Array,
+) -> None:  # fmt: skip
+    job = grid, p, rule, levels, nodes, ahead, chosen, outlook, pass_mark, sweep, fates, status
+    for index in range(first, last):
+        if awaits_update(index, *job):
+            sweep_one_value(index, *job)
+
+
+@inline
+def sweep_in_batches(
+    first: int, last: int, scratch: Array, grid: Grid, p: Vector, rule: Rule, levels: Array,
+    nodes: Array, ahead: Array, chosen: Array, outlook: Array, pass_mark: float, sweep: int,
+    fates: Array, status: Array,
 ) -> None:  # fmt: skip
     record = outlook, pass_mark, sweep, fates, status
-    job = (grid, p, rule, levels, nodes, ahead, *record)
-    if NOISY:  # Most actions are then ruled out after a few nodes, which a batch cannot use.
-        for index in range(first, last):
-            if awaits_update(index, *job):
-                sweep_one_value(index, *job)
-        return
+    job = (grid, p, rule, levels, nodes, ahead, chosen, *record)
     choices, index = levels.size // CONTROLS, first
     while index < last:
         pending = 0
@@ -132,3 +140,7 @@ def sweep_values(
                     scratch[kept], scratch[uint64(BEST) + kept] = point, best
                     scratch[uint64(FAULT) + kept] = fault
                     pending += 1
+
+
+# Under noise or in a search, each point takes its own course, which a batch cannot follow.
+sweep_values = sweep_singly if NOISY or SEARCHES else sweep_in_batches

@@ -6,6 +6,8 @@ import os
 TOLERANCE = 1e-12
 # The same for margins, which are stored in float32.
 MARGIN_TOLERANCE = 1e-7
+# Plans that follow a limit keep this far from it, so that rounding cannot break it in a replay.
+LEAST_BUFFER = 1e-9
 
 # A state's fate is one of the first two, or BROKEN plus the sweep at which a limit breaks.
 ALIVE, SETTLED, BROKEN = 0, 1, 2

@@ -18,18 +18,18 @@ from .model import (
     blend_levels,
     calm,
     inline,
+    later,
     moved_plan,
     point_at,
-    read_noise,
     read_plan,
     read_state,
     state_slacks,
-    steer,
     step,
     tightest,
     write_levels,
     write_plan,
 )
+from .steering import steer
 
 # The states to start from: a table of them, or if that is empty, the points of a grid.
 Starts = tuple[Array, Grid]
@@ -52,12 +52,13 @@ def start_of(index: int, starts: Starts) -> Vector:
 def levels_at(x: Vector, plan: Vector, time: float, p: Vector) -> Vector:
     first = min(max(plan[FIRST_SWITCH] - time, 0.0), 1.0)
     second = min(max(plan[FIRST_SWITCH] + plan[SECOND_SWITCH] - time, 0.0), 1.0) - first
-    return steer(x, blend_levels(plan, first, second), p, plan[GRACE] - time, plan[BUFFER])
+    wanted = blend_levels(plan, first, second)
+    return steer(x, wanted, later(p, time), plan[GRACE] - time, plan[BUFFER])
 
 
 @inline
-def follow(x: Vector, plan: Vector, time: float, w: Vector, p: Vector) -> tuple[Vector, Vector]:
-    return step(x, levels_at(x, plan, time, p), w, p, plan[GRACE] - time)
+def follow(x: Vector, plan: Vector, time: float, p: Vector) -> tuple[Vector, Vector]:
+    return step(x, levels_at(x, plan, time, p), calm(p), later(p, time), plan[GRACE] - time)
 
 
 @inline
@@ -66,7 +67,7 @@ def tallied_step(
 ) -> tuple[Vector, Tally]:
     """One step of a trial. It has no branches, and leaves a finished tally as it is."""
     lasted, measure, running = tally
-    after, slacks = follow(x, plan, lasted, calm(p), p)
+    after, slacks = follow(x, plan, lasted, p)
     slack = tightest(slacks)
     kept = (running > 0.0) & (slack >= -TOLERANCE)
     lasted = lasted + 1.0 if kept else lasted
@@ -152,34 +153,12 @@ def judge_plan(
     slacks = state_slacks(x, p, plan[GRACE])
     failure = int(scores[index] + 1.0)
     for time in range(failure):
-        x, slacks = follow(x, plan, 1.0 * time, calm(p), p)
+        x, slacks = follow(x, plan, 1.0 * time, p)
     fates[index] = BROKEN + failure
     least = tightest(slacks)
     for limit in range(len(slacks)):
         if slacks[limit] == least:
             culprits[index] = limit
-
-
-@inline
-def count_survivals(
-    index: int, starts: Starts, p: Vector, futures: tuple[Array, int, int, int], plans: Array,
-    survivals: Array,
-) -> None:  # fmt: skip
-    """`futures` is (draws, runs, steps, steps for which a draw holds)."""
-    draws, runs, steps, hold = futures
-    size = len(calm(p))
-    start, plan = start_of(index, starts), read_plan(plans, index * PLAN_SIZE, 1)
-    survived = 0
-    if tightest(state_slacks(start, p, 0.0)) >= -TOLERANCE:
-        for run in range(runs):
-            x, survived = start, survived + 1
-            for time in range(steps):
-                w = read_noise(draws, (time // hold * runs + run) * size, 1)
-                x, slacks = follow(x, plan, 1.0 * time, w, p)
-                if tightest(slacks) < -TOLERANCE:
-                    survived -= 1
-                    break
-    survivals[index] = survived
 
 
 @inline

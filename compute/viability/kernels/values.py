@@ -10,51 +10,55 @@ only Q is interpolated. A state's own value is min(g, Q), or 1{g ≥ 0}·Q.
 The model steps in float64. Values are float32, whose comparisons cost a GPU a third as much.
 
 A `rule` is (steps for which a control is held, whether Q is a chance, the value at which Q is
-no longer updated). `nodes` holds disturbances, then their weights.
+no longer updated, its greatest value). `nodes` holds disturbances, then their weights. Unless the
+model changes with time, Q never rises from sweep to sweep, which spares most of the work.
 """
 
 from numpy import uint64
 
-from .codes import ALIVE, BROKEN, LAST_CHANGE, MARGIN_TOLERANCE, UNDEFINED_AT
+from .codes import ALIVE, BROKEN, LAST_CHANGE, UNDEFINED_AT
 from .model import (
     CONTINUOUS,
     CONTROLS,
     NOISY,
+    SEARCHES,
+    TIMED,
     Array,
     Grid,
     Vector,
-    all_kept,
+    called,
     calm,
     float32,
     gaps,
     inline,
     interpolate,
+    later,
     lesser_each,
+    no_levels,
+    plus,
     point_at,
     read_levels,
     read_noise,
     read_state,
     share_kept,
-    state_slacks,
-    steer,
     step,
     tightest,
     write_levels,
 )
+from .optimiser import LOWEST, maximiser
 
-Rule = tuple[int, bool, float]
+Rule = tuple[int, bool, float, float]
 # The grid, the constants, the rule, the control levels to try, and the nodes.
 Task = tuple[Grid, Vector, Rule, Array, Array]
-# The control levels to retry with, for how many steps, and whether lasting those is enough.
-Retry = tuple[Array, int, bool]
-WELL_INSIDE, STEPS_BETWEEN_LOOKS = float32(1e-3), 8
-# Values never rise from sweep to sweep, so an action that comes this near the last is the best.
-ENOUGH = float32(1e-9)
+# An action that comes this near the last sweep's value is the best. A search is less exact.
+ENOUGH, NEAR_ENOUGH = float32(1e-9), float32(3e-5)
+# The share of the useful levels to which the best is narrowed, for a margin and for a chance.
+PRECISION, PRECISION_OF_CHANCE = 1e-4, 1e-3
 # A fall in the margin counts as a change unless it is rounding, lies deep outside the kernel, or
 # would need more than 300 sweeps to reach zero.
 ROUNDING, DEEP_OUTSIDE, PER_SWEEP_TO_ZERO = float32(1e-6), float32(-0.02), float32(1 / 300)
 SETTLING = float32(3)
-ZERO, ONE, BELOW_ALL, ABOVE_ALL = float32(0), float32(1), float32(-2), float32(2)
+ZERO, ONE, BELOW_ALL, ABOVE_ALL = float32(0), float32(1), float32(LOWEST), float32(2)
 
 
 @inline
@@ -64,10 +68,10 @@ def held(
     """The state after holding an action, each limit's least slack on the way, and the last g."""
     after, slacks = step(x, chosen, w, p, 0.0)
     least = slacks
-    for _ in range(hold - 1 if CONTINUOUS else 0):
+    for done in range(1, hold if CONTINUOUS else 1):
         if tightest(least) < -1.0:  # Past saving, and before an overflow passes for a fault.
             break
-        after, slacks = step(after, chosen, w, p, 0.0)
+        after, slacks = step(after, chosen, w, later(p, done), 0.0)
         least = lesser_each(least, slacks)
     return after, least, tightest(slacks)
 
@@ -75,9 +79,7 @@ def held(
 @inline
 def margin_after(after: Vector, least: float, last: float, grid: Grid, ahead: Array) -> float:
     # Breaches add up, so that interpolation errs towards calling a state not viable.
-    return max(
-        -ONE, min(float32(least), interpolate(ahead, after, grid) + min(float32(last), ZERO))
-    )
+    return min(float32(least), interpolate(ahead, after, grid) + min(float32(last), ZERO))
 
 
 @inline
@@ -125,27 +127,63 @@ def chance_of(
         value -= nodes[nodes.size - count + node] * (1.0 - kept)
         if value <= to_beat:
             break
+    if SEARCHES and value < 1e-9:  # No chance at all would give a search no direction.
+        value = min(tightest(centre), 0.0)
     return float32(value), defined
 
 
 @inline
-def best_action(x: Vector, task: Task, ahead: Array, enough: float) -> tuple[float, int, bool]:
-    """The best value and its action, stopping at the first action that is worth `enough`."""
+def value_of(
+    x: Vector, chosen: Vector, task: Task, ahead: Array, to_beat: float
+) -> tuple[float, bool]:
+    if NOISY:  # noqa: SIM102  The compiler drops a branch only on a constant alone.
+        if task[2][1]:
+            return chance_of(x, chosen, task, ahead, to_beat)
+    return margin_of(x, chosen, task, ahead, to_beat)
+
+
+@called
+def merit(chosen: Vector, job: tuple[Vector, Task, Array]) -> float:
+    return 1.0 * value_of(job[0], chosen, job[1], job[2], BELOW_ALL)[0]
+
+
+search_actions = maximiser(merit)
+
+
+@inline
+def best_searched(
+    x: Vector, guess: Vector, task: Task, ahead: Array, enough: float
+) -> tuple[float, Vector, bool]:
+    value, defined = value_of(x, guess, task, ahead, BELOW_ALL)
+    goal = (
+        1.0 * enough - NEAR_ENOUGH * abs(enough),
+        PRECISION_OF_CHANCE if task[2][1] else PRECISION,
+    )
+    if value >= goal[0]:
+        return value, guess, defined
+    chosen, found = search_actions(guess, 1.0 * value, (x, task, ahead), task[1], goal)
+    return float32(found), chosen, defined
+
+
+@inline
+def best_listed(
+    x: Vector, guess: Vector, task: Task, ahead: Array, enough: float
+) -> tuple[float, Vector, bool]:
     levels = task[3]
     choices = levels.size // CONTROLS
     best, best_choice, all_defined = BELOW_ALL, 0, True
     for choice in range(choices):
-        chosen = read_levels(levels, choice, choices)
-        if NOISY and task[2][1]:
-            value, defined = chance_of(x, chosen, task, ahead, best)
-        else:
-            value, defined = margin_of(x, chosen, task, ahead, best)
+        value, defined = value_of(x, read_levels(levels, choice, choices), task, ahead, best)
         all_defined &= defined
         if value > best:
             best, best_choice = value, choice
-            if best >= enough:
+            if best >= enough - ENOUGH:
                 break
-    return best, best_choice, all_defined
+    return best, read_levels(levels, best_choice, choices), all_defined
+
+
+# The best value, its levels, and whether steps were defined. It stops at one that is `enough`.
+best_action = best_searched if SEARCHES else best_listed
 
 
 @inline
@@ -167,94 +205,36 @@ def record_value(
 @inline
 def awaits_update(
     index: int, grid: Grid, p: Vector, rule: Rule, levels: Array, nodes: Array, ahead: Array,
-    outlook: Array, pass_mark: float, sweep: int, fates: Array, status: Array,
+    choices: Array, outlook: Array, pass_mark: float, sweep: int, fates: Array, status: Array,
 ) -> bool:  # fmt: skip
     """A point that is no longer updated would have gone on falling, so its margin is lowered."""
     value = ahead[uint64(index)]
     outlook[uint64(index)] = min(value, SETTLING * rule[2])
-    return value > rule[2]
+    return TIMED | (value > rule[2])
 
 
 @inline
 def sweep_values(
     index: int, grid: Grid, p: Vector, rule: Rule, levels: Array, nodes: Array, ahead: Array,
-    outlook: Array, pass_mark: float, sweep: int, fates: Array, status: Array,
+    choices: Array, outlook: Array, pass_mark: float, sweep: int, fates: Array, status: Array,
 ) -> None:  # fmt: skip
-    before, task = ahead[uint64(index)], (grid, p, rule, levels, nodes)
-    found, _, defined = best_action(point_at(index, grid), task, ahead, before - ENOUGH)
+    """`choices`, unless empty, holds each point's best levels: the last sweep's, then its own."""
+    before, task = rule[3] if TIMED else ahead[uint64(index)], (grid, p, rule, levels, nodes)
+    guess = read_levels(levels, 0, levels.size // CONTROLS)
+    if SEARCHES:
+        guess = plus(no_levels(), read_levels(choices, index, fates.size), 1.0)
+    found, chosen, defined = best_action(point_at(index, grid), guess, task, ahead, before)
+    if choices.size > 0:
+        write_levels(choices, index, fates.size, chosen)
+    found = max(found, ZERO if rule[1] else -ONE)
     record_value(index, before, found, defined, outlook, pass_mark, sweep, fates, status)
 
 
 @inline
-def steps_lasted(x: Vector, grid: Grid, p: Vector, retry: Retry, outlook: Array) -> int:
-    """How long the best steady, steered control lasts in the exact dynamics.
-
-    Returns −1 if one lasts the horizon, or leads into the kernel found so far.
-    """
-    levels, steps, lasting_is_enough = retry
-    choices = levels.size // CONTROLS
-    longest = 0
-    for choice in range(choices):
-        wanted, after = read_levels(levels, choice, choices), x
-        for lasted in range(steps):
-            after, slacks = step(after, steer(after, wanted, p, 0.0, 0.0), calm(p), p, 0.0)
-            if not all_kept(slacks):
-                longest = max(longest, lasted)
-                break
-            if lasting_is_enough and lasted + 1 == steps:
-                return -1
-            looks = (lasted + 1) % STEPS_BETWEEN_LOOKS == STEPS_BETWEEN_LOOKS // 2
-            if looks and interpolate(outlook, after, grid) > WELL_INSIDE:
-                return -1
-    return longest
-
-
-@inline
-def awaits_retry(
-    index: int, grid: Grid, p: Vector, retry: Retry, outlook: Array, hold: int, fates: Array
-) -> bool:
-    return fates[index] > BROKEN
-
-
-@inline
-def retry_rejected(
-    index: int, grid: Grid, p: Vector, retry: Retry, outlook: Array, hold: int, fates: Array
-) -> None:
-    """Interpolation loses up to a cell along the boundary. Exact steps win it back."""
-    lasted = steps_lasted(point_at(index, grid), grid, p, retry, outlook)
-    fates[index] = ALIVE if lasted < 0 else max(fates[index], BROKEN + 1 + lasted // hold)
-
-
-@inline
-def judge_state(
-    index: int, states: Array, grid: Grid, p: Vector, retry: Retry, outlook: Array, values: Array
-) -> None:
-    """The outlook between the grid's points: −1 if a limit is broken, 0 if only a retry passes."""
-    x = read_state(states, index, values.size)
-    value = interpolate(outlook, x, grid)
-    if not all_kept(state_slacks(x, p, 0.0)):
-        value = -1.0
-    elif value < -MARGIN_TOLERANCE and steps_lasted(x, grid, p, retry, outlook) < 0:
-        value = 0.0
-    values[index] = value
-
-
-@inline
-def choose_action(
-    index: int,
-    states: Array,
-    grid: Grid,
-    p: Vector,
-    rule: Rule,
-    levels: Array,
-    nodes: Array,
-    ahead: Array,
-    chosen: Array,
-) -> None:
-    count = chosen.size // CONTROLS
-    x = read_state(states, index, count)
-    choice = best_action(x, (grid, p, rule, levels, nodes), ahead, ABOVE_ALL)[1]
-    write_levels(chosen, index, count, read_levels(levels, choice, levels.size // CONTROLS))
+def choose_action(index: int, states: Array, task: Task, ahead: Array, chosen: Array) -> None:
+    count, levels = chosen.size // CONTROLS, task[3]
+    x, guess = read_state(states, index, count), read_levels(levels, 0, levels.size // CONTROLS)
+    write_levels(chosen, index, count, best_action(x, guess, task, ahead, ABOVE_ALL)[1])
 
 
 @inline

@@ -1,0 +1,1 @@
+"""What running anywhere takes: compiling, devices and threads."""

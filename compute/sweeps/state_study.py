@@ -1,0 +1,87 @@
+"""A sweep's runs on one state of a viability scenario: its verdict, and maybe its chance."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from ecoleeway.compute.devices import surviving_gpu_faults
+from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.sweeps.result import ERROR
+from ecoleeway.compute.sweeps.values import Changes
+from ecoleeway.compute.viability.futures import chance_solver, futures_of
+from ecoleeway.compute.viability.options import Options
+from ecoleeway.compute.viability.verdicts import Verdict, check_states
+from ecoleeway.models.errors import InputError, refuse_unknown
+from ecoleeway.models.scenario import ScenarioSource
+from ecoleeway.models.viability.aims import Aim, read_aim
+from ecoleeway.models.viability.description import Floats
+from ecoleeway.models.viability.scenario import Scenario, load_scenario
+from ecoleeway.models.viability.states import read_one_state
+
+OPTIONS = "state", "chance", "aim", "horizon"
+_CHANCE_KEYS = "chance", "chance_se", "chance_is_lower_bound", "plan_chance", "rule", "rule_chance"
+_RESULT_KEYS = {ERROR, "notes", *_CHANCE_KEYS, *(field.name for field in fields(Verdict))}
+
+
+class StateStudy:
+    """Besides settings and the horizon, the state's own values and the seed may vary."""
+
+    def __init__(
+        self,
+        source: ScenarioSource,
+        settings: Mapping[str, Any],
+        first: Changes,
+        seed: int,
+        options: Mapping[str, Any],
+    ) -> None:
+        refuse_unknown("option for a sweep of one state", options, OPTIONS)
+        if clashes := sorted(first.keys() & _RESULT_KEYS):
+            raise InputError(
+                f"Each run has a result named {clashes[0]}, so nothing of that name can be varied. "
+                "Rename it in the model."
+            )
+        if not isinstance(state := options.get("state", {}), Mapping):
+            raise InputError("The state must map names to values, such as {'target': 330}.")
+        if both := sorted(first.keys() & state.keys()):
+            raise InputError(f"{both[0]} is both varied and given one value. Choose one.")
+        scenario = load_scenario(source, settings, options.get("horizon"))
+        self.document = scenario.document
+        self.quantities = {lever.name: lever for lever in scenario.levers}
+        self.options: dict[str, Any] = {
+            "state": dict(state),
+            "chance": bool(options.get("chance")),
+            "aim": options.get("aim"),
+            "seed": seed,
+        }
+        self._of_the_state = first.keys() & set(scenario.model.state_names)
+
+    def facts(self) -> object:
+        return [self.document, self.options]
+
+    def as_first_released(self) -> None:
+        return None
+
+    def check(self, changes: Changes) -> None:
+        self._changed(changes, "auto")
+
+    @surviving_gpu_faults
+    def run(self, changes: Changes, device: str, progress: Progress) -> dict[str, Any]:
+        scenario, state, options, aim = self._changed(changes, device)
+        verdicts = check_states(scenario, state[None], options, progress, aim)
+        row = verdicts[0].to_dict() | {"notes": []}
+        if self.options["chance"]:
+            solver = chance_solver(scenario, options, progress)
+            row |= next(futures_of(solver, state[None], verdicts.__getitem__)).to_dict()
+        return row
+
+    def _changed(self, changes: Changes, device: str) -> tuple[Scenario, Floats, Options, Aim]:
+        settings = {key: value for key, value in changes.items() if key not in self._of_the_state}
+        seed = self.options["seed"]
+        if "seed" not in self.quantities:
+            seed = settings.pop("seed", seed)
+        scenario = load_scenario(self.document, settings)
+        given = self.options["state"] | {key: changes[key] for key in self._of_the_state}
+        uncertainty = "chance" if self.options["chance"] else "none"
+        Options(uncertainty=uncertainty, seed=seed).settled(scenario)
+        state, options = read_one_state(scenario.model, given), Options(device=device, seed=seed)
+        return scenario, state, options, read_aim(scenario.model, self.options["aim"])
