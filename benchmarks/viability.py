@@ -26,7 +26,7 @@ SLICE = ["target", "bycatch_1", "bycatch_2"]
 
 def step_operations(scenario: str, settings: dict[str, Any]) -> int:
     """In one evaluation of the model's formulas and limits."""
-    layout = generate(load_scenario(scenario, settings).model.without_noise(), False).layout
+    layout = generate(load_scenario(scenario, settings).model.without_noise()).layout
     return len(layout["dynamics"].lines) + len(layout["on_state"].lines)
 
 

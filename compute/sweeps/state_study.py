@@ -68,7 +68,7 @@ class StateStudy:
     def run(self, changes: Changes, device: str, progress: Progress) -> dict[str, Any]:
         scenario, state, options, aim = self._changed(changes, device)
         verdicts = check_states(scenario, state[None], options, progress, aim)
-        row = verdicts[0].to_dict() | {"notes": []}
+        row: dict[str, Any] = verdicts[0].to_dict() | {"notes": []}
         if self.options["chance"]:
             solver = chance_solver(scenario, options, progress)
             row |= next(futures_of(solver, state[None], verdicts.__getitem__)).to_dict()

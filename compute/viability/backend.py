@@ -20,7 +20,7 @@ from ecoleeway.compute.viability.codegen import (
     useful_names,
     value_names,
 )
-from ecoleeway.compute.viability.controls import needs_search, survey_controls
+from ecoleeway.compute.viability.controls import is_gentle, survey_controls
 from ecoleeway.compute.viability.kernels.codes import THREADS_PER_BLOCK
 from ecoleeway.compute.viability.noise import exposed_limits
 from ecoleeway.compute.viability.probes import slack_scales
@@ -67,8 +67,9 @@ class Backend:
         self.model, self.timing, self.device, self.progress = model, timing, device, progress
         self.detail, self._queued_work = detail, 0.0
         self.useful, self._intervals, self.landmarks = survey_controls(model)
-        self.searches = needs_search(model, timing.held)
-        self.generated = generate(model, self.searches)
+        self.generated = generate(model)
+        self.searches: bool = self.generated.layout["searches"]
+        self.gentle = is_gentle(model, timing.held)
         kept = [limit.name not in dropped for limit in model.limits]
         self.scales = slack_scales(model, self.useful) * kept
         self.p = self._constants(self.scales)
@@ -99,7 +100,7 @@ class Backend:
     def work_of_a_choice(self) -> int:
         """About how many actions are tried to find the best."""
         acting = len(self.model.acting)
-        return 20 * max(acting, 1) ** 2 if self.searches else 4**acting
+        return 4**acting if self.gentle else 20 * max(acting, 1) ** 2
 
     def copy(self, source: DeviceArray, target: DeviceArray) -> DeviceArray:
         if self.device.is_gpu:

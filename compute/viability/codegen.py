@@ -119,21 +119,19 @@ def _slot(constant: Expression, slots: dict[Expression, int]) -> str:
     return f"p[{slots.setdefault(constant, len(slots))}]"
 
 
-def generate(model: Model, searches: bool) -> Generated:
-    """Sweeps optimise the controls if it `searches`, and otherwise take them from a list."""
+def generate(model: Model) -> Generated:
     structure = (
         model.continuous,
-        searches,
         *((state.name, state.dynamics, state.whole) for state in model.states),
         *((*model.controls, *model.quantities, *model.limits)),
         *(noise.name for noise in model.noises),
     )
     if structure not in _generated:
-        _generated[structure] = _generate(model, searches)
+        _generated[structure] = _generate(model)
     return _generated[structure]
 
 
-def _generate(model: Model, searches: bool) -> Generated:
+def _generate(model: Model) -> Generated:
     slots: dict[Expression, int] = {TIME: 0} if model.timed else {}
     numbered = list(enumerate(model.limits))
     action_limits = [k for k, limit in numbered if model.is_on_action(limit)]
@@ -175,7 +173,7 @@ def _generate(model: Model, searches: bool) -> Generated:
         "scan_points": _slot(SCAN_POINTS, slots),
         "timed": model.timed,
         "last_stage": LAST_STAGE,
-        "searches": searches,
+        "searches": needs_search(model),
         "linear": is_linear(model),
         "steered_limits": sorted({k for limits in steered for k in limits}),
         "whole_states": [k for k, state in enumerate(model.states) if state.whole],
@@ -245,6 +243,20 @@ def is_linear(model: Model) -> bool:
     else:
         degrees += [_degree(x.slack, after) for x in model.limits if not model.is_on_action(x)]
     return not control.values and max(degrees) <= 1
+
+
+def needs_search(model: Model) -> bool:
+    """Whether sweeps optimise the controls. A list of levels will do for one that moves the states
+    in proportion, and on which no limit is put.
+    """
+    acting = {model.controls[k].name for k in model.acting}
+    return (
+        model.timed
+        or len(acting) > 1
+        or any(model.controls[k].values for k in model.acting)
+        or any(model.inputs_of(limit.slack) & acting for limit in model.limits)
+        or not moves_in_a_line(model)
+    )
 
 
 def moves_in_a_line(model: Model) -> bool:

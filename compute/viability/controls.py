@@ -12,16 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.viability.codegen import is_linear, moves_in_a_line
+from ecoleeway.compute.viability.codegen import is_linear, moves_in_a_line, needs_search
 from ecoleeway.compute.viability.probes import Probes, probe
 from ecoleeway.compute.viability.turns import turning_levels
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Floats, Model
 
-_ROUNDS, _PADDING = 4, 0.1
+_ROUNDS, _PADDING, _FEW = 4, 0.1, 4
 # In continuous time, a useful control moves a state at most this much faster than it drifts.
 _TIMES_THE_DRIFT = 8
-# A control that moves a state by more of its range than this, in a sweep, needs a search.
+# A gentle control moves a state by at most this share of its range in a sweep.
 _GENTLE = 0.3
 _MOST_STEADY_TRIES = 27
 _FEWEST_INTERVALS, _MOST_INTERVALS, _MOST_LANDMARKS = 8, 64, 9
@@ -74,10 +74,13 @@ def _levels_that_keep_limits(model: Model) -> Floats:
         if turn == 0:  # Windows of any narrowness near doing nothing.
             levels = neutral + (levels - neutral) * _shrinking(*levels.shape)
         kept = _keeps_limits(model, probe(model, levels=levels), neutral)
-        if not kept.any():
+        if kept.sum() < (_FEW if turn else 1):
             break
         low, high = levels[kept].min(axis=0), levels[kept].max(axis=0)
-        padding = np.maximum(high - low, 1e-9) * (1.0 if turn == 0 else _PADDING)
+        # The fewer the actions seen, the less their span says.
+        padding = (high - low) * max(_PADDING if turn else 1.0, _FEW / kept.sum())
+        if turn == 0:
+            padding = np.maximum(padding, max(abs(levels[kept] - neutral).max() / kept.sum(), 1e-9))
         before, useful = useful, whole.copy()
         useful[:, free] = np.clip([low - padding, high + padding], 0, 1)[:, free]
         if turn > 0 and np.allclose(
@@ -122,28 +125,18 @@ def drift_speed(model: Model, neutral: Floats) -> float:
     return float(np.percentile(np.nan_to_num(speeds, posinf=0), 95))
 
 
-def needs_search(model: Model, held: float) -> bool:
-    """Whether the best action, held for this time, may lie well between a few even levels.
+def is_gentle(model: Model, held: float) -> bool:
+    """Whether the one control, held for this time, only nudges the states.
 
-    It does not if controls only nudge the states, in proportion, and no limit is put on them.
+    Then its best level is nearly always one of a few even ones.
     """
-    acting = {model.controls[k].name for k in model.acting}
-    if (
-        model.timed
-        or len(acting) > 2
-        or any(model.controls[k].values for k in model.acting)
-        or any(model.inputs_of(limit.slack) & acting for limit in model.limits)
-        or not moves_in_a_line(model)
-    ):
-        return True
-    ends = []
-    for corner in itertools.product((0.0, 1.0), repeat=len(acting)):
-        levels = np.zeros(model.level_count)
-        levels[model.acting] = corner
-        at = probe(model, levels=levels)
-        ends.append(dynamics.formulas(model, at.states, at.controls) / (model.highs - model.lows))
+    if needs_search(model):
+        return False
+    ends = [probe(model, levels=np.full(model.level_count, level)) for level in (0.0, 1.0)]
+    low, high = (dynamics.formulas(model, at.states, at.controls) for at in ends)
     with np.errstate(all="ignore"):
-        return bool(np.nan_to_num(np.ptp(ends, axis=0)).max() * held > _GENTLE)
+        moves = np.nan_to_num(abs(high - low) / (model.highs - model.lows))
+    return bool(moves.max() * held <= _GENTLE)
 
 
 def even_levels(
@@ -158,11 +151,12 @@ def even_levels(
     return each
 
 
-def control_levels(model: Model, count: int) -> Floats:
-    """Every combination of `even_levels` and the neutral ones, gentlest first."""
+def control_levels(model: Model, count: int, useful: Floats | None = None) -> Floats:
+    """Every combination of `even_levels`, the ends and the neutral levels, gentlest first."""
+    own = even_levels(model, count, useful), even_levels(model, 2), neutral_levels(model)
     each = [
-        sorted({*levels, neutral}, key=lambda level: abs(level - neutral))
-        for levels, neutral in zip(even_levels(model, count), neutral_levels(model), strict=True)
+        sorted({*levels, *ends, neutral}, key=lambda level: abs(level - neutral))
+        for levels, ends, neutral in zip(*own, strict=True)
     ]
     return np.array(list(itertools.product(*each)))
 

@@ -54,7 +54,10 @@ class _Change(NamedTuple):
 def check_convergence(scenario: Scenario, options: Options, progress: Progress) -> Convergence:
     options = options.settled(scenario)
     solver = open_solver(scenario, options, progress)
-    samples = sample_box(scenario.model, min(options.sample_count(), _SAMPLES), options.seed)
+    count = min(options.samples or Options().sample_count(scenario.model) // 4, _SAMPLES)
+    samples = sample_box(
+        scenario.model, min(count, options.sample_count(scenario.model)), options.seed
+    )
     asked = solver.viable(samples)
     checks: list[dict[str, Any]] = []
     sentences, worst, remedy = [], 0.0, ""

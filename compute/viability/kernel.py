@@ -17,6 +17,7 @@ from ecoleeway.compute.viability.options import Axes, Options, slice_grid
 from ecoleeway.compute.viability.relaxing import what_to_relax
 from ecoleeway.compute.viability.shared_search import SharedWitnessSolver
 from ecoleeway.compute.viability.solvers import Judged, Solver, open_solver
+from ecoleeway.compute.viability.timing import reach_notes
 from ecoleeway.compute.viability.witness import Starts
 from ecoleeway.models.errors import InputError, refuse_unknown
 from ecoleeway.models.files import FilePath
@@ -161,7 +162,8 @@ def solve_kernel(
             max(starts.shape), "points along a slice", lambda n: bytes_each * n**free, device
         )
     elif options.method != "nearest":
-        refuse_if_too_large(options.sample_count(), "samples", lambda n: bytes_each * n, device)
+        samples = options.sample_count(scenario.model)
+        refuse_if_too_large(samples, "samples", lambda n: bytes_each * n, device)
 
     if scheduler is not None:
         with workers_at(scheduler) as workers:
@@ -180,8 +182,8 @@ def kernel_of(solver: Solver, part: Starts | None, began: float) -> Kernel:
     measured = None
     if part is None and options.method != "nearest":
         with uncounted(progress):  # These are drawn once, and the first draw loads a library.
-            unit_samples(len(solver.model.states), options.sample_count(), options.seed)
-        samples = sample_box(solver.model, options.sample_count(), options.seed)
+            unit_samples(len(solver.model.states), options.sample_count(solver.model), options.seed)
+        samples = sample_box(solver.model, options.sample_count(solver.model), options.seed)
         if judged is None:
             starts, judged = samples, solver.judge(samples)
         measured = share_with_error(judged.viable if starts is samples else solver.viable(samples))
@@ -192,7 +194,7 @@ def kernel_of(solver: Solver, part: Starts | None, began: float) -> Kernel:
     in_place = part is None and on_device and fates.size > _WORTH_COUNTING_IN_PLACE
     count = solver.backend.count_viable(fates) if in_place else int(judged.viable.sum())
     share, error = measured or (count / fates.size, 0.0)
-    notes = [solver.device.note, *judged.notes]
+    notes = [solver.device.note, *judged.notes, *reach_notes(solver.scenario.model, solver.model)]
     notes += [
         f"“{s.label}” is a count, so it takes whole values." for s in solver.model.states if s.whole
     ]

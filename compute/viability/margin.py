@@ -21,7 +21,8 @@ from ecoleeway.models.viability.description import Floats
 # Only the margin's zero matters, so it is followed within a band. Points outside it cost little.
 _BAND, _BAND_IN_CELLS = 0.1, 2
 _MOST_SWEEPS_FOR_EVER = 3000
-# Where controls are searched for, steady ones prove little, so the policy is tried from this far
+_INTERVALS_OF_A_STRONG_CONTROL = 96
+# Unless controls are gentle, steady ones prove little, so the policy is tried from this far
 # outside the kernel too.
 _NEARLY_VIABLE = -0.01
 
@@ -95,7 +96,9 @@ class Outlook:
         if states is not None:
             fates, cells = backend.empty(count, np.uint16), self.grid.packed_with_cells
             backend.run("look_up", count, packed, cells, backend.p, self.last, fates, span=(1, 1))
-        hope = _NEARLY_VIABLE if backend.searches and not backend.model.noises else 1.0
+        hope = 1.0 if backend.gentle else _NEARLY_VIABLE
+        if backend.model.noises:  # No steady control is tried, so the policy is more widely.
+            hope = 2.0 * float(self.rule[2])
         retry = backend.upload(extreme_levels(backend.model).T), timing.steps, not timing.forever
         layers = self.history, self.stride, self.sweeps, core, self.last
         backend.run(
@@ -104,6 +107,16 @@ class Outlook:
             stage="Checking the boundary", span=(1, 1),
         )  # fmt: skip
         return fates
+
+
+def _levels_to_try(backend: Backend, control_values: int) -> Floats:
+    """If controls are searched for, only where that starts."""
+    model, finer = backend.model, backend.detail.controls
+    if backend.searches:
+        return neutral_levels(model).clip(*backend.useful)[None]
+    if backend.gentle:
+        return control_levels(model, finer * (control_values - 1) + 1)
+    return control_levels(model, finer * _INTERVALS_OF_A_STRONG_CONTROL + 1, backend.useful)
 
 
 def solve_outlook(
@@ -120,8 +133,7 @@ def solve_outlook(
     band = min(1.0, max(_BAND, _BAND_IN_CELLS / min(finest, default=np.inf)))
     floor, ceiling = (1e-6, 1.0) if is_chance else (-band, band)
     rule = timing.hold, is_chance, np.float32(floor), np.float32(ceiling)
-    first = neutral_levels(model).clip(*backend.useful)
-    tried = first[None] if backend.searches else control_levels(model, control_values)
+    tried = _levels_to_try(backend, control_values)
     disturbances = np.zeros((2, 1))
     if model.noises:
         disturbances = (chance_nodes if is_chance else worst_case_nodes)(
@@ -139,7 +151,7 @@ def solve_outlook(
     choices = backend.empty(width * (max(most, 1) if is_chance else 1), np.float32)
     chosen = choices[:width] if width else choices
     for k in range(width // size):
-        backend.run("fill", size, chosen[k * size :], float(first[k]), span=(0, 0))
+        backend.run("fill", size, chosen[k * size :], float(tried[0, k]), span=(0, 0))
 
     cells, notes, sweep = grid.packed_with_cells, [], 0
     for sweep in range(1, most + 1):

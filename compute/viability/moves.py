@@ -14,9 +14,11 @@ from ecoleeway.compute.viability.controls import neutral_levels
 from ecoleeway.compute.viability.kernels.codes import (
     BUFFER,
     FIRST_SWITCH,
+    GRACE,
     LEAST_BUFFER,
     LEVELS,
     SECOND_SWITCH,
+    THRIFTY,
 )
 from ecoleeway.models.viability.description import Floats
 
@@ -53,7 +55,15 @@ def search_moves(backend: Backend, count: int, seed: int) -> Floats:
 
     Where the best controls may lie inside their ranges, so do some of the fresh plans and changes.
     """
-    return _moves(_Controls.of(backend), count, seed, backend.searches, False)
+    return _moves(_Controls.of(backend), count, seed, not backend.gentle, False)
+
+
+def thrifty_move(backend: Backend) -> Floats:
+    """Random changes seldom find the best mix of several controls. A search at each step does."""
+    move = np.zeros((1, 2, LEVELS + 3 * backend.model.level_count))
+    move[0, 0, GRACE], move[0, 1, BUFFER] = 1, THRIFTY
+    move[0, 1, LEVELS:] = np.tile(_Controls.of(backend).at(0.5), 3)
+    return move
 
 
 def advice_moves(backend: Backend, count: int, seed: int) -> Floats:

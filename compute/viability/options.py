@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from ecoleeway.compute.viability.codegen import is_linear
 from ecoleeway.compute.viability.grids import Grid
 from ecoleeway.models.errors import InputError, refuse_unknown
 from ecoleeway.models.quantity import Quantity, finite_number
@@ -67,9 +68,11 @@ class Options:
             return max(2, min(20, int(64.1e6 ** (1 / dimensions))))  # The paper's grid, up to 6D.
         return max(2, int(2e5 ** (1 / dimensions)))
 
-    def sample_count(self) -> int:
+    def sample_count(self, model: Model) -> int:
+        """Fewer where each takes more work: many futures, or a search at every step."""
         simulated = 2**12 if self.method == "witness" else 2**14
-        return self.samples or (simulated if self.uncertainty == "chance" else 2**16)
+        steered = 2**16 if is_linear(model) else 2**14 if len(model.acting) <= 2 else 2**11
+        return self.samples or min(steered, simulated if self.uncertainty == "chance" else steered)
 
 
 def suits_nearest(model: Model) -> bool:

@@ -8,7 +8,7 @@ from ecoleeway.compute.viability.backend import Backend
 from ecoleeway.compute.viability.grids import sample_box
 from ecoleeway.compute.viability.kernels.codes import BROKEN
 from ecoleeway.compute.viability.options import Options
-from ecoleeway.compute.viability.timing import choose_timing
+from ecoleeway.compute.viability.timing import choose_timing, within_reach
 from ecoleeway.compute.viability.witness import Found, find_plans
 from ecoleeway.models.viability.scenario import Scenario
 
@@ -17,7 +17,7 @@ _SAMPLES = 1024
 
 def what_to_relax(scenario: Scenario, options: Options, progress: Progress) -> str:
     """A sentence that names the limit whose removal frees the most of the box."""
-    model = scenario.model.without_noise()
+    model = within_reach(scenario.model.without_noise())
     timing, device = choose_timing(model, scenario.horizon), choose_device(options.device)
     samples = sample_box(model, _SAMPLES, options.seed)
 

@@ -33,14 +33,14 @@ from ecoleeway.compute.viability.nearest import solve_nearest
 from ecoleeway.compute.viability.options import MOST_STATES_FOR_AUTO_GRID, Options
 from ecoleeway.compute.viability.probes import undefined_step_note
 from ecoleeway.compute.viability.rollouts import Policy
-from ecoleeway.compute.viability.timing import Timing, choose_timing
+from ecoleeway.compute.viability.timing import Timing, choose_timing, within_reach
 from ecoleeway.compute.viability.witness import Starts
 from ecoleeway.models.viability.description import Floats, Model
 from ecoleeway.models.viability.scenario import Scenario
 
 # On some samples, a grid is short if it misses this much of the kernel that plans prove.
 _SAMPLES_TO_COMPARE, _VISIBLY_SHORT = 2**12, 0.01
-_STATES_AT_ONCE, _BYTES_OF_LAYERS = 2**18, 2**27
+_STATES_AT_ONCE, _BYTES_OF_LAYERS = 2**18, 2**28
 _SIMULATED = (
     "Each chance comes from simulating the policy on the same futures, with a standard error of "
     f"at most {100 * ERROR_ON_A_MAP:g} points."
@@ -81,7 +81,8 @@ class Judged:
 
 
 def solver_model(scenario: Scenario, options: Options) -> Model:
-    return scenario.model.without_noise() if options.uncertainty == "none" else scenario.model
+    model = scenario.model.without_noise() if options.uncertainty == "none" else scenario.model
+    return model if options.method == "nearest" else within_reach(model)
 
 
 class Solver(ABC):
@@ -185,14 +186,13 @@ class GridSolver(Solver):
         )
         self.backend = Backend(model, steps, self.device, progress, detail=detail)
         self.grid, control_values = lattice_grid(model, points, steps)
-        searches = self.backend.searches
-        worth_keeping = searches and 4 * steps.sweeps * self.grid.size <= _BYTES_OF_LAYERS
+        needs_policy = bool(model.noises) or not self.backend.gentle
+        worth_keeping = needs_policy and 4 * steps.sweeps * self.grid.size <= _BYTES_OF_LAYERS
         keep = (as_policy or model.timed or worth_keeping) and not (steps.forever or is_chance)
-        values = 2 + keep * steps.sweeps + searches * model.level_count
+        values = 2 + keep * steps.sweeps + self.backend.searches * model.level_count
         values += is_chance * (steps.sweeps * model.level_count + 2 * min(steps.steps, 100))
         each = 4 * values + 2 + spare_bytes
         refuse_too_fine(points, lambda n: each * lattice_grid(model, n, steps)[0].size, self.device)
-        control_values += (detail.controls - 1) * (control_values - 1)
         self.outlook = solve_outlook(self.backend, self.grid, control_values, is_chance, keep)
 
 
@@ -218,7 +218,8 @@ class MarginSolver(GridSolver):
         if self.model.noises or len(self.model.states) > MOST_STATES_FOR_AUTO_GRID:
             return 0.0
         with uncounted(self.backend.progress):  # The first draw loads a library.
-            samples = sample_box(self.model, _SAMPLES_TO_COMPARE, self.options.seed)
+            count = min(_SAMPLES_TO_COMPARE, Options().sample_count(self.model) // 8)
+            samples = sample_box(self.model, count, self.options.seed)
         fates = self._by_grid(samples)
         if not (rejected := fates > BROKEN).any():
             return 0.0

@@ -5,7 +5,7 @@ method holds a control for several of them, because every interpolation smears t
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,13 +13,15 @@ from ecoleeway.compute.viability.controls import drift_speed, neutral_levels, su
 from ecoleeway.compute.viability.probes import probe
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.viability import dynamics
-from ecoleeway.models.viability.description import Floats, Model
+from ecoleeway.models.viability.description import Control, Floats, Model
+from ecoleeway.models.viability.expressions import call
 
 MAX_STEPS = 60_000
 # How long a simulated plan must last to stand in for "forever".
 _FOREVER_STEPS, _FOREVER_STEPS_IF_CONTINUOUS = 300, 5000
 _FOREVER_CROSSINGS = 8
 _REFERENCE_POINTS = 100
+_MOST_HASTE = 8
 
 
 @dataclass(frozen=True)
@@ -60,10 +62,10 @@ def choose_timing(model: Model, horizon: float, points: int = _REFERENCE_POINTS)
         useful = survey_controls(model).useful
         fast, slow = _time_scales(model, useful)
         slow = max(slow, 1 / (drift_speed(model, neutral_levels(model)) or math.inf))
-        # Steps must suit every allowed control, or a large one would make them unstable.
-        fastest = fast if (np.ptp(useful, axis=0) == 1).all() else _time_scales(model, None)[0]
-        most_steps = min(_FOREVER_STEPS_IF_CONTINUOUS * max(1, round(fast / fastest)), MAX_STEPS)
-        longest_step = min(fast, fastest) / 8 * min(1, _REFERENCE_POINTS / points)
+        # Steps are accurate for the useful controls, and stable for every allowed one.
+        stable = (fast if (np.ptp(useful, axis=0) == 1).all() else _time_scales(model, None)[0]) / 2
+        longest_step = min(fast / 8 * min(1, _REFERENCE_POINTS / points), stable)
+        most_steps = min(_FOREVER_STEPS_IF_CONTINUOUS * math.ceil(fast / 8 / stable), MAX_STEPS)
         held = model.step or (1.0 if model.noises else None)
         if held is None:
             held = _round_down(math.sqrt(fast * slow) / 3 * math.sqrt(_REFERENCE_POINTS / points))
@@ -81,6 +83,41 @@ def choose_timing(model: Model, horizon: float, points: int = _REFERENCE_POINTS)
             f"Use a horizon of at most {MAX_STEPS * timing.step:g}, or 'forever'."
         )
     return timing
+
+
+def within_reach(model: Model) -> Model:
+    """In continuous time, without the far ends of ranges that only shorten the time steps.
+
+    Those act many times faster than any useful control, and so all but at once.
+    """
+    if not model.continuous or (np.ptp(useful := survey_controls(model).useful, axis=0) == 1).all():
+        return model
+    quickest = _time_scales(model, useful)[0] / _MOST_HASTE
+    reach, outwards = useful, np.outer([-1, 1], np.ptp(useful, axis=0))
+    while _time_scales(model, wider := (reach + outwards).clip(0, 1))[0] >= quickest:
+        if (np.ptp(wider, axis=0) == 1).all():
+            return model
+        reach, outwards = wider, 2 * outwards
+    controls = [_part_of(control, *reach[:, k]) for k, control in enumerate(model.controls)]
+    return replace(model, controls=tuple(controls))
+
+
+def _part_of(control: Control, first: float, last: float) -> Control:
+    width = call("-", control.high, control.low)
+    low, high = (call("+", control.low, call("*", float(level), width)) for level in (first, last))
+    return replace(
+        control, low=low if first > 0 else control.low, high=high if last < 1 else control.high
+    )
+
+
+def reach_notes(given: Model, reached: Model) -> list[str]:
+    lows, highs = dynamics.control_bounds(reached, reached.start)
+    return [
+        f"“{control.label}” was kept between {lows[k]:.3g} and {highs[k]:.3g}. Beyond, it acts "
+        "too fast to follow."
+        for k, control in enumerate(given.controls)
+        if control != reached.controls[k]
+    ]
 
 
 def _round_down(value: float) -> float:

@@ -24,7 +24,7 @@ from ecoleeway.compute.viability.rollouts import (
     roll_out,
 )
 from ecoleeway.compute.viability.solvers import MarginSolver
-from ecoleeway.compute.viability.timing import MAX_STEPS, choose_timing
+from ecoleeway.compute.viability.timing import MAX_STEPS, choose_timing, within_reach
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.aims import STEADIEST, Aim
@@ -79,7 +79,7 @@ def plan_device(options: Options, count: int) -> Device:
 
 def plan_backend(scenario: Scenario, options: Options, progress: Progress, count: int) -> Backend:
     """The model without noise, on the device that suits `count` states, if their plans fit."""
-    model = scenario.model.without_noise()
+    model = within_reach(scenario.model.without_noise())
     timing = choose_timing(model, scenario.horizon)
     device = plan_device(options, count)
     values = (timing.steps + 1) * (len(model.states) + len(model.controls))

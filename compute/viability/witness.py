@@ -14,10 +14,10 @@ from ecoleeway.compute.viability.backend import Backend, DeviceArray
 from ecoleeway.compute.viability.controls import neutral_levels
 from ecoleeway.compute.viability.grids import Grid, even_grid
 from ecoleeway.compute.viability.kernels.codes import BUFFER, GRACE, LEAST_BUFFER, LEVELS
-from ecoleeway.compute.viability.moves import search_moves
+from ecoleeway.compute.viability.moves import search_moves, thrifty_move
 from ecoleeway.models.viability.description import Floats
 
-# The fewest and most moves for each control: for the many states of a picture, and for a verdict.
+# The fewest and most moves for one control: for the many states of a picture, and for a verdict.
 QUICK, THOROUGH = (20, 300), (200, 1500)
 
 Starts = Floats | Grid
@@ -66,16 +66,20 @@ def find_plans(
 
     The first `polish` moves are tried even on a plan that lasts, to leave it more room.
     """
-    model, p = backend.model, backend.p
+    model, p, size = backend.model, backend.p, plan_size(backend)
     steps = backend.timing.steps if steps is None else steps
     count, packed = pack_starts(backend, starts)
-    fewest, most = (moves * len(model.acting) or 1 for moves in effort)
+    fewest, most = (moves * min(len(model.acting), 2) or 1 for moves in effort)
     moves = search_moves(backend, most, seed)
     search = steps, backend.upload(moves), polish, fewest
     # Few states get more than the fewest moves. A GPU gathers those anew, or its threads idle.
     ends = sorted({min(fewest, len(moves)), len(moves)}) if backend.device.is_gpu else [len(moves)]
-    first_plans = backend.upload(holding_plans(backend) if openings is None else openings)
-    plans = backend.empty(count * plan_size(backend), np.float64)
+    openings = np.reshape(
+        holding_plans(backend) if openings is None else openings, (-1, size)
+    ).copy()
+    openings[:, BUFFER] = openings[:, BUFFER].clip(LEAST_BUFFER)  # No move improves a thrifty plan.
+    first_plans = backend.upload(openings)
+    plans = backend.empty(count * size, np.float64)
     scores = backend.empty(count, np.float64)
     fates, culprits = backend.empty(count, np.uint16), backend.empty(count, np.int16)
 
@@ -84,9 +88,12 @@ def find_plans(
         "begin_search", count, packed, p, first_plans, plans, scores,
         stage=stage, span=(begun, begun),
     )  # fmt: skip
-    for part in pairwise([0, *ends]):
+    passes = [(*search, *part) for part in pairwise([0, *ends])]
+    if len(model.acting) > 1 and not polish:
+        passes.append((steps, backend.upload(thrifty_move(backend)), 0, 1, 0, 1))
+    for one_pass in passes:
         backend.run(
-            "search_plans", count, packed, p, (*search, *part), plans, scores,
+            "search_plans", count, packed, p, one_pass, plans, scores,
             steps_each=fewest * steps * backend.work_of_a_choice / 16, stage=stage, span=span,
         )  # fmt: skip
     backend.run(

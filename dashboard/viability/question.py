@@ -98,7 +98,7 @@ class Question:
         """For the solver. Where there is no grid, `points` only sets the detail of pictures."""
         asked = Options(self.method, None, None, self.uncertainty, self.confidence)
         asked = asked.settled(self.scenario)
-        asked = replace(asked, samples=min(asked.sample_count(), _SAMPLES))
+        asked = replace(asked, samples=min(asked.sample_count(self.model), _SAMPLES))
         if asked.method == "witness":
             return asked
         # The worst case has no gridless method, so beyond three states it takes what is affordable.

@@ -25,7 +25,8 @@ class Known:
 
     @property
     def box(self):
-        return np.array([[s["min"], s["max"]] for s in self.document["states"].values()]).T
+        named, states = self.document["parameters"], self.document["states"].values()
+        return np.array([[named.get(s[end], s[end]) for s in states] for end in ("min", "max")])
 
     def sample(self, count, seed=0):
         return np.random.default_rng(seed).uniform(*self.box, (count, self.box.shape[1]))
@@ -173,10 +174,8 @@ class Mixed:
             horizon=20,
             parameters=parameters,
             states={
-                "target": {"min": self.floor, "max": self.capacity, "open": "max", "next": target},
-                "other": {
-                    "min": self.other_floor, "max": self.other_capacity, "open": "max", "next": other,
-                },
+                name: {"min": f"{own}floor", "max": f"{own}capacity", "open": "max", "next": f}
+                for name, own, f in (("target", "", target), ("other", "other_", other))
             },
             controls={"effort": {"min": 0, "max": "most"}},
             quantities={"landed": "target*(1 - exp(-catchability*effort))"},

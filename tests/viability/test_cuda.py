@@ -52,7 +52,10 @@ def test_every_kernel_compiles_to_ptx(monkeypatch):
     ecoleeway.kernel("fishery", method="nearest", points=130, horizon=1, device="cpu")
     ecoleeway.kernel("fishery", settings={"species": 4}, uncertainty="chance", **small)
     ecoleeway.futures("fishery", {}, settings={"species": 4}, runs=2, device="cpu")
-    ecoleeway.futures("fishery", {}, points=5, runs=2, device="cpu")
+    assert ecoleeway.futures("fishery", {}, points=5, runs=2, device="cpu").rule
+    ecoleeway.check("fishery", {"target": 330, "bycatch_1": 220, "effort": 0.7}, aim="catch")
+    ecoleeway.kernel(HARVEST, **small)
+    ecoleeway.check(HARVEST, {"stock": 0.3})
     assert {name for name, *_ in launches} == set(build.LOOPS)
 
     from numba import typeof
@@ -140,7 +143,7 @@ def test_the_gpu_meets_the_closed_form_and_auto_picks_it():
     kernel = ecoleeway.kernel("population")
     viable = kernel.to_xarray().viable
     assert kernel.device == "cuda"
-    assert (viable != oracles.population_kernel(viable.x, viable.y)).sum() <= 8
+    assert (viable != oracles.population_kernel(viable.x, viable.y)).sum() <= 1
 
 
 @pytest.mark.gpu

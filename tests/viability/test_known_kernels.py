@@ -20,11 +20,11 @@ def misjudged(name, **options):
     return viable.values != truth, maximum_filter(truth, 3) != minimum_filter(truth, 3)
 
 
-@pytest.mark.parametrize(("name", "most"), [("population", 8), ("consumption", 60), ("lake", 30)])
-def test_default_settings_misjudge_few_points(name, most):
+@pytest.mark.parametrize("name", TRUTH)
+def test_default_settings_misjudge_at_most_one_point(name):
     wrong, at_boundary = misjudged(name)
     assert wrong.shape == (201, 201)
-    assert wrong.sum() <= most
+    assert wrong.sum() <= 1
     assert not (wrong & ~at_boundary).any()
 
 
@@ -48,7 +48,7 @@ def test_errors_shrink_as_the_grid_is_refined(name):
 def test_a_parameter_moves_the_kernel_as_the_closed_form_says():
     viable = ecoleeway.kernel("population", settings={"c": 1.3}, points=101).to_xarray().viable
     truth = oracles.population_kernel(viable.x, viable.y, c=1.3)
-    assert (viable != truth).sum() <= 8
+    assert (viable != truth).sum() <= 1
 
 
 @pytest.mark.parametrize(
@@ -126,5 +126,6 @@ def test_convergence_tells_a_settled_answer_from_a_rough_one():
     rough = ecoleeway.convergence("fishery", method="nearest", points=20)
     assert fine.settled and fine.disagreement < 0.001
     assert not rough.settled and "not settled" in rough.summary
+    assert [check["changes"] for check in fine.checks] == ["grid", "controls", "time", "method"]
     searched = ecoleeway.convergence("fishery", settings={"species": 2})
     assert 0 <= searched.fine_share - searched.coarse_share < 0.003

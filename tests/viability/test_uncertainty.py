@@ -21,21 +21,22 @@ def monte_carlo(truth, state, futures, runs=20_000):
     return alive.mean()
 
 
-@pytest.fixture(scope="module")
-def chances():
-    return ecoleeway.kernel("fishery", uncertainty="chance").to_xarray().chance
+def only_at(state):
+    """The options for a slice that begins at `state`."""
+    rest = {name: value for name, value in state.items() if name != "target"}
+    return {"axes": {"target": (state["target"], 600)}, "at": rest}
 
 
 @pytest.mark.parametrize("state", [(330, 220, 0.7), (500, 120, 0.6), (150, 200, 0.72)])
-def test_chance_agrees_with_independent_runs_of_the_policy(state, chances):
+def test_chance_agrees_with_independent_runs_of_the_policy(state):
     truth = Fishery()
     here = dict(zip(truth.names, state, strict=True))
     futures = ecoleeway.futures("fishery", here)
     simulated = monte_carlo(truth, state, futures)
     assert 0.2 < simulated < 0.95 and not futures.lower_bound
     assert futures.chance == pytest.approx(simulated, abs=0.02)
-    # Interpolation smears the map, which makes good chances look worse than they are.
-    assert simulated - 0.15 < float(chances.interp(here)) < simulated + 0.02
+    on_the_map = ecoleeway.kernel("fishery", uncertainty="chance", **only_at(here)).to_xarray()
+    assert float(on_the_map.chance[0]) == pytest.approx(simulated, abs=0.03)
 
 
 def test_many_states_get_a_lower_bound_from_a_feedback_policy():
@@ -48,12 +49,10 @@ def test_many_states_get_a_lower_bound_from_a_feedback_policy():
     # Equal stocks are one species, whose best chance is known from the grid.
     best = ecoleeway.futures("fishery", {"target": 330, "bycatch_1": 220, "effort": 0.68}).chance
     assert best - 0.05 < futures.chance < best + 0.02
-    del here["target"]
     line = ecoleeway.kernel(
-        "fishery", settings={"species": 4}, uncertainty="chance", axes={"target": (330, 400)},
-        at=here, points=2,
-    )  # fmt: skip
-    assert float(line.to_xarray().chance[0]) == pytest.approx(futures.chance, abs=0.06)
+        "fishery", settings={"species": 4}, uncertainty="chance", points=2, **only_at(here)
+    )
+    assert float(line.to_xarray().chance[0]) == pytest.approx(futures.chance, abs=0.03)
 
 
 def test_chance_of_a_random_walk_matches_its_closed_form():
@@ -89,10 +88,13 @@ def test_worst_case_matches_its_closed_form(gust):
     assert viable.where(abs(viable.x) < edge - 0.01, True).all()
 
 
-def test_more_confidence_leaves_less_room(chances):
-    sure = ecoleeway.kernel("fishery", uncertainty="chance", confidence=0.99).to_xarray()
-    assert (sure.viable != (chances >= 0.99)).sum() <= 2
-    assert sure.viable.sum() < (chances >= 0.5).sum()
+def test_more_confidence_leaves_less_room():
+    usual, sure = (
+        ecoleeway.kernel("fishery", uncertainty="chance", confidence=level, points=20).to_xarray()
+        for level in (0.9, 0.99)
+    )
+    assert sure.viable.equals(sure.chance >= 0.99) and usual.viable.equals(usual.chance >= 0.9)
+    assert (usual.viable >= sure.viable).all() and usual.viable.sum() > sure.viable.sum() > 0
 
 
 @pytest.mark.parametrize(

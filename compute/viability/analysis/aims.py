@@ -49,7 +49,7 @@ def make_steadier(
         tuple(part.tolist()) for part in (neutral, 2 * cost * is_a_change, cost * ~is_a_change)
     )
     each = min(max(_STEPS_TO_SPEND // beyond, _FEWEST_MOVES), _MOST_MOVES)
-    moves = advice_moves(backend, each * len(model.acting), seed)
+    moves = advice_moves(backend, each * min(len(model.acting), 2), seed)
     (count, packed), steadier = pack_starts(backend, states), backend.upload(plans)
     job = backend.p, steps, beyond, backend.upload(moves), taste, steadier
     backend.run(

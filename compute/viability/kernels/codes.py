@@ -8,6 +8,8 @@ TOLERANCE = 1e-12
 MARGIN_TOLERANCE = 1e-7
 # Plans that follow a limit keep this far from it, so that rounding cannot break it in a replay.
 LEAST_BUFFER = 1e-9
+# In place of a buffer: each step takes the action that leaves the states most room.
+THRIFTY = -1.0
 
 # A state's fate is one of the first two, or BROKEN plus the sweep at which a limit breaks.
 ALIVE, SETTLED, BROKEN = 0, 1, 2

@@ -57,6 +57,9 @@ def room_over(slacks: Vector, buffer: float) -> float:
     """The least room above `buffer` among the limits that controls move, or else minus the length
     of their shortfalls. A slack of exactly zero, as of a dropped limit, needs no buffer."""
 
+def thrift(slacks: Vector) -> float:
+    """The least room among the limits on states, less a steep price for breaking one on actions."""
+
 def crowding(slacks: Vector, least: float) -> float:
     """The sum of 1 / (slack + `least`)."""
 

@@ -37,8 +37,9 @@ from .model import (
 )
 
 Best = tuple[Vector, float]
-# The value at which to stop, and the share of the useful levels to which a peak is narrowed.
-Goal = tuple[float, float]
+# The value at which to stop; the share of the useful levels to which a peak is narrowed; and a
+# value below which its height matters little.
+Goal = tuple[float, float, float]
 Merit = Callable[[Vector, Any], float]
 Maximiser = Callable[[Vector, float, Any, Vector, Goal], Best]
 
@@ -46,6 +47,8 @@ LOWEST = -1e30
 GOLDEN, MOST_SECTIONS, ROUGHLY = 0.3819660112501051, 60, 0.02
 # The metric shrinks to a third across each ridge. Strides are in useful widths.
 SQUEEZE, FIRST_STRIDE, TURNS_A_CONTROL, MOST_STRIDES = 1 - 1 / 9, 0.05, 20, 16
+# A climb is given up if this many more strides, at its present slope, would not be enough.
+HOPE = 30
 
 
 @inline
@@ -62,11 +65,13 @@ def maximiser(merit: Merit) -> Maximiser:
     """A compiled search of ``merit(levels, job)``, from some levels and their merit."""
 
     @called
-    def refined(levels: Vector, control: int, peak: Vector, job: Any, goal: Goal) -> Best:
+    def refined(
+        levels: Vector, control: int, peak: Vector, job: Any, enough: float, width: float
+    ) -> Best:
         """`peak` is a merit, a bracket with its level in the middle, and 1 if ties go leftwards."""
         value, left, middle, right, leftwards = peak
         for _ in range(MOST_SECTIONS):
-            if value >= goal[0] or abs(right - left) <= goal[1]:
+            if value >= enough or abs(right - left) <= width:
                 break
             on_left = abs(middle - left) > abs(right - middle)
             level = middle + GOLDEN * ((left if on_left else right) - middle)
@@ -116,7 +121,7 @@ def maximiser(merit: Merit) -> Maximiser:
         best = levels
         for peak in (first, second):
             if peak[0] > LOWEST and value < goal[0]:
-                top, found = refined(levels, control, peak, job, (goal[0], goal[1] * (high - low)))
+                top, found = refined(levels, control, peak, job, goal[0], goal[1] * (high - low))
                 if found > value:
                     best, value = top, found
         return best, value
@@ -143,6 +148,8 @@ def maximiser(merit: Merit) -> Maximiser:
             steepness = dot(slope, heading)
             if not steepness > 1e-200:
                 break
+            if turn > 1 and height + HOPE * stride * math.sqrt(steepness) < goal[2]:
+                break
             began, scale = here, 1.0 / math.sqrt(steepness)
             for strides in range(MOST_STRIDES):
                 here, below = plus(here, heading, stride * scale), height
@@ -152,9 +159,9 @@ def maximiser(merit: Merit) -> Maximiser:
                     best, value = allowed, found
                 height = found - distance(here, allowed, weights)
                 if height <= below or value >= goal[0]:
-                    stride *= 0.9 if strides == 0 else 1.0
+                    stride *= 0.8 if strides == 0 else 1.0
                     break
-                stride *= 1.0 if strides == 0 else 1.5
+                stride *= 1.0 if strides < 3 else 1.2  # Any faster, and it never settles.
             if value >= goal[0] or distance(here, began, weights) < goal[1]:
                 break
         return best, value
@@ -180,9 +187,10 @@ def maximiser(merit: Merit) -> Maximiser:
                         there = merit(trial, job)
                         if there > found:
                             levels, found = trial, there
+                roughly = goal[0], ROUGHLY, goal[2]
                 for k in range(FREE_COUNT):
                     if found < goal[0]:
-                        levels, found = along(levels, found, FREE[k], job, p, (goal[0], ROUGHLY))
+                        levels, found = along(levels, found, FREE[k], job, p, roughly)
                 if found < goal[0]:
                     levels, found = together(levels, found, job, p, goal)
             if found > value:

@@ -101,7 +101,7 @@ def lasts_by_policy(x: Vector, task: Task, retry: Retry, layers: Layers) -> int:
             chosen = best_action(x, chosen, task, ahead, rule[3])[1]
             if NOISY:
                 w = worst_noise(x, chosen, task, ahead)
-        x, slacks = step(x, chosen, w, now, 0.0)
+        x, slacks = step(x, steer(x, chosen, now, 0.0, 0.0), w, now, 0.0)
         if not all_kept(slacks):
             return lasted
     return SAVED if retry[2] or passes(layers[4], x, grid) else retry[1] - 1

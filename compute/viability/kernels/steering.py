@@ -5,6 +5,7 @@ keep them are searched for, and then moved back towards the wanted ones as far a
 If there are none, it gives those that come nearest.
 """
 
+from .codes import LEAST_BUFFER, THRIFTY
 from .model import (
     COMBINATIONS,
     LINEAR,
@@ -16,17 +17,19 @@ from .model import (
     room_over,
     steer_linearly,
     step,
+    thrift,
 )
-from .optimiser import maximiser
+from .optimiser import LOWEST, maximiser
 
-GOAL = 0.0, 1e-4
+GOAL, THE_MOST = (0.0, 1e-4, 0.0), (1.0, 1e-4, LOWEST)
 ON_THE_LIMIT, MOST_SECANTS = 1e-7, 24
 
 
 @called
 def room_after(levels: Vector, job: tuple[Vector, Vector, float, float]) -> float:
     x, p, grace, buffer = job
-    return room_over(step(x, levels, calm(p), p, grace)[1], buffer)
+    slacks = step(x, levels, calm(p), p, grace)[1]
+    return thrift(slacks) if buffer == THRIFTY else room_over(slacks, buffer)
 
 
 roomiest = maximiser(room_after)
@@ -35,6 +38,9 @@ roomiest = maximiser(room_after)
 @called
 def steer_by_search(x: Vector, wanted: Vector, p: Vector, grace: float, buffer: float) -> Vector:
     job = x, p, grace, buffer
+    if buffer == THRIFTY:
+        wanted = roomiest(wanted, room_after(wanted, job), job, p, THE_MOST)[0]
+        job = x, p, grace, LEAST_BUFFER
     lack = room_after(wanted, job)
     if lack >= 0.0:
         return wanted

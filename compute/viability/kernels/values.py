@@ -16,7 +16,7 @@ model changes with time, Q never rises from sweep to sweep, which spares most of
 
 from numpy import uint64
 
-from .codes import ALIVE, BROKEN, LAST_CHANGE, UNDEFINED_AT
+from .codes import ALIVE, BROKEN, LAST_CHANGE, LEAST_BUFFER, UNDEFINED_AT
 from .model import (
     CONTINUOUS,
     CONTROLS,
@@ -46,6 +46,7 @@ from .model import (
     write_levels,
 )
 from .optimiser import LOWEST, maximiser
+from .steering import steer
 
 Rule = tuple[int, bool, float, float]
 # The grid, the constants, the rule, the control levels to try, and the nodes.
@@ -158,6 +159,7 @@ def best_searched(
     goal = (
         1.0 * enough - NEAR_ENOUGH * abs(enough),
         PRECISION_OF_CHANCE if task[2][1] else PRECISION,
+        1.0 * task[2][2],
     )
     if value >= goal[0]:
         return value, guess, defined
@@ -234,7 +236,9 @@ def sweep_values(
 def choose_action(index: int, states: Array, task: Task, ahead: Array, chosen: Array) -> None:
     count, levels = chosen.size // CONTROLS, task[3]
     x, guess = read_state(states, index, count), read_levels(levels, 0, levels.size // CONTROLS)
-    write_levels(chosen, index, count, best_action(x, guess, task, ahead, ABOVE_ALL)[1])
+    best = best_action(x, guess, task, ahead, ABOVE_ALL)[1]
+    # Where the grid sees no way, its best action may share the breach out among the limits.
+    write_levels(chosen, index, count, steer(x, best, task[1], 0.0, LEAST_BUFFER))
 
 
 @inline
