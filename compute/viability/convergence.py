@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.viability import witness
 from ecoleeway.compute.viability.backend import Detail
@@ -15,6 +17,8 @@ from ecoleeway.compute.viability.timing import MAX_STEPS
 from ecoleeway.models.viability.scenario import Scenario
 
 _SAMPLES = 2**14
+# Over a long horizon, a search for plans takes only the first samples.
+_STEPS_OF_PLANS, _FEWEST_SAMPLES = 2**21, 2**9
 # Disagreement, as a share of the larger kernel, up to which an answer is settled or else fair.
 _SETTLED, _FAIR = 0.01, 0.05
 _FINER_CONTROLS, _FINER_NOISE = Detail(controls=4), Detail(noise=2)
@@ -54,20 +58,21 @@ class _Change(NamedTuple):
 def check_convergence(scenario: Scenario, options: Options, progress: Progress) -> Convergence:
     options = options.settled(scenario)
     solver = open_solver(scenario, options, progress)
-    count = min(options.samples or Options().sample_count(scenario.model) // 4, _SAMPLES)
-    samples = sample_box(
-        scenario.model, min(count, options.sample_count(scenario.model)), options.seed
-    )
+    count = min(options.sample_count(scenario.model), Options().sample_count(scenario.model) // 4)
+    samples = sample_box(scenario.model, min(options.samples or count, _SAMPLES), options.seed)
+    few = max(_STEPS_OF_PLANS // (solver.backend.timing.steps + 1), _FEWEST_SAMPLES)
     asked = solver.viable(samples)
     checks: list[dict[str, Any]] = []
     sentences, worst, remedy = [], 0.0, ""
     for change in _changes(solver, progress):
-        other = change.solve().viable(samples)
-        differs = other & ~asked if change.only_finds else other != asked
-        share, disagreement = float(other.mean()), float(differs.mean())
+        second = change.solve()
+        own = asked[:few] if isinstance(second, WitnessSolver) else asked
+        other = second.viable(samples[: len(own)]) | (own & change.only_finds)
+        share = float(np.clip(asked.mean() - own.mean() + other.mean(), 0, 1))
+        disagreement = float((other != own).mean())
         checks.append({"changes": change.name, "share": share, "disagreement": disagreement})
         sentences.append(f"{change.words} gives {share:.1%} ({disagreement:.2%})")
-        relative = disagreement / max(float((other | asked).mean()), 1e-12)
+        relative = disagreement / max(float((other | own).mean()), 1e-12)
         if relative > worst:
             worst, remedy = relative, change.remedy
     if worst > _FAIR:
@@ -136,7 +141,8 @@ def _changes(solver: Solver, progress: Progress) -> Iterator[_Change]:
         effort = witness.THOROUGH if options.uncertainty == "none" else witness.QUICK
         # Plans prove what they find. Only rounding is so bold that their misses count against it.
         weaker = options.method == "margin"
-        yield _Change("method", "searching for plans", remedy, partial(by_plans, effort), weaker)
+        words = "adding what a search for plans finds" if weaker else "searching for plans"
+        yield _Change("method", words, remedy, partial(by_plans, effort), weaker)
     elif options.method == "witness" and not (model.timed and timing.forever) and small:
         other = partial(on_grid, replace(options, method="margin", points=None))
         yield _Change("method", "the margin method", "Use the method 'margin'.", other)

@@ -22,7 +22,7 @@ def figure(page, label):
 
 
 def chance_share(confidence):
-    asked = {"uncertainty": "chance", "confidence": confidence, "points": 20, "samples": 2**15}
+    asked = {"uncertainty": "chance", "confidence": confidence, "points": 20}
     return ecoleeway.kernel("fishery", **asked).viable_share
 
 
@@ -66,11 +66,21 @@ def test_sliders_and_a_click_change_the_counts_the_3d_view_and_the_plan(page, se
         page, lambda: plotted(page, "plan", "data.length && data[0].y.length"), 0
     )
     assert plan == 31
+    choose(page, "Which plan", "Most profitable")
+    expect(page.locator(".plan")).to_contain_text("The plan's total of profit is")
 
     open_tab(page, "Safe space")
     wait_until_idle(page)
-    area = page.locator(".slice .nsewdrag").bounding_box()
-    page.mouse.click(area["x"] + 0.8 * area["width"], area["y"] + 0.8 * area["height"], delay=100)
+
+    def point_at_a_poor_state():
+        area = page.locator(".slice .nsewdrag").bounding_box()
+        spot = area["x"] + 0.8 * area["width"], area["y"] + 0.8 * area["height"]
+        page.mouse.move(*spot, steps=2)
+        page.wait_for_timeout(300)
+        return page.locator(".slice .hovertext").count() and spot
+
+    # Plotly takes a click only on a point whose label it shows.
+    page.mouse.click(*wait_for_change(page, point_at_a_poor_state, 0), delay=100)
     expect(figure(page, "We are here")).to_have_text("No plan found")
     open_tab(page, "We are here")
     expect(page.locator(".plan")).to_contain_text("“Bycatch stock floor” is broken")
@@ -121,7 +131,10 @@ def test_noise_gives_a_chance_and_futures(page, server):
     expect(share).to_contain_text(f"From {chance_share(0.5):.1%} of possible starts")
     open_tab(page, "We are here")
     expect(figure(page, "Chance from here")).to_contain_text("8")
-    expect(page.locator(".futures")).to_contain_text("2,000 simulated futures")
+    alone = ecoleeway.futures("fishery", {"effort": 0.7}, points=20)
+    expect(page.locator(".chance")).to_contain_text(alone.rule[0])
+    expect(page.locator(".futures")).to_contain_text(f"{(~alone.survived).sum():,} break a limit")
+    assert "Futures that fail" in plotted(page, "futures", "data.map(trace => trace.name)")
 
 
 def test_typing_a_model_with_a_typo_and_correcting_it(page, server):

@@ -68,7 +68,8 @@ def test_every_chart_follows_the_levers(page, server):
             plotted(page, "future", "data.find(t => t.name == 'Floor').y[0] / data[1].y[0]"), 2
         )
 
-    assert wait_for_change(page, floor_share, 0.9) == 0.8
+    # The new landscape may be drawn first with its own floor.
+    wait_for_change(page, lambda: floor_share() == 0.8, False)
     for tab, chart, drawn in [
         ("Value", "rules", {"Earnings"}),
         ("Policy", "policy", {"Flow", "Closed", "400 an hour"}),

@@ -288,3 +288,18 @@ def test_bad_commands_exit_with_2_and_no_traceback(command, arguments, message):
     assert finished.returncode == 2
     assert message in finished.stderr
     assert "Traceback" not in finished.stderr
+
+
+def test_a_sweep_of_one_state_gives_each_verdict_and_chance(tmp_path):
+    vary, asked = {"bycatch_ratio": [0.2, 0.5], "target": [330]}, {"horizon": 25, "aim": "catch"}
+    result = ecoleeway.sweep("fishery", vary, state={"effort": 0.7}, chance=True, **asked)
+    assert [run["viable"] for run in result.runs] == [True, False]
+    run, asked["settings"] = result.runs[0], {"bycatch_ratio": 0.2}
+    (verdict,) = ecoleeway.check("fishery", run["state"], **asked)
+    alone = verdict.to_dict() | ecoleeway.futures("fishery", run["state"], **asked).to_dict()
+    assert {key: run[key] for key in alone} == alone and run["state"]["target"] == 330
+    result.save(tmp_path / "runs.nc")
+    with xarray.open_dataset(tmp_path / "runs.nc") as stored:
+        assert stored.chance.values.ravel().tolist() == [run["chance"] for run in result.runs]
+    with pytest.raises(InputError, match="both varied and given"):
+        ecoleeway.sweep("fishery", vary, state={"target": 1})

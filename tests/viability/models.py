@@ -23,3 +23,38 @@ HARVEST = model(
     quantities={"yield": "take - 2*seed", "growth": "lambda*stock*(1 - stock)"},
     limits={"income": "yield >= need"},
 )
+
+
+def stock(harvest, horizon=9, states=None, **tables):
+    own = {"min": 0.1, "max": 1, "open": "max", "next": f"x + 0.5*x*(1 - x) - ({harvest})"}
+    return model(horizon=horizon, states={"x": own, **(states or {})}, **tables)
+
+
+RISING = stock(
+    "take",
+    parameters={"need": [0.1] * 4, "trend": 0},
+    controls={"take": {"min": 0, "max": 5}},
+    limits={"income": "take >= need + trend*t"},
+)
+
+# It may not stay closed for three years running.
+OPEN_OR_CLOSED = stock(
+    "0.3*fishing",
+    states={"closed": {"min": 0, "max": 2, "next": "(closed + 1)*(1 - fishing)"}},
+    controls={"fishing": {"values": [0, 1]}},
+)
+
+HARMS = [1 + 0.1 * k for k in range(8)]
+EIGHT_FLEETS = stock(
+    " + ".join(f"{harm}*u{k}" for k, harm in enumerate(HARMS)),
+    controls={f"u{k}": {"min": 0, "max": 3} for k in range(8)},
+    limits={"income": " + ".join(f"sqrt(u{k})" for k in range(8)) + " >= 0.8"},
+)
+
+NOISY_STOCK = model(
+    horizon=12,
+    states={"x": {"min": 0.2, "max": 1, "next": "x + 0.5*x*(1 - x) - take + w"}},
+    controls={"take": {"min": 0, "max": 40}},
+    limits={"income": "take >= 0.11"},
+    noise={"w": {"sd": 0.1}},
+)

@@ -13,7 +13,15 @@ from ecoleeway.compute.viability.codegen import generate
 from ecoleeway.compute.worker import Urgency, Worker
 from tests.conftest import SIMULATED
 from tests.viability import oracles
-from tests.viability.models import HARVEST, UNSTABLE
+from tests.viability.harvests import KNOWN
+from tests.viability.models import (
+    EIGHT_FLEETS,
+    HARVEST,
+    NOISY_STOCK,
+    OPEN_OR_CLOSED,
+    RISING,
+    UNSTABLE,
+)
 from tests.viability.oracles import UNEQUAL, Fishery
 
 
@@ -54,6 +62,7 @@ def test_every_kernel_compiles_to_ptx(monkeypatch):
     ecoleeway.futures("fishery", {}, settings={"species": 4}, runs=2, device="cpu")
     assert ecoleeway.futures("fishery", {}, points=5, runs=2, device="cpu").rule
     ecoleeway.check("fishery", {"target": 330, "bycatch_1": 220, "effort": 0.7}, aim="catch")
+    ecoleeway.kernel("fishery", uncertainty="chance", **small)
     ecoleeway.kernel(HARVEST, **small)
     ecoleeway.check(HARVEST, {"stock": 0.3})
     assert {name for name, *_ in launches} == set(build.LOOPS)
@@ -129,6 +138,11 @@ def test_six_dimensions_match_exactly(ratio, count):
         ("fishery", {"uncertainty": "worst"}),
         ("fishery", {"uncertainty": "chance", "settings": UNEQUAL}),
         ("lake", {}),
+        (KNOWN["choke species"].document, {"uncertainty": "worst"}),
+        (NOISY_STOCK, {"uncertainty": "chance"}),
+        (RISING, {"settings": {"trend": 0.012}}),
+        (OPEN_OR_CLOSED, {}),
+        (EIGHT_FLEETS, {}),
     ],
 )
 def test_full_kernels_match_the_cpu(scenario, options):
@@ -136,6 +150,37 @@ def test_full_kernels_match_the_cpu(scenario, options):
     differing = int((gpu.viable != cpu.viable).sum())
     print(f"{differing} of {cpu.viable.size} differ")
     assert differing <= 5e-4 * cpu.viable.size
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("method", ["margin", "witness"])
+@pytest.mark.parametrize("name", KNOWN)
+def test_interior_controls_are_found_on_the_gpu(name, method):
+    known = KNOWN[name]
+    most, horizon = known.ranges[-1], known.horizons[-1]
+    asked = {"method": method, "settings": {"most": most}, "horizon": horizon}
+    cpu, gpu = (ecoleeway.kernel(known.document, device=on, **asked) for on in ("cpu", "cuda"))
+    differing = int((gpu.to_xarray().viable != cpu.to_xarray().viable).sum())
+    print(f"{differing} of {cpu.states} differ")
+    assert gpu.device == "cuda" and differing <= 5e-4 * cpu.states
+    exact = known.viable(known.sample(100_000), most, horizon).mean()
+    assert gpu.viable_share == pytest.approx(exact, abs=0.01)
+
+
+@pytest.mark.gpu
+def test_advice_from_the_gpu_matches_the_cpu():
+    known = KNOWN["two controls"]
+    for aim in ("steadiest", "safest", "boats"):
+        cpu, gpu = (
+            ecoleeway.check(known.document, {"x": [0.2, 0.35, 0.8]}, horizon=10, aim=aim, device=on)
+            for on in ("cpu", "cuda")
+        )
+        assert [one.viable for one in gpu] == [one.viable for one in cpu] == [False, True, True]
+        assert known.replays(gpu[1], 5) and known.replays(gpu[2], 5)
+        assert gpu[2].aim_total == pytest.approx(cpu[2].aim_total, rel=0.01)
+    cpu, gpu = (ecoleeway.futures("fishery", {"effort": 0.7}, device=on) for on in ("cpu", "cuda"))
+    for key in ("chance", "plan_chance", "rule_chance"):
+        assert getattr(gpu, key) == pytest.approx(getattr(cpu, key), abs=0.01)
 
 
 @pytest.mark.gpu

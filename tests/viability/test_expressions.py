@@ -10,7 +10,7 @@ import ecoleeway
 from ecoleeway.compute.viability.codegen import generate, render
 from ecoleeway.models.viability import expressions
 from ecoleeway.models.viability.evaluation import evaluate
-from ecoleeway.models.viability.expressions import FUNCTIONS, ONE_ARGUMENT, Call, parse
+from ecoleeway.models.viability.expressions import FUNCTIONS, ONE_ARGUMENT, TIME, Call, parse
 from ecoleeway.models.viability.scenario import load_scenario
 from tests.viability.models import model
 
@@ -28,7 +28,7 @@ def assert_in_grammar(tree):
         for argument in tree.arguments:
             assert_in_grammar(argument)
     else:
-        assert tree in VALUES or (type(tree) is float and math.isfinite(tree))
+        assert tree in (*VALUES, TIME) or (type(tree) is float and math.isfinite(tree))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from scipy.stats import qmc
 
 import ecoleeway
 from tests.viability.harvests import KNOWN, TIPPING_POINTS
-from tests.viability.models import model
+from tests.viability.models import EIGHT_FLEETS, HARMS, model, stock
 
 
 def coordinates(dataset, names):
@@ -53,15 +53,9 @@ def test_nothing_beyond_a_tipping_point_is_viable(name, points):
         assert viable.any() and float(viable.x[viable].min()) >= tipping - 1e-9
 
 
-def one_stock(change, time="discrete", **tables):
-    formula = {"next": f"x + {change}"} if time == "discrete" else {"rate": change}
-    states = {"x": {"min": 0.1, "max": 1, "open": "max", **formula}}
-    return model(time, horizon=10, states=states, **tables)
-
-
 def share_that_bears(harvest):
     x, alive = np.linspace(0.1, 1, 10_001), True
-    for _ in range(10):
+    for _ in range(9):
         x = np.maximum(x + 0.5 * x * (1 - x) - harvest, 0)
         alive &= x >= 0.1
     return alive.mean()
@@ -69,8 +63,8 @@ def share_that_bears(harvest):
 
 def test_a_strong_control_that_no_limit_names_finds_its_window():
     # The second state keeps last year's take, so the window is on a state.
-    document = one_stock("0.5*x*(1 - x) - take", controls={"take": {"min": 0, "max": 500}})
-    document["states"]["taken"] = {"min": 0.1, "max": 0.4, "next": "take"}
+    taken = {"min": 0.1, "max": 0.4, "next": "take"}
+    document = stock("take", states={"taken": taken}, controls={"take": {"min": 0, "max": 500}})
     kernel = ecoleeway.kernel(document, points=101, samples=2048)
     assert kernel.viable_share == pytest.approx(share_that_bears(0.1), abs=0.003)
 
@@ -78,23 +72,17 @@ def test_a_strong_control_that_no_limit_names_finds_its_window():
 @pytest.mark.slow
 @pytest.mark.parametrize("method", ["margin", "witness"])
 def test_eight_controls_find_their_best_mix(method):
-    harms = 1 + 0.1 * np.arange(8)
-    document = one_stock(
-        "0.5*x*(1 - x) - " + " - ".join(f"{harm}*u{k}" for k, harm in enumerate(harms)),
-        controls={f"u{k}": {"min": 0, "max": 3} for k in range(8)},
-        limits={"income": " + ".join(f"sqrt(u{k})" for k in range(8)) + " >= 0.8"},
-    )
-    exact = share_that_bears(0.8**2 / (1 / harms).sum())  # By Cauchy and Schwarz.
-    share = ecoleeway.kernel(document, method=method, samples=512).viable_share
+    exact = share_that_bears(0.8**2 / sum(1 / harm for harm in HARMS))  # By Cauchy and Schwarz.
+    share = ecoleeway.kernel(EIGHT_FLEETS, method=method, samples=512).viable_share
     assert share == pytest.approx(exact, abs=0.005)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("most", [1, 1000])
 def test_in_continuous_time_a_wide_range_changes_nothing(most):
-    document = one_stock(
-        "0.6*x*(1 - x) - effort*x",
+    document = model(
         "continuous",
+        states={"x": {"min": 0.1, "max": 1, "open": "max", "rate": "0.6*x*(1 - x) - effort*x"}},
         controls={"effort": {"min": 0, "max": most}},
         limits={"profit": "effort*x - 0.2*effort^2 >= 0.105"},
     )

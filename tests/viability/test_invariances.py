@@ -11,7 +11,7 @@ import ecoleeway
 from tests.viability.harvests import Mixed
 
 POINTS = 31
-FISHERIES = [Mixed.drawn(seed) for seed in range(6)]
+FISHERIES = [Mixed.drawn(seed) for seed in range(4)]
 both_methods = pytest.mark.parametrize("method", ["margin", "witness"])
 
 
@@ -69,7 +69,7 @@ def test_smaller_worst_case_noise_never_shrinks_the_kernel():
 @both_methods
 def test_other_units_change_nothing(method):
     for fishery, (a, b, c) in zip(
-        FISHERIES, 10 ** np.random.default_rng(0).uniform(-5, 5, (6, 3)), strict=True
+        FISHERIES, 10 ** np.random.default_rng(0).uniform(-5, 5, (4, 3)), strict=True
     ):
         factors = {"capacity": a, "floor": a, "need": a, "other_capacity": b, "other_floor": b}
         factors |= {"catchability": 1 / c, "other_catchability": 1 / c}

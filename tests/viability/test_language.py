@@ -7,16 +7,11 @@ import pytest
 
 import ecoleeway
 from ecoleeway.models.viability.scenario import load_scenario
-from tests.viability.models import model
+from tests.viability.models import OPEN_OR_CLOSED, RISING, stock
 from tests.viability.oracles import Fishery
 
 STOCKS = np.linspace(0.1, 1, 181)
 both_methods = pytest.mark.parametrize("method", ["margin", "witness"])
-
-
-def stock(harvest, horizon=9, states=None, **tables):
-    own = {"min": 0.1, "max": 1, "open": "max", "next": f"x + 0.5*x*(1 - x) - {harvest}"}
-    return model(horizon=horizon, states={"x": own, **(states or {})}, **tables)
 
 
 def bears(harvests):
@@ -30,14 +25,6 @@ def bears(harvests):
 def viable_stocks(document, **options):
     kernel = ecoleeway.kernel(document, axes=["x"], points=len(STOCKS), **options)
     return kernel.to_xarray().viable.values
-
-
-RISING = stock(
-    "take",
-    parameters={"need": [0.1] * 4, "trend": 0},
-    controls={"take": {"min": 0, "max": 5}},
-    limits={"income": "take >= need + trend*t"},
-)
 
 
 @both_methods
@@ -77,18 +64,13 @@ def test_a_name_of_the_models_own_called_t_keeps_its_meaning():
 
 @both_methods
 def test_open_or_closed_matches_every_sequence(method):
-    document = stock(
-        "0.3*fishing",
-        states={"closed": {"min": 0, "max": 2, "next": "(closed + 1)*(1 - fishing)"}},
-        controls={"fishing": {"values": [0, 1]}},
-    )
     seasons = ["".join(years) for years in itertools.product("01", repeat=9)]
     for closed in range(3):
         allowed = [years for years in seasons if "000" not in "0" * closed + years]
         truth = np.any([bears([0.3 * int(year) for year in years]) for years in allowed], axis=0)
-        found = viable_stocks(document, method=method, at={"closed": closed})
+        found = viable_stocks(OPEN_OR_CLOSED, method=method, at={"closed": closed})
         np.testing.assert_array_equal(found, truth)
-    (verdict,) = ecoleeway.check(document, {"x": 0.6, "closed": 0})
+    (verdict,) = ecoleeway.check(OPEN_OR_CLOSED, {"x": 0.6, "closed": 0})
     assert verdict.viable and set(verdict.plan["fishing"]) == {0, 1}
 
 

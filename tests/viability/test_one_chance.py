@@ -9,7 +9,7 @@ from ecoleeway.compute.viability.chance import ERROR_ON_A_MAP
 from ecoleeway.compute.viability.futures import chance_solver, futures_of
 from ecoleeway.compute.viability.options import Options
 from ecoleeway.models.viability.scenario import load_scenario
-from tests.viability.models import model
+from tests.viability.models import NOISY_STOCK
 from tests.viability.oracles import Fishery
 
 
@@ -24,15 +24,6 @@ def test_the_map_agrees_with_each_states_futures_along_the_boundary(species):
     alone = [one.chance for one in futures_of(solver, states[doubtful], lambda _: None)]
     assert len(alone) == 50
     assert abs(mapped[doubtful] - alone).max() <= 0.03 + ERROR_ON_A_MAP
-
-
-NOISY_STOCK = model(
-    horizon=12,
-    states={"x": {"min": 0.2, "max": 1, "next": "x + 0.5*x*(1 - x) - take + w"}},
-    controls={"take": {"min": 0, "max": 40}},
-    limits={"income": "take >= 0.11"},
-    noise={"w": {"sd": 0.1}},
-)
 
 
 def exact_chances():
