@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecoleeway.compute.viability.codegen import is_linear, moves_in_a_line, needs_search
-from ecoleeway.compute.viability.probes import Probes, probe
+from ecoleeway.compute.viability.probes import Probes, once_a_model, probe
 from ecoleeway.compute.viability.turns import turning_levels
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Floats, Model
@@ -27,6 +27,7 @@ _MOST_STEADY_TRIES = 27
 _FEWEST_INTERVALS, _MOST_INTERVALS, _MOST_LANDMARKS = 8, 64, 9
 
 
+@once_a_model
 def neutral_levels(model: Model) -> Floats:
     """The level at which each control is zero, or else its middle, or its least listed value."""
     if not model.controls:
@@ -47,7 +48,12 @@ class Survey(NamedTuple):
     landmarks: tuple[tuple[float, ...], ...]
 
 
+@once_a_model
 def survey_controls(model: Model) -> Survey:
+    # In continuous time, a nudge is one that is not much faster than the drift.
+    time = _GENTLE / (_TIMES_THE_DRIFT * drift_speed(model) or math.inf) if model.continuous else 1
+    if time and is_gentle(model, time):
+        return Survey(np.repeat([[0.0], [1.0]], model.level_count, axis=1), _FEWEST_INTERVALS, ())
     useful, neutral = _levels_that_keep_limits(model), neutral_levels(model)
     intervals, landmarks = _FEWEST_INTERVALS, []
     for k in model.acting:
@@ -73,7 +79,7 @@ def _levels_that_keep_limits(model: Model) -> Floats:
         levels = probe(model, useful).levels
         if turn == 0:  # Windows of any narrowness near doing nothing.
             levels = neutral + (levels - neutral) * _shrinking(*levels.shape)
-        kept = _keeps_limits(model, probe(model, levels=levels), neutral)
+        kept = _keeps_limits(model, probe(model, levels=levels))
         if kept.sum() < (_FEW if turn else 1):
             break
         low, high = levels[kept].min(axis=0), levels[kept].max(axis=0)
@@ -98,7 +104,7 @@ def _shrinking(count: int, controls: int) -> Floats:
     return np.asarray(10.0 ** np.minimum(1.5 - 7.5 * powers, 0))
 
 
-def _keeps_limits(model: Model, at: Probes, neutral: Floats) -> np.ndarray:
+def _keeps_limits(model: Model, at: Probes) -> np.ndarray:
     """Of the limits that controls move in a step."""
     controls = {control.name for control in model.controls}
     moved = {s.name for s in model.states if model.inputs_of(s.dynamics) & controls}
@@ -106,7 +112,7 @@ def _keeps_limits(model: Model, at: Probes, neutral: Floats) -> np.ndarray:
     after = dynamics.formulas(model, at.states, at.controls, time=at.times)
     kept = (dynamics.slacks(model, at.states, at.controls, time=at.times)[:, now] >= 0).all(axis=1)
     if model.continuous:
-        drift = drift_speed(model, neutral) or math.inf
+        drift = drift_speed(model) or math.inf
         speeds = abs(after / (model.highs - model.lows)).max(axis=1)
         return np.asarray(kept & (speeds <= _TIMES_THE_DRIFT * drift))
     later = [
@@ -117,9 +123,10 @@ def _keeps_limits(model: Model, at: Probes, neutral: Floats) -> np.ndarray:
     return np.asarray(kept & (reached >= 0).all(axis=1))
 
 
-def drift_speed(model: Model, neutral: Floats) -> float:
+@once_a_model
+def drift_speed(model: Model) -> float:
     """In continuous time, how fast states cross the box if nothing is done."""
-    at = probe(model, levels=neutral)
+    at = probe(model, levels=neutral_levels(model))
     rates = dynamics.formulas(model, at.states, at.controls, time=at.times)
     speeds = abs(rates / (model.highs - model.lows)).max(axis=1)
     return float(np.percentile(np.nan_to_num(speeds, posinf=0), 95))
@@ -130,13 +137,18 @@ def is_gentle(model: Model, held: float) -> bool:
 
     Then its best level is nearly always one of a few even ones.
     """
+    return _strength(model) * held <= _GENTLE
+
+
+@once_a_model
+def _strength(model: Model) -> float:
+    """The most that it moves a state in unit time, as a share of that state's range."""
     if needs_search(model):
-        return False
+        return math.inf
     ends = [probe(model, levels=np.full(model.level_count, level)) for level in (0.0, 1.0)]
     low, high = (dynamics.formulas(model, at.states, at.controls) for at in ends)
     with np.errstate(all="ignore"):
-        moves = np.nan_to_num(abs(high - low) / (model.highs - model.lows))
-    return bool(moves.max() * held <= _GENTLE)
+        return float(np.nan_to_num(abs(high - low) / (model.highs - model.lows)).max())
 
 
 def even_levels(
@@ -161,6 +173,7 @@ def control_levels(model: Model, count: int, useful: Floats | None = None) -> Fl
     return np.array(list(itertools.product(*each)))
 
 
+@once_a_model
 def extreme_levels(model: Model) -> Floats:
     """Doing nothing, and the controls' ends: in every combination, or if many, one at a time."""
     each, neutral = even_levels(model, 2), neutral_levels(model)

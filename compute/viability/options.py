@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from ecoleeway.compute.viability.codegen import is_linear
 from ecoleeway.compute.viability.grids import Grid
+from ecoleeway.compute.viability.probes import once_a_model
 from ecoleeway.models.errors import InputError, refuse_unknown
 from ecoleeway.models.quantity import Quantity, finite_number
 from ecoleeway.models.viability.description import Model
@@ -16,6 +17,8 @@ METHODS = ("auto", "nearest", "margin", "witness")
 UNCERTAINTIES = ("none", "chance", "worst")
 MOST_STATES_FOR_AUTO_GRID = 3
 _MOST_CONTROLS_OF_NEAREST = 4
+
+_is_linear = once_a_model(is_linear)
 
 Axes = Sequence[str] | Mapping[str, tuple[float, float]]
 
@@ -71,7 +74,7 @@ class Options:
     def sample_count(self, model: Model) -> int:
         """Fewer where each takes more work: many futures, or a search at every step."""
         simulated = 2**12 if self.method == "witness" else 2**14
-        steered = 2**16 if is_linear(model) else 2**14 if len(model.acting) <= 2 else 2**11
+        steered = 2**16 if _is_linear(model) else 2**14 if len(model.acting) <= 2 else 2**11
         return self.samples or min(steered, simulated if self.uncertainty == "chance" else steered)
 
 

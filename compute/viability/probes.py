@@ -1,7 +1,8 @@
 """What the solvers learn about a model by evaluating it at a few hundred states."""
 
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -9,6 +10,19 @@ from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Floats, Model
 
 _LATEST = 30
+Learnt = TypeVar("Learnt")
+
+
+def once_a_model(work: Callable[[Model], Learnt]) -> Callable[[Model], Learnt]:
+    """Keeps the answer with the model, which cannot be hashed. Callers must not change it."""
+
+    @wraps(work)
+    def kept(model: Model) -> Learnt:
+        if (key := f"{work.__module__}.{work.__name__}") not in vars(model):
+            vars(model)[key] = work(model)
+        return cast(Learnt, vars(model)[key])
+
+    return kept
 
 
 class Probes(NamedTuple):
@@ -54,6 +68,7 @@ def slack_scales(model: Model, useful: Floats) -> Floats:
         return np.where(np.isfinite(spread) & (spread > 1e-200), 1 / spread, 1.0)
 
 
+@once_a_model
 def steady_speeds(model: Model) -> dict[int, float]:
     """The states that controls alone move, the same way everywhere, and their greatest speeds."""
     speeds = np.zeros(len(model.states))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ecoleeway.compute.viability.controls import drift_speed, neutral_levels, survey_controls
+from ecoleeway.compute.viability.controls import drift_speed, survey_controls
 from ecoleeway.compute.viability.probes import probe
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.viability import dynamics
@@ -61,7 +61,7 @@ def choose_timing(model: Model, horizon: float, points: int = _REFERENCE_POINTS)
     else:
         useful = survey_controls(model).useful
         fast, slow = _time_scales(model, useful)
-        slow = max(slow, 1 / (drift_speed(model, neutral_levels(model)) or math.inf))
+        slow = max(slow, 1 / (drift_speed(model) or math.inf))
         # Steps are accurate for the useful controls, and stable for every allowed one.
         stable = (fast if (np.ptp(useful, axis=0) == 1).all() else _time_scales(model, None)[0]) / 2
         longest_step = min(fast / 8 * min(1, _REFERENCE_POINTS / points), stable)

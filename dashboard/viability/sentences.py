@@ -112,7 +112,7 @@ def _spans(values: np.ndarray, allowed: np.ndarray, listed: bool) -> str:
 
 def chance_figures(question: Question, futures: Futures) -> list[KeyFigure]:
     bound = "at least " if futures.lower_bound and futures.chance < 0.995 else ""
-    error = f"± {max(1.0, 200 * futures.chance_se):.0f} points, by simulating the policy"
+    error = f"± {max(0.1, 200 * futures.chance_se):.1f} points, by simulating the policy"
     chances = [("Chance from here", bound, futures.chance, error)]
     if futures.chance and futures.rule:
         chances += [

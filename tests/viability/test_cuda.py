@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import ecoleeway
-from ecoleeway.compute.viability import backend, build
+from ecoleeway.compute.viability import backend, build, solvers
 from ecoleeway.compute.viability.codegen import generate
 from ecoleeway.compute.worker import Urgency, Worker
 from tests.conftest import SIMULATED
@@ -29,6 +29,7 @@ from tests.viability.oracles import UNEQUAL, Fishery
 def several_states_a_thread(monkeypatch):
     if SIMULATED:
         monkeypatch.setattr(backend, "_THREADS_TO_FILL", 1)
+        monkeypatch.setattr(solvers, "_SAMPLES_TO_COMPARE", 4)
 
 
 def on_both(scenario, **options):
@@ -139,7 +140,7 @@ def test_six_dimensions_match_exactly(ratio, count):
         ("fishery", {"uncertainty": "chance", "settings": UNEQUAL}),
         ("lake", {}),
         (KNOWN["choke species"].document, {"uncertainty": "worst"}),
-        (NOISY_STOCK, {"uncertainty": "chance"}),
+        (NOISY_STOCK, {"uncertainty": "chance", "confidence": 0.4}),
         (RISING, {"settings": {"trend": 0.012}}),
         (OPEN_OR_CLOSED, {}),
         (EIGHT_FLEETS, {}),

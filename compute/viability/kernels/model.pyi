@@ -30,6 +30,9 @@ def inline(function: _Function) -> _Function: ...
 def called(function: _Function) -> _Function:
     """For what is too long to copy into each of its callers."""
 
+def hot(function: _Function) -> _Function:
+    """Optimised by itself before it is inlined: slower to compile, and up to a fifth faster."""
+
 def later(p: Vector, steps: float) -> Vector:
     """The constants some steps on. The time is one of them."""
 

@@ -129,7 +129,7 @@ def maximiser(merit: Merit) -> Maximiser:
     @called
     def together(best: Vector, value: float, job: Any, p: Vector, goal: Goal) -> Best:
         """Beyond a control's ends, the merit is that at the end, less the distance to it."""
-        here, height, stride = best, value, FIRST_STRIDE
+        here, height, stride, pace = best, value, FIRST_STRIDE, 0.0
         metric, slope, weights = first_metric(p), no_levels(), per_width(p)
         for turn in range(TURNS_A_CONTROL * FREE_COUNT):
             last_slope = slope
@@ -162,7 +162,8 @@ def maximiser(merit: Merit) -> Maximiser:
                     stride *= 0.8 if strides == 0 else 1.0
                     break
                 stride *= 1.0 if strides < 3 else 1.2  # Any faster, and it never settles.
-            if value >= goal[0] or distance(here, began, weights) < goal[1]:
+            pace = 0.5 * (pace + distance(here, began, weights))  # One short step proves nothing.
+            if value >= goal[0] or pace < goal[1]:
                 break
         return best, value
 

@@ -17,6 +17,7 @@ from .model import (
     Vector,
     blend_levels,
     calm,
+    hot,
     inline,
     later,
     moved_plan,
@@ -48,7 +49,7 @@ def start_of(index: int, starts: Starts) -> Vector:
     return read_state(table, index, table.size // len(grid[0]))
 
 
-@inline
+@hot
 def levels_at(x: Vector, plan: Vector, time: float, p: Vector) -> Vector:
     first = min(max(plan[FIRST_SWITCH] - time, 0.0), 1.0)
     second = min(max(plan[FIRST_SWITCH] + plan[SECOND_SWITCH] - time, 0.0), 1.0) - first

@@ -7,9 +7,10 @@ steady, steered control or the grid's policy takes it through the horizon or int
 
 from numpy import uint64
 
-from .codes import ALIVE, BROKEN, MARGIN_TOLERANCE
+from .codes import ALIVE, BROKEN, MARGIN_TOLERANCE, THRIFTY
 from .model import (
     CONTROLS,
+    FREE_COUNT,
     NOISY,
     Array,
     Grid,
@@ -53,14 +54,15 @@ def passes(outlook: Array, x: Vector, grid: Grid) -> bool:
 
 @inline
 def lasts_steadily(x: Vector, grid: Grid, p: Vector, retry: Retry, layers: Layers) -> int:
-    """The most steps that a steady control lasts, or `SAVED`."""
+    """The most steps that a steady control lasts, or with several a thrifty plan, or `SAVED`."""
     levels, steps, lasting_is_enough, _ = retry
     choices, longest = levels.size // CONTROLS, 0
-    for choice in range(choices):
-        wanted, after = read_levels(levels, choice, choices), x
+    for choice in range(choices + (FREE_COUNT > 1)):
+        wanted, after = read_levels(levels, choice % choices, choices), x
+        buffer = THRIFTY if FREE_COUNT > 1 and choice == choices else 0.0
         for lasted in range(steps):
             now = later(p, lasted)
-            after, slacks = step(after, steer(after, wanted, now, 0.0, 0.0), calm(p), now, 0.0)
+            after, slacks = step(after, steer(after, wanted, now, 0.0, buffer), calm(p), now, 0.0)
             if not all_kept(slacks):
                 longest = max(longest, lasted)
                 break

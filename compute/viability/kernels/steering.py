@@ -21,7 +21,7 @@ from .model import (
 )
 from .optimiser import LOWEST, maximiser
 
-GOAL, THE_MOST = (0.0, 1e-4, 0.0), (1.0, 1e-4, LOWEST)
+GOAL, THE_MOST = (0.0, 1e-4, 0.0), (1.0, 1e-6, LOWEST)
 ON_THE_LIMIT, MOST_SECANTS = 1e-7, 24
 
 
