@@ -109,7 +109,7 @@ class Runner(pn.viewable.Viewer):
             self._rest("", self._footnote)
             return
         run, stage = self._run, stages[0]
-        last_report, compiling = time.monotonic(), False
+        last_report, compiling, finished = time.monotonic(), False, False
 
         def report(fraction: float, step: str) -> None:
             nonlocal last_report, compiling
@@ -117,13 +117,17 @@ class Runner(pn.viewable.Viewer):
             due = time.monotonic() - last_report > _SECONDS_BETWEEN_REPORTS
             if due or compiling > was_compiling:
                 last_report = time.monotonic()
-                self._later(run, lambda: self._show_progress(fraction, step))
+                # The page's callbacks need not run in order, and a late one would stay for good.
+                self._later(run, lambda: None if finished else self._show_progress(fraction, step))
+
+        def finish(future: Future[Any]) -> None:
+            nonlocal finished
+            finished = True
+            self._later(run, lambda: self._finish(future, stages))
 
         self._show_progress(0, "")
         self._job = WORKER.submit(stage.work, stage.urgency, report)
-        self._job.future.add_done_callback(
-            lambda future: self._later(run, lambda: self._finish(future, stages))
-        )
+        self._job.future.add_done_callback(finish)
 
     def _finish(self, future: Future[Any], stages: Sequence[Stage[Any]]) -> None:
         run = self._run

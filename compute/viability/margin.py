@@ -22,8 +22,7 @@ from ecoleeway.models.viability.description import Floats
 _BAND, _BAND_IN_CELLS = 0.1, 2
 _MOST_SWEEPS_FOR_EVER = 3000
 _INTERVALS_OF_A_STRONG_CONTROL = 96
-# Unless controls are gentle, steady ones prove little, so the policy is tried from this far
-# outside the kernel too.
+# The policy is tried from this far outside the kernel too, unless steady controls do as well.
 _NEARLY_VIABLE = -0.01
 
 
@@ -96,7 +95,7 @@ class Outlook:
         if states is not None:
             fates, cells = backend.empty(count, np.uint16), self.grid.packed_with_cells
             backend.run("look_up", count, packed, cells, backend.p, self.last, fates, span=(1, 1))
-        hope = 1.0 if backend.gentle else _NEARLY_VIABLE
+        hope = 1.0 if backend.gentle and not self.stride else _NEARLY_VIABLE
         if backend.model.noises:  # No steady control is tried, so the policy is more widely.
             hope = 2.0 * float(self.rule[2])
         retry = backend.upload(extreme_levels(backend.model).T), timing.steps, not timing.forever

@@ -40,7 +40,7 @@ from ecoleeway.models.viability.scenario import Scenario
 
 # On some samples, a grid is short if it misses this much of the kernel that plans prove.
 _SAMPLES_TO_COMPARE, _VISIBLY_SHORT = 2**12, 0.01
-_STATES_AT_ONCE, _BYTES_OF_LAYERS = 2**18, 2**28
+_STATES_AT_ONCE, _BYTES_OF_LAYERS, _BYTES_IF_GENTLE = 2**18, 2**28, 2**25
 _SIMULATED = (
     "Each chance comes from simulating the policy on the same futures, with a standard error of "
     f"at most {100 * ERROR_ON_A_MAP:g} points."
@@ -186,10 +186,11 @@ class GridSolver(Solver):
         )
         self.backend = Backend(model, steps, self.device, progress, detail=detail)
         self.grid, control_values = lattice_grid(model, points, steps)
-        needs_policy = bool(model.noises) or not self.backend.gentle
-        worth_keeping = needs_policy and 4 * steps.sweeps * self.grid.size <= _BYTES_OF_LAYERS
-        keep = (as_policy or model.timed or worth_keeping) and not (steps.forever or is_chance)
-        values = 2 + keep * steps.sweeps + self.backend.searches * model.level_count
+        # Earlier outlooks make a better policy. So few fit within the memory that is held back.
+        worth = _BYTES_IF_GENTLE if self.backend.gentle and not model.noises else _BYTES_OF_LAYERS
+        needed, few = as_policy or model.timed, 4 * steps.sweeps * self.grid.size <= worth
+        keep = (needed or few) and not (steps.forever or is_chance)
+        values = 2 + (keep and needed) * steps.sweeps + self.backend.searches * model.level_count
         values += is_chance * (steps.sweeps * model.level_count + 2 * min(steps.steps, 100))
         each = 4 * values + 2 + spare_bytes
         refuse_too_fine(points, lambda n: each * lattice_grid(model, n, steps)[0].size, self.device)

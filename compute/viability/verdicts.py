@@ -145,7 +145,8 @@ def _follow(backend: Backend, states: Floats, policy: Policy, settle: bool = Tru
     if timing.forever and settle and runs.survived.any():
         runs = _settled_if_possible(backend, runs)
     # Another simulator rounds differently. Replaying with other rounding shows if that matters.
-    nudged = states if model.continuous else states * (1 + TOLERANCE / 1000)
+    rounds = np.array([not (model.continuous or state.whole) for state in model.states])
+    nudged = states * (1 + rounds * TOLERANCE / 1000)
     replays = roll_out(backend, nudged, runs.controls, timing.steps, substeps=2 * SUBSTEPS)
     verdicts = []
     for row in range(len(states)):

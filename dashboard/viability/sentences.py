@@ -96,15 +96,18 @@ def advice_figures(question: Question, steady: Verdict, safe: SafeControls) -> l
         detail = f"{control.unit}, held for {model.duration(safe.held)} from now".lstrip(", ")
         detail += ", with the right other controls" if others else ""
         detail += _condition(question)
-        spans = _spans(safe.values[control.name], allowed, bool(control.values)) or "None found"
+        values = safe.values[control.name]
+        if not (control.values or allowed.all()):
+            detail += f". Tried in steps of up to {np.diff(values).max():.2g}"
+        spans = _spans(values, allowed, bool(control.values)) or "None found"
         figures.append(KeyFigure(f"Safe {control.label.lower()}", spans, detail, not allowed.any()))
     return figures
 
 
 def _spans(values: np.ndarray, allowed: np.ndarray, listed: bool) -> str:
-    spans = []
+    spans, sign = [], "+" if values.min() < 0 else ""
     for is_allowed, run in groupby(zip(allowed, values, strict=True), key=lambda pair: pair[0]):
-        ends = [f"{round(value, 10) + 0:+.3g}".replace("-", "−") for _, value in run]
+        ends = [f"{round(value, 10) + 0:{sign}.3g}".replace("-", "−") for _, value in run]
         if is_allowed:
             spans += ends if listed else [" to ".join(dict.fromkeys([ends[0], ends[-1]]))]
     return ", ".join(spans)

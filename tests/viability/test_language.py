@@ -70,8 +70,8 @@ def test_open_or_closed_matches_every_sequence(method):
         truth = np.any([bears([0.3 * int(year) for year in years]) for years in allowed], axis=0)
         found = viable_stocks(OPEN_OR_CLOSED, method=method, at={"closed": closed})
         np.testing.assert_array_equal(found, truth)
-    (verdict,) = ecoleeway.check(OPEN_OR_CLOSED, {"x": 0.6, "closed": 0})
-    assert verdict.viable and set(verdict.plan["fishing"]) == {0, 1}
+    (verdict,) = ecoleeway.check(OPEN_OR_CLOSED, {"x": 0.55, "closed": 1})
+    assert verdict.viable and not verdict.sensitive and set(verdict.plan["fishing"]) == {0, 1}
 
 
 @both_methods
