@@ -75,6 +75,7 @@ def test_a_faulty_aim_is_named(aim, message):
         ecoleeway.check("fishery", STATE, aim=aim)
 
 
+@pytest.mark.slow
 def test_safe_controls_under_the_worst_noise_match_their_closed_form():
     certain, worst = (
         ecoleeway.safe_controls(UNSTABLE, {"x": 1.01}, uncertainty=kind)
@@ -84,6 +85,7 @@ def test_safe_controls_under_the_worst_noise_match_their_closed_form():
     assert worst.values.tolist() == (abs(1.515 + worst.u) + 0.2 <= 1.2).values.tolist()
 
 
+@pytest.mark.slow
 def test_the_command_gives_the_chance_of_the_policy_the_plan_and_the_rule(command, tmp_path):
     (states := tmp_path / "states.csv").write_text("target,bycatch_1,effort\n330,220,0.7")
     printed = command("check", "fishery", states, "--chance", "--aim", "profit", "--json").stdout

@@ -15,7 +15,12 @@ def coordinates(dataset, names):
     )
 
 
-@pytest.mark.parametrize("name", KNOWN)
+def marked(names):
+    quick = "catch floor", "choke species", "rising cost"
+    return [x if x in quick else pytest.param(x, marks=pytest.mark.slow) for x in names]
+
+
+@pytest.mark.parametrize("name", marked(KNOWN))
 def test_every_range_gives_the_exact_kernel_and_plans_that_replay(name):
     known = KNOWN[name]
     evenly = qmc.scale(qmc.Sobol(known.box.shape[1], rng=0).random(4096), *known.box)
@@ -43,7 +48,7 @@ def test_every_range_gives_the_exact_kernel_and_plans_that_replay(name):
     assert all(known.replays(verdict, most) for verdict in verdicts if verdict.viable)
 
 
-@pytest.mark.parametrize("name", TIPPING_POINTS)
+@pytest.mark.parametrize("name", marked(TIPPING_POINTS))
 @pytest.mark.parametrize("points", [9, 30, 101])
 def test_nothing_beyond_a_tipping_point_is_viable(name, points):
     document, tipping = KNOWN[name].document, TIPPING_POINTS[name]
@@ -61,6 +66,7 @@ def share_that_bears(harvest):
     return alive.mean()
 
 
+@pytest.mark.slow
 def test_a_strong_control_that_no_limit_names_finds_its_window():
     # The second state keeps last year's take, so the window is on a state.
     taken = {"min": 0.1, "max": 0.4, "next": "take"}

@@ -46,6 +46,7 @@ def test_more_freedom_never_shrinks_the_kernel(method):
         assert_contains(by_range[2], kernel(document, method, horizon=22))
 
 
+@pytest.mark.slow
 def test_a_shorter_horizon_contains_forever():
     for fishery in FISHERIES:
         document, need = fishery.known().document, 0.3 * fishery.need
@@ -53,6 +54,7 @@ def test_a_shorter_horizon_contains_forever():
         assert_contains(kernel(document, horizon=60, need=need), forever)
 
 
+@pytest.mark.slow
 def test_smaller_worst_case_noise_never_shrinks_the_kernel():
     for fishery in FISHERIES:
         document = fishery.known().document
@@ -66,6 +68,7 @@ def test_smaller_worst_case_noise_never_shrinks_the_kernel():
         assert_same(rough, kernel(document, growth=0.85 * fishery.growth))
 
 
+@pytest.mark.slow
 @both_methods
 def test_other_units_change_nothing(method):
     for fishery, (a, b, c) in zip(
@@ -80,6 +83,7 @@ def test_other_units_change_nothing(method):
         )
 
 
+@pytest.mark.slow
 @both_methods
 def test_the_order_of_states_and_an_idle_control_change_nothing(method):
     for fishery in FISHERIES:

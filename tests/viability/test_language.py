@@ -62,6 +62,7 @@ def test_a_name_of_the_models_own_called_t_keeps_its_meaning():
     assert load_scenario(stock("0.01*t")).model.timed
 
 
+@pytest.mark.slow
 @both_methods
 def test_open_or_closed_matches_every_sequence(method):
     seasons = ["".join(years) for years in itertools.product("01", repeat=9)]
@@ -74,6 +75,7 @@ def test_open_or_closed_matches_every_sequence(method):
     assert verdict.viable and not verdict.sensitive and set(verdict.plan["fishing"]) == {0, 1}
 
 
+@pytest.mark.slow
 @both_methods
 def test_a_three_year_quota_counts_its_years(method):
     document = stock(

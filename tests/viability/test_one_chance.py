@@ -13,6 +13,7 @@ from tests.viability.models import NOISY_STOCK
 from tests.viability.oracles import Fishery
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("species", [1, 4])
 def test_the_map_agrees_with_each_states_futures_along_the_boundary(species):
     solver = chance_solver(
@@ -37,6 +38,7 @@ def exact_chances():
     return x, takes, chance, by_take
 
 
+@pytest.mark.slow
 def test_the_policy_is_as_good_as_exact_dynamic_programming():
     x, takes, best, by_take = exact_chances()
     mapped = ecoleeway.kernel(NOISY_STOCK, uncertainty="chance", points=201, samples=64)
