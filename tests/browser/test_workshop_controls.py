@@ -31,6 +31,7 @@ pytestmark = pytest.mark.browser
 LOSS, LIMIT = "Phosphorus loss", "Clear-water limit"
 
 
+@pytest.mark.slow
 def test_history_links_and_bad_files(new_page, server, tmp_path):
     page = new_page()
     page.goto(f"{server}?page=model")

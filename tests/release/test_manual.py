@@ -65,7 +65,7 @@ def test_commands(line, monkeypatch):
     arguments = shlex.split(re.sub(r"\\\n|--scheduler \S+", "", line), comments=True)
     if {"koala", "mine", "deer"} & set(arguments) and arguments[0] != "examples":
         arguments += [f"--set={key}={value}" for key, value in QUICK.items()]
-    elif arguments[0] == "sweep":
+    elif arguments[0] == "sweep" and "--state" not in arguments:
         arguments += ["--points=8", "--samples=256"]
     finished = CliRunner().invoke(app, arguments, catch_exceptions=False)
     assert finished.exit_code == 0 and finished.stdout.strip()

@@ -290,6 +290,7 @@ def test_bad_commands_exit_with_2_and_no_traceback(command, arguments, message):
     assert "Traceback" not in finished.stderr
 
 
+@pytest.mark.slow
 def test_a_sweep_of_one_state_gives_each_verdict_and_chance(tmp_path):
     vary, asked = {"bycatch_ratio": [0.2, 0.5], "target": [330]}, {"horizon": 25, "aim": "catch"}
     result = ecoleeway.sweep("fishery", vary, state={"effort": 0.7}, chance=True, **asked)

@@ -39,6 +39,7 @@ def on_both(scenario, **options):
     return [kernel.to_xarray() for kernel in kernels]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(SIMULATED or not find_spec("numba_cuda"), reason="needs the CUDA compiler")
 def test_every_kernel_compiles_to_ptx(monkeypatch):
     from ecoleeway.compute.gpu import cuda

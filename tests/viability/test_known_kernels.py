@@ -107,6 +107,7 @@ def test_plans_keep_limits_on_controls():
     assert fine.viable and len(fine.plan["take"]) == 25
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["nearest", "margin", "witness"])
 def test_an_open_edge_is_no_limit_and_undefined_steps_are_reported(method):
     def solve(edge):

@@ -88,6 +88,7 @@ def test_worst_case_matches_its_closed_form(gust):
     assert viable.where(abs(viable.x) < edge - 0.01, True).all()
 
 
+@pytest.mark.slow
 def test_more_confidence_leaves_less_room():
     usual, sure = (
         ecoleeway.kernel("fishery", uncertainty="chance", confidence=level, points=20).to_xarray()
