@@ -59,7 +59,7 @@ def search_moves(backend: Backend, count: int, seed: int) -> Floats:
 
 
 def thrifty_move(backend: Backend) -> Floats:
-    """Random changes seldom find the best mix of several controls. A search at each step does."""
+    """Random changes seldom find a sharp peak or the best mix. A search at each step does."""
     move = np.zeros((1, 2, LEVELS + 3 * backend.model.level_count))
     move[0, 0, GRACE], move[0, 1, BUFFER] = 1, THRIFTY
     move[0, 1, LEVELS:] = np.tile(_Controls.of(backend).at(0.5), 3)

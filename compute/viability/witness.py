@@ -89,7 +89,7 @@ def find_plans(
         stage=stage, span=(begun, begun),
     )  # fmt: skip
     passes = [(*search, *part) for part in pairwise([0, *ends])]
-    if len(model.acting) > 1 and not polish:
+    if not (backend.generated.layout["linear"] or polish):
         passes.append((steps, backend.upload(thrifty_move(backend)), 0, 1, 0, 1))
     for one_pass in passes:
         backend.run(

@@ -75,6 +75,23 @@ def test_a_strong_control_that_no_limit_names_finds_its_window():
     assert kernel.viable_share == pytest.approx(share_that_bears(0.1), abs=0.003)
 
 
+SHARP_PEAK = stock("0.1 + 0.05*abs(u - 617)", controls={"u": {"min": 0, "max": 10_000}})
+# The middle gear earns most for its harm.
+GEAR_AND_EFFORT = stock(
+    "gear*effort",
+    controls={"effort": {"min": 0, "max": 50}, "gear": {"values": [1, 1.5, 3]}},
+    limits={"income": "effort*min(gear^2, 2) >= 0.14"},
+)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("document", "least_harm"), [(SHARP_PEAK, 0.1), (GEAR_AND_EFFORT, 0.105)])
+def test_a_far_peak_and_a_listed_value_beside_a_range_are_found(document, least_harm):
+    for method in ("margin", "witness"):
+        share = ecoleeway.kernel(document, method=method, samples=512).viable_share
+        assert share == pytest.approx(share_that_bears(least_harm), abs=0.005)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("method", ["margin", "witness"])
 def test_eight_controls_find_their_best_mix(method):

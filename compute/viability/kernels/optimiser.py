@@ -170,9 +170,10 @@ def maximiser(merit: Merit) -> Maximiser:
     @called
     def maximise(start: Vector, value: float, job: Any, p: Vector, goal: Goal) -> Best:
         best = start
-        for combination in range(COMBINATIONS):
+        # The start's own listed values come first, so that a small change is preferred.
+        for combination in range(-1, COMBINATIONS if COMBINATIONS > 1 else 0):
             levels, found = start, value
-            if COMBINATIONS > 1:
+            if COMBINATIONS > 1 and combination >= 0:
                 levels = with_listed(start, combination)
                 found = merit(levels, job)
             if FREE_COUNT == 1:  # noqa: SIM102  Only a constant alone drops a branch.

@@ -10,7 +10,7 @@ from numpy import uint64
 from .codes import ALIVE, BROKEN, MARGIN_TOLERANCE, THRIFTY
 from .model import (
     CONTROLS,
-    FREE_COUNT,
+    LINEAR,
     NOISY,
     Array,
     Grid,
@@ -54,12 +54,12 @@ def passes(outlook: Array, x: Vector, grid: Grid) -> bool:
 
 @inline
 def lasts_steadily(x: Vector, grid: Grid, p: Vector, retry: Retry, layers: Layers) -> int:
-    """The most steps that a steady control lasts, or with several a thrifty plan, or `SAVED`."""
+    """The most steps that a steady control or a thrifty plan lasts, or `SAVED`."""
     levels, steps, lasting_is_enough, _ = retry
     choices, longest = levels.size // CONTROLS, 0
-    for choice in range(choices + (FREE_COUNT > 1)):
+    for choice in range(choices if LINEAR else choices + 1):
         wanted, after = read_levels(levels, choice % choices, choices), x
-        buffer = THRIFTY if FREE_COUNT > 1 and choice == choices else 0.0
+        buffer = THRIFTY if not LINEAR and choice == choices else 0.0
         for lasted in range(steps):
             now = later(p, lasted)
             after, slacks = step(after, steer(after, wanted, now, 0.0, buffer), calm(p), now, 0.0)
