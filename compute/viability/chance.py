@@ -24,6 +24,8 @@ _BUFFERS = (0.004, 0.012, 0.03, 0.08)
 _POLISH, _MOST_SLOTS = 30, 100
 # A high confidence takes enough futures to expect this many failures.
 _FAILURES_TO_SEE, _MOST_RUNS = 4, 4000
+# Any lower confidence takes the futures of this one, so that chances do not move with it.
+_LEAST_MEASURED_FOR = 0.99
 
 
 class Simulated(NamedTuple):
@@ -99,7 +101,8 @@ def _simulate(
     timing = backend.timing
     count, packed = pack_starts(backend, starts)
     error = ERROR_ON_A_MAP if stream == MEASURING else _ERROR_OF_A_TRIAL
-    fewest = math.ceil(_FAILURES_TO_SEE / max(1 - confidence, _FAILURES_TO_SEE / _MOST_RUNS))
+    sure = max(confidence, _LEAST_MEASURED_FOR) if stream == MEASURING else confidence
+    fewest = math.ceil(_FAILURES_TO_SEE / max(1 - sure, _FAILURES_TO_SEE / _MOST_RUNS))
     most = max(fewest, math.ceil(0.25 / error**2)) + LANES
     draws = draw_noise(backend.model, timing.sweeps, most, seed, stream)
     slot = max(1, math.ceil(timing.steps / _MOST_SLOTS))

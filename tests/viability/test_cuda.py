@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import ecoleeway
-from ecoleeway.compute.viability import backend, build, solvers
+from ecoleeway.compute.viability import backend, build, chance, solvers
 from ecoleeway.compute.viability.codegen import generate
 from ecoleeway.compute.worker import Urgency, Worker
 from tests.conftest import SIMULATED
@@ -30,6 +30,7 @@ def several_states_a_thread(monkeypatch):
     if SIMULATED:
         monkeypatch.setattr(backend, "_THREADS_TO_FILL", 1)
         monkeypatch.setattr(solvers, "_SAMPLES_TO_COMPARE", 4)
+        monkeypatch.setattr(chance, "_LEAST_MEASURED_FOR", 0.9)
 
 
 def on_both(scenario, **options):

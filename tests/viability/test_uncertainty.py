@@ -36,7 +36,7 @@ def test_chance_agrees_with_independent_runs_of_the_policy(state):
     assert 0.2 < simulated < 0.95 and not futures.lower_bound
     assert futures.chance == pytest.approx(simulated, abs=0.02)
     on_the_map = ecoleeway.kernel("fishery", uncertainty="chance", **only_at(here)).to_xarray()
-    assert float(on_the_map.chance[0]) == pytest.approx(simulated, abs=0.03)
+    assert simulated - 0.03 < float(on_the_map.chance[0]) < simulated + 0.02
 
 
 def test_many_states_get_a_lower_bound_from_a_feedback_policy():
@@ -91,9 +91,11 @@ def test_worst_case_matches_its_closed_form(gust):
 @pytest.mark.slow
 def test_more_confidence_leaves_less_room():
     usual, sure = (
-        ecoleeway.kernel("fishery", uncertainty="chance", confidence=level, points=20).to_xarray()
+        ecoleeway.kernel("fishery", uncertainty="chance", confidence=level).to_xarray()
         for level in (0.9, 0.99)
     )
+    assert (sure.viable != (usual.chance >= 0.99)).sum() <= 2 and sure.chance.equals(usual.chance)
+    assert sure.viable.sum() < (usual.chance >= 0.5).sum()
     assert sure.viable.equals(sure.chance >= 0.99) and usual.viable.equals(usual.chance >= 0.9)
     assert (usual.viable >= sure.viable).all() and usual.viable.sum() > sure.viable.sum() > 0
 
