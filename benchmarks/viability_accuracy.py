@@ -6,13 +6,9 @@ import numpy as np
 from scipy.stats import qmc
 
 import ecoleeway
-from ecoleeway.compute.viability.futures import chance_solver, futures_of
-from ecoleeway.compute.viability.options import Options
-from ecoleeway.models.viability.scenario import load_scenario
 from tests.viability.harvests import KNOWN
 from tests.viability.models import NOISY_STOCK
-from tests.viability.oracles import Fishery
-from tests.viability.test_one_chance import exact_chances
+from tests.viability.test_one_chance import exact_chances, gaps_along_the_boundary
 
 METHODS, STATES_CHECKED = ("margin", "witness"), 300
 
@@ -49,14 +45,8 @@ def chances() -> Iterator[str]:
         return f"| {label} | {len(gaps)} | {100 * gaps.mean():.1f} | {100 * gaps.max():.1f} |"
 
     for species in (1, 4):
-        scenario = load_scenario("fishery", {"species": species})
-        solver = chance_solver(scenario, Options(), ecoleeway.Progress())
-        states = Fishery(species).sample(2000)
-        mapped = solver.judge(states).chances
-        doubtful = np.flatnonzero((mapped > 0.2) & (mapped < 0.98))[:50]
-        alone = [one.chance for one in futures_of(solver, states[doubtful], lambda _: None)]
         label = f"The map and `check --chance`, {species} bycatch species"
-        yield row(label, abs(mapped[doubtful] - alone))
+        yield row(label, gaps_along_the_boundary(species))
     x, _, best, _ = (part[5::20] for part in exact_chances())
     found = [ecoleeway.futures(NOISY_STOCK, {"x": one}, runs=40_000).chance for one in x]
     yield row("The policy and exact dynamic programming, one stock", abs(best - found))

@@ -15,6 +15,7 @@ from typing import Any
 import jinja2
 
 from ecoleeway.compute.viability.kernels import codes
+from ecoleeway.compute.viability.probes import once_a_model
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.viability.description import Control, Limit, Model
 from ecoleeway.models.viability.dynamics import LAST_STAGE
@@ -227,6 +228,7 @@ def _steerable_limits(model: Model, control: str) -> list[int]:
     ]
 
 
+@once_a_model
 def is_linear(model: Model) -> bool:
     """Whether at most one control acts, over a range, and the next step's slacks are linear in it.
 

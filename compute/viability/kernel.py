@@ -181,9 +181,10 @@ def kernel_of(solver: Solver, part: Starts | None, began: float) -> Kernel:
     judged = solver.on_grid if part is None else solver.judge(part)
     measured = None
     if part is None and options.method != "nearest":
+        sample_count = options.sample_count(solver.model)
         with uncounted(progress):  # These are drawn once, and the first draw loads a library.
-            unit_samples(len(solver.model.states), options.sample_count(solver.model), options.seed)
-        samples = sample_box(solver.model, options.sample_count(solver.model), options.seed)
+            unit_samples(len(solver.model.states), sample_count, options.seed)
+        samples = sample_box(solver.model, sample_count, options.seed)
         if judged is None:
             starts, judged = samples, solver.judge(samples)
         measured = share_with_error(judged.viable if starts is samples else solver.viable(samples))

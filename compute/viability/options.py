@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from ecoleeway.compute.viability.codegen import is_linear
 from ecoleeway.compute.viability.grids import Grid
-from ecoleeway.compute.viability.probes import once_a_model
 from ecoleeway.models.errors import InputError, refuse_unknown
 from ecoleeway.models.quantity import Quantity, finite_number
 from ecoleeway.models.viability.description import Model
@@ -17,8 +16,6 @@ METHODS = ("auto", "nearest", "margin", "witness")
 UNCERTAINTIES = ("none", "chance", "worst")
 MOST_STATES_FOR_AUTO_GRID = 3
 _MOST_CONTROLS_OF_NEAREST = 4
-
-_is_linear = once_a_model(is_linear)
 
 Axes = Sequence[str] | Mapping[str, tuple[float, float]]
 
@@ -73,9 +70,12 @@ class Options:
 
     def sample_count(self, model: Model) -> int:
         """Fewer where each takes more work: many futures, or a search at every step."""
-        simulated = 2**12 if self.method == "witness" else 2**14
-        steered = 2**16 if _is_linear(model) else 2**14 if len(model.acting) <= 2 else 2**11
-        return self.samples or min(steered, simulated if self.uncertainty == "chance" else steered)
+        count = 2**16
+        if not is_linear(model):
+            count = 2**14 if len(model.acting) <= 2 else 2**11
+        if self.uncertainty == "chance":
+            count = min(count, 2**12 if self.method == "witness" else 2**14)
+        return self.samples or count
 
 
 def suits_nearest(model: Model) -> bool:

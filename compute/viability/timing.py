@@ -63,7 +63,7 @@ def choose_timing(model: Model, horizon: float, points: int = _REFERENCE_POINTS)
         fast, slow = _time_scales(model, useful)
         slow = max(slow, 1 / (drift_speed(model) or math.inf))
         # Steps are accurate for the useful controls, and stable for every allowed one.
-        stable = (fast if (np.ptp(useful, axis=0) == 1).all() else _time_scales(model, None)[0]) / 2
+        stable = (fast if _is_whole(useful) else _time_scales(model, None)[0]) / 2
         longest_step = min(fast / 8 * min(1, _REFERENCE_POINTS / points), stable)
         most_steps = min(_FOREVER_STEPS_IF_CONTINUOUS * math.ceil(fast / 8 / stable), MAX_STEPS)
         held = model.step or (1.0 if model.noises else None)
@@ -90,16 +90,20 @@ def within_reach(model: Model) -> Model:
 
     Those act many times faster than any useful control, and so all but at once.
     """
-    if not model.continuous or (np.ptp(useful := survey_controls(model).useful, axis=0) == 1).all():
+    if not model.continuous or _is_whole(useful := survey_controls(model).useful):
         return model
     quickest = _time_scales(model, useful)[0] / _MOST_HASTE
     reach, outwards = useful, np.outer([-1, 1], np.ptp(useful, axis=0))
     while _time_scales(model, wider := (reach + outwards).clip(0, 1))[0] >= quickest:
-        if (np.ptp(wider, axis=0) == 1).all():
+        if _is_whole(wider):
             return model
         reach, outwards = wider, 2 * outwards
     controls = [_part_of(control, *reach[:, k]) for k, control in enumerate(model.controls)]
     return replace(model, controls=tuple(controls))
+
+
+def _is_whole(levels: Floats) -> bool:
+    return bool((np.ptp(levels, axis=0) == 1).all())
 
 
 def _part_of(control: Control, first: float, last: float) -> Control:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecoleeway.compute.viability.backend import Backend, DeviceArray
+from ecoleeway.compute.viability.codegen import is_linear
 from ecoleeway.compute.viability.controls import neutral_levels
 from ecoleeway.compute.viability.grids import Grid, even_grid
 from ecoleeway.compute.viability.kernels.codes import BUFFER, GRACE, LEAST_BUFFER, LEVELS
@@ -89,7 +90,7 @@ def find_plans(
         stage=stage, span=(begun, begun),
     )  # fmt: skip
     passes = [(*search, *part) for part in pairwise([0, *ends])]
-    if not (backend.generated.layout["linear"] or polish):
+    if not (is_linear(model) or polish):
         passes.append((steps, backend.upload(thrifty_move(backend)), 0, 1, 0, 1))
     for one_pass in passes:
         backend.run(

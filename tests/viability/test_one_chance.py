@@ -13,9 +13,8 @@ from tests.viability.models import NOISY_STOCK
 from tests.viability.oracles import Fishery
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("species", [1, 4])
-def test_the_map_agrees_with_each_states_futures_along_the_boundary(species):
+def gaps_along_the_boundary(species):
+    """Between the map and each state's own futures."""
     solver = chance_solver(
         load_scenario("fishery", {"species": species}), Options(), ecoleeway.Progress()
     )
@@ -23,8 +22,15 @@ def test_the_map_agrees_with_each_states_futures_along_the_boundary(species):
     mapped = solver.judge(states).chances
     doubtful = np.flatnonzero((mapped > 0.2) & (mapped < 0.98))[:50]
     alone = [one.chance for one in futures_of(solver, states[doubtful], lambda _: None)]
-    assert len(alone) == 50
-    assert abs(mapped[doubtful] - alone).max() <= 0.03 + ERROR_ON_A_MAP
+    return abs(mapped[doubtful] - alone)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("species", [1, 4])
+def test_the_map_agrees_with_each_states_futures_along_the_boundary(species):
+    gaps = gaps_along_the_boundary(species)
+    assert len(gaps) == 50
+    assert gaps.max() <= 0.03 + ERROR_ON_A_MAP
 
 
 def exact_chances():
