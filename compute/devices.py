@@ -10,7 +10,6 @@ from functools import cache, wraps
 from importlib.util import find_spec
 from typing import ParamSpec, TypeVar
 
-from ecoleeway.compute.caching import kept_on_disk
 from ecoleeway.models.errors import InputError, refuse_unknown
 
 DEVICES = ("auto", "cpu", "cuda")
@@ -97,12 +96,12 @@ def gpu_problem() -> str:
     if not (_has_driver() or os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"):
         return "no NVIDIA driver was found"
     try:
-        from ecoleeway.compute.gpu import cuda
+        from ecoleeway.compute.gpu import cuda, cuda_kernel
 
         if not cuda.is_available():
             return "no NVIDIA GPU was found"
         flag = cuda.device_array(1)
-        kept_on_disk(cuda.jit(_trial_kernel))[1, 1](flag)
+        cuda_kernel(_trial_kernel)[1, 1](flag)
         flag.copy_to_host()
     except Exception as error:  # Drivers and toolkits fail in many ways.
         return f"the GPU failed a trial run ({_briefly(error)})"

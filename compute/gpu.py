@@ -8,10 +8,17 @@ import numpy as np
 from numba import cuda
 from numba.cuda.cudadrv.driver import host_to_device
 
+from ecoleeway.compute.runtime.compiling import kept_on_disk
+
 # Small launches are deliberate: previews and single states.
 warnings.filterwarnings("ignore", message=".*Grid size .* under-utilization")
 
-__all__ = ["cuda", "to_device", "typed_once"]
+__all__ = ["cuda", "cuda_kernel", "to_device", "typed_once"]
+
+
+def cuda_kernel(function: Any, calling: Any = None, **options: Any) -> Any:
+    """What `compiled` is for the CPU."""
+    return kept_on_disk(cuda.jit(**options)(function), calling)
 
 
 def to_device(array: np.ndarray) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.roads.jit.compiling import compiled, shared
+from ecoleeway.compute.runtime.compiling import compiled, shared
 
 SEGMENT = 20.0
 

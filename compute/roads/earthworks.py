@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.roads.jit.compiling import compiled, shared
+from ecoleeway.compute.runtime.compiling import compiled, shared
 from ecoleeway.models.roads.settings import CUT_COSTS
 
 # A side would never meet ground as steep as itself. Beyond this share of that, a wall is assumed.

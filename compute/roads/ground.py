@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ecoleeway.compute.roads.jit.compiling import compiled, shared
+from ecoleeway.compute.runtime.compiling import compiled, shared
 from ecoleeway.models.roads.landscape import Grid
 
 OBSTACLES = ("a barrier", "land without data", "a no-go area")

@@ -1,14 +1,9 @@
-"""Writes each model's kernels to the cache as a package, and imports it.
-
-The package is named by a hash of all its text. Numba's own cache notices only edits to a
-function's own file, so this is what makes it safe to keep compiled code across restarts.
-"""
+"""Writes each model's kernels to the cache as a package, named by its text, and imports it."""
 
 import ast
 import hashlib
 import importlib
 import importlib.util
-import os
 import sys
 import tempfile
 import threading
@@ -19,12 +14,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from numba.misc.appdirs import user_cache_dir
-
+from ecoleeway.compute.runtime.compiling import cache_folder, write_whole
 from ecoleeway.compute.viability.codegen import render
 from ecoleeway.compute.viability.kernels.codes import STATES_PER_THREAD
-from ecoleeway.models.errors import InputError
-from ecoleeway.models.files import replacing
 
 
 class Loop(NamedTuple):
@@ -87,10 +79,9 @@ def _import_package(model_source: str, gpu: bool) -> ModuleType:
     loops = render("loops.py", gpu=gpu, loops=LOOPS, job_sizes=_job_sizes(sources))
     sources |= {"model.py": model_source, "loops.py": loops}
     name = "ecoleeway_" + hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:20]
-    cache_folder = os.environ.get("ECOLEEWAY_CACHE_DIR") or user_cache_dir("ecoleeway", False)
     try:
-        _write_package(folder := Path(cache_folder) / name, sources)
-    except (OSError, InputError):  # With nowhere to keep it, each process compiles afresh.
+        _write_package(folder := cache_folder() / name, sources)
+    except OSError:  # With nowhere to keep it, each process compiles afresh.
         _write_package(folder := Path(_scratch().name) / name, sources)
 
     spec = importlib.util.spec_from_file_location(name, folder / "__init__.py")
@@ -110,12 +101,10 @@ def _job_sizes(sources: dict[str, str]) -> dict[str, int]:
 
 
 def _write_package(folder: Path, sources: dict[str, str]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     for file_name, text in sources.items():
         path = folder / file_name
         if not path.is_file() or path.read_bytes() != text.encode():
-            with replacing(path) as draft:
-                draft.write_bytes(text.encode())
+            write_whole(path, text.encode())
     for bytecode in folder.glob("__pycache__/*.pyc"):  # Python would not notice damage in these.
         with suppress(OSError):
             bytecode.unlink()

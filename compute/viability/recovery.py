@@ -16,12 +16,7 @@ from ecoleeway.compute.viability.backend import Backend
 from ecoleeway.compute.viability.kernels.codes import BROKEN
 from ecoleeway.compute.viability.options import Options
 from ecoleeway.compute.viability.rollouts import roll_out
-from ecoleeway.compute.viability.verdicts import (
-    Verdict,
-    limit_label,
-    plan_backend,
-    verdict_of,
-)
+from ecoleeway.compute.viability.verdicts import Verdict, limit_label, plan_backend, verdict_of
 from ecoleeway.models.viability.description import Floats, Model
 from ecoleeway.models.viability.scenario import Scenario
 

@@ -10,12 +10,7 @@ from functools import lru_cache
 from ecoleeway.compute.devices import choose_device
 from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.assessment import Assessment, Site
-from ecoleeway.compute.roads.valuation import (
-    RoadValue,
-    full_effort,
-    preview_effort,
-    value_assessed,
-)
+from ecoleeway.compute.roads.valuation import RoadValue, full_effort, preview_effort, value_assessed
 from ecoleeway.models.roads.scenario import RoadScenario
 
 

@@ -72,20 +72,25 @@ def test_a_full_disk_leaves_the_old_file_in_every_format(tmp_path):
 
 @pytest.mark.slow
 def test_compiled_code_is_kept_and_rebuilt_where_it_is_damaged(command, tmp_path):
-    env = {"ECOLEEWAY_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
+    env = {"ECOLEEWAY_CACHE_DIR": str(tmp_path)}
+
+    def entries():
+        return {file: file.stat().st_mtime_ns for file in tmp_path.glob("compiled/*")}
 
     def solve(*more):
         rounded = "--method", "nearest", "--points", 20, "--horizon", "forever"
+        before = entries()
         printed = command("kernel", "fishery", *rounded, "--device", "cpu", *more, env=env).stdout
         assert more or "4,959 of 8,000" in printed
-        return printed.count("data loaded"), printed.count("data saved")
+        saved = len(entries().items() - before.items())
+        return len(entries()) - saved, saved
 
     assert solve() == (0, 2)
-    for pattern in ("*mark_outside*.nbi", "*sweep_nearest*.nbc", "model.py", "*.pyc"):
+    for pattern in ("mark_outside-*", "sweep_nearest-*", "model.py", "*.pyc"):
         for file in tmp_path.rglob(pattern):
             file.write_bytes(file.read_bytes()[:40])
     assert solve() == (0, 2)
-    for file in tmp_path.rglob("*.nbc"):  # Still whole and readable, but for one bit.
+    for file in tmp_path.glob("compiled/*"):  # Still whole and readable, but for one bit.
         content = bytearray(file.read_bytes())
         content[len(content) // 8] ^= 1
         file.write_bytes(content)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.roads.jit.compiling import compiled, compiled_loop, inlined, shared
+from ecoleeway.compute.runtime.compiling import compiled, compiled_loop, inlined, shared
 
 Line = tuple[float, float, float, float]
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecoleeway.compute.roads.habitat.flows import Flows
-from ecoleeway.compute.roads.jit.compiling import compiled
+from ecoleeway.compute.runtime.compiling import compiled
 
 _OFFSETS, _RINGS = 512, 12
 _MOVES, _MOVES_FOR_EACH_RANGE, _MOST_MOVES = 70_000, 5000, 400_000

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecoleeway.compute.roads.habitat.crossings import Line, crosses
-from ecoleeway.compute.roads.jit.compiling import compiled, shared
+from ecoleeway.compute.runtime.compiling import compiled, shared
 from ecoleeway.models.roads.landscape import Grid
 
 _CLASSES = 3

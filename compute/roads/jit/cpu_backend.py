@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ecoleeway.compute.roads.habitat import crossings
-from ecoleeway.compute.roads.jit.compiling import compiled_loop, shared
 from ecoleeway.compute.roads.jit.lanes import LANES, span
 from ecoleeway.compute.roads.traffic import regression
+from ecoleeway.compute.runtime.compiling import compiled_loop, shared
 from ecoleeway.compute.threads import THREADS, run_on_cores
 
 # About 25 ms of work for a core, in multiplications on single paths.

@@ -8,9 +8,7 @@ import numpy as np
 from numba import float32
 
 from ecoleeway.compute import gpu
-from ecoleeway.compute.caching import kept_on_disk
 from ecoleeway.compute.roads.habitat.crossings import count_for_move
-from ecoleeway.compute.roads.jit.compiling import fingerprinted
 from ecoleeway.compute.roads.jit.cuda_regression import QUERY_THREADS, regression_kernel
 from ecoleeway.compute.roads.jit.lanes import LANES
 from ecoleeway.compute.roads.traffic.regression import Sample
@@ -36,12 +34,10 @@ def path_kernel(step: Callable[..., None]) -> Any:
         seat = work, lane, np.int64(cuda.threadIdx.y), np.int64(cuda.blockDim.y), cuda.syncthreads
         step(item // batches, item % batches * LANES + lane, seat, *arguments)
 
-    return kept_on_disk(cuda.jit(fingerprinted(kernel, step)))
+    return gpu.cuda_kernel(kernel, step)
 
 
-@kept_on_disk
-@cuda.jit
-@fingerprinted
+@gpu.cuda_kernel
 def crossings_kernel(moves: Any, road: Any, counts: Any) -> None:
     index = cuda.grid(1)
     if index < counts.shape[0]:

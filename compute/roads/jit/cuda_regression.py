@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from ecoleeway.compute import gpu
-from ecoleeway.compute.caching import kept_on_disk
-from ecoleeway.compute.roads.jit.compiling import fingerprinted, shared
 from ecoleeway.compute.roads.traffic.regression import Sample, part_of, solve, weight_at
+from ecoleeway.compute.runtime.compiling import shared
 
 cuda: Any = gpu.cuda
 
@@ -115,4 +114,4 @@ def regression_kernel(axes: int, outputs: int) -> Any:
         if thread == 0:
             solve(moments, axes, bandwidth2, estimates, query)
 
-    return kept_on_disk(cuda.jit(fingerprinted(kernel)))
+    return gpu.cuda_kernel(kernel)

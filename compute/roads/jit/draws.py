@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from ecoleeway.compute.roads.jit.compiling import shared
 from ecoleeway.compute.roads.jit.lanes import (
     as_float,
     column_numbers,
@@ -21,6 +20,7 @@ from ecoleeway.compute.roads.jit.lanes import (
     uniform,
     where,
 )
+from ecoleeway.compute.runtime.compiling import shared
 from ecoleeway.models.roads.processes import Process
 
 _MASK = 0xFFFFFFFF

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.roads.jit.compiling import shared
 from ecoleeway.compute.roads.jit.counts import next_count
 from ecoleeway.compute.roads.jit.draws import as_bell, as_fraction, draw, path_key
 from ecoleeway.compute.roads.jit.lanes import (
@@ -26,6 +25,7 @@ from ecoleeway.compute.roads.jit.lanes import (
     where,
     whole_part,
 )
+from ecoleeway.compute.runtime.compiling import shared
 from ecoleeway.models.roads.settings import MAX_SPECIES
 
 # Rows of `work`. The populations follow, twice over: this year's and next year's.

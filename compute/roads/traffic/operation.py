@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from ecoleeway.compute.roads.jit.compiling import compiled_sum
 from ecoleeway.compute.roads.jit.paths import FINAL, HELD_BACK, KILLED, LOWEST_MARGIN, OUTCOMES
+from ecoleeway.compute.runtime.compiling import compiled_sum
 
 _MAP_SIDE = 40
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.roads.jit.compiling import compiled, compiled_sum, shared
+from ecoleeway.compute.runtime.compiling import compiled, compiled_sum, shared
 from ecoleeway.compute.threads import run_on_cores
 
 _LEAF, _STEPS = 32, 1024
