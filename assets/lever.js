@@ -1,4 +1,4 @@
-// A labelled slider with a box for an exact value. See dashboard/levers.py.
+// A labelled slider with a box for an exact value. See dashboard/components/levers.py.
 const MILLISECONDS_BETWEEN_UPDATES = 180;
 
 export function render({ model, el }) {

@@ -1,4 +1,4 @@
-// Messages to the server and files from it. See dashboard/board.py.
+// Messages to the server and files from it. See dashboard/components/action_html.py.
 // The server drops a connection that sends more than 20 MB at once.
 const CHARACTERS_IN_A_PIECE = 2_000_000;
 

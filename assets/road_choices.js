@@ -1,4 +1,4 @@
-// The roads that a search offers, as buttons. See dashboard/roads/choice_list.py.
+// The roads that a search offers, as buttons. See dashboard/roads/searching/choice_list.py.
 export function render({ model, el }) {
   const list = el.appendChild(Object.assign(document.createElement("div"), { className: "choices" }));
 

@@ -1,4 +1,4 @@
-// The table from cover codes to habitat classes. See dashboard/roads/class_table.py.
+// The table from cover codes to habitat classes. See dashboard/roads/data/class_table.py.
 export function render({ model, el }) {
   el.innerHTML = `<table><thead><tr><th>Code</th><th>Land</th><th>Class</th></tr></thead><tbody></table>`;
   const body = el.querySelector("tbody");

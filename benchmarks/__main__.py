@@ -14,8 +14,8 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.ceilings import ceilings
-from ecoleeway.compute.devices import Device, choose_device
-from ecoleeway.compute.threads import THREADS
+from ecoleeway.compute.runtime.devices import Device, choose_device
+from ecoleeway.compute.runtime.threads import THREADS
 
 RESULTS = Path(__file__).parent / "results"
 # Each group is the function of that name in its module.
@@ -38,7 +38,7 @@ def hardware(device: Device) -> str:
 
     if not device.is_gpu:
         return f"{THREADS} cores ({get_host_cpu_name()})"
-    from ecoleeway.compute.gpu import cuda
+    from ecoleeway.compute.runtime.gpu import cuda
 
     name = cuda.get_current_device().name
     return name.decode() if isinstance(name, bytes) else name

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measuring import Row, median_seconds
-from ecoleeway.compute.devices import Device
+from ecoleeway.compute.runtime.devices import Device
 
 _THREADS, _TURNS = 2**22, 16384
 
@@ -14,7 +14,7 @@ _THREADS, _TURNS = 2**22, 16384
 @cache
 def ceilings() -> dict[str, float]:
     """Bytes a second of a large copy, and operations a second of fused multiply-adds."""
-    from ecoleeway.compute.gpu import cuda
+    from ecoleeway.compute.runtime.gpu import cuda
 
     @cuda.jit
     def multiply_add(values: Any) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.measuring import OURS, Row
-from ecoleeway.compute.devices import Device
+from ecoleeway.compute.runtime.devices import Device
 from tests.browser.conftest import PATIENCE_MS, QUIET, free_port, serving
 from tests.browser.driving import type_into_lever, wait_until_idle
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ecoleeway.compute.devices import Device
-from ecoleeway.compute.memory import free_memory
+from ecoleeway.compute.runtime.devices import Device
+from ecoleeway.compute.runtime.memory import free_memory
 
 # One line of results: `work`, `by`, `seconds`, and whatever else is known about it.
 Row = dict[str, Any]
@@ -61,7 +61,7 @@ def _peak_bytes(device: Device) -> Iterator[list[int]]:
         peak[0] = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return
-    from ecoleeway.compute.gpu import cuda
+    from ecoleeway.compute.runtime.gpu import cuda
 
     free, done = free_memory(device), threading.Event()
 

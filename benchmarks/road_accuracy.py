@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.roads import accuracy
+from tests.compute.roads.habitat import accuracy
 
 
 def against_cells(data: Path | None) -> None:

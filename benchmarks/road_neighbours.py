@@ -7,9 +7,9 @@ Every row is judged on the same paths, so the differences are far more exact tha
 
 import argparse
 
-from ecoleeway.compute.devices import choose_device
-from ecoleeway.compute.progress import Progress
 from ecoleeway.compute.roads.valuation import value_scenario
+from ecoleeway.compute.runtime.devices import choose_device
+from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.models.roads.reader import load_scenario
 
 

@@ -16,12 +16,12 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from ecoleeway.compute.devices import Device, choose_device
-from ecoleeway.compute.progress import Progress
-from ecoleeway.compute.roads import routes
-from ecoleeway.compute.roads.findings import Snapshot
-from ecoleeway.compute.roads.search import Search
+from ecoleeway.compute.roads.search import routes
+from ecoleeway.compute.roads.search.genetic import Search
 from ecoleeway.compute.roads.valuation import compile_kernels, value_scenario
+from ecoleeway.compute.runtime.devices import Device, choose_device
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.dashboard.components.tool_page import Snapshot
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.scenario import RoadScenario
 

@@ -10,23 +10,23 @@ from scipy.spatial import cKDTree
 from benchmarks.ceilings import floor
 from benchmarks.measuring import OURS, Row, measure, median_seconds
 from benchmarks.road_plain import plain_valuation
-from ecoleeway.compute.devices import Device
-from ecoleeway.compute.progress import Progress
-from ecoleeway.compute.roads.assessment import Site
-from ecoleeway.compute.roads.habitat.crossings import index_road
-from ecoleeway.compute.roads.jit.backends import Backend, backend_for
+from ecoleeway.compute.roads.jit.crossings import index_road
+from ecoleeway.compute.roads.jit.regression import Sample
+from ecoleeway.compute.roads.jit.targets import RoadBackend, backend_for
+from ecoleeway.compute.roads.site import Site
 from ecoleeway.compute.roads.traffic.control import default_neighbours, operate
-from ecoleeway.compute.roads.traffic.regression import Sample
-from ecoleeway.compute.roads.valuation import RoadValue, full_effort, problem_of, value_scenario
-from ecoleeway.compute.threads import THREADS
-from ecoleeway.models.roads.landscape import Grid
+from ecoleeway.compute.roads.valuation import RoadValue, problem_of, value_scenario
+from ecoleeway.compute.runtime.devices import Device
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.runtime.threads import THREADS
+from ecoleeway.models.io.raster_grid import RasterGrid
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.scenario import RoadScenario
 
 _PLAIN_STATES = 1500
 
 
-def _timed_backend(device: Device) -> Backend:
+def _timed_backend(device: Device) -> RoadBackend:
     backend = backend_for(device)
     backend.times_stages = True
     return backend
@@ -68,12 +68,12 @@ def _with_shapely(moves: np.ndarray, road: np.ndarray) -> tuple[np.ndarray, floa
 def regression(device: Device) -> Iterator[Row]:
     random, backend = np.random.default_rng(0), _timed_backend(device)
     grid = (np.indices((40, 40)).reshape(2, -1) / 39).astype(np.float32)
-    queries, estimates = backend.put(grid), backend.empty(3, 1600)
+    queries, estimates = backend.upload(grid), backend.empty((3, 1600))
     for count, k in ((16_667, 32), (16_667, None), (166_670, None)):
         k = k or default_neighbours(count)
         points = random.beta(2, 4, (2, count)).astype(np.float32)
         values = random.normal(points.sum(axis=0), 1, (3, count)).astype(np.float32)
-        sample = backend.put(Sample(points, values, np.array([(0, 1)] * 2, np.float32), k))
+        sample = backend.upload(Sample(points, values, np.array([(0, 1)] * 2, np.float32), k))
 
         def fit(sample: Sample = sample) -> None:
             backend.regress(sample, queries, estimates, 1600)
@@ -150,7 +150,7 @@ def _ten_times_the_area(scenario: RoadScenario) -> RoadScenario:
     cells = round(grid.rows * (np.sqrt(10) - 1) / 2)
     heights, cover = (np.pad(raster, cells, "symmetric") for raster in (land.heights, land.cover))
     margin = cells * grid.cell
-    wider = Grid(grid.west - margin, grid.north + margin, grid.cell, *cover.shape)
+    wider = RasterGrid(grid.west - margin, grid.north + margin, grid.cell, *cover.shape)
     larger = replace(scenario, landscape=replace(land, grid=wider, heights=heights, cover=cover))
     return larger.with_settings({"floor": 1 - (1 - scenario.settings["floor"]) / 10})
 
@@ -172,14 +172,14 @@ def stages(device: Device) -> Iterator[Row]:
         "Road crossings, mesh and bands": lambda: site.movement.meet(built, backend).herds,
         "All that a drag needs": for_a_drag,
         "Full valuation, once the bands are known": lambda: operate(
-            problem, full_effort(scenario), 0, backend, Progress()
+            problem, site.effort, 0, backend, Progress()
         ),
         "Preview value": lambda: value_scenario(scenario, device, 0, Progress(), preview=True),
     }.items():
         work()
         yield {"work": label, "seconds": median_seconds(work)}
     runs = [
-        operate(problem, full_effort(scenario), 0, _timed_backend(device), Progress()).stage_seconds
+        operate(problem, site.effort, 0, _timed_backend(device), Progress()).stage_seconds
         for _ in range(3)
     ]
     for stage in runs[0]:

@@ -37,7 +37,7 @@ def populations(x: Any, control: float, after: Any) -> bool:
 @cache
 def _kernels(model: Callable[..., bool], dimensions: int, gpu: bool) -> tuple[Any, Any]:
     if gpu:
-        from ecoleeway.compute.gpu import cuda
+        from ecoleeway.compute.runtime.gpu import cuda
     inline = (
         cuda.jit(device=True) if gpu else njit(forceinline=True, error_model="numpy", _nrt=False)
     )
@@ -110,7 +110,7 @@ def solve(
     empty: Any = np.empty
     put = fetch = np.asarray
     if gpu:
-        from ecoleeway.compute.gpu import cuda
+        from ecoleeway.compute.runtime.gpu import cuda
 
         empty, put, fetch = cuda.device_array, cuda.to_device, lambda array: array.copy_to_host()
         store, sweep = store[-(-count // 256), 256], sweep[-(-count // 256), 256]

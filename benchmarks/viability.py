@@ -12,13 +12,13 @@ import ecoleeway
 from benchmarks import stored_successors as paper
 from benchmarks.ceilings import floor
 from benchmarks.measuring import OURS, Row, measure, median_seconds, timed
-from ecoleeway.compute.devices import Device
-from ecoleeway.compute.memory import free_memory
-from ecoleeway.compute.viability.backend import Backend
-from ecoleeway.compute.viability.codegen import generate
-from ecoleeway.compute.viability.witness import QUICK
+from ecoleeway.compute.runtime.devices import Device
+from ecoleeway.compute.runtime.memory import free_memory
+from ecoleeway.compute.viability.jit.codegen import generate
+from ecoleeway.compute.viability.jit.model_backend import ModelBackend
+from ecoleeway.compute.viability.methods.plan_search import QUICK
 from ecoleeway.models.viability.scenario import load_scenario
-from tests.viability.oracles import UNEQUAL, population_kernel
+from tests.compute.viability.oracles import UNEQUAL, population_kernel
 
 CPU = Device("cpu")
 SLICE = ["target", "bycatch_1", "bycatch_2"]
@@ -141,9 +141,9 @@ def witness(device: Device) -> Iterator[Row]:
 
 def _scalar_search(options: dict[str, Any]) -> tuple[int, Row]:
     """The same plans and step, one state after another."""
-    run, loops = Backend.run, {}
+    run, loops = ModelBackend.run, {}
 
-    def run_plainly(self: Backend, name: str, count: int, *job: Any, **more: Any) -> None:
+    def run_plainly(self: ModelBackend, name: str, count: int, *job: Any, **more: Any) -> None:
         if name != "search_plans":
             return run(self, name, count, *job, **more)
         if not loops:
@@ -157,11 +157,11 @@ def _scalar_search(options: dict[str, Any]) -> tuple[int, Row]:
             loops[name] = plain
         return loops[name](count, job)
 
-    Backend.run = run_plainly
+    ModelBackend.run = run_plainly
     try:
         kernel, row = ours("fishery", CPU, **options)
     finally:
-        Backend.run = run
+        ModelBackend.run = run
     return kernel.viable_states, row
 
 

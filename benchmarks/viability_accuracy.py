@@ -6,9 +6,9 @@ import numpy as np
 from scipy.stats import qmc
 
 import ecoleeway
-from tests.viability.harvests import KNOWN
-from tests.viability.models import NOISY_STOCK
-from tests.viability.test_one_chance import exact_chances, gaps_along_the_boundary
+from tests.compute.viability.harvests import KNOWN
+from tests.compute.viability.methods.test_one_chance import exact_chances, gaps_along_the_boundary
+from tests.compute.viability.models import NOISY_STOCK
 
 METHODS, STATES_CHECKED = ("margin", "witness"), 300
 

@@ -44,7 +44,7 @@ class Visitor:
     socket: WebSocketClientConnection
 
     async def arrive(self, address: str) -> None:
-        page = await AsyncHTTPClient().fetch(f"{address}?page=fishery", request_timeout=120)
+        page = await AsyncHTTPClient().download(f"{address}?page=fishery", request_timeout=120)
         (token,) = re.findall(r'"token":\s*"([^"]+)"', page.body.decode())
         self.socket = await websocket_connect(
             f"ws{address.removeprefix('http')}/ws", subprotocols=["bokeh", token]
@@ -93,7 +93,7 @@ class Visitor:
                     return frame
 
 
-async def _visit(address: str, count: int, moves: int) -> None:
+async def _visitor(address: str, count: int, moves: int) -> None:
     (server,) = psutil.Process().children()
     visitors = [Visitor() for _ in range(count)]
     for visitor in visitors:
@@ -126,7 +126,7 @@ def main(visitors: int = 10, moves: int = 500, layer: str = "default") -> None:
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "log.txt"
         with serving(command, port, log, {"NUMBA_THREADING_LAYER": layer}) as address:
-            asyncio.run(_visit(address, visitors, moves))
+            asyncio.run(_visitor(address, visitors, moves))
     print(f"No error: {visitors} visitors, {os.cpu_count()} cores, threading layer {layer}.")
 
 

@@ -15,17 +15,17 @@ if (_root / "app.py").is_file() and (_root / "compute").is_dir():
     __path__.append(str(_root))
 
 if TYPE_CHECKING:
-    from ecoleeway.compute.progress import Cancelled, Progress
-    from ecoleeway.compute.roads.findings import RoadSearch
+    from ecoleeway.compute.roads.search.outcome import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue, SpeciesResult
+    from ecoleeway.compute.runtime.progress import Cancelled, Progress
     from ecoleeway.compute.sweeps.result import Sweep
-    from ecoleeway.compute.viability.convergence import Convergence
-    from ecoleeway.compute.viability.futures import Futures
-    from ecoleeway.compute.viability.kernel import Kernel
-    from ecoleeway.compute.viability.recovery import Recovery
-    from ecoleeway.compute.viability.verdicts import Verdict
+    from ecoleeway.compute.viability.analysis.convergence import Convergence
+    from ecoleeway.compute.viability.analysis.futures import Futures
+    from ecoleeway.compute.viability.analysis.kernel import Kernel
+    from ecoleeway.compute.viability.analysis.recovery import Recovery
+    from ecoleeway.compute.viability.analysis.verdicts import Verdict
+    from ecoleeway.models.documents import examples
     from ecoleeway.models.errors import InputError
-    from ecoleeway.models.scenario import examples
     from ecoleeway.roads import road_search, road_value
     from ecoleeway.sweeping import sweep
     from ecoleeway.viability import check, convergence, futures, kernel, recover, safe_controls

@@ -5,16 +5,16 @@ import time
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from ecoleeway.compute.devices import choose_device, surviving_gpu_faults
-from ecoleeway.compute.progress import Progress
-from ecoleeway.compute.roads.findings import RoadSearch
-from ecoleeway.compute.roads.inputs import SEED, load_usable
+from ecoleeway.compute.roads.search.outcome import RoadSearch
 from ecoleeway.compute.roads.valuation import RoadValue, value_scenario
-from ecoleeway.compute.spreading import workers_at
-from ecoleeway.models.files import FilePath
+from ecoleeway.compute.runtime.devices import choose_device, surviving_gpu_faults
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.runtime.workers import workers_at
+from ecoleeway.models.documents import ScenarioSource
+from ecoleeway.models.io.files import FilePath
 from ecoleeway.models.quantity import Quantity
-from ecoleeway.models.roads.reader import Inputs
-from ecoleeway.models.scenario import ScenarioSource
+from ecoleeway.models.roads.reader import Inputs, load_usable
+from ecoleeway.models.roads.settings import SEED
 
 _TIME_LIMIT = Quantity("time_limit", 0, "Time limit", "s", low=0)
 
@@ -64,7 +64,7 @@ def road_search(
     `checkpoint`, and goes on from that file if it exists. Given the address of a Dask `scheduler`,
     its workers value the roads.
     """
-    from ecoleeway.compute.roads.search import Search  # Valuing alone needs no pymoo.
+    from ecoleeway.compute.roads.search.genetic import Search  # Valuing alone needs no pymoo.
 
     if generations is not None:
         settings = {**(settings or {}), "generations": generations}

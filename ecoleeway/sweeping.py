@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.sweeps.result import Sweep
 from ecoleeway.compute.sweeps.running import Study, run_sweep
-from ecoleeway.compute.sweeps.values import read_varied
-from ecoleeway.models.errors import InputError
-from ecoleeway.models.files import FilePath
-from ecoleeway.models.scenario import ScenarioSource, read_document
+from ecoleeway.compute.sweeps.varied import read_varied
+from ecoleeway.models.documents import ScenarioSource, read_document
+from ecoleeway.models.errors import refusal
+from ecoleeway.models.io.files import FilePath
 from ecoleeway.models.viability.scenario import KINDS
 
 
@@ -36,7 +36,7 @@ def sweep(
     varied, settings = read_varied(vary), settings or {}
     options = {key: value for key, value in options.items() if value is not None}
     if both := sorted(varied.keys() & {*settings, *options}):
-        raise InputError(f"{both[0]} is both varied and given one value. Choose one.")
+        raise refusal("varied_and_fixed", name=both[0])
     first = {key: values[0] for key, values in varied.items()}
 
     # Neither tool waits for the other's libraries.

@@ -19,16 +19,16 @@ They raise `InputError` for anything that the caller can put right.
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from ecoleeway.compute.devices import surviving_gpu_faults
-from ecoleeway.compute.progress import Progress
-from ecoleeway.compute.viability.advice import find_safe_controls
-from ecoleeway.compute.viability.convergence import Convergence, check_convergence
-from ecoleeway.compute.viability.futures import RUNS, Futures, chance_solver, futures_of
-from ecoleeway.compute.viability.kernel import Kernel, solve_kernel
-from ecoleeway.compute.viability.options import Axes, Options
-from ecoleeway.compute.viability.recovery import Recovery, find_recoveries
-from ecoleeway.compute.viability.verdicts import Verdict, check_states
-from ecoleeway.models.scenario import ScenarioSource
+from ecoleeway.compute.runtime.devices import surviving_gpu_faults
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.viability.analysis.advice import find_safe_controls
+from ecoleeway.compute.viability.analysis.convergence import Convergence, check_convergence
+from ecoleeway.compute.viability.analysis.futures import RUNS, Futures, chance_solver, futures_of
+from ecoleeway.compute.viability.analysis.kernel import Kernel, solve_kernel
+from ecoleeway.compute.viability.analysis.recovery import Recovery, find_recoveries
+from ecoleeway.compute.viability.analysis.verdicts import Verdict, check_states
+from ecoleeway.compute.viability.methods.options import Axes, Options
+from ecoleeway.models.documents import ScenarioSource
 from ecoleeway.models.viability.aims import read_aim
 from ecoleeway.models.viability.scenario import Horizon, load_scenario
 from ecoleeway.models.viability.states import Case, in_table_order, read_cases, read_one_state

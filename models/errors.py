@@ -1,24 +1,32 @@
-"""The one error that users are meant to see, and the wording it shares."""
+"""The one error that users are meant to see, and the refusals that many places share."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
+
+from ecoleeway.models.messages import Message
 
 
 class InputError(ValueError):
     """Something the user can put right. The message names the cause and the remedy."""
 
+    @property
+    def code(self) -> str:
+        """The kind of fault. It stays the same in later releases, as the message may not."""
+        return next((one.code for one in self.args if isinstance(one, Message)), "")
+
+
+def refusal(code: str, /, **facts: Any) -> InputError:
+    return InputError(Message(code, **facts))
+
 
 def unknown_name(what: str, name: object, known: Iterable[str]) -> InputError:
     """An error for a name that is not among `known`, suggesting the nearest."""
     by_folded = {option.casefold(): option for option in known}
-    nearest = get_close_matches(str(name).casefold(), by_folded, n=1)
-    if nearest:
-        remedy = f"Did you mean '{by_folded[nearest[0]]}'?"
-    elif by_folded:
-        remedy = f"Choose from: {', '.join(by_folded.values())}."
-    else:
-        remedy = "There are none to choose from."
-    return InputError(f"Unknown {what} '{name}'. {remedy}")
+    if nearest := get_close_matches(str(name).casefold(), by_folded, n=1):
+        return refusal("misspelt_name", what=what, name=name, nearest=by_folded[nearest[0]])
+    code = "unknown_name" if by_folded else "no_names"
+    return refusal(code, what=what, name=name, known=", ".join(by_folded.values()))
 
 
 def refuse_unknown(what: str, names: Iterable[object], known: Iterable[str]) -> None:
@@ -32,7 +40,4 @@ def refuse_unknown(what: str, names: Iterable[object], known: Iterable[str]) -> 
 def refuse_newer(origin: object, found: int, known: int) -> None:
     """Raise for something stored in a later format than `known`."""
     if found > known:
-        raise InputError(
-            f"{origin} has format {found}, and this Ecoleeway reads up to {known}. "
-            "Upgrade Ecoleeway to open it."
-        )
+        raise refusal("newer_format", origin=origin, found=found, known=known)

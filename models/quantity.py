@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from ecoleeway.models.errors import InputError, refuse_unknown
+from ecoleeway.models.errors import refusal, refuse_unknown
+from ecoleeway.models.messages import Name
 
 
 @dataclass(frozen=True)
@@ -36,29 +37,24 @@ class Quantity:
         return self._check_one(value)
 
     def _check_one(self, value: object) -> float:
-        number = finite_number(self.name, value)
+        number, name = finite_number(self.name, value), Name(self.name, self.label)
         if self.whole and not number.is_integer():
-            raise InputError(f"{self.name} must be a whole number, not {number:g}.")
+            raise refusal("not_whole", name=name, number=number)
         if not self.low <= number <= self.high:
-            raise InputError(f"{self.name} must be {self._allowed()}, not {number:g}.")
+            code = "too_high" if math.isinf(self.low) else "out_of_range"
+            bounds = {"low": self.low, "high": self.high, "unit": f" {self.unit}".rstrip()}
+            raise refusal(
+                "too_low" if math.isinf(self.high) else code, name=name, number=number, **bounds
+            )
         return int(number) if self.whole else number
-
-    def _allowed(self) -> str:
-        if math.isinf(self.high):
-            span = f"at least {self.low:g}"
-        elif math.isinf(self.low):
-            span = f"at most {self.high:g}"
-        else:
-            span = f"between {self.low:g} and {self.high:g}"
-        return f"{span} {self.unit}".rstrip()
 
 
 def finite_number(name: str, value: object) -> float:
     """Return `value` as a float, refusing text, booleans, NaN and infinity."""
     if isinstance(value, bool) or not isinstance(value, Real):
-        raise InputError(f"{name} must be a number such as 0.5, not {value!r}.")
+        raise refusal("not_a_number", name=name, value=value)
     if not abs(value if isinstance(value, int) else float(value)) < 1e300:
-        raise InputError(f"{name} must be a finite number, not {value!r}.")
+        raise refusal("not_finite", name=name, value=value)
     return float(value)
 
 

@@ -9,8 +9,8 @@ from threading import Thread
 import pytest
 from hypothesis import settings
 
-from ecoleeway.compute.devices import gpu_problem
-from ecoleeway.compute.worker import WORKER, Urgency
+from ecoleeway.compute.runtime.devices import gpu_problem
+from ecoleeway.compute.runtime.job_queue import JOBS, Urgency
 
 ROOT = Path(__file__).parent.parent
 SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
@@ -41,7 +41,7 @@ def pytest_runtest_setup(item):
 
 def settle():
     """Waits for the pages' work. Each stage queues the next before less urgent work can start."""
-    WORKER.submit(lambda _: None, Urgency.SEARCH).future.result()
+    JOBS.submit(lambda _: None, Urgency.SEARCH).future.result()
 
 
 @pytest.fixture(scope="session")

@@ -3,8 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import rasterio
@@ -15,58 +14,51 @@ from rasterio.errors import RasterioError
 from rasterio.features import shapes
 
 from ecoleeway import __version__
-from ecoleeway.compute.roads.assessment import Assessment
-from ecoleeway.compute.roads.construction import Construction
+from ecoleeway.compute.roads.geometry.construction import Construction
 from ecoleeway.compute.roads.habitat.herd import merged
-from ecoleeway.compute.roads.habitat.model import RiskMap
-from ecoleeway.compute.roads.valuation import RoadValue, SpeciesResult
-from ecoleeway.models.files import FilePath, replacing
-from ecoleeway.models.roads.coordinates import LOCAL
-from ecoleeway.models.roads.habitat import LIVED_IN
-from ecoleeway.models.roads.rasters import grid_transform
+from ecoleeway.compute.roads.habitat.movement import Habitat, RiskMap
+from ecoleeway.compute.roads.site import Assessment, Row, Site
+from ecoleeway.models.documents import write_document
+from ecoleeway.models.io.coordinates import LOCAL
+from ecoleeway.models.io.files import FilePath, replacing
+from ecoleeway.models.io.formats.gdal import FORMAT_TAG, GEOPACKAGE_FORMAT
+from ecoleeway.models.io.rasters import grid_transform
+from ecoleeway.models.roads.features import CROSSING_LAYER, DESIGN_LAYER, FENCE_LAYER
+from ecoleeway.models.roads.habitat_classes import LIVED_IN
 from ecoleeway.models.roads.scenario import RoadScenario
-from ecoleeway.models.roads.vector_files import (
-    CROSSING_LAYER,
-    DESIGN_LAYER,
-    FENCE_LAYER,
-    FORMAT_TAG,
-    GEOPACKAGE_FORMAT,
-)
-from ecoleeway.models.scenario import write_document
-
-if TYPE_CHECKING:
-    from ecoleeway.compute.roads.findings import RoadSearch
 
 # Version 1.3 opens without a warning in the GIS releases that people still run. A spatial index is
 # written as the file closes, when GDAL no longer reports a full disk.
 _OPTIONS = {"driver": "GPKG", "VERSION": "1.3", "SPATIAL_INDEX": "NO"}
+_RISK = {"APPEND_SUBDATASET": "YES", "UOM": "1/km/a"}
+_RISK["RASTER_DESCRIPTION"] = "Deaths in the first year for each km of road at full traffic"
 
 
 def _frame(assessment: Assessment, geometry: Any, /, **columns: Any) -> GeoDataFrame:
-    crs = assessment.site.scenario.landscape.crs or LOCAL
+    crs = assessment.site.habitat.landscape.crs or LOCAL
     return GeoDataFrame(columns, geometry=list(geometry), crs=crs)
 
 
-def _centre_line(built: Construction) -> Any:
-    return shapely.LineString(np.column_stack([built.vertices, built.heights]))
+def lines_frame(assessment: Assessment, roads: list[Construction], **columns: Any) -> GeoDataFrame:
+    lines = (shapely.LineString(np.column_stack([one.vertices, one.heights])) for one in roads)
+    return _frame(assessment, lines, **columns)
 
 
-def _road_frame(roads: Mapping[str, RoadValue]) -> GeoDataFrame:
+def road_frame(rows: Mapping[str, Row]) -> GeoDataFrame:
     """A row for each named road: its centre line in 3D and its numbers."""
-    values = list(roads.values())
-    numbers = [key for key, item in vars(values[0]).items() if isinstance(item, int | float | str)]
-    columns = {key: [getattr(value, key) for value in values] for key in numbers}
-    for field in fields(SpeciesResult):
-        rows = [[getattr(one, field.name) for one in value.species.values()] for value in values]
-        columns |= _by_species(values[0].assessment, field.name, zip(*rows, strict=True))
-    lines = [_centre_line(value.assessment.built) for value in values]
-    return _frame(values[0].assessment, lines, name=list(roads), **columns)
+    first = next(iter(rows.values()))
+    columns = {key: [row.numbers[key] for row in rows.values()] for key in first.numbers}
+    for key in first.species[0]:
+        each = [[one[key] for one in row.species] for row in rows.values()]
+        columns |= _by_species(first.assessment, key, zip(*each, strict=True))
+    lines = [row.assessment.built for row in rows.values()]
+    return lines_frame(first.assessment, lines, name=list(rows), **columns)
 
 
-def road_layers(value: RoadValue) -> dict[str, GeoDataFrame]:
-    assessment = value.assessment
+def road_layers(title: str, row: Row) -> dict[str, GeoDataFrame]:
+    assessment = row.assessment
     layers = {
-        "road": _road_frame({value.scenario.title: value}),
+        "road": road_frame({title: row}),
         "patches": _patch_frame(assessment),
         "crossing_moves": _move_frame(assessment),
         "segments": _segment_frame(assessment),
@@ -80,39 +72,22 @@ def road_layers(value: RoadValue) -> dict[str, GeoDataFrame]:
     if places := mitigation.crossings:
         points = shapely.points(built.position(np.array(places)))
         layers[CROSSING_LAYER] = _frame(assessment, points, at_m=places)
-    if areas := value.scenario.study_area:
+    if areas := assessment.site.habitat.study_area:
         layers["study_area"] = _frame(assessment, (shapely.Polygon(a[0], a[1:]) for a in areas))
     return layers
-
-
-def search_layers(search: "RoadSearch") -> dict[str, GeoDataFrame]:
-    best, front = search.roads[0], search.front
-    builds = [best.assessment.site.builder.build(candidate.road) for candidate in front]
-    return road_layers(best) | {
-        "roads": _road_frame({f"road {rank}": road for rank, road in enumerate(search.roads, 1)}),
-        "baselines": _road_frame(search.baselines),
-        "front": _frame(
-            best.assessment,
-            map(_centre_line, builds),
-            net_value=[candidate.net_value for candidate in front],
-            expected_deaths=[candidate.deaths for candidate in front],
-        ),
-    }
 
 
 def _patch_frame(assessment: Assessment) -> GeoDataFrame:
     """A row for each class of each patch. Only published movement joins classes in one patch."""
     site, encounter, classes = assessment.site, assessment.encounter, len(LIVED_IN)
     patches, labels = encounter.patches, assessment.patch_raster()
-    outlines = shapes(
-        labels * classes + site.habitat.classes, mask=labels >= 0,
-        transform=grid_transform(site.scenario.landscape.grid),
-    )  # fmt: skip
+    placed = grid_transform(site.habitat.landscape.grid)
+    outlines = shapes(labels * classes + site.habitat.classes, mask=labels >= 0, transform=placed)
     pieces = defaultdict(list)
     for shape, part in outlines:
         pieces[int(part)].append(shapely.geometry.shape(shape))
     patch, kind = np.nonzero(patches.areas)
-    densities = np.array([species.density for species in site.scenario.species])
+    densities = np.array([species.density for species in site.habitat.species])
     capacity, whole = densities[:, kind] * patches.areas[patch, kind], densities @ patches.areas.T
     animals = capacity * (encounter.animals_by_patch / np.where(whole > 0, whole, 1))[:, patch]
     return _frame(
@@ -146,12 +121,12 @@ def _move_frame(assessment: Assessment) -> GeoDataFrame:
 
 def _by_species(assessment: Assessment, prefix: str, rows: Any) -> dict[str, Any]:
     """SQLite takes names that differ only in case for one, so each has its species' number."""
-    names = _species_labels(assessment.site.scenario)
+    names = _species_labels(assessment.site.habitat)
     return {f"{prefix}_{name}": row for name, row in zip(names, rows, strict=True)}
 
 
-def _species_labels(scenario: RoadScenario) -> list[str]:
-    words = (re.sub(r"\W+", "_", species.name).strip("_") for species in scenario.species)
+def _species_labels(habitat: Habitat) -> list[str]:
+    words = (re.sub(r"\W+", "_", species.name).strip("_") for species in habitat.species)
     return [f"{number}_{name[:40]}" for number, name in enumerate(words, start=1)]
 
 
@@ -171,7 +146,7 @@ def _segment_frame(assessment: Assessment) -> GeoDataFrame:
 
 
 def write_package(
-    layers: Mapping[str, GeoDataFrame], value: RoadValue, scenario: RoadScenario, path: FilePath
+    layers: Mapping[str, GeoDataFrame], site: Site, scenario: RoadScenario, path: FilePath
 ) -> None:
     """The file's metadata holds its format, the version that wrote it and the scenario."""
     tags = {
@@ -187,25 +162,22 @@ def write_package(
             # GDAL says nothing of a full disk as it closes a raster, so those are added in memory.
             with rasterio.MemoryFile(ext=".gpkg") as memory:
                 memory.write(package.read_bytes())
-                if (risk := value.assessment.site.movement.risk_map) is not None:
-                    _add_risk(memory.name, risk, scenario)
+                if site.movement.risk_map is not None:
+                    _add_risk(memory.name, site.movement.risk_map, site.habitat)
                 package.write_bytes(memory.getbuffer())
         except (DataSourceError, DataLayerError, RasterioError) as error:
             raise OSError(str(error)) from None
         package.replace(draft)
 
 
-def _add_risk(package: str, risk: RiskMap, scenario: RoadScenario) -> None:
+def _add_risk(package: str, risk: RiskMap, habitat: Habitat) -> None:
     """A raster of all species together, and one of each if there are several."""
     rasters = {"risk": risk.deaths.sum(axis=0)}
     if len(risk.deaths) > 1:
-        names = _species_labels(scenario)
+        names = _species_labels(habitat)
         rasters |= {f"risk_{name}": one for name, one in zip(names, risk.deaths, strict=True)}
+    grid, crs = risk.grid, habitat.landscape.crs or LOCAL
+    layout = grid.columns, grid.rows, 1, crs, grid_transform(grid), "float32"
     for name, raster in rasters.items():
-        with rasterio.open(
-            package, "w", "GPKG", risk.grid.columns, risk.grid.rows, 1,
-            scenario.landscape.crs or LOCAL, grid_transform(risk.grid), "float32",
-            APPEND_SUBDATASET="YES", RASTER_TABLE=name, UOM="1/km/a",
-            RASTER_DESCRIPTION="Deaths in the first year for each km of road at full traffic",
-        ) as layer:  # fmt: skip
+        with rasterio.open(package, "w", "GPKG", *layout, RASTER_TABLE=name, **_RISK) as layer:
             layer.write(raster, 1)

@@ -21,7 +21,7 @@ def numerical_error(value: "RoadValue") -> float:
 
 
 def known_net_value(value: "RoadValue") -> str:
-    return money_within(value.net_value, sampling_error(value) + numerical_error(value))
+    return money(value.net_value, sampling_error(value) + numerical_error(value))
 
 
 def known_deaths(value: "RoadValue", deaths: float) -> str:
@@ -42,7 +42,7 @@ def number_within(number: float, error: float = 0) -> str:
     return f"{rounded:,.{max(-last, 0)}f}"
 
 
-def money_within(dollars: float, error: float = 0) -> str:
+def money(dollars: float, error: float = 0) -> str:
     size = abs(dollars)
     if size < 0.5:
         return "$0"
@@ -57,4 +57,4 @@ def rough_number(number: float) -> str:
 
 def rough_money(dollars: float) -> str:
     """To two figures."""
-    return money_within(dollars, dollars / 10)
+    return money(dollars, dollars / 10)

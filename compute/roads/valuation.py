@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.devices import Device
-from ecoleeway.compute.memory import refuse_if_too_large
-from ecoleeway.compute.progress import Progress, clock, uncounted
-from ecoleeway.compute.roads.assessment import Assessment, Site
-from ecoleeway.compute.roads.jit.backends import backend_for
+from ecoleeway.compute.roads.jit.targets import backend_for
+from ecoleeway.compute.roads.site import Assessment, Row, Site
 from ecoleeway.compute.roads.traffic.control import Effort, Problem, bytes_needed, operate
 from ecoleeway.compute.roads.traffic.operation import Operation, PolicyMap
-from ecoleeway.models.errors import InputError
-from ecoleeway.models.files import FilePath
+from ecoleeway.compute.runtime.devices import Device
+from ecoleeway.compute.runtime.memory import refuse_if_too_large
+from ecoleeway.compute.runtime.progress import COMPILING, Progress, clock, uncounted
+from ecoleeway.models.errors import refusal
+from ecoleeway.models.io.files import FilePath
+from ecoleeway.models.messages import Listed, Message, notes_to_dict
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Mitigation, Road
 from ecoleeway.models.roads.scenario import RoadScenario
-from ecoleeway.models.roads.settings import MOVEMENTS
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -28,6 +28,7 @@ _PREVIEW_PATHS = 4800
 _PREVIEW_MOVES, _FEWEST_PREVIEW_PATHS = 3000, 768
 # What more flows, finer grids and more neighbours can change: see benchmarks/road_accuracy.py.
 _POLICY_ERROR = 0.01
+_COMPARED = "value", "value_se", "shortfall", "shortfall_se", "deaths", "chance_below_floor"
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,6 @@ class RoadValue:
     `numerical_error` is the share by which deaths and the operating value may move when the
     numerical settings are refined. Published movement has no such bound, and gives None.
 
-    Public are the numbers, `movement`, `species`, `notes`, `to_dict`, `layers` and `save`.
     """
 
     length_m: float
@@ -79,23 +79,14 @@ class RoadValue:
     numerical_error: float | None
     first_year_deaths: float
     species: dict[str, SpeciesResult]
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
     assessment: Assessment
     operation: Operation
 
     def to_dict(self) -> dict[str, Any]:
         """Plain numbers and text, as ``--json`` prints them."""
         assessment, built = self.assessment, self.assessment.built
-        numbers = {k: v for k, v in vars(self).items() if isinstance(v, int | float | str)}
-        compared = (
-            "value",
-            "value_se",
-            "shortfall",
-            "shortfall_se",
-            "deaths",
-            "chance_below_floor",
-        )
-        return numbers | {
+        return _numbers(self) | {
             "numerical_error": self.numerical_error,
             "costs": assessment.costs,
             "cut_m3": built.cut_volume,
@@ -105,27 +96,27 @@ class RoadValue:
             "unit_profit": assessment.unit_profit,
             "species": {name: asdict(result) for name, result in self.species.items()},
             "rules": {
-                name: {key: getattr(outcome, key) for key in compared}
+                name: {key: getattr(outcome, key) for key in _COMPARED}
                 for name, outcome in self.operation.outcomes.items()
             },
             "crs": assessment.site.scenario.landscape.crs,
             "points": assessment.road.coordinates.tolist(),
             "fences": [list(fence) for fence in assessment.mitigation.fences],
             "wildlife_crossings": list(assessment.mitigation.crossings),
-            "notes": list(self.notes),
-        }  # fmt: skip
+            **notes_to_dict(self.notes),
+        }
 
     def layers(self) -> "dict[str, GeoDataFrame]":
         """The road, its patches, the moves that cross it and more, by layer name."""
         from ecoleeway.compute.roads.geopackage import road_layers
 
-        return road_layers(self)
+        return road_layers(self.scenario.title, row_of(self))
 
     def save(self, path: FilePath) -> None:
         """Write `layers` as a GeoPackage, with the map of risk."""
         from ecoleeway.compute.roads.geopackage import write_package
 
-        write_package(self.layers(), self, self.scenario, path)
+        write_package(self.layers(), self.assessment.site, self.scenario, path)
 
     @property
     def scenario(self) -> RoadScenario:
@@ -143,15 +134,19 @@ class RoadValue:
         )
 
 
-def full_effort(scenario: RoadScenario) -> Effort:
-    return Effort(*(scenario.settings[key] for key in ("paths", "neighbours", "queries")))
+def _numbers(value: RoadValue) -> dict[str, Any]:
+    return {key: one for key, one in vars(value).items() if isinstance(one, int | float | str)}
+
+
+def row_of(value: RoadValue) -> Row:
+    return Row(value.assessment, _numbers(value), [asdict(one) for one in value.species.values()])
 
 
 def preview_effort(assessment: Assessment) -> Effort:
     moves = sum(len(herd.share) for herd in assessment.herds)
     share = min(1, _PREVIEW_MOVES / max(moves, 1))
     paths = max(int(share * _PREVIEW_PATHS), _FEWEST_PREVIEW_PATHS)
-    return full_effort(assessment.site.scenario).reduced_to(paths)
+    return assessment.site.effort.reduced_to(paths)
 
 
 class Operated(NamedTuple):
@@ -170,10 +165,8 @@ def operate_on(
     """The costly part of a valuation."""
     _compile(device, len(problem.herds), len(problem.economy.flows), progress)
     start = clock(progress)
-    refuse_if_too_large(
-        effort.paths, "paths", partial(bytes_needed, problem), device,
-        or_else="fewer years",
-    )  # fmt: skip
+    needed = partial(bytes_needed, problem)
+    refuse_if_too_large(effort.paths, "paths", needed, device, or_else=Message("or_fewer_years"))
     operation = operate(problem, effort, seed, backend_for(device), progress)
     return Operated(operation, device, clock(progress) - start)
 
@@ -190,7 +183,7 @@ def value_operated(
 ) -> RoadValue:
     site, (operation, device, seconds) = assessment.site, operated
     learned, built, encounter = operation.learned, assessment.built, assessment.encounter
-    closed = why_closed(site.scenario, operation)
+    closed = why_closed(site, operation)
     error = _POLICY_ERROR + max(herd.error for herd in assessment.herds)
     species = {
         herd.species.name: SpeciesResult(
@@ -216,7 +209,7 @@ def value_operated(
         device=device.kind,
         seconds=seconds,
         movement=site.scenario.settings["movement"],
-        numerical_error=None if site.scenario.is_published else float(error),
+        numerical_error=None if site.movement.depends_on_blocks else float(error),
         first_year_deaths=assessment.deaths,
         species=species,
         notes=tuple(filter(None, [*site.notes, *built.problems, closed, device.note])),
@@ -225,22 +218,17 @@ def value_operated(
     )
 
 
-def why_closed(scenario: RoadScenario, operation: Operation) -> str:
-    """Why the road carries no traffic and what to change, or "" if it carries some."""
+def why_closed(site: Site, operation: Operation) -> Message | None:
+    """Why the road carries no traffic, if it carries none."""
     if operation.learned.levels.any():
-        return ""
+        return None
     if operation.outcomes["no floor"].value > 0:
-        fates = zip(scenario.species, operation.learned.species, strict=True)
-        names = " and ".join(one.name for one, fate in fates if fate.floor_binds)
-        why = f"any traffic would break the {names} population floor. Lower that, or move the road"
-    elif scenario.benefit == "ore":
-        why = "no trip pays. Raise ore_price, or shorten the road"
-    else:
-        why = (
-            f"it saves nothing over the existing {scenario.settings['existing_road']:g} km. "
-            "Set existing_road to the length of the route that it replaces"
-        )
-    return f"The road stays closed: {why}."
+        fates = zip(site.habitat.species, operation.learned.species, strict=True)
+        binding = [one.name for one, fate in fates if fate.floor_binds]
+        return Message("closed_by_floor", species=Listed(binding, " and "))
+    if site.scenario.benefit == "ore":
+        return Message("closed_by_ore_price")
+    return Message("closed_for_saving_nothing", length=site.scenario.settings["existing_road"])
 
 
 def value_scenario(
@@ -248,14 +236,11 @@ def value_scenario(
 ) -> RoadValue:
     """Value the scenario's own road."""
     if scenario.road is None:
-        raise InputError(
-            "There is no road to value. Give a file (--road), two ends (--start and --end), "
-            "or points under [road] in the scenario."
-        )
+        raise refusal("no_road")
     compile_for(scenario, device, progress)
     start = clock(progress)
     assessment = Site(scenario).assess(scenario.road, scenario.mitigation, backend_for(device))
-    effort = preview_effort(assessment) if preview else full_effort(scenario)
+    effort = preview_effort(assessment) if preview else assessment.site.effort
     result = value_assessed(assessment, effort, device, seed, progress)
     return replace(result, seconds=clock(progress) - start)
 
@@ -266,7 +251,7 @@ def compile_for(scenario: RoadScenario, device: Device, progress: Progress) -> N
 
 def _compile(device: Device, species: int, levels: int, progress: Progress) -> None:
     if not compile_kernels.cache_info().currsize:
-        progress.report(0, "Loading the solver")
+        progress.report(0, COMPILING)
     with uncounted(progress):
         compile_kernels(device.kind, species, levels)
 
@@ -277,7 +262,7 @@ def compile_kernels(device_kind: str, species: int = 1, levels: int = 3) -> None
     backend = backend_for(Device(device_kind))
     settings = {"years": 2, "block_size": 5100, "flow_levels": levels, "floor": [0.9] * species}
     road, effort = Road.through([(0, 0), (4000, 5000)]), Effort(2, queries=4, comparisons=False)
-    for movement in MOVEMENTS:
+    for movement in ("balanced", "published"):
         site = Site(load_scenario("koala", settings | {"movement": movement}))
         assessment = site.assess(road, Mitigation(), backend)
     operate(problem_of(assessment), effort, 0, backend, Progress())

@@ -28,8 +28,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def compiled(function: Function, calling: Any = None, **options: Any) -> Function:
     """Compile for the CPU, to be called from Python on any thread."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-    return kept_on_disk(dispatcher(function), calling)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return kept_on_disk(numba.njit(**options)(function), calling)
 
 
 def compiled_loop(function: Function, calling: Any = None) -> Function:

@@ -4,7 +4,6 @@ It is JSON Lines: a heading that identifies the sweep, then one line for each ru
 ever added, so a crash can spoil at most the last, and that run is done again.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Sequence
@@ -12,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from ecoleeway import __version__
-from ecoleeway.models.errors import InputError, refuse_newer
-from ecoleeway.models.files import FilePath, replacing
+from ecoleeway.models.errors import refusal, refuse_newer
+from ecoleeway.models.identity import digest
+from ecoleeway.models.io.files import FilePath, replacing
 
 FORMAT = 1
 _KIND = "sweep checkpoint"
-_REMEDY = "Delete it to start afresh, or name another file."
 
 
 class Checkpoint:
@@ -26,8 +25,7 @@ class Checkpoint:
     def __init__(self, path: FilePath, sweeps: Sequence[object]) -> None:
         """Each of `sweeps` is all that some runs depend on. A new file is for the first."""
         self._path = Path(path)
-        texts = (json.dumps(facts, default=str) for facts in sweeps)
-        self._identities = [hashlib.sha256(text.encode()).hexdigest() for text in texts]
+        self._identities = [digest(json.dumps(facts, default=str)) for facts in sweeps]
         self.matched = 0  # Which of the sweeps the file is for.
         self.results: dict[int, dict[str, Any]] = {}
         self.version = __version__  # Of the Ecoleeway that began the sweep.
@@ -40,7 +38,7 @@ class Checkpoint:
                     if isinstance(line.get("run"), int) and isinstance(line.get("result"), dict):
                         self.results[line["run"]] = line["result"]
         except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+            raise refusal("cannot_read", path=path, why=error.strerror) from None
 
     def add(self, run: int, result: dict[str, Any]) -> None:
         if not self._path.exists():
@@ -54,18 +52,15 @@ class Checkpoint:
                 file.flush()
                 os.fsync(file.fileno())
         except OSError as error:
-            raise InputError(f"Cannot write {self._path}: {error.strerror}.") from None
+            raise refusal("cannot_write", path=self._path, why=error.strerror) from None
 
     def _check_heading(self, heading: dict[str, Any]) -> None:
         if heading.get("kind") != _KIND or not isinstance(heading.get("format"), int):
-            raise InputError(f"{self._path} is damaged, or is not a sweep's checkpoint. {_REMEDY}")
+            raise refusal("damaged_sweep_checkpoint", path=self._path)
         refuse_newer(self._path, heading["format"], FORMAT)
         self.version = str(heading.get("version"))
         if heading.get("sweep") not in self._identities:
-            raise InputError(
-                f"{self._path} is the checkpoint of a different sweep: its scenario, data, "
-                f"settings, values or seed are not these. {_REMEDY}"
-            )
+            raise refusal("other_sweep", path=self._path)
         self.matched = self._identities.index(heading["sweep"])
 
 

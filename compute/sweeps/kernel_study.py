@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
 from typing import Any
 
-from ecoleeway.compute.devices import surviving_gpu_faults
-from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.runtime.devices import surviving_gpu_faults
+from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.sweeps.result import ERROR
-from ecoleeway.compute.sweeps.values import Changes
-from ecoleeway.compute.viability.kernel import Kernel, solve_kernel
-from ecoleeway.compute.viability.options import Options, slice_grid
-from ecoleeway.models.errors import InputError, refuse_unknown
-from ecoleeway.models.scenario import ScenarioSource, read_document
+from ecoleeway.compute.sweeps.varied import Changes
+from ecoleeway.compute.viability.analysis.kernel import Kernel, solve_kernel
+from ecoleeway.compute.viability.methods.options import Options, slice_grid
+from ecoleeway.models.documents import ScenarioSource, read_document
+from ecoleeway.models.errors import refusal, refuse_unknown
+from ecoleeway.models.identity import that_count
 from ecoleeway.models.viability.reader import read_parameters
 from ecoleeway.models.viability.scenario import KINDS, Scenario, load_scenario
 
@@ -35,10 +36,7 @@ class KernelStudy:
         document, given = read_document(source, KINDS), dict(options)
         parameters = {parameter.name for parameter in read_parameters(document)}
         if clashes := sorted(first.keys() & parameters & _RESULT_KEYS):
-            raise InputError(
-                f"Each run has a result named {clashes[0]}, so a parameter of that name cannot be "
-                "varied. Rename it in the model."
-            )
+            raise refusal("parameter_named_as_result", name=clashes[0])
         self._option_keys = (first.keys() - parameters) & set(_VARIABLE_OPTIONS)
         self._axes, self._at = given.pop("axes", None), given.pop("at", None)
         horizon = given.pop("horizon", None)
@@ -51,7 +49,8 @@ class KernelStudy:
             del self.options[key]
 
     def facts(self) -> object:
-        return [self.document, self.options]
+        options = that_count("options", self.options, asdict(Options()))
+        return [load_scenario(self.document).document_that_counts, options]
 
     def as_first_released(self) -> None:
         return None

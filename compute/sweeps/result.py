@@ -1,6 +1,5 @@
 """A sweep as a result: its runs, their table, and its files."""
 
-import csv
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ecoleeway import __version__
-from ecoleeway.compute.netcdf import write_netcdf
-from ecoleeway.models.errors import InputError
-from ecoleeway.models.files import FilePath, check_destination, replacing
+from ecoleeway.models.documents import write_document
+from ecoleeway.models.errors import refusal
+from ecoleeway.models.io.files import FilePath, check_destination, replacing
+from ecoleeway.models.io.netcdf import write_netcdf
+from ecoleeway.models.io.spreadsheets import to_csv
+from ecoleeway.models.messages import Message, notes_to_dict
 from ecoleeway.models.quantity import Quantity
-from ecoleeway.models.scenario import write_document
-from ecoleeway.models.spreadsheets import inert
 
 if TYPE_CHECKING:
     import xarray
@@ -36,7 +36,7 @@ class Sweep:
     runs: list[dict[str, Any]] = field(repr=False)
     varied: dict[str, list[Any]]
     seconds: float
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
     _document: Mapping[str, Any] = field(repr=False)
     _options: Mapping[str, Any] = field(repr=False)
     _quantities: Mapping[str, Quantity] = field(repr=False)
@@ -44,7 +44,7 @@ class Sweep:
     def to_dict(self) -> dict[str, Any]:
         """What ``ecoleeway sweep --json`` prints."""
         summary = {"varied": self.varied, "runs": self.runs, "seconds": self.seconds}
-        return summary | {"notes": list(self.notes)}
+        return summary | notes_to_dict(self.notes)
 
     def to_xarray(self) -> "xarray.Dataset":
         """Each single number or text of the runs, with a dimension for each varied setting."""
@@ -71,7 +71,9 @@ class Sweep:
             return
         with replacing(path) as draft:
             if draft.suffix.lower() == ".csv":
-                _write_csv(columns_of(self), draft)
+                columns = columns_of(self)
+                rows = zip(*columns.values(), strict=True)
+                draft.write_bytes(to_csv(list(columns), rows, "utf-8"))
             else:
                 draft.write_text(json.dumps(self._provenance() | self.to_dict(), indent=2), "utf-8")
 
@@ -85,7 +87,7 @@ def check_output(path: FilePath) -> None:
     """Refuse a file that `Sweep.save` could not write, before the work that would be lost."""
     check_destination(path)
     if Path(path).suffix.lower() not in _SUFFIXES:
-        raise InputError(f"Cannot tell the format of {path}. End its name in .csv, .json or .nc.")
+        raise refusal("unknown_sweep_format", path=path)
 
 
 def columns_of(sweep: Sweep) -> dict[str, list[Any]]:
@@ -94,12 +96,6 @@ def columns_of(sweep: Sweep) -> dict[str, list[Any]]:
     names = dict.fromkeys(name for row in rows for name in row if name != ERROR)
     names |= dict.fromkeys(ERROR for row in rows if ERROR in row)
     return {name: [row.get(name) for row in rows] for name in names}
-
-
-def _write_csv(columns: Mapping[str, list[Any]], path: Path) -> None:
-    rows = list(columns), *zip(*columns.values(), strict=True)
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(map(inert, row) for row in rows)
 
 
 def _as_row(run: Mapping[str, Any], varied: Mapping[str, Any]) -> dict[str, Any]:

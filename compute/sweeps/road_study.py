@@ -6,19 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.devices import choose_device, surviving_gpu_faults
-from ecoleeway.compute.progress import Progress
-from ecoleeway.compute.roads.checkpoint import identify, settings_that_count
-from ecoleeway.compute.roads.inputs import SEED, load_usable
+from ecoleeway.compute.roads.search.checkpoint import identity_of_search
 from ecoleeway.compute.roads.valuation import value_scenario
-from ecoleeway.compute.sweeps.values import Changes
+from ecoleeway.compute.runtime.devices import choose_device, surviving_gpu_faults
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.sweeps.varied import Changes
+from ecoleeway.models.documents import ScenarioSource
 from ecoleeway.models.errors import refuse_unknown
+from ecoleeway.models.identity import that_count
+from ecoleeway.models.messages import Message
 from ecoleeway.models.quantity import Quantity
-from ecoleeway.models.roads.reader import Inputs
+from ecoleeway.models.roads.reader import Inputs, load_usable
 from ecoleeway.models.roads.scenario import RoadScenario
-from ecoleeway.models.roads.settings import QUANTITIES
+from ecoleeway.models.roads.settings import QUANTITIES, SEED
 from ecoleeway.models.roads.species import read_species
-from ecoleeway.models.scenario import ScenarioSource
 
 OPTIONS = "search", *Inputs.__annotations__
 
@@ -56,18 +57,16 @@ class RoadStudy:
     def facts(self) -> object:
         """Files count by their content, so a sweep may go on after they have moved."""
         described = {key: value for key, value in self.document.items() if key != "landscape"}
-        described["settings"] = settings_that_count(self._first)
-        return [identify(self._first, np.empty(0), self._seed), described, self.options]
+        described["settings"] = self._first.settings_that_count
+        identity = identity_of_search(self._first, np.empty(0), self._seed)
+        return [identity, described, that_count("options", self.options, {})]
 
-    def as_first_released(self) -> "tuple[RoadStudy, str] | None":
+    def as_first_released(self) -> "tuple[RoadStudy, Message] | None":
         if self._chose_movement or self._first.is_published:
             return None
         earlier = copy.copy(self)
         earlier._first = self._first.as_published()
-        return earlier, (
-            "The checkpoint was made with published movement, so every run uses that. Delete it to "
-            "sweep with the corrected, balanced model."
-        )
+        return earlier, Message("sweep_stays_published")
 
     def check(self, changes: Changes) -> None:
         scenario, _ = self._changed(changes)
@@ -78,7 +77,7 @@ class RoadStudy:
         scenario, seed = self._changed(changes)
         if not self._searches:
             return value_scenario(scenario, choose_device(device), seed, progress).to_dict()
-        from ecoleeway.compute.roads.search import Search  # Valuing alone needs no pymoo.
+        from ecoleeway.compute.roads.search.genetic import Search  # Valuing alone needs no pymoo.
 
         search = Search(scenario, device, seed)
         search.run(Progress(lambda share, stage: progress.report(share / 2, stage)))

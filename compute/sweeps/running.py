@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from ecoleeway import __version__
-from ecoleeway.compute.devices import DEVICES, choose_device
-from ecoleeway.compute.progress import Progress
-from ecoleeway.compute.spreading import workers_at
+from ecoleeway.compute.runtime.devices import DEVICES, choose_device
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.runtime.workers import workers_at
 from ecoleeway.compute.sweeps.checkpoint import Checkpoint
 from ecoleeway.compute.sweeps.result import ERROR, Sweep
-from ecoleeway.compute.sweeps.values import Changes, Varied, combinations, describe
-from ecoleeway.models.errors import InputError, refuse_unknown
-from ecoleeway.models.files import FilePath, check_destination
+from ecoleeway.compute.sweeps.varied import Changes, Varied, combinations, describe
+from ecoleeway.models.errors import InputError, refusal, refuse_unknown
+from ecoleeway.models.io.files import FilePath, check_destination
+from ecoleeway.models.messages import Message
 from ecoleeway.models.quantity import Quantity
 
 
@@ -34,7 +35,7 @@ class Study(Protocol):
     def facts(self) -> object:
         """All that the results depend on, besides the varied values."""
 
-    def as_first_released(self) -> "tuple[Study, str] | None":
+    def as_first_released(self) -> "tuple[Study, Message] | None":
         """The study that the same call once meant, if another, and a note that says so."""
 
     def check(self, changes: Changes) -> None:
@@ -95,14 +96,15 @@ def run_sweep(
 
     finished = [changes | results[number] | changes for number, changes in enumerate(runs)]
     failed = [number for number in left if ERROR in results[number]]
-    notes[:0] = [f"{resumed:,} of {len(runs):,} runs were read from {checkpoint}."] * bool(resumed)
+    if resumed:
+        notes.insert(0, Message("runs_resumed", count=resumed, runs=len(runs), path=checkpoint))
     if kept and kept.version != __version__:
-        notes.append(f"The sweep was begun by Ecoleeway {kept.version}, whose results may differ.")
+        notes.append(Message("sweep_of_other_version", version=kept.version))
     if failed:
         first = f"With {describe(runs[failed[0]])}: {results[failed[0]][ERROR]}"
         if len(failed) == len(runs):
-            raise InputError(f"Every run failed. {first}")
-        notes.append(f"{len(failed):,} of {len(runs):,} runs failed. {first}")
+            raise refusal("every_run_failed", first=first)
+        notes.append(Message("some_runs_failed", count=len(failed), runs=len(runs), first=first))
     seconds = time.perf_counter() - began
     made_from = study.document, study.options, study.quantities
     return Sweep(finished, varied, seconds, tuple(notes), *made_from)

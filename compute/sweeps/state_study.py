@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
-from ecoleeway.compute.devices import surviving_gpu_faults
-from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.runtime.devices import surviving_gpu_faults
+from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.sweeps.result import ERROR
-from ecoleeway.compute.sweeps.values import Changes
-from ecoleeway.compute.viability.futures import chance_solver, futures_of
-from ecoleeway.compute.viability.options import Options
-from ecoleeway.compute.viability.verdicts import Verdict, check_states
-from ecoleeway.models.errors import InputError, refuse_unknown
-from ecoleeway.models.scenario import ScenarioSource
+from ecoleeway.compute.sweeps.varied import Changes
+from ecoleeway.compute.viability.analysis.futures import chance_solver, futures_of
+from ecoleeway.compute.viability.analysis.verdicts import Verdict, check_states
+from ecoleeway.compute.viability.methods.options import Options
+from ecoleeway.models.documents import ScenarioSource
+from ecoleeway.models.errors import refusal, refuse_unknown
+from ecoleeway.models.identity import that_count
+from ecoleeway.models.messages import notes_to_dict
 from ecoleeway.models.viability.aims import Aim, read_aim
 from ecoleeway.models.viability.description import Floats
 from ecoleeway.models.viability.scenario import Scenario, load_scenario
@@ -36,14 +38,11 @@ class StateStudy:
     ) -> None:
         refuse_unknown("option for a sweep of one state", options, OPTIONS)
         if clashes := sorted(first.keys() & _RESULT_KEYS):
-            raise InputError(
-                f"Each run has a result named {clashes[0]}, so nothing of that name can be varied. "
-                "Rename it in the model."
-            )
+            raise refusal("named_as_result", name=clashes[0])
         if not isinstance(state := options.get("state", {}), Mapping):
-            raise InputError("The state must map names to values, such as {'target': 330}.")
+            raise refusal("state_not_a_mapping")
         if both := sorted(first.keys() & state.keys()):
-            raise InputError(f"{both[0]} is both varied and given one value. Choose one.")
+            raise refusal("varied_and_fixed", name=both[0])
         scenario = load_scenario(source, settings, options.get("horizon"))
         self.document = scenario.document
         self.quantities = {lever.name: lever for lever in scenario.levers}
@@ -56,7 +55,8 @@ class StateStudy:
         self._of_the_state = first.keys() & set(scenario.model.state_names)
 
     def facts(self) -> object:
-        return [self.document, self.options]
+        options = that_count("options", self.options, {})
+        return [load_scenario(self.document).document_that_counts, options]
 
     def as_first_released(self) -> None:
         return None
@@ -68,7 +68,7 @@ class StateStudy:
     def run(self, changes: Changes, device: str, progress: Progress) -> dict[str, Any]:
         scenario, state, options, aim = self._changed(changes, device)
         verdicts = check_states(scenario, state[None], options, progress, aim)
-        row: dict[str, Any] = verdicts[0].to_dict() | {"notes": []}
+        row: dict[str, Any] = verdicts[0].to_dict() | notes_to_dict([])
         if self.options["chance"]:
             solver = chance_solver(scenario, options, progress)
             row |= next(futures_of(solver, state[None], verdicts.__getitem__)).to_dict()

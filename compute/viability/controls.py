@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.viability.codegen import is_linear, moves_in_a_line, needs_search
+from ecoleeway.compute.viability.linearity import is_linear, moves_in_a_line, needs_search
 from ecoleeway.compute.viability.probes import Probes, once_a_model, probe
 from ecoleeway.compute.viability.turns import turning_levels
 from ecoleeway.models.viability import dynamics

@@ -4,14 +4,15 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.devices import Device
-from ecoleeway.compute.memory import refuse_if_too_large
+from ecoleeway.compute.runtime.devices import Device
+from ecoleeway.compute.runtime.memory import refuse_if_too_large
+from ecoleeway.compute.viability.arguments import Cells, Lattice
 from ecoleeway.compute.viability.probes import steady_speeds
 from ecoleeway.compute.viability.timing import Timing
+from ecoleeway.models.messages import Message
 from ecoleeway.models.viability.description import Floats, Model
 
 # Independently scrambled sequences: the spread between them is the error bar of a share.
@@ -43,23 +44,38 @@ class Grid:
         places = np.unravel_index(indices, self.shape)
         return np.stack([axis[place] for axis, place in zip(self.axes, places, strict=True)], -1)
 
+    def nearest(self, states: Floats) -> np.ndarray:
+        """The index of the point nearest to each state."""
+        places = np.floor((states - self.packed.lows) * self.packed.densities + 0.5)
+        places = places.clip(0, np.array(self.shape) - 1).astype(np.intp)
+        return np.ravel_multi_index(tuple(places.T), self.shape)
+
     @cached_property
-    def packed(self) -> tuple[tuple[float, ...], ...]:
+    def packed(self) -> Lattice:
         """As kernels take it."""
         spacings = tuple(
             float(high - low) / (count - 1) if count > 1 else 1.0
             for low, high, count in zip(self.lows, self.highs, self.shape, strict=True)
         )
         densities, sizes = tuple(1 / spacing for spacing in spacings), tuple(map(float, self.shape))
-        return tuple(map(float, self.lows)), spacings, densities, sizes, tuple(1 / n for n in sizes)
+        lows = tuple(map(float, self.lows))
+        return Lattice(lows, spacings, densities, sizes, tuple(1 / n for n in sizes))
 
     @cached_property
-    def packed_with_cells(self) -> tuple[tuple[Any, ...], ...]:
+    def cells(self) -> Cells:
         """As kernels that interpolate take it."""
         sizes = np.array(self.shape)
         strides = self.size // np.cumprod(sizes)
         parts = (sizes - 1).astype(np.float32), *np.array([sizes - 2, strides], np.uint32)
-        return *self.packed, *map(tuple, parts)
+        return Cells(self.packed, *map(tuple, parts))
+
+
+# The states that a solver is asked about.
+States = Floats | Grid
+
+
+def as_table(states: States) -> Floats:
+    return states.points(np.arange(states.size)) if isinstance(states, Grid) else states
 
 
 def even_grid(model: Model, points: int) -> Grid:
@@ -113,5 +129,4 @@ def share_with_error(hits: np.ndarray) -> tuple[float, float]:
 
 def refuse_too_fine(points: int, bytes_for: Callable[[int], float], device: Device) -> None:
     """Refuse a grid with `points` on each axis that would not fit in memory."""
-    or_else = "the witness method on samples or a slice"
-    refuse_if_too_large(points, "points an axis", bytes_for, device, or_else)
+    refuse_if_too_large(points, "points an axis", bytes_for, device, Message("or_witness"))

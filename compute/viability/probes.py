@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from ecoleeway.models.messages import Message
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Floats, Model
 
@@ -83,7 +84,7 @@ def steady_speeds(model: Model) -> dict[int, float]:
     return {k: float(speeds[k]) for k in range(len(speeds)) if steady[k] and speeds[k] > 0}
 
 
-def undefined_step_note(model: Model, state: Floats) -> str:
+def undefined_step_note(model: Model, state: Floats) -> Message:
     """Says which formula gives NaN or infinity at `state` or just after it."""
     states = np.broadcast_to(state, (5, len(state)))
     controls = dynamics.controls_at(model, states, np.linspace(0, np.ones(model.level_count), 5))
@@ -98,5 +99,4 @@ def undefined_step_note(model: Model, state: Floats) -> str:
         if not np.isfinite(column).all()
     ]
     where = ", ".join(f"{n} = {v:.4g}" for n, v in zip(model.state_names, state, strict=True))
-    subject = f"{culprits[0]} gives" if culprits else "A later step gives"
-    return f"{subject} NaN or infinity, for example from {where}. Such steps count as not viable."
+    return Message("undefined_step", culprit=[*culprits, "A later step"][0], where=where)

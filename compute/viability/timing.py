@@ -11,7 +11,8 @@ import numpy as np
 
 from ecoleeway.compute.viability.controls import drift_speed, survey_controls
 from ecoleeway.compute.viability.probes import probe
-from ecoleeway.models.errors import InputError
+from ecoleeway.models.errors import refusal
+from ecoleeway.models.messages import Message
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Control, Floats, Model
 from ecoleeway.models.viability.expressions import call
@@ -78,9 +79,8 @@ def choose_timing(model: Model, horizon: float, points: int = _REFERENCE_POINTS)
         steps = sweeps * hold
         timing = Timing(held / hold, hold, min(steps, most_steps) if forever else steps, forever)
     if timing.steps > MAX_STEPS or timing.hold > MAX_STEPS:
-        raise InputError(
-            f"The horizon needs more than {MAX_STEPS:,} steps of {timing.step:g}. "
-            f"Use a horizon of at most {MAX_STEPS * timing.step:g}, or 'forever'."
+        raise refusal(
+            "too_many_steps", most=MAX_STEPS, step=timing.step, horizon=MAX_STEPS * timing.step
         )
     return timing
 
@@ -114,11 +114,10 @@ def _part_of(control: Control, first: float, last: float) -> Control:
     )
 
 
-def reach_notes(given: Model, reached: Model) -> list[str]:
+def reach_notes(given: Model, reached: Model) -> list[Message]:
     lows, highs = dynamics.control_bounds(reached, reached.start)
     return [
-        f"“{control.label}” was kept between {lows[k]:.3g} and {highs[k]:.3g}. Beyond, it acts "
-        "too fast to follow."
+        Message("range_narrowed", control=control.label, low=lows[k], high=highs[k])
         for k, control in enumerate(given.controls)
         if control != reached.controls[k]
     ]

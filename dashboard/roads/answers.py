@@ -3,19 +3,21 @@
 Everything here runs on the worker.
 """
 
-import json
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from dataclasses import dataclass, replace
 
-from ecoleeway.compute.devices import choose_device
-from ecoleeway.compute.progress import Progress
-from ecoleeway.compute.roads.assessment import Assessment, Site
-from ecoleeway.compute.roads.valuation import RoadValue, full_effort, preview_effort, value_assessed
+from ecoleeway.compute.roads import sensitivity
+from ecoleeway.compute.roads.site import Assessment, Site
+from ecoleeway.compute.roads.valuation import RoadValue, preview_effort, value_assessed
+from ecoleeway.compute.runtime.devices import choose_device
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.dashboard.charts.wording import worded
+from ecoleeway.dashboard.components.result_cache import key_of, remembered
+from ecoleeway.models.messages import Listed, Message, Name
 from ecoleeway.models.roads.scenario import RoadScenario
 
 
 @dataclass(frozen=True)
-class Findings:
+class Known:
     """What is known of a road so far. The value follows the assessment."""
 
     assessment: Assessment
@@ -27,57 +29,40 @@ class Findings:
         return self.assessment.site.scenario
 
 
-@dataclass(frozen=True)
-class _ByContent:
-    """Makes scenarios that say the same thing one key of a cache."""
-
-    text: str
-    scenario: RoadScenario = field(compare=False)
+higher_floors = remembered(24)(sensitivity.higher_floors)
+swings = remembered(24)(sensitivity.swings)
 
 
-@dataclass
-class _Study:
-    assessment: Assessment
-    values: dict[tuple[int, bool], RoadValue] = field(default_factory=dict)  # By seed and preview.
+@remembered(4)
+def _site(scenario: RoadScenario) -> Site:
+    return Site(scenario)
 
 
-def _key(scenario: RoadScenario) -> _ByContent:
-    return _ByContent(json.dumps([scenario.to_document(), scenario.notes]), scenario)
-
-
-@lru_cache(maxsize=4)
-def _site(key: _ByContent) -> Site:
-    return Site(key.scenario)
-
-
-@lru_cache(maxsize=24)
-def _study(key: _ByContent) -> _Study:
-    scenario = key.scenario
+@remembered(24)
+def _assessment(scenario: RoadScenario) -> Assessment:
     assert scenario.road is not None
-    site = _site(_key(replace(scenario, road=None)))
-    return _Study(site.assess(scenario.road, scenario.mitigation))
+    return _site(replace(scenario, road=None)).assess(scenario.road, scenario.mitigation)
 
 
-def assess(scenario: RoadScenario, seed: int = 0) -> Findings:
+@remembered(48)
+def _value(scenario: RoadScenario, seed: int, preview: bool, progress: Progress) -> RoadValue:
+    assessment = _assessment(scenario)
+    effort = preview_effort(assessment) if preview else assessment.site.effort
+    return value_assessed(assessment, effort, choose_device("auto"), seed, progress)
+
+
+def assess(scenario: RoadScenario, seed: int = 0) -> Known:
     """The assessment, with the full value if that is known already."""
-    study = _study(_key(scenario))
-    return Findings(study.assessment, study.values.get((seed, False)))
+    return Known(_assessment(scenario), _value.cache.get(key_of(scenario, seed, False)))
 
 
-def value(scenario: RoadScenario, seed: int, progress: Progress, preview: bool = False) -> Findings:
-    study = _study(_key(scenario))
-    if (valued := study.values.get((seed, preview))) is None:
-        effort = preview_effort(study.assessment) if preview else full_effort(scenario)
-        valued = value_assessed(study.assessment, effort, choose_device("auto"), seed, progress)
-        study.values = {key: kept for key, kept in study.values.items() if key[0] == seed}
-        study.values[seed, preview] = valued
-    return Findings(study.assessment, valued, preview)
+def value(scenario: RoadScenario, seed: int, progress: Progress, preview: bool = False) -> Known:
+    valued = _value(scenario, seed, preview, progress)
+    return Known(valued.assessment, valued, preview)
 
 
 def full_value(scenario: RoadScenario, seed: int, progress: Progress) -> RoadValue:
-    valued = value(scenario, seed, progress).value
-    assert valued is not None
-    return valued
+    return _value(scenario, seed, False, progress)
 
 
 def under_each_model(scenario: RoadScenario, seed: int, progress: Progress) -> dict[str, RoadValue]:
@@ -86,7 +71,8 @@ def under_each_model(scenario: RoadScenario, seed: int, progress: Progress) -> d
         "Corrected": scenario.with_settings({"movement": "balanced"}),
         "Published": scenario.with_settings({"movement": "published"}),
     }
+    kept = scenario.when_published.items()
     if scenario.as_published().settings != scenarios["Published"].settings:
-        own = ", ".join(f"{name} {value}" for name, value in scenario.when_published.items())
+        own = worded(Listed([Message("set_to", key=Name(k), value=v) for k, v in kept]))
         scenarios[f"Published, with its own {own}"] = scenario.as_published()
     return {name: full_value(one, seed, progress) for name, one in scenarios.items()}

@@ -5,25 +5,24 @@ from functools import partial
 
 from markupsafe import Markup
 
-from ecoleeway.compute.progress import Progress
-from ecoleeway.compute.roads.findings import RoadSearch
+from ecoleeway.compute.roads.search.outcome import RoadSearch
 from ecoleeway.compute.roads.valuation import RoadValue
-from ecoleeway.dashboard.downloads import Downloads, File, written
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.dashboard.charts.roads.map_layers import map_layers
+from ecoleeway.dashboard.charts.roads.still_map import still_map
+from ecoleeway.dashboard.components.download_buttons import Downloads, File, written
 from ecoleeway.dashboard.roads import answers, sentences
-from ecoleeway.dashboard.roads.controls import WordedRunner
-from ecoleeway.dashboard.roads.map_layers import map_layers
+from ecoleeway.dashboard.roads.data.uploads import portable
 from ecoleeway.dashboard.roads.question import Question
-from ecoleeway.dashboard.roads.still_map import still_map
-from ecoleeway.dashboard.roads.uploads import portable
-from ecoleeway.dashboard.spreadsheets import to_csv
+from ecoleeway.models.documents import write_document
 from ecoleeway.models.errors import InputError
-from ecoleeway.models.scenario import write_document
+from ecoleeway.models.io.spreadsheets import to_csv
 
 
 def _packaged(result: RoadValue | RoadSearch, value: RoadValue) -> bytes:
     from ecoleeway.compute.roads.geopackage import write_package  # GeoPandas is slow to import.
 
-    write = partial(write_package, result.layers(), value, portable(value.scenario))
+    write = partial(write_package, result.layers(), value.assessment.site, portable(value.scenario))
     return written("layers.gpkg", write)
 
 
@@ -75,4 +74,4 @@ def road_downloads(
 ) -> Downloads:
     files: dict[str, File] = {name: (*entry, question) for name, entry in FILES.items()}
     files["search.gpkg"] = "The search's roads (GeoPackage)", search_geopackage, search
-    return Downloads(files, WordedRunner("saving"))
+    return Downloads(files)

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from ecoleeway.compute.roads.assessment import Assessment
+from ecoleeway.compute.roads.site import Assessment
 from ecoleeway.dashboard.roads.map_view import Stroke
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.models.roads.road import Mitigation

@@ -8,9 +8,9 @@ import numpy as np
 import param
 from panel.custom import JSComponent
 
-from ecoleeway.dashboard.roads.map_layers import MapLayers, from_map, to_map
-from ecoleeway.dashboard.theme import asset
-from ecoleeway.models.roads.landscape import Grid
+from ecoleeway.dashboard.charts.roads.map_layers import MapLayers, from_map, to_map
+from ecoleeway.dashboard.charts.theme import asset
+from ecoleeway.models.io.raster_grid import RasterGrid
 from ecoleeway.models.roads.road import Road
 
 
@@ -45,14 +45,14 @@ class RoadMap(JSComponent):
         """`on_drag` gets the road's points, and whether the drag is still going on."""
         super().__init__(**params)
         self._on_drag, self._on_stroke = on_drag, on_stroke
-        self._grid = Grid(0, 0, 1, 1, 1)
+        self._grid = RasterGrid(0, 0, 1, 1, 1)
         self._placed: dict[str, Any] | None = None
         self.param.watch(self._dragged, "handles")
 
     def display(self, layers: MapLayers) -> None:
         self.param.update(vars(layers) | {"extent": list(layers.extent)})
 
-    def place_handles(self, grid: Grid, road: Road) -> None:
+    def place_handles(self, grid: RasterGrid, road: Road) -> None:
         self._grid, points = grid, to_map(grid, road.points)
         shown = np.array(self.handles["points"])
         # Sending a dragged road back would undo the moves made since.

@@ -8,29 +8,30 @@ from typing import Any
 import numpy as np
 import panel as pn
 
-from ecoleeway.compute.progress import Progress
-from ecoleeway.compute.worker import Urgency
-from ecoleeway.dashboard.charts import side_by_side
+from ecoleeway.compute.runtime.job_queue import Urgency
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.dashboard.charts.markup import headline, joined, notice
+from ecoleeway.dashboard.charts.roads.map_layers import MapLayers, map_layers
+from ecoleeway.dashboard.charts.roads.operation_charts import rules_picture
+from ecoleeway.dashboard.components.chart_pane import side_by_side
+from ecoleeway.dashboard.components.runner import Runner, Stage
+from ecoleeway.dashboard.components.tool_page import Snapshot, ToolPage
+from ecoleeway.dashboard.components.widgets import column, tab_strip, text_pane
 from ecoleeway.dashboard.roads import answers, sentences, tabs
-from ecoleeway.dashboard.roads.analyst import RoadAnalyst
-from ecoleeway.dashboard.roads.answers import Findings
-from ecoleeway.dashboard.roads.class_table import ClassTable
-from ecoleeway.dashboard.roads.controls import SettingLevers, WordedRunner
-from ecoleeway.dashboard.roads.data_panel import DataPanel
+from ecoleeway.dashboard.roads.answers import Known
+from ecoleeway.dashboard.roads.appraiser import RoadAppraiser
+from ecoleeway.dashboard.roads.data.class_table import ClassTable
+from ecoleeway.dashboard.roads.data.data_panel import DataPanel
+from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.dashboard.roads.downloads import road_downloads
 from ecoleeway.dashboard.roads.drawing import apply_stroke
-from ecoleeway.dashboard.roads.map_layers import MapLayers, map_layers
 from ecoleeway.dashboard.roads.map_view import RoadMap, Stroke
-from ecoleeway.dashboard.roads.offers import Offers
 from ecoleeway.dashboard.roads.question import Question
-from ecoleeway.dashboard.roads.search_tab import SearchTab
+from ecoleeway.dashboard.roads.searching.found_roads import FoundRoads
+from ecoleeway.dashboard.roads.searching.search_tab import SearchTab
+from ecoleeway.dashboard.roads.setting_levers import SettingLevers
 from ecoleeway.dashboard.roads.sidebar import Sidebar
 from ecoleeway.dashboard.roads.snapshots import check_form, question_in
-from ecoleeway.dashboard.roads.uploads import Uploads
-from ecoleeway.dashboard.runner import Runner, Stage
-from ecoleeway.dashboard.text import headline, joined, notice, text_pane
-from ecoleeway.dashboard.tool import Snapshot, ToolPage
-from ecoleeway.dashboard.widgets import column, tab_strip
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.scenario import RoadScenario
@@ -42,8 +43,8 @@ _HALF = {"flex": "1 1 440px", "min-width": "0"}
 @dataclass(frozen=True)
 class _Answer:
     question: Question
-    now: Findings
-    baseline: Findings
+    now: Known
+    baseline: Known
     layers: MapLayers | None = None
 
 
@@ -79,10 +80,10 @@ class RoadPage(ToolPage):
 
     def __init__(self) -> None:
         super().__init__()
-        self._runner, self._uploads, levers = WordedRunner(), Uploads(), SettingLevers(self.edit)
+        self._runner, self._uploads, levers = Runner(), Uploads(), SettingLevers(self.edit)
         # Not on the page: a status line that flickered with each move would slow the drag.
         self._drag_runner = Runner()
-        self.analyst = RoadAnalyst(self._uploads)
+        self.appraiser = RoadAppraiser(self._uploads)
         self._headline = text_pane(name="headline", min_height=118)
         self._headline.stylesheets += [".figure { flex-basis: 7.5em; }"]  # Five fit on a laptop.
         self._warnings = text_pane(name="warnings", margin=(0, 10))
@@ -96,7 +97,7 @@ class RoadPage(ToolPage):
         self.search = SearchTab(self.edit, levers, self._change_view)
         self._all_tabs = [
             tabs.FutureTab(),
-            tabs.ValueTab(),
+            tabs.ChartTab("Value", "rules", rules_picture),
             self._policy,
             tabs.ProfileTab(),
             tabs.TerrainTab(),
@@ -143,7 +144,7 @@ class RoadPage(ToolPage):
         try:
             self.question = change(self.question)
         except InputError as error:
-            self._runner.fail(str(error))
+            self._runner.fail(error)
         else:
             self._refresh()
 
@@ -217,7 +218,7 @@ class RoadPage(ToolPage):
             "files": self._uploads.files_of(scenarios.values()),
             "species": self.question.species,
             "seed": self.question.seed,
-            "search": self.search.offers and self.search.offers.to_json(),
+            "search": self.search.results and self.search.results.to_json(),
             "tab": self._tabs.active,
             "policy_year": int(self._policy.year.value),
         }
@@ -236,23 +237,23 @@ class RoadPage(ToolPage):
     def restore(self, snapshot: Snapshot) -> None:
         """The rasters are read on the worker, so the levers follow a moment later."""
 
-        def read(progress: Progress) -> tuple[Question, Question, Offers | None]:
+        def read(progress: Progress) -> tuple[Question, Question, FoundRoads | None]:
             try:
                 question = question_in(snapshot, self._uploads)
                 baseline = Question.about(self._uploads.load(snapshot["baseline"]))
-                site = answers.assess(question.scenario).assessment.site
-                offers = Offers.from_json(snapshot["search"], site) if snapshot["search"] else None
-                if offers and "movement" not in snapshot["scenario"].get("settings", {}):
-                    offers = offers.valued_anew(question, progress)
-                return question, baseline, offers
+                saved = snapshot["search"]
+                results = FoundRoads.from_json(saved, question.scenario) if saved else None
+                if results and "movement" not in snapshot["scenario"].get("settings", {}):
+                    results = results.valued_anew(question, progress)
+                return question, baseline, results
             except Exception:
                 self._restoring = None
                 raise
 
-        def show(restored: tuple[Question, Question, Offers | None]) -> None:
-            self.question, self.baseline, offers = restored
+        def show(restored: tuple[Question, Question, FoundRoads | None]) -> None:
+            self.question, self.baseline, results = restored
             self.search.follow(self.question)
-            self.search.restore(offers)
+            self.search.restore(results)
             self._policy.year.display(snapshot["policy_year"])
             self._tabs.active = min(snapshot["tab"], len(self._all_tabs) - 1)
             self._refresh()

@@ -9,10 +9,9 @@ import numpy as np
 import shapely
 
 from ecoleeway.models.errors import InputError
+from ecoleeway.models.io.coordinates import convert
 from ecoleeway.models.quantity import Quantity
-from ecoleeway.models.roads.coordinates import convert
 from ecoleeway.models.roads.landscape import Landscape
-from ecoleeway.models.roads.reader import MOVEMENT_UNSTATED
 from ecoleeway.models.roads.road import Mitigation, Road, area_within, number_rows
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import SPECIES
@@ -74,7 +73,9 @@ class Question:
     def with_movement(self, movement: str) -> "Question":
         if movement == self.scenario.settings["movement"]:
             return self
-        notes = tuple(note for note in self.scenario.reading_notes if note != MOVEMENT_UNSTATED)
+        notes = tuple(
+            note for note in self.scenario.reading_notes if note.code != "movement_unstated"
+        )
         moved = self.scenario.with_settings({"movement": movement})
         return replace(self, scenario=replace(moved, reading_notes=notes))
 

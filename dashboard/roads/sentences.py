@@ -1,82 +1,43 @@
 """The Road page's words and large figures, as functions of what was found."""
 
-import re
 from collections.abc import Callable
 
 import numpy as np
 
-from ecoleeway.compute.roads.assessment import Assessment
 from ecoleeway.compute.roads.precision import (
     known_deaths,
     known_net_value,
-    money_within,
+    money,
     number_within,
     numerical_error,
     rough_money,
     rough_number,
     sampling_error,
 )
+from ecoleeway.compute.roads.site import Assessment
 from ecoleeway.compute.roads.valuation import RoadValue, why_closed
-from ecoleeway.dashboard.roads.answers import Findings
-from ecoleeway.dashboard.roads.uploads import without_folders
-from ecoleeway.dashboard.text import KeyFigure
-from ecoleeway.models.roads.reader import MOVEMENT_UNSTATED
+from ecoleeway.dashboard.charts.markup import KeyFigure
+from ecoleeway.dashboard.charts.roads.numbers import amount, kilometres
+from ecoleeway.dashboard.charts.wording import worded
+from ecoleeway.dashboard.roads.answers import Known
+from ecoleeway.models.messages import Message
 from ecoleeway.models.roads.scenario import RoadScenario
-from ecoleeway.models.roads.settings import QUANTITIES
+from ecoleeway.models.roads.settings import MOVEMENTS, QUANTITIES
 
-MOVEMENT_NAMES = {"balanced": "Balanced (corrected)", "published": "As published"}
 _PENDING = "…"
 _SAMPLE_NOISE = 0.003
 _USUAL_ERROR = 0.015  # Of the deaths, until a valuation gives their own.
-_CORRECTED = (
-    "This scenario does not say how its animals move, so the corrected model is used. Figures "
-    "from Ecoleeway 0.1 differ: see the “Published” tab."
-)
 _PUBLISHED = (
     "Animals move as published, so these figures depend on “Block size”, and the population can "
     "fall with no road. The “Published” tab has the corrected ones."
 )
 
 
-def amount(number: float) -> str:
-    """Three significant figures, or every whole digit."""
-    if abs(number) >= 99.95:
-        return f"{number:,.0f}"
-    return f"{number:.1f}" if abs(number) >= 9.995 else f"{number:.2f}" if number else "0"
-
-
-def money(dollars: float) -> str:
-    return money_within(dollars)
-
-
-def share(fraction: float) -> str:
-    """In whole percent, without rounding what may happen to never or always."""
-    if 0 < fraction < 0.005:
-        return "under 1%"
-    return "over 99%" if 0.995 <= fraction < 1 else f"{fraction:.0%}"
-
-
-def kilometres(metres: float) -> str:
-    return f"{metres / 1000:.1f} km"
-
-
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def in_page_words(message: str) -> str:
-    """An engine's message, with levers' labels for settings' names and no command-line options."""
-
-    def label(match: re.Match[str]) -> str:
-        return f"“{QUANTITIES[match[0]].label}”" if match[0] in QUANTITIES else match[0]
-
-    if message == MOVEMENT_UNSTATED:
-        return _CORRECTED
-    message = re.sub(r" with \w+ \(--[^)]*\)", " under “Your own data”", without_folders(message))
-    return re.sub(r"\b[a-z]+_[a-z_]+\b(?!\.\w)", label, re.sub(r" \(--[^)]*\)", "", message))
-
-
-def lead(now: Findings) -> str:
+def lead(now: Known) -> str:
     assessment = now.assessment
     road = f"This {kilometres(assessment.built.length)} road"
     if assessment.built.breaches:
@@ -94,7 +55,7 @@ def lead(now: Findings) -> str:
     return f"{road} kills {harm if assessment.deaths else 'no animals'}, and {worth}."
 
 
-def _first_year_deaths(now: Findings) -> str:
+def _first_year_deaths(now: Known) -> str:
     deaths = now.assessment.deaths
     if now.value is None:
         return number_within(deaths, _USUAL_ERROR * deaths)
@@ -106,7 +67,7 @@ def _breach(assessment: Assessment) -> str:
     if others:
         return f"it breaks {len(others) + 1} limits"
     wording = {"max_grade": "it is too steep", "min_radius": "a curve is too tight"}
-    return wording.get(first, f"it runs through {first}")
+    return wording.get(first) or f"it runs through {Message(first)}"
 
 
 def _figure(
@@ -131,7 +92,7 @@ def _figure(
     return KeyFigure(label, shown, change, bad)
 
 
-def key_figures(now: Findings, baseline: Findings) -> list[KeyFigure]:
+def key_figures(now: Known, baseline: Known) -> list[KeyFigure]:
     def assessed(name: str) -> tuple[float, float]:
         return getattr(now.assessment, name), getattr(baseline.assessment, name)
 
@@ -177,26 +138,25 @@ def errors_of(value: RoadValue) -> str:
     return f"{sampling}, numerical error {numerical} of deaths."
 
 
-def warnings_of(now: Findings) -> list[str]:
+def warnings_of(now: Known) -> list[str]:
     """What is wrong with the road, each with the limit to relax."""
-    built = now.assessment.built
+    built, site = now.assessment.built, now.assessment.site
     remedies = {
         "max_grade": "Lengthen it, move an end, or raise that limit.",
         "min_radius": "Spread the bends out, or lower that limit.",
     }
     found = [
-        f"{in_page_words(problem)} {remedies.get(limit, 'Drag it clear of each ✕.')}"
+        f"{worded(problem)} {remedies.get(limit, 'Drag it clear of each ✕.')}"
         for limit, problem in zip(built.breaches, built.problems, strict=True)
     ]
-    if now.value is not None and (closed := why_closed(now.scenario, now.value.operation)):
-        found.append(in_page_words(closed) + " It is under “Money”." * ("existing_road" in closed))
+    if now.value is not None and (closed := why_closed(site, now.value.operation)):
+        found.append(worded(closed))
     if not (now.scenario.sources.cover or now.scenario.sources.sample or now.assessment.animals):
         found.append("This terrain has no animals yet. Upload its land cover.")
-    if MOVEMENT_UNSTATED in now.scenario.reading_notes:
-        found.append(_CORRECTED)
+    found += [worded(note) for note in site.notes if note.code == "movement_unstated"]
     if now.scenario.is_published:
         found.append(_PUBLISHED)
-    found += map(in_page_words, now.assessment.site.movement.notes)
+    found += map(worded, site.movement.notes)
     if unmapped := now.scenario.unmapped:
         found.append(
             f"{counted(len(unmapped), 'cover code')} without a class, on "
@@ -205,7 +165,7 @@ def warnings_of(now: Findings) -> list[str]:
     return found
 
 
-def provenance(now: Findings) -> str:
+def provenance(now: Known) -> str:
     if now.value is None:
         return "Not valued yet."
     device = "GPU" if now.value.device == "cuda" else "CPU"
@@ -227,23 +187,9 @@ def mitigation_figures(assessment: Assessment, bare: Assessment) -> list[KeyFigu
     ]
 
 
-def rule_name(rule: str) -> str:
-    names = {
-        "learned": "Learned policy",
-        "myopic": "Open whenever it pays",
-        "no floor": "Ignoring the floor",
-        "fixed 0": "Always closed",
-    }
-    return names.get(rule, f"Up to {rule.removeprefix('fixed ')} an hour")
-
-
-def cost_of_the_floor(value: RoadValue) -> float:
-    return max(0, -value.operation.outcomes["no floor"].shortfall)
-
-
 def assumptions(scenario: RoadScenario) -> list[tuple[str, str, str, str]]:
     """Each setting's label, value, unit and source."""
-    movement = MOVEMENT_NAMES[scenario.settings["movement"]]
+    movement = MOVEMENTS[scenario.settings["movement"]]
     rows = [("How animals move", movement, "", "this scenario")]
     for name, quantity in QUANTITIES.items():
         values = np.atleast_1d(scenario.settings[name])

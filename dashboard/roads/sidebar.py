@@ -7,13 +7,19 @@ from typing import Any
 
 import panel as pn
 
-from ecoleeway.dashboard.levers import lever_for
-from ecoleeway.dashboard.roads.controls import Edit, SettingLevers
+from ecoleeway.dashboard.charts.markup import tag
+from ecoleeway.dashboard.components.levers import lever_for
+from ecoleeway.dashboard.components.widgets import (
+    button,
+    column,
+    folded,
+    select,
+    text_box,
+    text_pane,
+)
 from ecoleeway.dashboard.roads.question import SEED, Question
-from ecoleeway.dashboard.roads.sentences import MOVEMENT_NAMES
-from ecoleeway.dashboard.text import tag, text_pane
-from ecoleeway.dashboard.widgets import button, column, folded, select, text_box
-from ecoleeway.models.roads.settings import GROUPS, MAX_SPECIES
+from ecoleeway.dashboard.roads.setting_levers import Edit, SettingLevers
+from ecoleeway.models.roads.settings import GROUPS, MAX_SPECIES, MOVEMENTS
 
 _FIRST = "floor", "growth", "move_range", "traffic"
 _ANIMALS = "start_share", "exposure", "turnover"
@@ -45,7 +51,7 @@ class Sidebar(pn.viewable.Viewer):
         self._watch(self._benefit, lambda question, benefit: question.changed(benefit=benefit))
         self._name = text_box("Name of the species")
         self._watch(self._name, Question.with_species_name)
-        self._movement = select("How animals move", {v: k for k, v in MOVEMENT_NAMES.items()})
+        self._movement = select("How animals move", {v: k for k, v in MOVEMENTS.items()})
         self._watch(self._movement, Question.with_movement)
         self._add = button("Add a species", lambda: edit(Question.with_another_species))
         self._remove = button("Remove this species", lambda: edit(Question.without_species))
@@ -54,7 +60,7 @@ class Sidebar(pn.viewable.Viewer):
 
         first = [levers.add(name) for name in _FIRST]
         discount = levers.add("discount_rate")
-        money = column(self._benefit, self._more_prices, levers.add("years"))
+        prices = column(self._benefit, self._more_prices, levers.add("years"))
         animals = column(
             self._name, *map(levers.add, _ANIMALS), self._add, self._remove, self._movement
         )
@@ -63,7 +69,7 @@ class Sidebar(pn.viewable.Viewer):
             examples, text_pane(tag("h4", "What if…")), self._species, *first, self._prices,
             discount, button("Make this the baseline", set_baseline),
             folded(
-                ("Animals", animals), ("Money", money), ("Road standards", standards),
+                ("Animals", animals), ("Money", prices), ("Road standards", standards),
                 ("Every other setting", self._other_settings()), *sections,
             ),
         )  # fmt: skip

@@ -4,19 +4,19 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
+from ecoleeway.dashboard.components.tool_page import Snapshot, damaged
+from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.dashboard.roads.question import Question
-from ecoleeway.dashboard.roads.uploads import Uploads
-from ecoleeway.dashboard.tool import Snapshot, damaged
-from ecoleeway.models.scenario import read_document
+from ecoleeway.models.documents import read_document
 
 _Count = Annotated[int, Field(ge=0, strict=True)]
-_Offers = list[tuple[str, list[list[float]], float, float, bool]]
+_Roads = list[tuple[str, list[list[float]], float, float, bool]]
 
 
 class _Search(BaseModel):
-    best: _Offers
-    baselines: _Offers
-    front: _Offers
+    best: _Roads
+    baselines: _Roads
+    front: _Roads
     basis: str
     terms: str
 

@@ -7,17 +7,19 @@ from typing import Any
 import panel as pn
 
 from ecoleeway.compute.roads.valuation import RoadValue
-from ecoleeway.compute.worker import Urgency
-from ecoleeway.dashboard.charts import Chart
-from ecoleeway.dashboard.levers import lever_for
-from ecoleeway.dashboard.roads import answers, ground_charts, operation_charts, sentences, tables
-from ecoleeway.dashboard.roads.answers import Findings
-from ecoleeway.dashboard.roads.controls import Edit, SettingLevers, WordedRunner
+from ecoleeway.compute.runtime.job_queue import Urgency
+from ecoleeway.dashboard.charts.markup import figure_row, tag
+from ecoleeway.dashboard.charts.picture import Picture
+from ecoleeway.dashboard.charts.roads import construction_charts, operation_charts, value_tables
+from ecoleeway.dashboard.components.chart_pane import Chart
+from ecoleeway.dashboard.components.gallery import Gallery
+from ecoleeway.dashboard.components.levers import lever_for
+from ecoleeway.dashboard.components.runner import Runner, Stage
+from ecoleeway.dashboard.components.widgets import button, column, folded, text_pane
+from ecoleeway.dashboard.roads import answers, sentences
+from ecoleeway.dashboard.roads.answers import Known
 from ecoleeway.dashboard.roads.question import Question
-from ecoleeway.dashboard.runner import Stage
-from ecoleeway.dashboard.text import figure_row, tag, text_pane
-from ecoleeway.dashboard.widgets import button, column, folded
-from ecoleeway.dashboard.workshop.gallery import Gallery
+from ecoleeway.dashboard.roads.setting_levers import Edit, SettingLevers
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.roads.road import Mitigation
 from ecoleeway.models.roads.settings import MITIGATION
@@ -32,7 +34,7 @@ class Tab:
     title: str
     view: pn.viewable.Viewable
 
-    def show(self, question: Question, now: Findings, baseline: Findings) -> None:
+    def show(self, question: Question, now: Known, baseline: Known) -> None:
         raise NotImplementedError
 
     def roads_on_map(self, question: Question) -> str:
@@ -43,7 +45,7 @@ class Tab:
 class _ValuedTab(Tab):
     """Its charts need the valuation, and fade until that has caught up with the road."""
 
-    def show(self, question: Question, now: Findings, baseline: Findings) -> None:
+    def show(self, question: Question, now: Known, baseline: Known) -> None:
         self.view.styles = {"opacity": "1" if now.value else "0.45"}
         if now.value is not None:
             self._draw(question, now.value, baseline.value)
@@ -62,18 +64,18 @@ class FutureTab(_ValuedTab):
 
     def _draw(self, question: Question, value: RoadValue, baseline: RoadValue | None) -> None:
         self._future.display(operation_charts.future_picture(value, baseline, question.species))
-        self._species.display([tables.species_table(value)])
+        self._species.display([value_tables.species_table(value)])
 
 
-class ValueTab(_ValuedTab):
-    title = "Value"
+class ChartTab(_ValuedTab):
+    """One chart of the valuation. `name` becomes its CSS class."""
 
-    def __init__(self) -> None:
-        self._rules = Chart("rules", 370)
-        self.view = stacked(self._rules)
+    def __init__(self, title: str, name: str, picture: Callable[[RoadValue], Picture]) -> None:
+        self.title, self._picture, self._chart = title, picture, Chart(name, 370)
+        self.view = stacked(self._chart)
 
     def _draw(self, question: Question, value: RoadValue, baseline: RoadValue | None) -> None:
-        self._rules.display(operation_charts.rules_picture(value))
+        self._chart.display(self._picture(value))
 
 
 class PolicyTab(_ValuedTab):
@@ -98,9 +100,9 @@ class ProfileTab(Tab):
         self._profile, self._costs = Chart("profile", 370), Chart("costs", 300)
         self.view = stacked(self._profile, self._costs)
 
-    def show(self, question: Question, now: Findings, baseline: Findings) -> None:
-        self._profile.display(ground_charts.profile_picture(now.assessment))
-        self._costs.display(ground_charts.cost_picture(now.assessment, baseline.assessment))
+    def show(self, question: Question, now: Known, baseline: Known) -> None:
+        self._profile.display(construction_charts.profile_picture(now.assessment))
+        self._costs.display(construction_charts.cost_picture(now.assessment, baseline.assessment))
 
 
 class TerrainTab(Tab):
@@ -110,8 +112,8 @@ class TerrainTab(Tab):
         self._terrain = Chart("terrain", 400)
         self.view = stacked(self._terrain)
 
-    def show(self, question: Question, now: Findings, baseline: Findings) -> None:
-        self._terrain.display(ground_charts.terrain_picture(now.assessment))
+    def show(self, question: Question, now: Known, baseline: Known) -> None:
+        self._terrain.display(construction_charts.terrain_picture(now.assessment))
 
 
 class ProtectTab(Tab):
@@ -131,11 +133,11 @@ class ProtectTab(Tab):
             folded(("Costs and effects (illustrative)", column(*others))),
         )  # fmt: skip
 
-    def show(self, question: Question, now: Findings, baseline: Findings) -> None:
+    def show(self, question: Question, now: Known, baseline: Known) -> None:
         self._budget.disabled = self._clear.visible = bool(question.scenario.mitigation)
         bare = now.assessment.mitigated(Mitigation())
         self._words.object = figure_row(sentences.mitigation_figures(now.assessment, bare))
-        self._hot_spots.display(ground_charts.hot_spot_picture(now.assessment))
+        self._hot_spots.display(construction_charts.hot_spot_picture(now.assessment))
 
 
 class PublishedTab(Tab):
@@ -144,13 +146,13 @@ class PublishedTab(Tab):
     title = "Published"
 
     def __init__(self) -> None:
-        self.runner, self._table = WordedRunner("published-status"), Gallery("models")
+        self.runner, self._table = Runner("published-status"), Gallery("models")
         self._asked: Question | None = None
         self.view = column(self.runner, self._table)
 
-    def show(self, question: Question, now: Findings, baseline: Findings) -> None:
+    def show(self, question: Question, now: Known, baseline: Known) -> None:
         def display(values: dict[str, RoadValue]) -> None:
-            self._table.display([tables.models_table(values)])
+            self._table.display([value_tables.models_table(values)])
 
         if question is not self._asked:
             self._asked = question

@@ -1,25 +1,26 @@
 """Solves questions on the worker's thread. Equal requests, from any visitor, share one solve."""
 
-from collections import OrderedDict
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from ecoleeway.compute.devices import gpu_has_just_failed
-from ecoleeway.compute.progress import Progress, clock
-from ecoleeway.compute.viability.futures import Futures, futures_of
-from ecoleeway.compute.viability.grids import Grid
-from ecoleeway.compute.viability.kernel import Kernel, kernel_of
-from ecoleeway.compute.viability.options import Options, slice_grid
-from ecoleeway.compute.viability.solvers import ChanceSolver, GridSolver, Solver, open_solver
-from ecoleeway.compute.viability.verdicts import Verdict, check_states
-from ecoleeway.dashboard.memory import remembered
-from ecoleeway.dashboard.viability.question import Question, scenario_of
+from ecoleeway.compute.runtime.devices import gpu_has_just_failed
+from ecoleeway.compute.runtime.progress import Progress, clock
+from ecoleeway.compute.viability.analysis import sensitivity
+from ecoleeway.compute.viability.analysis.futures import Futures, futures_of
+from ecoleeway.compute.viability.analysis.kernel import Kernel, kernel_of
+from ecoleeway.compute.viability.analysis.verdicts import Verdict, check_states
+from ecoleeway.compute.viability.methods.chance import ChanceSolver
+from ecoleeway.compute.viability.methods.options import Options
+from ecoleeway.compute.viability.methods.outlook import GridSolver
+from ecoleeway.compute.viability.methods.solver import Solver, open_solver
+from ecoleeway.dashboard.charts.viability.view import scenario_of
+from ecoleeway.dashboard.components.result_cache import remembered
+from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.models.errors import InputError
-from ecoleeway.models.viability.aims import read_aim
+from ecoleeway.models.quantity import Quantity
+from ecoleeway.models.viability.aims import Aim, read_aim
 from ecoleeway.models.viability.description import Floats
 
-_MOST_KEPT, _MOST_POINTS_KEPT = 24, 2**24
+_MOST_VALUES_KEPT = 2**24
 
 
 @dataclass(frozen=True)
@@ -36,37 +37,28 @@ class Solved:
         return int(self.kernel.states + outlook.history.size + outlook.choices.size)
 
 
-_kept: OrderedDict[tuple[str, Options], Solved] = OrderedDict()
-
-
 def solve(text: str, options: Options, progress: Progress) -> Solved:
     """The whole kernel of a scenario, with a solver to ask about slices of it."""
     if gpu_has_just_failed():
-        for lost in [key for key, kept in _kept.items() if kept.solver.device.is_gpu]:
-            del _kept[lost]
-    key = text, options
-    solved = _kept.pop(key, None)
-    if solved is None:
-        began = clock(progress)
-        solver = _open(text, options, progress)
-        solved = Solved(solver, kernel_of(solver, None, began))
-    _kept[key] = solved
-    while len(_kept) > 1 and (
-        len(_kept) > _MOST_KEPT or sum(kept.size for kept in _kept.values()) > _MOST_POINTS_KEPT
-    ):
-        _kept.popitem(last=False)
+        for lost in [key for key, kept in _solve.cache.items() if kept.solver.device.is_gpu]:
+            del _solve.cache[lost]
+    solved = _solve(text, options, progress)
     return Solved(solved.solver.reporting_to(progress), solved.kernel)
+
+
+@remembered(24, lambda solved: solved.size / _MOST_VALUES_KEPT)
+def _solve(text: str, options: Options, progress: Progress) -> Solved:
+    began = clock(progress)
+    solver = _open(text, options, progress)
+    return Solved(solver, kernel_of(solver, None, began))
 
 
 def _open(text: str, options: Options, progress: Progress) -> Solver:
     # One policy serves every confidence.
-    for (other_text, other_options), kept in _kept.items():
-        alike = (other_text, replace(other_options, confidence=options.confidence)) == (
-            text,
-            options,
-        )
-        if alike and isinstance(kept.solver, ChanceSolver):
-            return kept.solver.reporting_to(progress).at_confidence(options.confidence)
+    for other_text, others in list(_solve.cache):
+        alike = other_text == text and replace(others, confidence=options.confidence) == options
+        if alike and isinstance(solver := _solve.cache[text, others].solver, ChanceSolver):
+            return solver.reporting_to(progress).at_confidence(options.confidence)
     return open_solver(scenario_of(text), options, progress)
 
 
@@ -81,17 +73,28 @@ def answer(question: Question, progress: Progress) -> Solved:
 
 def is_solved(question: Question) -> bool:
     try:
-        return (question.text, question.options) in _kept
+        return (question.text, question.options) in _solve.cache
     except InputError:
         return False
 
 
 def verdict_here(question: Question, progress: Progress) -> Verdict:
-    aim = read_aim(question.model, question.aim)
-    return remembered(
-        ("verdict", question.text, question.state.tobytes(), aim),
-        lambda: check_states(question.scenario, question.state[None], Options(), progress, aim)[0],
-    )
+    return _verdict(question.text, question.state, read_aim(question.model, question.aim), progress)
+
+
+@remembered(96)
+def _verdict(text: str, state: Floats, aim: Aim, progress: Progress) -> Verdict:
+    return check_states(scenario_of(text), state[None], Options(), progress, aim)[0]
+
+
+@remembered(24)
+def smallest_turns(text: str, state: Floats, progress: Progress) -> list[sensitivity.Turn]:
+    return sensitivity.smallest_turns(scenario_of(text), state, progress)
+
+
+@remembered(24)
+def share_swings(text: str, progress: Progress) -> dict[Quantity, tuple[float, float]]:
+    return sensitivity.share_swings(scenario_of(text), progress)
 
 
 def answer_alike(baseline: Question, question: Question, progress: Progress) -> Solved:
@@ -106,22 +109,3 @@ def answer_alike(baseline: Question, question: Question, progress: Progress) -> 
 def plan_searcher(question: Question, progress: Progress) -> Solver:
     """The witness method without noise, which says when and why states fail."""
     return open_solver(question.scenario, Options("witness"), progress)
-
-
-def view_grid(question: Question, dimensions: int, points: int) -> Grid:
-    """The slice through "we are here" along the first `dimensions` axes."""
-    axes = {state.name: state.view for state in question.shown[:dimensions]}
-    at = dict(zip(question.model.state_names, question.state.tolist(), strict=True))
-    return slice_grid(question.model, axes, {k: v for k, v in at.items() if k not in axes}, points)
-
-
-def all_points(grid: Grid) -> Floats:
-    return grid.points(np.arange(grid.size))
-
-
-def along_axes(question: Question, grid: Grid, flat: np.ndarray) -> tuple[list[Floats], np.ndarray]:
-    """A slice's coordinates and values, with its axes in the order shown."""
-    names = question.model.state_names
-    order = [k for state in question.shown if grid.shape[k := names.index(state.name)] > 1]
-    values = np.moveaxis(flat.reshape(grid.shape), order, range(len(order)))
-    return [grid.axes[k] for k in order], values.reshape(values.shape[: len(order)])

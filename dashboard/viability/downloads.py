@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from ecoleeway.compute.progress import Progress
-from ecoleeway.dashboard.downloads import Downloads, written
-from ecoleeway.dashboard.viability.answers import along_axes, answer, view_grid
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.dashboard.charts.viability.surfaces import closed_surface, image_of
+from ecoleeway.dashboard.charts.viability.view import along_axes, view_grid
+from ecoleeway.dashboard.components.download_buttons import Downloads, written
+from ecoleeway.dashboard.viability.answers import answer
 from ecoleeway.dashboard.viability.question import Question
-from ecoleeway.dashboard.viability.surfaces import closed_surface, image_of
 from ecoleeway.models.errors import InputError
 
 _MOST_POINTS = {1: 2001, 2: 401, 3: 128}

@@ -6,13 +6,14 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from ecoleeway.dashboard.runner import Stage
-from ecoleeway.dashboard.text import notice, tag, text_pane
+from ecoleeway.dashboard.charts.markup import notice, tag
+from ecoleeway.dashboard.components.runner import Stage
+from ecoleeway.dashboard.components.widgets import text_pane
 from ecoleeway.dashboard.viability.question import MOST_CHARACTERS, Question
 from ecoleeway.dashboard.viability.tabs import Tab
+from ecoleeway.models.documents import examples, parse_document
 from ecoleeway.models.errors import InputError
-from ecoleeway.models.files import decode_text
-from ecoleeway.models.scenario import examples, parse_document
+from ecoleeway.models.io.files import decode_text
 from ecoleeway.models.viability.scenario import KINDS, Scenario, load_scenario
 
 _GUIDE = (
@@ -79,7 +80,7 @@ class EditorTab(Tab):
         try:
             self._open(decode_text(event.new, self._upload.filename))
         except InputError as error:
-            self._problem.object = notice(str(error), "error")
+            self._problem.object = notice(error, "error")
 
     def _open(self, text: str) -> None:
         if len(text) > MOST_CHARACTERS:
@@ -91,7 +92,7 @@ class EditorTab(Tab):
         try:
             scenario = load_scenario(parse_document(self.text, "The model"))
         except InputError as error:
-            self._problem.object = notice(str(error), "error")
+            self._problem.object = notice(error, "error")
         else:
             self._problem.object = ""
             self._use(scenario)

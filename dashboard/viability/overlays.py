@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ecoleeway.compute.viability.grids import unit_samples
-from ecoleeway.compute.viability.solvers import Solver
-from ecoleeway.dashboard import theme
-from ecoleeway.dashboard.charts import Picture, plain
-from ecoleeway.dashboard.exhibits import Cell, Exhibit, Table
-from ecoleeway.dashboard.tool import Entry
-from ecoleeway.dashboard.viability.answers import all_points
-from ecoleeway.dashboard.viability.maps import Map
+from ecoleeway.compute.viability.grids import as_table, unit_samples
+from ecoleeway.compute.viability.methods.solver import Solver
+from ecoleeway.dashboard.charts import theme
+from ecoleeway.dashboard.charts.content import Cell, Content, Table
+from ecoleeway.dashboard.charts.picture import Picture, plain
+from ecoleeway.dashboard.charts.viability.slices import Map
+from ecoleeway.dashboard.charts.viability.volume import solid_trace, volume_layout
+from ecoleeway.dashboard.components.tool_page import Entry
 from ecoleeway.dashboard.viability.question import Question
-from ecoleeway.dashboard.viability.volume import solid_trace, volume_layout
 from ecoleeway.models.viability.description import Floats
 
 _SAMPLES, _SAMPLES_WHEN_SIMULATED = 2**14, 2**11
@@ -39,16 +38,16 @@ class Space:
         return viable
 
 
-def overlays(baseline: Space, options: Sequence[Space]) -> list[Exhibit]:
+def overlays(baseline: Space, options: Sequence[Space]) -> list[Content]:
     """Views are cut where the last option that has the baseline's states has "we are here"."""
     names = baseline.question.model.state_names
     alike = [space for space in options if space.question.model.state_names == names]
     last = alike[-1].question if alike else baseline.question
     view = replace(baseline.question, axes=last.axes, here=last.here)
-    exhibits: list[Exhibit] = [_outlines(view, baseline, alike)]
+    contents: list[Content] = [_outlines(view, baseline, alike)]
     if len(view.shown) == 3 and alike:
-        exhibits.append(_solids(view, [baseline, *alike][:_MOST_SOLIDS]))
-    exhibits += [_changes(view, baseline, space) for space in alike]
+        contents.append(_solids(view, [baseline, *alike][:_MOST_SOLIDS]))
+    contents += [_changes(view, baseline, space) for space in alike]
     if options:
         rows = [
             [space.entry.name, *(_gain_and_loss(baseline, space) if space in alike else "––")]
@@ -57,15 +56,15 @@ def overlays(baseline: Space, options: Sequence[Space]) -> list[Exhibit]:
         reading = "Each is a share of the baseline's safe space, over all states."
         if len(alike) < len(options):
             reading += " A scenario with other states than the baseline's cannot be overlaid."
-        exhibits.append(
+        contents.append(
             Table("Starts gained and lost", reading, ["Option", "Gained", "Lost"], rows)
         )
-    return exhibits
+    return contents
 
 
 def _outlines(view: Question, baseline: Space, options: Sequence[Space]) -> Picture:
     sheet = Map(view)
-    states = all_points(sheet.grid)
+    states = as_table(sheet.grid)
     sheet.fill(baseline.holds(states), baseline.entry.name, "#b5e0f7")
     for number, space in enumerate(options):
         dash = _DASHES[number % len(_DASHES)]
@@ -88,7 +87,7 @@ def _solids(view: Question, spaces: Sequence[Space]) -> Picture:
 
 def _changes(view: Question, baseline: Space, option: Space) -> Picture:
     sheet = Map(view)
-    before, after = (space.holds(all_points(sheet.grid)) for space in (baseline, option))
+    before, after = (space.holds(as_table(sheet.grid)) for space in (baseline, option))
     sheet.fill(before & after, "Viable in both", "#b5e0f7")
     sheet.fill(after & ~before, "Gained", theme.BLUE)
     sheet.fill(before & ~after, "Lost", theme.VERMILION)

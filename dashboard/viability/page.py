@@ -7,22 +7,22 @@ from typing import Any
 
 import panel as pn
 
-from ecoleeway.compute.progress import Progress, clock
-from ecoleeway.compute.viability.kernel import Kernel
-from ecoleeway.compute.viability.verdicts import Verdict
-from ecoleeway.compute.worker import Urgency
-from ecoleeway.dashboard.charts import Picture
-from ecoleeway.dashboard.runner import Runner, Stage
-from ecoleeway.dashboard.text import headline, joined, notice, text_pane
-from ecoleeway.dashboard.tool import Snapshot, ToolPage
+from ecoleeway.compute.runtime.job_queue import Urgency
+from ecoleeway.compute.runtime.progress import Progress, clock
+from ecoleeway.compute.viability.analysis.kernel import Kernel
+from ecoleeway.compute.viability.analysis.verdicts import Verdict
+from ecoleeway.dashboard.charts.markup import headline, joined, notice
+from ecoleeway.dashboard.charts.picture import Picture
+from ecoleeway.dashboard.components.runner import Runner, Stage
+from ecoleeway.dashboard.components.tool_page import Snapshot, ToolPage
+from ecoleeway.dashboard.components.widgets import tab_strip, text_pane
 from ecoleeway.dashboard.viability import sentences, tabs
-from ecoleeway.dashboard.viability.analyst import ViabilityAnalyst
 from ecoleeway.dashboard.viability.answers import answer, answer_alike, is_solved, verdict_here
+from ecoleeway.dashboard.viability.appraiser import ViabilityAppraiser
 from ecoleeway.dashboard.viability.downloads import kernel_downloads
 from ecoleeway.dashboard.viability.editor import EditorTab
 from ecoleeway.dashboard.viability.question import Question, questions_in
 from ecoleeway.dashboard.viability.sidebar import Sidebar
-from ecoleeway.dashboard.widgets import tab_strip
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.viability.scenario import Scenario, load_scenario
 
@@ -44,14 +44,14 @@ class ViabilityPage(ToolPage):
 
     def __init__(self, example: str, *more_tabs: tabs.Tab) -> None:
         super().__init__()
-        self._runner, self.analyst = Runner(), ViabilityAnalyst()
+        self._runner, self.appraiser = Runner(), ViabilityAppraiser()
         self._downloads = kernel_downloads(lambda: self.question)
         self._headline = text_pane(name="headline", min_height=118)
         self._safe_space = tabs.SafeSpaceTab(self.edit)
         self._all_tabs = [
             self._safe_space,
             tabs.HereTab(self.edit),
-            tabs.CountsTab(),
+            tabs.SharesTab(),
             tabs.RecoveryTab(self.edit),
             tabs.MethodTab(),
             tabs.AssumptionsTab(),
@@ -83,7 +83,7 @@ class ViabilityPage(ToolPage):
         try:
             self.question = change(self.question)
         except InputError as error:
-            self._runner.fail(str(error))
+            self._runner.fail(error)
         else:
             self._refresh()
 

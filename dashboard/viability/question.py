@@ -1,18 +1,18 @@
 """Everything that the page has been asked: the scenario, how to solve it and what to show."""
 
-from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
+from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from ecoleeway.compute.viability.options import METHODS, UNCERTAINTIES, Options
-from ecoleeway.dashboard.tool import damaged
+from ecoleeway.compute.viability.methods import CHOICES, METHODS
+from ecoleeway.compute.viability.methods.options import UNCERTAINTIES, Options
+from ecoleeway.dashboard.charts.viability.view import KernelView
+from ecoleeway.dashboard.components.tool_page import damaged
+from ecoleeway.models.documents import write_document
 from ecoleeway.models.errors import InputError, refuse_unknown
-from ecoleeway.models.scenario import parse_document, write_document
 from ecoleeway.models.viability import fishery
-from ecoleeway.models.viability.aims import SAFEST, STEADIEST, read_aim
-from ecoleeway.models.viability.description import Floats, Model, State
+from ecoleeway.models.viability.aims import read_aim
 from ecoleeway.models.viability.scenario import (
     DEFAULT_HORIZON,
     FOREVER,
@@ -27,24 +27,9 @@ COLOURINGS = "years", "limit"
 _SAMPLES = 2**15
 
 
-@lru_cache(maxsize=64)
-def scenario_of(text: str) -> Scenario:
-    return load_scenario(parse_document(text))
-
-
 @dataclass(frozen=True)
-class Question:
-    """`text` is the scenario as TOML. `here` holds the states that the user has moved."""
-
-    text: str
+class Question(KernelView):
     method: str = "auto"
-    points: int = 40
-    uncertainty: str = "none"
-    confidence: float = 0.9
-    axes: tuple[str, ...] = ()
-    here: dict[str, float] = field(default_factory=dict)
-    colour_by: str = "years"
-    aim: str = STEADIEST
 
     @classmethod
     def about(cls, scenario: Scenario) -> "Question":
@@ -55,43 +40,10 @@ class Question:
         return asdict(self) | {"axes": list(self.axes)}
 
     @property
-    def scenario(self) -> Scenario:
-        return scenario_of(self.text)
-
-    @property
-    def model(self) -> Model:
-        return self.scenario.model
-
-    @property
-    def is_fishery(self) -> bool:
-        return bool(self.scenario.document["kind"] == "fishery")
-
-    @property
     def structure(self) -> dict[str, Any]:
         """The scenario without what levers set. Questions that share it share a sidebar."""
         moving = "settings", "horizon", "soft"
         return {key: part for key, part in self.scenario.document.items() if key not in moving}
-
-    @property
-    def state(self) -> Floats:
-        """Where "we are"."""
-        return read_one_state(self.model, self.here)
-
-    @property
-    def shown(self) -> list[State]:
-        """The states on the axes, up to three."""
-        by_name = {state.name: state for state in self.model.states}
-        return [by_name[name] for name in dict.fromkeys([*self.axes, *by_name])][:3]
-
-    @property
-    def aims(self) -> dict[str, str]:
-        """What a plan may be chosen for, by label."""
-        model, aims = self.model, {"Steadiest": STEADIEST, "Safest": SAFEST}
-        if self.is_fishery:
-            return aims | {"Most profitable": "profit", "Most catch": "catch"}
-        quantities = [one for one in model.quantities if one.name not in self.scenario.settings]
-        aims |= {f"Most {one.label.lower()}": one.name for one in (*quantities, *model.controls)}
-        return aims | {f"Most room in “{x.label}”": x.name for x in model.limits if not x.edge_of}
 
     @property
     def options(self) -> Options:
@@ -99,7 +51,7 @@ class Question:
         asked = Options(self.method, None, None, self.uncertainty, self.confidence)
         asked = asked.settled(self.scenario)
         asked = replace(asked, samples=min(asked.sample_count(self.model), _SAMPLES))
-        if asked.method == "witness":
+        if not METHODS[asked.method].fills_grid:
             return asked
         # The worst case has no gridless method, so beyond three states it takes what is affordable.
         forced = self.method == "auto" and len(self.model.states) > 3
@@ -174,7 +126,7 @@ def questions_in(snapshot: dict[str, Any]) -> tuple[Question, Question]:
             raise InputError("The scenario's model is too long, or its resolution is out of range.")
         refuse_unknown("state", question.axes, question.model.state_names)
         read_one_state(question.model, question.here)
-        refuse_unknown("method", [question.method], METHODS)
+        refuse_unknown("method", [question.method], CHOICES)
         refuse_unknown("uncertainty", [question.uncertainty], UNCERTAINTIES)
         read_aim(question.model, question.aim)
         refuse_unknown("colouring", [question.colour_by], COLOURINGS)

@@ -1,34 +1,20 @@
 """What the page says in words, from the current values."""
 
-import re
 from itertools import groupby
 
 import numpy as np
 
-from ecoleeway.compute.viability.advice import SafeControls
-from ecoleeway.compute.viability.futures import Futures
-from ecoleeway.compute.viability.kernel import Kernel
-from ecoleeway.compute.viability.verdicts import Verdict, limit_label
-from ecoleeway.dashboard.text import KeyFigure
+from ecoleeway.compute.viability.analysis.advice import SafeControls
+from ecoleeway.compute.viability.analysis.futures import Futures
+from ecoleeway.compute.viability.analysis.kernel import Kernel
+from ecoleeway.compute.viability.analysis.verdicts import Verdict, limit_label
+from ecoleeway.compute.viability.methods import METHODS
+from ecoleeway.dashboard.charts.markup import KeyFigure
+from ecoleeway.dashboard.charts.viability.view import condition, goal
 from ecoleeway.dashboard.viability.question import Question
+from ecoleeway.models.messages import Message
 from ecoleeway.models.viability.reader import stated_values
 from ecoleeway.models.viability.scenario import FOREVER, Scenario
-
-
-def goal(question: Question) -> str:
-    """Such as "stay profitable and safe for 30 years"."""
-    horizon = question.scenario.horizon
-    aim = "stay profitable and safe" if question.is_fishery else "keep every limit"
-    lasting = "forever" if horizon == FOREVER else f"for {question.model.duration(horizon)}"
-    return f"{aim} {lasting}{_condition(question)}"
-
-
-def _condition(question: Question) -> str:
-    return {
-        "none": "",
-        "chance": f", {question.confidence:.0%} sure",
-        "worst": ", even with the worst luck",
-    }[question.uncertainty]
 
 
 def percent(share: float) -> str:
@@ -39,7 +25,7 @@ def lead(question: Question, kernel: Kernel) -> str:
     subject = "the fishery" if question.is_fishery else "the system"
     if kernel.viable_states == 0:
         return f"No start was found from which {subject} can {goal(question)}."
-    bound = "at least " if kernel.method == "witness" else ""
+    bound = "at least " if METHODS[kernel.method].is_lower_bound else ""
     return (
         f"From {bound}{percent(kernel.viable_share)} of possible starts, "
         f"{subject} can {goal(question)}."
@@ -49,7 +35,7 @@ def lead(question: Question, kernel: Kernel) -> str:
 def kernel_figures(kernel: Kernel, baseline: Kernel) -> list[KeyFigure]:
     change = round(100 * (kernel.viable_share - baseline.viable_share), 1)
     compared = f"{change:+.1f} points from the baseline's {percent(baseline.viable_share)}"
-    kind = "sampled states" if kernel.method == "witness" else "grid points"
+    kind = "grid points" if METHODS[kernel.method].fills_grid else "sampled states"
     return [
         KeyFigure(
             "Viable share",
@@ -95,7 +81,7 @@ def advice_figures(question: Question, steady: Verdict, safe: SafeControls) -> l
         allowed = np.asarray(safe.safe.any(axis=others))
         detail = f"{control.unit}, held for {model.duration(safe.held)} from now".lstrip(", ")
         detail += ", with the right other controls" if others else ""
-        detail += _condition(question)
+        detail += condition(question)
         values = safe.values[control.name]
         if not (control.values or allowed.all()):
             detail += f". Tried in steps of up to {np.diff(values).max():.2g}"
@@ -128,30 +114,14 @@ def chance_figures(question: Question, futures: Futures) -> list[KeyFigure]:
     ]
 
 
-def held_states(question: Question, dimensions: int) -> str:
-    """Such as ", at fishing effort 0.3": where a view along `dimensions` axes is cut."""
-    shown = question.shown[:dimensions]
-    pairs = zip(question.model.states, question.state, strict=True)
-    held = [(state, value) for state, value in pairs if state not in shown]
-    if not held:
-        return ""
-    state, value = held[-1]
-    return f", at {state.label.lower()} {value:.3g}{', all else as here' if len(held) > 1 else ''}"
-
-
-def for_paper(reading: str) -> str:
-    """A chart's reading, less its invitations to click and drag."""
-    return re.sub(r" (Click|Drag|Move) [^.]*\.", "", reading)
-
-
 def provenance(kernel: Kernel) -> str:
     device = "the GPU" if kernel.device == "cuda" else "the CPU"
     return f"Solved on {device} in {kernel.seconds:.2f} s, by the {kernel.method} method."
 
 
-def warnings_of(kernel: Kernel) -> list[str]:
+def warnings_of(kernel: Kernel) -> list[Message]:
     """The kernel's notes, less the one on the device, which `provenance` covers."""
-    return [note for note in kernel.notes if not note.startswith("Using the CPU")]
+    return [note for note in kernel.notes if note.code != "using_cpu"]
 
 
 def assumptions(scenario: Scenario) -> list[tuple[str, str, str, str]]:

@@ -8,12 +8,13 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from ecoleeway.compute.viability.leverage import level_of, setting_at
-from ecoleeway.dashboard.levers import Lever, lever_for
-from ecoleeway.dashboard.text import tag, text_pane
+from ecoleeway.compute.viability.analysis.sensitivity import level_of, setting_at
+from ecoleeway.compute.viability.methods import METHODS
+from ecoleeway.dashboard.charts.markup import tag
+from ecoleeway.dashboard.components.levers import Lever, lever_for
+from ecoleeway.dashboard.components.widgets import button, column, folded, select, text_pane
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.dashboard.viability.tabs import Edit
-from ecoleeway.dashboard.widgets import button, column, folded, select
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.viability import fishery
 from ecoleeway.models.viability.description import State
@@ -22,12 +23,7 @@ from ecoleeway.models.viability.scenario import DEFAULT_HORIZON, FOREVER
 _FISHERY_FIRST = "bycatch_ratio", "species", "fixed_cost", "safe_fraction", "max_effort_change"
 _LEVERS_UP_FRONT = 5
 _UNCERTAINTIES = {"Ignore it": "none", "Chance of success": "chance", "Worst case": "worst"}
-_METHODS = {
-    "Accurate (automatic)": "auto",
-    "Margin on a grid": "margin",
-    "Witness: search for plans": "witness",
-    "Nearest: published rounding": "nearest",
-}
+_METHODS = {"Accurate (automatic)": "auto"} | {METHODS[name].label: name for name in METHODS.names}
 _COLOURINGS = {"Time until a limit breaks": "years", "Which limit breaks first": "limit"}
 _CONFIDENCE = Quantity(
     "confidence", 0.9, "Confidence", "", "The least chance of keeping every limit that counts.",

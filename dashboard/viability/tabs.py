@@ -8,17 +8,23 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from ecoleeway.compute.progress import Progress
-from ecoleeway.compute.viability.advice import find_safe_controls, hold_steady
-from ecoleeway.compute.viability.convergence import check_convergence
+from ecoleeway.compute.runtime.job_queue import Urgency
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.viability.analysis.advice import find_safe_controls, hold_steady
+from ecoleeway.compute.viability.analysis.convergence import check_convergence
+from ecoleeway.compute.viability.analysis.recovery import find_recoveries
 from ecoleeway.compute.viability.grids import sample_box
-from ecoleeway.compute.viability.options import Options, suits_nearest
-from ecoleeway.compute.viability.recovery import find_recoveries
-from ecoleeway.compute.worker import Urgency
-from ecoleeway.dashboard.charts import Chart, Picture, side_by_side
-from ecoleeway.dashboard.runner import Stage
-from ecoleeway.dashboard.text import figure_row, joined, notice, table, tag, text_pane
-from ecoleeway.dashboard.viability import counts, maps, sentences, timelines
+from ecoleeway.compute.viability.methods import METHODS
+from ecoleeway.compute.viability.methods.options import Options
+from ecoleeway.dashboard.charts.markup import figure_row, joined, notice, table, tag
+from ecoleeway.dashboard.charts.picture import Picture
+from ecoleeway.dashboard.charts.viability import slices, timelines
+from ecoleeway.dashboard.charts.viability.volume import volume_picture
+from ecoleeway.dashboard.charts.wording import worded
+from ecoleeway.dashboard.components.chart_pane import Chart, side_by_side
+from ecoleeway.dashboard.components.runner import Stage
+from ecoleeway.dashboard.components.widgets import column, select, text_pane
+from ecoleeway.dashboard.viability import sentences, share_curves
 from ecoleeway.dashboard.viability.answers import (
     answer,
     answer_alike,
@@ -28,10 +34,7 @@ from ecoleeway.dashboard.viability.answers import (
     verdict_here,
 )
 from ecoleeway.dashboard.viability.question import Question
-from ecoleeway.dashboard.viability.volume import volume_picture
-from ecoleeway.dashboard.widgets import column, select
 from ecoleeway.models.viability.aims import STEADIEST
-from ecoleeway.models.viability.description import State
 
 # Applies a change to the current question.
 Edit = Callable[[Callable[[Question], Question]], None]
@@ -83,7 +86,7 @@ class SafeSpaceTab(Tab):
         solver, before = answer(question, progress).solver, None
         if baseline.model.state_names == question.model.state_names and question.differs(baseline):
             before = answer_alike(baseline, question, progress).solver
-        flat = maps.slice_picture(question, solver, plan_searcher(question, progress), before)
+        flat = slices.slice_picture(question, solver, plan_searcher(question, progress), before)
         return [flat, volume_picture(question, solver)] if len(question.shown) == 3 else [flat]
 
     def show(self, pictures: list[Picture]) -> None:
@@ -154,28 +157,22 @@ def _show_both(pane: pn.pane.HTML, chart: Chart, result: tuple[str, Picture | No
         chart.display(picture)
 
 
-class CountsTab(Tab):
+class SharesTab(Tab):
     title = "How much room"
 
     def __init__(self) -> None:
-        self._charts = [Chart(f"count-{number}", 230, 420) for number in range(4)]
-        self.view = side_by_side(*self._charts)
+        self._charts: list[Chart] = []
+        self.view = self._row = side_by_side()
 
     def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
-        def work(subject: State | str, progress: Progress) -> Picture:
-            if isinstance(subject, State):
-                return counts.by_state(question, baseline, subject, progress)
-            if subject == "species":
-                return counts.by_species(question, progress)
-            return counts.by_horizon(question, baseline, progress)
-
-        subjects = list(counts.count_charts(question))
-        for chart in self._charts[len(subjects) :]:
+        works = share_curves.charts_of(question, baseline)
+        if more := range(len(self._charts), len(works)):
+            self._charts += [Chart(f"count-{number}", 230, 420) for number in more]
+            self._row[:] = self._charts
+        for chart in self._charts[len(works) :]:
             chart.hide()
-        return [
-            Stage(partial(work, subject), chart.display, Urgency.BACKGROUND)
-            for subject, chart in zip(subjects, self._charts, strict=False)
-        ]
+        pairs = zip(works, self._charts, strict=False)
+        return [Stage(work, chart.display, Urgency.BACKGROUND) for work, chart in pairs]
 
 
 class RecoveryTab(Tab):
@@ -190,10 +187,8 @@ class RecoveryTab(Tab):
         self._soft.param.watch(lambda event: self._choose_soft(edit, event.new), "value")
         self._stated: list[str] = []
         self._words = text_pane(name="recovery")
-        self._map, self._plan = (
-            _clickable("recovery-map", edit, height=320),
-            Chart("recovery-plan", 470),
-        )
+        self._map = _clickable("recovery-map", edit, height=320)
+        self._plan = Chart("recovery-plan", 470)
         self.view = column(self._soft, self._words, side_by_side(self._map, self._plan))
 
     def _choose_soft(self, edit: Edit, names: list[str]) -> None:
@@ -215,7 +210,7 @@ class RecoveryTab(Tab):
 
         def everywhere(progress: Progress) -> Picture:
             solver = answer(calm, progress).solver
-            return maps.recovery_picture(calm, solver, plan_searcher(calm, progress))
+            return slices.recovery_picture(calm, solver, plan_searcher(calm, progress))
 
         return [
             Stage(from_here, partial(_show_both, self._words, self._plan)),
@@ -249,7 +244,7 @@ class MethodTab(Tab):
             )
             notes = [notice(note, "warning") for note in sentences.warnings_of(rounded.kernel)]
             paper = tag("p", _PAPER if question.is_fishery else "", "muted")
-            pictures = maps.method_pictures(question, accurate.solver, rounded.solver)
+            pictures = slices.method_pictures(question, accurate.solver, rounded.solver)
             return joined([tag("p", words), *notes, paper]), *pictures
 
         def show(result: tuple[str, Picture, Picture]) -> None:
@@ -259,10 +254,10 @@ class MethodTab(Tab):
 
         def converge(progress: Progress) -> str:
             summary = check_convergence(question.scenario, question.options, progress).summary
-            return tag("h3", "How far to trust the answer") + tag("p", summary)
+            return tag("h3", "How far to trust the answer") + tag("p", worded(summary))
 
         trust = Stage(converge, partial(setattr, self._trust, "object"), Urgency.BACKGROUND)
-        if suits_nearest(model):
+        if not METHODS["nearest"].objection(question.scenario):
             return [Stage(compare, show, Urgency.BACKGROUND), trust]
         self._accurate.hide()
         self._rounded.hide()

@@ -6,6 +6,7 @@ one browser never overwrite each other's options, and a record that cannot be re
 
 from collections.abc import Mapping
 
+from ecoleeway.dashboard.charts.wording import worded
 from ecoleeway.dashboard.workshop.records import Held, Option, Place, Workshop, from_text, to_text
 from ecoleeway.models.errors import InputError
 
@@ -32,7 +33,7 @@ class Autosave:
                     self.workshop.places.append(from_text(Place, text, files, _ORIGIN))
             except InputError as error:
                 self._unreadable.add(key)
-                self.problem = f"{error} That part has been left as it is."
+                self.problem = f"{worded(error)} That part has been left as it is."
         self.workshop.options.sort(key=lambda option: option.pinned)
         self._written = {_key(held): to_text(held) for held in self.workshop.held}
         self._uploads = {name for held in self.workshop.held for name in held.files}

@@ -4,8 +4,10 @@ from typing import ClassVar
 
 import param
 
-from ecoleeway.dashboard.board import Messenger
-from ecoleeway.dashboard.theme import asset
+from ecoleeway.dashboard.charts.theme import asset
+from ecoleeway.dashboard.charts.wording import worded
+from ecoleeway.dashboard.components.action_html import Messenger
+from ecoleeway.models.errors import InputError
 
 
 class Browser(Messenger):
@@ -15,12 +17,12 @@ class Browser(Messenger):
     type_scale = param.Number(1)
 
     _esm = asset("plotly_fixes.js") + asset("messages.js") + asset("browser.js")
-    _stylesheets: ClassVar = [asset("text.css"), asset("board.css")]
+    _stylesheets: ClassVar = [asset("text.css"), asset("action_html.css")]
 
     def store(self, keep: dict[str, str], drop: list[str], wipe: bool = False) -> None:
         if keep or drop or wipe:
             self._send_msg({"keep": keep, "drop": drop, "wipe": wipe})
 
-    def say(self, words: str, is_problem: bool = False) -> None:
+    def say(self, words: str | InputError, is_problem: bool = False) -> None:
         """A problem stays until it is dismissed."""
-        self._send_msg({"words": words, "isProblem": is_problem})
+        self._send_msg({"words": worded(words), "isProblem": is_problem})

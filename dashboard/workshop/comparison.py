@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
-from ecoleeway.compute.progress import Progress
-from ecoleeway.dashboard import theme
-from ecoleeway.dashboard.exhibits import Cell, Exhibit, Table
-from ecoleeway.dashboard.tool import Analyst, Appraisal, Entry, Measure, Snapshot
-from ecoleeway.dashboard.workshop.options import BASELINE, UNPINNED
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.dashboard.charts import theme
+from ecoleeway.dashboard.charts.content import Cell, Content, Table
+from ecoleeway.dashboard.charts.wording import worded
+from ecoleeway.dashboard.components.tool_page import Appraisal, Appraiser, Entry, Measure, Snapshot
+from ecoleeway.dashboard.workshop.pinned import BASELINE, UNPINNED
 from ecoleeway.dashboard.workshop.records import Option
 from ecoleeway.models.errors import InputError
 
@@ -37,19 +38,19 @@ class Comparison:
 
     @classmethod
     def of(
-        cls, analyst: Analyst, entries: list[Entry], targets: Mapping[str, float],
+        cls, appraiser: Appraiser, entries: list[Entry], targets: Mapping[str, float],
         progress: Progress,
     ) -> "Comparison":  # fmt: skip
         solved, appraisals, problems = [], [], []
-        entries = analyst.on_equal_terms(entries)
+        entries = appraiser.on_equal_terms(entries)
         for entry in entries:
             try:
-                appraisals.append(analyst.appraise(entry.snapshot, progress))
+                appraisals.append(appraiser.appraise(entry.snapshot, progress))
                 solved.append(entry)
             except InputError as error:
                 if entry is entries[0]:
                     raise
-                problems.append(f"“{entry.name}” is left out. {error}")
+                problems.append(f"“{entry.name}” is left out. {worded(error)}")
         return cls(solved, appraisals, targets, problems)
 
     @property
@@ -91,8 +92,8 @@ class Comparison:
         most = ", the most of the options" if len(best) < len(met) else ""
         return f"{who} {max(met)} of the {goals} goals{most}. The baseline meets {baseline}."
 
-    def tables(self) -> list[Exhibit]:
-        tables: list[Exhibit] = [self._figures(), self._goal_table()]
+    def tables(self) -> list[Content]:
+        tables: list[Content] = [self._figures(), self._goal_table()]
         return [*tables, self._differences()] if len(self.entries) > 1 else tables
 
     def _figures(self) -> Table:

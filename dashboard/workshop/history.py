@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from ecoleeway.dashboard.tool import Snapshot
+from ecoleeway.dashboard.components.tool_page import Snapshot
 
 _MOST_STEPS = 200
 _SECONDS_WITHIN_A_DRAG = 0.7

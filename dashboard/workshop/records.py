@@ -12,7 +12,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 
-from ecoleeway.dashboard.tool import Snapshot, damaged
+from ecoleeway.dashboard.charts.wording import worded
+from ecoleeway.dashboard.components.tool_page import Snapshot, damaged
 from ecoleeway.dashboard.workshop.tools import TOOLS, ToolKey, View
 from ecoleeway.models.errors import InputError, refuse_newer
 
@@ -82,7 +83,7 @@ def checking(origin: str) -> Iterator[None]:
     except ValidationError as error:
         raise damaged(origin, error) from None
     except InputError as error:
-        raise InputError(f"{origin} cannot be opened. {error}") from None
+        raise InputError(f"{origin} cannot be opened. {worded(error)}") from None
 
 
 def to_text(record: Record) -> str:

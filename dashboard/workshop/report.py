@@ -11,13 +11,13 @@ from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 from ecoleeway import __version__
-from ecoleeway.compute.progress import Progress
-from ecoleeway.dashboard.board import render
-from ecoleeway.dashboard.charts import Picture
-from ecoleeway.dashboard.exhibits import Exhibit, Table
-from ecoleeway.dashboard.spreadsheets import file_name
-from ecoleeway.dashboard.theme import asset
-from ecoleeway.dashboard.tool import Analyst, Appraisal
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.dashboard.charts.content import Content, Table
+from ecoleeway.dashboard.charts.csv_export import file_name
+from ecoleeway.dashboard.charts.picture import Picture
+from ecoleeway.dashboard.charts.theme import asset
+from ecoleeway.dashboard.components.action_html import render
+from ecoleeway.dashboard.components.tool_page import Appraisal, Appraiser
 from ecoleeway.dashboard.workshop.comparison import Comparison, entries_of
 from ecoleeway.dashboard.workshop.records import Option, Place
 from ecoleeway.dashboard.workshop.tools import GLOSSARY, TOOLS
@@ -26,16 +26,16 @@ _ASSUMPTION_HEADER = "Assumption", "Value", "Unit", "Source"
 
 
 def write_report(
-    analyst: Analyst, place: Place, options: Sequence[Option], progress: Progress
+    appraiser: Appraiser, place: Place, options: Sequence[Option], progress: Progress
 ) -> bytes:
     now, tool = place.snapshot, TOOLS[place.tool]
-    comparison = Comparison.of(analyst, entries_of(now, options), place.targets, progress)
+    comparison = Comparison.of(appraiser, entries_of(now, options), place.targets, progress)
     entries, baseline = comparison.entries, comparison.appraisals[0]
     chapters = [
         {
             "entry": entry,
             "appraisal": appraisal,
-            "figures": analyst.illustrate(entry.snapshot, progress),
+            "figures": appraiser.illustrate(entry.snapshot, progress),
             "assumptions": _assumptions(entry.name, appraisal, baseline),
             # The number keeps names apart, and keeps each from looking like an option.
             "file": file_name(f"{number} {entry.name}", ".toml"),
@@ -52,14 +52,14 @@ def write_report(
         date=datetime.date.today().isoformat(),
         version=__version__,
         comparison=comparison,
-        overlays=analyst.overlay(entries, progress) if len(entries) > 1 else [],
+        overlays=appraiser.overlay(entries, progress) if len(entries) > 1 else [],
         chapters=chapters,
         on_page=on_page,
         leeway=[
-            *analyst.what_it_takes(on_page.snapshot, progress),
-            *analyst.what_matters(on_page.snapshot, progress),
+            *appraiser.what_it_takes(on_page.snapshot, progress),
+            *appraiser.what_matters(on_page.snapshot, progress),
         ],
-        method=render(analyst.method),
+        method=render(appraiser.method),
         glossary=GLOSSARY,
         present=_present,
         packed=_packed,
@@ -82,11 +82,11 @@ def _packed(content: bytes) -> str:
     return base64.b64encode(gzip.compress(content, 5)).decode()
 
 
-def _present(exhibit: Exhibit) -> Markup:
+def _present(content: Content) -> Markup:
     return render(
-        "exhibit",
-        exhibit=replace(exhibit, trials={}) if isinstance(exhibit, Table) else exhibit,
-        figure=to_json_plotly(exhibit.figure()) if isinstance(exhibit, Picture) else "",
-        csv_name=file_name(exhibit.title, ".csv"),
-        packed_csv=_packed(exhibit.to_csv()),
+        "content",
+        content=replace(content, trials={}) if isinstance(content, Table) else content,
+        figure=to_json_plotly(content.figure()) if isinstance(content, Picture) else "",
+        csv_name=file_name(content.title, ".csv"),
+        packed_csv=_packed(content.to_csv()),
     )

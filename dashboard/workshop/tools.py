@@ -4,23 +4,20 @@ import tomllib
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
-from typing import Any, Literal
+from pkgutil import resolve_name
+from typing import Annotated, Any, Literal
 
-from ecoleeway.compute.worker import WORKER, Urgency
-from ecoleeway.dashboard.theme import asset
-from ecoleeway.dashboard.tool import ToolPage
+from pydantic import Field
 
-ToolKey = Literal["fishery", "road", "model"]
+from ecoleeway.compute.runtime.job_queue import JOBS, Urgency
+from ecoleeway.dashboard.charts.theme import asset
+from ecoleeway.dashboard.components.tool_page import ToolPage
+
 View = Literal["explore", "leeway", "compare"]
 VIEWS: dict[View, str] = {
     "explore": "Explore",
     "leeway": "What would it take?",
     "compare": "Compare",
-}
-_PAGES = {
-    "fishery": ("viability.page", "FisheryPage"),
-    "road": ("roads.page", "RoadPage"),
-    "model": ("viability.page", "ModelPage"),
 }
 
 
@@ -37,7 +34,10 @@ class Step:
 
 @dataclass(frozen=True)
 class Tool:
-    key: ToolKey
+    """An entry of ``assets/tools.toml``. `page` is "module:class" within the dashboard."""
+
+    key: str
+    page: str
     title: str
     question: str
     about: str
@@ -46,14 +46,14 @@ class Tool:
 
     @property
     def page_class(self) -> type[ToolPage]:
-        module, name = _PAGES[self.key]
-        return getattr(import_module(f"ecoleeway.dashboard.{module}"), name)
+        return resolve_name(f"ecoleeway.dashboard.{self.page}")
 
 
 TOOLS: dict[str, Tool] = {
     entry["key"]: Tool(**entry | {"story": [Step(**step) for step in entry["story"]]})
     for entry in tomllib.loads(asset("tools.toml"))["tool"]
 }
+ToolKey = Annotated[str, Field(pattern=f"^({'|'.join(TOOLS)})$")]
 GLOSSARY: dict[str, dict[str, str]] = tomllib.loads(asset("glossary.toml"))
 
 
@@ -61,4 +61,4 @@ GLOSSARY: dict[str, dict[str, str]] = tomllib.loads(asset("glossary.toml"))
 def warm_up() -> None:
     """Solve the first example while the start page is being read."""
     page = "ecoleeway.dashboard.viability.page"
-    WORKER.submit(lambda progress: import_module(page).solve_example(progress), Urgency.BACKGROUND)
+    JOBS.submit(lambda progress: import_module(page).solve_example(progress), Urgency.BACKGROUND)

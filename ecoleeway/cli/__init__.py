@@ -8,16 +8,16 @@ from typing import Annotated
 import typer
 
 from ecoleeway import __version__
-from ecoleeway.cli import road, serve, sweep, viability
-from ecoleeway.models import scenario
+from ecoleeway.cli import road_commands, serve_command, sweep_command, viability_commands
+from ecoleeway.models import documents
 from ecoleeway.models.errors import InputError, refuse_unknown
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(serve.serve)
-app.command()(viability.kernel)
-app.command()(viability.check)
-app.command()(sweep.sweep)
-app.add_typer(road.app, name="road")
+app.command()(serve_command.serve)
+app.command()(viability_commands.kernel)
+app.command()(viability_commands.check)
+app.command()(sweep_command.sweep)
+app.add_typer(road_commands.app, name="road")
 
 
 def _print_version(wanted: bool) -> None:
@@ -38,10 +38,10 @@ def _options(
 @app.command()
 def examples(name: Annotated[str | None, typer.Argument()] = None) -> None:
     """List the examples, or print one as TOML."""
-    shipped = scenario.examples()
+    shipped = documents.examples()
     if name is None:
         for key, text in shipped.items():
-            typer.echo(f"{key:<13}{scenario.parse_document(text)['title']}")
+            typer.echo(f"{key:<13}{documents.parse_document(text)['title']}")
     else:
         refuse_unknown("example", [name], shipped)
         typer.echo(shipped[name], nl=False)

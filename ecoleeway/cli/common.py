@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as ProgressBar
 
-from ecoleeway.compute.progress import Progress
+from ecoleeway.compute.runtime.progress import Progress
 
 ScenarioArgument = Annotated[str, typer.Argument(help="An example's name or a TOML file.")]
 SetOption = Annotated[
@@ -33,10 +33,8 @@ def shown_progress() -> Iterator[Progress]:
     """Progress on standard error: a bar in a terminal, else a line now and then."""
     console = Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn()
-    with ProgressBar(
-        *columns, TimeElapsedColumn(), console=console, transient=True,
-        disable=not console.is_terminal,
-    ) as bar:  # fmt: skip
+    how: dict[str, Any] = {"console": console, "disable": not console.is_terminal}
+    with ProgressBar(*columns, TimeElapsedColumn(), transient=True, **how) as bar:
         task = bar.add_task("Starting", total=1)
         last_line, printed_at = "", time.perf_counter()
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ecoleeway.compute.roads.precision import (
     known_deaths,
     known_net_value,
-    money_within,
+    money,
     number_within,
     numerical_error,
     rough_money,
@@ -13,7 +13,7 @@ from ecoleeway.compute.roads.precision import (
 )
 
 if TYPE_CHECKING:
-    from ecoleeway.compute.roads.findings import RoadSearch
+    from ecoleeway.compute.roads.search.outcome import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue
 
 
@@ -21,14 +21,14 @@ def describe_search(result: "RoadSearch") -> str:
     roads = {f"road {rank}": road for rank, road in enumerate(result.roads, 1)} | result.baselines
     lines = [f"{'':<12}{'km':>6}{'Construction':>14}{'Net value':>12}{'Deaths':>10}{'At risk':>9}"]
     lines += [
-        f"{name:<12}{road.length_m / 1000:>6.2f}{money_within(road.construction_cost):>14}"
-        f"{money_within(road.net_value):>12}{number_within(road.expected_deaths):>10}"
+        f"{name:<12}{road.length_m / 1000:>6.2f}{money(road.construction_cost):>14}"
+        f"{money(road.net_value):>12}{number_within(road.expected_deaths):>10}"
         f"{road.animals_at_risk:>9.2%}{'  not feasible' * (not road.feasible)}"
         for name, road in roads.items()
     ]
     lines += ["", "Along road 1", *_species_table(result.roads[0])]
     lines += ["", "The front of money against animals", f"{'Net value':>12}{'Deaths':>10}"]
-    lines += [f"{money_within(c.net_value):>12}{number_within(c.deaths):>10}" for c in result.front]
+    lines += [f"{money(c.net_value):>12}{number_within(c.deaths):>10}" for c in result.front]
     lines += [
         "",
         f"{result.candidates:,} roads in {result.generations} generations"
@@ -52,8 +52,8 @@ def describe_value(result: "RoadValue") -> str:
         "Deaths": f"{known_deaths(result, result.expected_deaths)} in {scenario.settings['years']} "
         f"years; {known_deaths(result, result.first_year_deaths)} in a first year of full traffic",
         "Net value": f"{known_net_value(result)} ({errors})",
-        "Operating value": money_within(result.operating_value, sampling + numerical),
-        "Construction": money_within(result.construction_cost),
+        "Operating value": money(result.operating_value, sampling + numerical),
+        "Construction": money(result.construction_cost),
         "Length": f"{result.length_m / 1000:.2f} km",
         "Habitat": f"{result.patches:,} patches, {result.transitions:,} moves, "
         f"{result.crossings:,} road crossings",
@@ -69,7 +69,7 @@ def describe_value(result: "RoadValue") -> str:
     lines += ["", f"{'Traffic rule':<14}{'Value':>12}{'Deaths':>10}{'Below floor':>13}"]
     lines += [
         f"{name.replace('fixed 0', 'closed').replace('fixed', 'up to'):<14}"
-        f"{money_within(rule.value):>12}{known_deaths(result, rule.deaths):>10}"
+        f"{money(rule.value):>12}{known_deaths(result, rule.deaths):>10}"
         f"{rule.chance_below_floor:>13.0%}"
         for name, rule in result.operation.outcomes.items()
     ]

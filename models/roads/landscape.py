@@ -2,46 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from ecoleeway.models.errors import InputError
-
-Bounds = tuple[float, float, float, float]
-
-
-class Grid(NamedTuple):
-    """`west` and `north` are the outer edges. Row 0 is the northernmost."""
-
-    west: float
-    north: float
-    cell: float
-    rows: int
-    columns: int
-
-    @property
-    def bounds(self) -> Bounds:
-        """West, south, east, north."""
-        south, east = self.north - self.rows * self.cell, self.west + self.columns * self.cell
-        return self.west, south, east, self.north
-
-    @property
-    def x(self) -> np.ndarray:
-        return self.west + (np.arange(self.columns) + 0.5) * self.cell
-
-    @property
-    def y(self) -> np.ndarray:
-        return self.north - (np.arange(self.rows) + 0.5) * self.cell
-
-    def contains(self, points: np.ndarray) -> np.ndarray:
-        west, south, east, north = self.bounds
-        x, y = points.T
-        return (west <= x) & (x <= east) & (south <= y) & (y <= north)
-
-    def cell_of(self, point: np.ndarray) -> tuple[int, int]:
-        row, column = (self.north - point[1]) / self.cell, (point[0] - self.west) / self.cell
-        return min(int(row), self.rows - 1), min(int(column), self.columns - 1)
+from ecoleeway.models.errors import refusal
+from ecoleeway.models.io.raster_grid import RasterGrid, describe_extent
+from ecoleeway.models.messages import Message
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +18,13 @@ class Landscape:
     are None for a landscape in local metres.
     """
 
-    grid: Grid
+    grid: RasterGrid
     heights: np.ndarray
     cover: np.ndarray
     codes: tuple[int, ...]
     crs: str | None = None
     terrain_crs: str | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message, ...] = ()
 
     @cached_property
     def filled_heights(self) -> np.ndarray:
@@ -83,10 +49,12 @@ class Landscape:
         if (inside := self.grid.contains(points)).all():
             return
         spans = describe_extent((*points.min(axis=0), *points.max(axis=0)))
-        remedy = "Check its CRS" if self.crs else "The terrain has no CRS: state it (terrain_crs)"
-        raise InputError(
-            f"{what} lies {'partly ' * bool(inside.any())}outside the terrain. It spans {spans}, "
-            f"and the terrain {describe_extent(self.grid.bounds)}. {remedy}, or move it."
+        raise refusal(
+            "outside_terrain" if self.crs else "outside_local_terrain",
+            what=what,
+            partly="partly " * bool(inside.any()),
+            spans=spans,
+            terrain=describe_extent(self.grid.bounds),
         )
 
 
@@ -96,8 +64,3 @@ def index_cover(codes: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
     distinct = np.unique(codes[known])
     cover = np.where(known, np.searchsorted(distinct, codes), -1).astype(np.int32)
     return cover, tuple(int(code) for code in distinct)
-
-
-def describe_extent(bounds: Bounds) -> str:
-    west, south, east, north = (f"{edge:.8g}" for edge in bounds)
-    return f"x {west} to {east}, y {south} to {north}"

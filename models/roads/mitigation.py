@@ -24,6 +24,7 @@ class Measures:
     crossing_cost: float
     crossing_effect: float
     crossing_reach: float
+    mitigation_budget: float = 0
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> "Measures":

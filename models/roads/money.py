@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.models.errors import InputError
+from ecoleeway.models.errors import refusal
 from ecoleeway.models.roads.processes import Process
 from ecoleeway.models.roads.settings import VEHICLE_NAMES
 
@@ -65,7 +65,7 @@ class Fleet:
             return float(np.average(each(field), weights=each("share")))
 
         if not any(each("share")):
-            raise InputError("small_share, medium_share and large_share are all 0. Raise one.")
+            raise refusal("no_vehicles")
         self._fuel_terms = [mean(f"fuel_{term}") for term in "abcd"]
         self._time_cost = mean("time_cost")
         self._loaded_fuel = settings["loaded_fuel"]

@@ -8,24 +8,26 @@ from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
-from ecoleeway.models.errors import InputError, refuse_unknown
-from ecoleeway.models.files import FilePath, read_text
-from ecoleeway.models.roads.habitat import check_classes, parse_classes
-from ecoleeway.models.roads.landscape import Landscape
-from ecoleeway.models.roads.money import BENEFITS
-from ecoleeway.models.roads.road import Area, Mitigation, Road, area_within, number_rows
-from ecoleeway.models.roads.samples import SAMPLE_CLASSES
-from ecoleeway.models.roads.scenario import RoadScenario
-from ecoleeway.models.roads.settings import FOLLOWERS, resolve
-from ecoleeway.models.roads.sources import Sources
-from ecoleeway.models.roads.species import read_species
-from ecoleeway.models.scenario import (
+from ecoleeway.models.documents import (
     Document,
     ScenarioSource,
     examples,
     parse_document,
     read_document,
 )
+from ecoleeway.models.errors import refusal, refuse_unknown
+from ecoleeway.models.io.files import FilePath, read_text
+from ecoleeway.models.io.raster_grid import Area
+from ecoleeway.models.messages import Listed, Message, Name
+from ecoleeway.models.roads.habitat_classes import check_classes, parse_classes
+from ecoleeway.models.roads.landscape import Landscape
+from ecoleeway.models.roads.money import BENEFITS
+from ecoleeway.models.roads.road import Mitigation, Road, area_within, number_rows
+from ecoleeway.models.roads.samples import SAMPLE_CLASSES
+from ecoleeway.models.roads.scenario import RoadScenario
+from ecoleeway.models.roads.settings import FOLLOWERS, resolve
+from ecoleeway.models.roads.sources import Sources
+from ecoleeway.models.roads.species import read_species
 
 _KEYS = {
     "format": int, "kind": str, "title": str, "benefit": str, "species": list, "crs": str,
@@ -37,10 +39,6 @@ _ROAD_KEYS = {"points": list, "file": str, "crs": str, "fences": list, "crossing
 _AREAS = "no_go", "study_area"
 _AREA_KEYS = {"points": list, "holes": list, "file": str, "crs": str}
 _KIND_NAMES = {int: "a whole number", str: "text in quotes", list: "a list", dict: "a table"}
-MOVEMENT_UNSTATED = (
-    "This scenario does not state its movement, so it gets the corrected, balanced model. "
-    'Figures from Ecoleeway 0.1 differ: movement = "published" gives those.'
-)
 
 
 class Inputs(TypedDict, total=False):
@@ -95,11 +93,11 @@ def load_scenario(
         k: v for k, v in document.get("published", {}).items() if k not in (settings or {})
     }
     resolve(stated | when_published, len(names))
-    notes = [MOVEMENT_UNSTATED] * ("movement" not in stated)
+    notes = [Message("movement_unstated")] * ("movement" not in stated)
     if stated.get("movement") == "published" and when_published:
         stated |= when_published
-        changes = ", ".join(f"{key} = {value}" for key, value in when_published.items())
-        notes.append(f"Under published movement, this scenario sets {changes}.")
+        changes = [Message("set_to", key=Name(k), value=v) for k, v in when_published.items()]
+        notes.append(Message("published_settings", changes=Listed(changes)))
     resolved = resolve(stated, len(names))
     read_species(names, resolved)
     classes = _read_classes(document)
@@ -112,19 +110,20 @@ def load_scenario(
     mitigation = Mitigation.at(*(document["road"].get(key, ()) for key in ("fences", "crossings")))
     no_go, study_area = (_read_areas(document, key, landscape, notes) for key in _AREAS)
     title = document.get("title", "A road")
-    return RoadScenario(
-        title, benefit, names, resolved, sources, landscape, classes, road, mitigation, no_go,
-        study_area, tuple(notes), FOLLOWERS.difference(stated), when_published,
-    )  # fmt: skip
+    land = sources, landscape, classes, road, mitigation, no_go, study_area
+    unset = FOLLOWERS.difference(stated)
+    return RoadScenario(title, benefit, names, resolved, *land, tuple(notes), unset, when_published)
 
 
 def _checked(table: Any, kinds: Mapping[str, type], where: str) -> Document:
     if not isinstance(table, dict):
-        raise InputError(f"{where} must be a table.")
+        raise refusal("not_a_table", where=where)
     refuse_unknown(f"key in {where}:", table, kinds)
     for key, value in table.items():
         if not isinstance(value, kinds[key]):
-            raise InputError(f"In {where}, {key} must be {_KIND_NAMES[kinds[key]]}.")
+            raise refusal(
+                "wrong_type_of_key", where=where, key=key, kind_names=_KIND_NAMES[kinds[key]]
+            )
     return table
 
 
@@ -139,7 +138,7 @@ def _locate_files(document: Document, folder: Path, confined: bool) -> None:
             path = folder / table[key].replace("\0", "")
             # Judged by its text: on Windows, resolving the name of a network share opens it.
             if confined and not Path(os.path.normpath(path)).is_relative_to(folder):
-                raise InputError(f"The scenario names {table[key]}. Upload that file with it.")
+                raise refusal("file_not_uploaded", table=table[key])
             table[key] = str(path.resolve())
 
 
@@ -200,17 +199,17 @@ def _onto_grid(points: np.ndarray, crs: str | None, landscape: Landscape) -> np.
     """Points in `crs`, or else in the terrain's, in the coordinates of the landscape's grid."""
     if landscape.crs in (None, crs or landscape.terrain_crs):
         return points
-    from ecoleeway.models.roads.coordinates import convert, parse_crs
+    from ecoleeway.models.io.coordinates import convert, parse_crs
 
     return convert(points, parse_crs(crs) if crs else landscape.terrain_crs, landscape.crs)
 
 
-def _read_road(document: Document, landscape: Landscape, notes: list[str]) -> Road | None:
+def _read_road(document: Document, landscape: Landscape, notes: list[Message]) -> Road | None:
     table = document["road"]
     if "file" in table and "points" in table:
-        raise InputError("[road] has both points and a file. Keep one.")
+        raise refusal("points_and_file")
     if "file" in table:
-        from ecoleeway.models.roads.vectors import read_road
+        from ecoleeway.models.roads.features import read_road
 
         road, mitigation, remarks = read_road(table["file"], table.get("crs"), landscape)
         table.setdefault("fences", mitigation.fences)
@@ -233,19 +232,19 @@ def _between_ends(road: Road | None, given: Mapping[str, Any], landscape: Landsc
             landscape.refuse_outside(point, f"The road's {key}")
             ends.append(point[0])
         elif road is None:
-            raise InputError(f"The road's {key} is missing. Give it too (--{key} X,Y).")
+            raise refusal("end_missing", key=key)
         else:
             ends.append(road.points[index])
     return Road.through(ends)
 
 
 def _read_areas(
-    document: Document, key: str, landscape: Landscape, notes: list[str]
+    document: Document, key: str, landscape: Landscape, notes: list[Message]
 ) -> tuple[Area, ...]:
     areas: list[Area] = []
     for table in document[key]:
         if "file" in table:
-            from ecoleeway.models.roads.vectors import read_areas
+            from ecoleeway.models.roads.features import read_areas
 
             found, remarks = read_areas(table["file"], table.get("crs"), landscape)
             areas += found
@@ -255,3 +254,12 @@ def _read_areas(
             crs = table.get("crs", document.get("crs"))
             areas.append(tuple(_onto_grid(ring, crs, landscape) for ring in rings))
     return tuple(areas)
+
+
+def load_usable(
+    source: ScenarioSource, settings: Mapping[str, Any] | None, inputs: Inputs
+) -> RoadScenario:
+    scenario = load_scenario(source, settings, **inputs)
+    if scenario.unmapped and len(scenario.unmapped) == len(scenario.landscape.code_shares):
+        raise refusal("no_code_mapped", unmapped=", ".join(map(str, scenario.unmapped))[:400])
+    return scenario

@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway.models.errors import InputError
+from ecoleeway.models.errors import refusal
+from ecoleeway.models.io.raster_grid import Area
 
 MAX_POINTS = 5000
-
-# A polygon: its outer ring, then any holes, each as rows of x and y.
-Area = tuple[np.ndarray, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +27,7 @@ class Road:
         rows = number_rows(coordinates, "The road's points", (2, 3), "[[x, y], [x, y], ...]")
         rows = rows[np.diff(rows[:, :2], axis=0, prepend=np.inf).any(axis=1)]
         if not 2 <= len(rows) <= MAX_POINTS:
-            raise InputError(
-                f"A road needs between 2 and {MAX_POINTS:,} different points, not {len(rows):,}."
-            )
+            raise refusal("wrong_point_count", most=MAX_POINTS, count=len(rows))
         return cls(rows[:, :2].copy(), rows[:, 2].copy() if rows.shape[1] == 3 else None)
 
     @property
@@ -52,7 +48,7 @@ class Mitigation:
         stretches = number_rows(fences, "Fences", (2,), "[[from, to], ...] in metres")
         places = number_rows([crossings], "Wildlife crossings", None, "[metres, ...]")[0]
         if (stretches < 0).any() or (places < 0).any():
-            raise InputError("Fences and crossings lie 0 or more metres from the road's start.")
+            raise refusal("negative_chainage")
         joined: list[tuple[float, float]] = []
         for start, stop in sorted(np.sort(stretches).tolist()):
             if joined and start <= joined[-1][1]:
@@ -78,7 +74,7 @@ def area_within(*rings: Any) -> Area:
     """A polygon from its outer ring and any holes."""
     area = tuple(number_rows(ring, "An area", (2,), "[[x, y], ...]") for ring in rings)
     if min(map(len, area)) < 3:
-        raise InputError("An area needs at least three corners.")
+        raise refusal("too_few_corners")
     return area
 
 
@@ -91,5 +87,5 @@ def number_rows(rows: Any, what: str, widths: tuple[int, ...] | None, form: str)
     if table.shape == (0,) and widths:
         return np.empty((0, widths[0]))
     if table.ndim != 2 or not np.isfinite(table).all() or (widths and table.shape[1] not in widths):
-        raise InputError(f"{what} must be finite numbers, in the form {form}.")
+        raise refusal("bad_rows", what=what, form=form)
     return table

@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway.models.roads.habitat import CLASSES
-from ecoleeway.models.roads.landscape import Grid, Landscape
+from ecoleeway.models.io.raster_grid import RasterGrid
+from ecoleeway.models.roads.habitat_classes import CLASSES
+from ecoleeway.models.roads.landscape import Landscape
 
 SAMPLES = ("hills", "jacksboro")
 # A sample's cover codes run from 1 (primary) to 4 (clear).
 SAMPLE_CLASSES = dict(enumerate(CLASSES[:4], start=1))
 
-_HILLS = Grid(west=-12.5, north=5012.5, cell=25.0, rows=201, columns=201)
+_HILLS = RasterGrid(west=-12.5, north=5012.5, cell=25.0, rows=201, columns=201)
 _JACKSBORO_ROWS, _JACKSBORO_COLUMNS = slice(237, 293), slice(302, 372)
 
 
@@ -27,7 +28,7 @@ def jacksboro() -> Landscape:
     """Real terrain in Tennessee, from Matplotlib's sample data. Higher land is better habitat."""
     from matplotlib.cbook import get_sample_data
 
-    from ecoleeway.models.roads.rasters import project_heights
+    from ecoleeway.models.io.rasters import project_heights
 
     sample: Any = get_sample_data("jacksboro_fault_dem.npz")
     step = float(sample["dx"])
@@ -48,7 +49,7 @@ def _smooth_surface(random: np.random.Generator, scale: float) -> np.ndarray:
 
 
 def _landscape(
-    grid: Grid,
+    grid: RasterGrid,
     heights: np.ndarray,
     quality: np.ndarray,
     shares: tuple[float, float, float],

@@ -1,17 +1,21 @@
 """A road scenario: the landscape, its habitat, the road and the settings."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
-from ecoleeway.models.roads.habitat import unmapped_codes
+from ecoleeway.models.documents import FORMAT, Document
+from ecoleeway.models.identity import digest, that_count
+from ecoleeway.models.io.raster_grid import Area
+from ecoleeway.models.messages import Listed, Message, Name
+from ecoleeway.models.roads.habitat_classes import unmapped_codes
 from ecoleeway.models.roads.landscape import Landscape
-from ecoleeway.models.roads.road import Area, Mitigation, Road
+from ecoleeway.models.roads.road import Mitigation, Road
 from ecoleeway.models.roads.settings import FOLLOWERS, QUANTITIES, resolve
 from ecoleeway.models.roads.sources import Sources
 from ecoleeway.models.roads.species import Species, read_species
-from ecoleeway.models.scenario import FORMAT, Document
 
 _CODES_LISTED = 40
 
@@ -35,7 +39,7 @@ class RoadScenario:
     mitigation: Mitigation = Mitigation()  # noqa: RUF009
     no_go: tuple[Area, ...] = ()
     study_area: tuple[Area, ...] = ()
-    reading_notes: tuple[str, ...] = ()
+    reading_notes: tuple[Message, ...] = ()
     unset: frozenset[str] = FOLLOWERS
     when_published: Mapping[str, Any] = field(default_factory=dict)
 
@@ -50,31 +54,56 @@ class RoadScenario:
         return unmapped_codes(self.landscape, self.classes) if has_cover else {}
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        notes = self.landscape.notes + self.reading_notes
+    def notes(self) -> tuple[Message, ...]:
+        notes = [*self.landscape.notes, *self.reading_notes]
         if len(self.species) > max(len(self.species_names), 1):
             key, values = next(item for item in self.settings.items() if isinstance(item[1], tuple))
-            added = ", ".join(one.name for one in self.species[len(self.species_names) :])
-            notes += (
-                f"{key} lists {len(values)} values, one for each species, so this adds: {added}. "
-                "Name them under species, or give one value.",
-            )
+            added = Listed([one.name for one in self.species[len(self.species_names) :]])
+            notes.append(Message("species_added", key=Name(key), count=len(values), added=added))
         speed = self.settings["existing_speed"]
         follows = self.is_published and "existing_speed" in self.unset
         if follows and self.benefit == "shortcut" and speed != QUANTITIES["existing_speed"].default:
-            notes += (
-                f"As published, the existing road is driven at the design speed, {speed:g} km/h, "
-                "so a slower road seems to save more. Set existing_speed.",
-            )
+            notes.append(Message("existing_speed_follows", speed=speed))
         if unmapped := self.unmapped:
             codes = ", ".join(map(str, list(unmapped)[:_CODES_LISTED]))
-            more = f" and {len(unmapped) - _CODES_LISTED} more" * (len(unmapped) > _CODES_LISTED)
-            notes += (
-                f"These cover codes have no habitat class, so they count as clear land: "
-                f"{codes}{more} ({sum(unmapped.values()):.1%} of the land). "
-                "Add them to the class table.",
-            )
-        return notes
+            codes += f" and {len(unmapped) - _CODES_LISTED} more" * (len(unmapped) > _CODES_LISTED)
+            notes.append(Message("unmapped_codes", codes=codes, share=sum(unmapped.values())))
+        return tuple(notes)
+
+    @property
+    def settings_that_count(self) -> dict[str, Any]:
+        """Under published movement they are those of the first files, which knew no other."""
+        counted = self.stated_settings
+        if self.is_published:
+            later = {"movement", "habitat_detail", *(self.unset - {"queries"})}
+            later |= {"turnover"} if not any(one.turnover for one in self.species) else set()
+            counted = {name: value for name, value in self.settings.items() if name not in later}
+        return that_count("road", counted, {name: q.default for name, q in QUANTITIES.items()})
+
+    def identity(self, *more: Any, ignoring: Collection[str] = ()) -> str:
+        """A digest of `more`, and of all that any road's value here depends on.
+
+        Files count by content, not by name.
+        """
+        settings = {k: v for k, v in self.settings_that_count.items() if k not in ignoring}
+        facts = [settings, *more, self.landscape.grid, self.landscape.codes, self.benefit]
+        facts += [self._class_table, _as_tables(self.no_go), *_as_tables(self.study_area)]
+        return _digest_with(json.dumps(facts, sort_keys=True), self.landscape)
+
+    @cached_property
+    def _everything(self) -> tuple[Any, ...]:
+        """With the road and the names, which a kept result shows."""
+        return self.identity(), json.dumps(self.to_document()), self.notes
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RoadScenario) and self._everything == other._everything
+
+    def __hash__(self) -> int:
+        return hash(self._everything)
+
+    @property
+    def _class_table(self) -> dict[str, str]:
+        return {str(code): name for code, name in self.classes.items()}
 
     @property
     def is_published(self) -> bool:
@@ -99,7 +128,7 @@ class RoadScenario:
             "format": FORMAT, "kind": "road", "title": self.title, "benefit": self.benefit,
             "species": [species.name for species in self.species], "crs": self.landscape.crs,
             "landscape": {key: value for key, value in landscape.items() if value is not None},
-            "classes": {str(code): name for code, name in self.classes.items()},
+            "classes": self._class_table,
             "road": self.road and {
                 "points": self.road.coordinates.tolist(),
                 "fences": [list(fence) for fence in self.mitigation.fences],
@@ -113,6 +142,11 @@ class RoadScenario:
             "published": None if self.is_published else dict(self.when_published) or None,
         }  # fmt: skip
         return {key: value for key, value in document.items() if value is not None}
+
+
+@lru_cache(maxsize=8)  # A dragged road asks for the same one many times a second.
+def _digest_with(facts: str, landscape: Landscape) -> str:
+    return digest(facts, landscape.heights, landscape.cover)
 
 
 def _as_tables(areas: tuple[Area, ...]) -> list[dict[str, Any]]:

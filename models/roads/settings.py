@@ -10,7 +10,11 @@ from ecoleeway.models.quantity import Quantity, resolve_settings
 
 MAX_SPECIES = 4
 MAX_FLOW_LEVELS = 5
-MOVEMENTS = ("balanced", "published")
+# The habitat models, with their labels on the page. Each has its file in compute/roads/habitat.
+MOVEMENTS = {
+    "balanced": "Balanced (corrected)",
+    "published": "As published",
+}
 
 _published = partial(Quantity, source="N. Davey, TransportOptimiser (2019)")
 _paper = partial(Quantity, source="Davey, Dunstall and Halgamuge")
@@ -227,6 +231,7 @@ QUANTITIES = {quantity.name: quantity for group in GROUPS.values() for quantity 
 # Unless these are given, they follow other settings.
 FOLLOWERS = frozenset(("exposure", "existing_speed", "queries"))
 _HOURS_A_YEAR = 8760
+SEED = Quantity("seed", 0, "Seed", low=0, high=2**53, whole=True)
 
 
 def resolve(given: Mapping[str, Any], named_species: int) -> dict[str, Any]:

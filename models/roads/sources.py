@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from ecoleeway.models.errors import InputError, refuse_unknown
+from ecoleeway.models.errors import refusal, refuse_unknown
+from ecoleeway.models.messages import Message
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.roads import samples
 from ecoleeway.models.roads.landscape import Landscape
@@ -30,7 +31,7 @@ class Sources:
 
     def __post_init__(self) -> None:
         if (self.sample is None) == (self.terrain is None):
-            raise InputError("The scenario's [landscape] needs either a terrain file or a sample.")
+            raise refusal("terrain_or_sample")
         if self.sample is not None:
             refuse_unknown("sample landscape", [self.sample], samples.SAMPLES)
         if self.height_unit is not None:
@@ -53,12 +54,12 @@ def _load(sources: Sources, _stamps: tuple[tuple[int, int], ...]) -> Landscape:
         landscape = samples.jacksboro()
     if sources.terrain is None and sources.cover is None:
         return landscape
-    from ecoleeway.models.roads.rasters import read_cover, read_terrain
+    from ecoleeway.models.roads.terrain import read_cover, read_terrain
 
     if sources.terrain is not None:
         scale = METRES_PER_UNIT.get(sources.height_unit or "")
         landscape = read_terrain(sources.terrain, sources.terrain_crs, scale, sources.max_cells)
     if sources.cover is None:
-        note = "No land cover was given, so the landscape has no animals."
+        note = Message("no_cover")
         return replace(landscape, notes=(*landscape.notes, note))
     return read_cover(sources.cover, sources.cover_crs, landscape)

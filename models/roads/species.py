@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway.models.errors import InputError
-from ecoleeway.models.roads.habitat import LIVED_IN
+from ecoleeway.models.errors import refusal
+from ecoleeway.models.messages import Name
+from ecoleeway.models.roads.habitat_classes import LIVED_IN
 from ecoleeway.models.roads.processes import Process
 from ecoleeway.models.roads.settings import MAX_SPECIES, SPECIES, count_species
 
@@ -63,14 +64,12 @@ def read_species(names: Sequence[str], settings: Mapping[str, Any]) -> tuple[Spe
     lists = {key: len(value) for key, value in given.items() if isinstance(value, tuple)}
     count = count_species(given, len(names))
     if count > MAX_SPECIES:
-        raise InputError(f"A scenario may have at most {MAX_SPECIES} species, not {count}.")
+        raise refusal("too_many_species", most=MAX_SPECIES, count=count)
     for key, length in lists.items():
         if length != count:
-            raise InputError(
-                f"{key} lists {length} values for {count} species. Give one, or one for each."
-            )
+            raise refusal("values_for_species", key=Name(key), length=length, count=count)
     if len(set(names)) < len(names):
-        raise InputError("Two species have the same name. Rename one.")
+        raise refusal("same_species_name")
     numbered = (f"species {number}" for number in range(len(names) + 1, 3 * MAX_SPECIES))
     names = [*names, *(name for name in numbered if name not in names)]
     species = []

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ecoleeway.models.errors import InputError
+from ecoleeway.models.errors import refusal
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Floats, Model
 from ecoleeway.models.viability.evaluation import evaluate
@@ -36,7 +36,7 @@ def read_aim(model: Model, text: object) -> Aim:
     if text is None:
         return Aim()
     if not isinstance(text, str):
-        raise InputError(f"The aim must be text, such as 'safest' or 'catch', not {text!r}.")
+        raise refusal("aim_not_text", text=text)
     names = list(dynamics.values_at(model, model.start))
     if (word := text.strip().casefold()) in (STEADIEST, SAFEST) and text.strip() not in names:
         return Aim(word)

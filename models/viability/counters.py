@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ecoleeway.models.errors import InputError
+from ecoleeway.models.errors import refusal
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Limit, Model, State
 from ecoleeway.models.viability.expressions import call
@@ -19,10 +19,7 @@ def with_counters(model: Model, stated: Mapping[str, bool]) -> Model:
     whole = []
     for k, state in enumerate(model.states):
         if stated.get(state.name) and not _can_be_whole(model, state):
-            raise InputError(
-                f"states.{state.name}: `whole` needs discrete time, and a min and max that are "
-                f"whole numbers at most {_MOST_VALUES:,} apart."
-            )
+            raise refusal("cannot_be_whole", name=state.name, most=_MOST_VALUES)
         if stated.get(state.name, _can_be_whole(model, state) and _counts(model, k)):
             whole.append(state.name)
     if not whole:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from ecoleeway.models.errors import InputError, refuse_unknown
+from ecoleeway.models.errors import refusal, refuse_unknown
 from ecoleeway.models.quantity import finite_number
 from ecoleeway.models.viability.evaluation import evaluate
 from ecoleeway.models.viability.expressions import NAME, TIME, WORDS, Expression, names_in, parse
@@ -25,14 +25,16 @@ class Entry:
 
     def required(self, key: str) -> Any:
         if key not in self.fields:
-            raise InputError(f"{self.where} needs `{key}`.")
+            raise refusal("key_missing", where=self.where, key=key)
         return self.fields[key]
 
     def typed(self, key: str, kind: type, default: Any) -> Any:
         value = self.fields.get(key, default)
         if not isinstance(value, kind):
             wanted = {str: "text in quotes", bool: "true or false"}[kind]
-            raise InputError(f"{self.where}.{key} must be {wanted}, not {value!r}.")
+            raise refusal(
+                "wrong_type_of_entry", where=self.where, key=key, wanted=wanted, value=value
+            )
         return value
 
     def naming(self) -> dict[str, Any]:
@@ -51,13 +53,10 @@ class Entry:
         expression = self.expression(key, parameters)
         names = {*names_in(expression)}
         if TIME in names or any(isinstance(parameters[name], tuple) for name in names):
-            raise InputError(
-                f"{self.where}.{key} cannot change with time. State such a rule under [limits], "
-                "or in a formula."
-            )
+            raise refusal("cannot_change_with_time", where=self.where, key=key)
         value = float(evaluate(expression, parameters))
         if not math.isfinite(value):
-            raise InputError(f"{self.where}.{key} is {value} with these parameters.")
+            raise refusal("entry_not_finite", where=self.where, key=key, value=value)
         return value
 
 
@@ -65,13 +64,10 @@ def entries(document: Mapping[str, Any], section: str, *allowed: str) -> list[En
     """The entries of `section`, which may be absent."""
     table = document.get(section, {})
     if not isinstance(table, Mapping):
-        raise InputError(f"`{section}` must be a table: write [{section}] above its entries.")
+        raise refusal("section_not_a_table", section=section)
     if len(table) > MAX_ENTRIES:
-        raise InputError(f"[{section}] has {len(table)} entries, and the most is {MAX_ENTRIES}.")
+        raise refusal("too_many_entries", section=section, count=len(table), most=MAX_ENTRIES)
     for name in table:
         if not (isinstance(name, str) and NAME.fullmatch(name)) or name in WORDS:
-            raise InputError(
-                f"[{section}]: {name!r} cannot be a name. Use letters, digits and _, start with "
-                "a letter, and put other wording in `label`."
-            )
+            raise refusal("bad_name", section=section, name=name)
     return [Entry(section, name, content, allowed) for name, content in table.items()]

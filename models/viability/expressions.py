@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from ecoleeway.models.errors import InputError, unknown_name
+from ecoleeway.models.errors import InputError, refusal, unknown_name
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 100
@@ -60,10 +60,7 @@ def call(operation: str, *arguments: Expression) -> Call:
 def parse(text: str, known: Collection[str], where: str) -> Expression:
     """The tree of `text`, whose names must be among `known`. Errors begin with `where`."""
     if len(text) > MAX_LENGTH:
-        raise InputError(
-            f"{where}: The expression has {len(text):,} characters, and the most is "
-            f"{MAX_LENGTH:,}. Name parts of it under [quantities]."
-        )
+        raise refusal("expression_too_long", where=where, count=len(text), most=MAX_LENGTH)
     return _parse(" ".join(text.split()), tuple(known), where)
 
 
@@ -97,10 +94,7 @@ def slack_of(condition: Expression, where: str) -> Expression:
             return call("neg", slack_of(part, where))
         case Call("where", (test, if_true, if_false)):
             return call("where", test, slack_of(if_true, where), slack_of(if_false, where))
-    raise InputError(
-        f"{where}: A limit must be an inequality such as `stock >= 10`, "
-        "or several joined by `and` or `or`."
-    )
+    raise refusal("not_an_inequality", where=where)
 
 
 class _Parser:
@@ -130,7 +124,9 @@ class _Parser:
         first = max(0, start - 50)
         excerpt = self.text[first : start + 70]
         pointer = " " * (start - first) + "^" * max(1, min(end - start, 70))
-        return InputError(f"{self.where}: {problem}\n    {excerpt}\n    {pointer}")
+        return refusal(
+            "bad_expression", where=self.where, problem=problem, excerpt=excerpt, pointer=pointer
+        )
 
     def _token_at(self, offset: int) -> re.Match[str]:
         return self.tokens[max(start for start in self.tokens if start <= offset)]

@@ -8,7 +8,7 @@ with harvest h = q·e·x. The defaults are that paper's Table 1, calibrated by K
 from collections.abc import Mapping
 from typing import Any
 
-from ecoleeway.models.errors import InputError
+from ecoleeway.models.errors import refusal
 from ecoleeway.models.quantity import Quantity
 
 PAPER = "Brias et al. (2016), Table 1"
@@ -69,10 +69,7 @@ def per_species(settings: Mapping[str, Any], name: str) -> tuple[float, ...]:
     if not isinstance(value, tuple):
         return tuple(value / species if name == "bycatch_ratio" else value for _ in range(species))
     if len(value) != species:
-        raise InputError(
-            f"{name} lists {len(value)} values, but species is {species}. "
-            "Give one value for each species, or a single number."
-        )
+        raise refusal("values_for_bycatch", name=name, count=len(value), species=species)
     return value
 
 

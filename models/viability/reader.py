@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from ecoleeway.models.errors import InputError, refuse_unknown
+from ecoleeway.models.errors import refusal, refuse_unknown
 from ecoleeway.models.quantity import Quantity, finite_number
 from ecoleeway.models.viability.counters import with_counters
 from ecoleeway.models.viability.description import Control, Derived, Limit, Model, Noise, State
@@ -57,7 +57,7 @@ def _parameter(entry: Entry) -> Quantity:
     value = math.fsum(finite_number(entry.where, one) for one in years) / len(years)
     low, high = entry.constant("min", {}, -math.inf), entry.constant("max", {}, math.inf)
     if low >= high:
-        raise InputError(f"{entry.where}: min ({low:g}) must be below max ({high:g}).")
+        raise refusal("min_not_below_max", where=entry.where, low=low, high=high)
     reach = abs(value) or 1.0
     start = low if math.isfinite(low) else min(value, high) - reach
     end = high if math.isfinite(high) else max(value, low) + reach
@@ -77,9 +77,7 @@ def read_model(document: Mapping[str, Any], parameters: Parameters) -> Model:
     """The model that `document` describes, with these values for its parameters."""
     time = document.get("time")
     if time not in ("discrete", "continuous"):
-        raise InputError(
-            'Set time = "discrete" (states give `next`) or "continuous" (states give `rate`).'
-        )
+        raise refusal("time_unstated")
     states = entries(document, "states", *_STATE_KEYS)
     controls = entries(document, "controls", "min", "max", "values")
     noises = entries(document, "noise", "sd", "mean", "bound", "min", "max")
@@ -98,7 +96,7 @@ def read_model(document: Mapping[str, Any], parameters: Parameters) -> Model:
     ]
     _refuse_repeats([limit.name for limit in limits])
     if not limits:
-        raise InputError("The model has no limit. Add one under [limits], or close an edge.")
+        raise refusal("no_limit")
     model = Model(
         title=str(document.get("title", "Untitled model")),
         continuous=time == "continuous",
@@ -122,10 +120,7 @@ def read_model(document: Mapping[str, Any], parameters: Parameters) -> Model:
     for control in model.controls:
         inputs = model.inputs_of(call("-", control.high, control.low))
         if others := sorted(inputs - {*model.state_names, TIME}):
-            raise InputError(
-                f"controls.{control.name}: Its bounds may use states and parameters, but not "
-                f"'{others[0]}'. State that rule under [limits]."
-            )
+            raise refusal("bounds_use_controls", name=control.name, other=others[0])
     whole = {x.name: x.typed("whole", bool, False) for x in states if "whole" in x.fields}
     return with_counters(model, whole)
 
@@ -134,7 +129,7 @@ def _by_year(parameter: tuple[str, tuple[float, ...]]) -> Derived:
     """The last value holds from its year on."""
     name, values = parameter
     if not 1 <= len(values) <= _MOST_YEARS:
-        raise InputError(f"{name} needs 1 to {_MOST_YEARS} yearly values, not {len(values)}.")
+        raise refusal("wrong_year_count", name=name, most=_MOST_YEARS, count=len(values))
 
     def among(first: int, last: int) -> Expression:
         if first == last:
@@ -152,10 +147,7 @@ def _in_year(parameter: str, year: int) -> str:
 
 def _refuse_too_large(model: Model) -> None:
     if (count := math.prod(len(x.values) or 1 for x in model.controls)) > MAX_COMBINATIONS:
-        raise InputError(
-            f"The controls' listed values make {count:,} combinations, and the most is "
-            f"{MAX_COMBINATIONS:,}. List fewer, or give a control a `min` and `max`."
-        )
+        raise refusal("too_many_combinations", count=count, most=MAX_COMBINATIONS)
     formulas = [
         *(state.dynamics for state in model.states),
         *(end for control in model.controls for end in (control.low, control.high)),
@@ -163,40 +155,39 @@ def _refuse_too_large(model: Model) -> None:
         *(limit.slack for limit in model.limits),
     ]
     if (count := sum(map(operations_in, formulas))) > MAX_OPERATIONS:
-        raise InputError(
-            f"The model's formulas have {count:,} operations, and the most is {MAX_OPERATIONS:,}. "
-            "Name the parts that repeat under [quantities]."
-        )
+        raise refusal("too_many_operations", count=count, most=MAX_OPERATIONS)
 
 
 def _check_count(section: str, found: list[Entry], least: int, most: int) -> None:
     if not least <= len(found) <= most:
-        raise InputError(f"[{section}] needs {least} to {most} entries, and has {len(found)}.")
+        raise refusal(
+            "wrong_entry_count", section=section, least=least, most=most, count=len(found)
+        )
 
 
 def _refuse_repeats(names: list[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
-            raise InputError(f"The name '{name}' is used for two things. Rename one.")
+            raise refusal("name_repeated", name=name)
 
 
 def _step(document: Mapping[str, Any]) -> float | None:
     if "step" not in document:
         return None
     if document["time"] == "discrete":
-        raise InputError("`step` is for continuous time. In discrete time every step is 1.")
+        raise refusal("step_in_discrete_time")
     return float(Quantity("step", 1, "Step", low=1e-9).check(document["step"]))
 
 
 def _state(entry: Entry, time: str, known: list[str], parameters: Parameters) -> State:
     if entry.name in _RESULT_NAMES:
-        raise InputError(f"{entry.where}: Results use the name '{entry.name}'. Rename the state.")
+        raise refusal("name_reserved", where=entry.where, name=entry.name)
     key, other = ("rate", "next") if time == "continuous" else ("next", "rate")
     if other in entry.fields:
-        raise InputError(f'{entry.where}: With time = "{time}", give `{key}` and not `{other}`.')
+        raise refusal("wrong_kind_of_formula", where=entry.where, time=time, key=key, other=other)
     low, high = entry.constant("min", parameters), entry.constant("max", parameters)
     if low >= high:
-        raise InputError(f"{entry.where}: min ({low:g}) must be below max ({high:g}).")
+        raise refusal("min_not_below_max", where=entry.where, low=low, high=high)
 
     def within_range(name: str, default: float) -> float:
         return min(max(entry.constant(name, parameters, default), low), high)
@@ -247,9 +238,7 @@ def _control(entry: Entry, known: list[str], parameters: Parameters) -> Control:
         return Control(**entry.naming(), low=low, high=high)
     listed = entry.fields["values"]
     if entry.fields.keys() & {"min", "max"} or not (isinstance(listed, list | tuple) and listed):
-        raise InputError(
-            f"{entry.where}: Give either `min` and `max`, or a list such as `values = [0, 1]`."
-        )
+        raise refusal("range_or_values", where=entry.where)
     each = (Entry("controls", entry.name, {"values": one}, ("values",)) for one in listed)
     values = sorted({one.constant("values", parameters) for one in each})
     return Control(**entry.naming(), low=values[0], high=values[-1], values=tuple(values))
@@ -262,16 +251,13 @@ def _room_to_act(entry: Entry, known: list[str], parameters: Parameters) -> Iter
     if not all(isinstance(parameters.get(name), float | int) for name in names_in(room)):
         yield Limit(name=f"{control.name}_range", label=f"{control.label} range", slack=room)
     elif not 0 <= evaluate(room, parameters) < math.inf:
-        raise InputError(f"{entry.where}: min must be a number no greater than max.")
+        raise refusal("empty_control_range", where=entry.where)
 
 
 def _noise(entry: Entry, parameters: Parameters) -> Noise:
     normal = "sd" in entry.fields
     if entry.fields.keys() & ({"min", "max"} if normal else {"mean", "bound"}):
-        raise InputError(
-            f"{entry.where}: Give `sd` (with `mean` and `bound` if wanted) for normal noise, "
-            "or `min` and `max` for uniform noise."
-        )
+        raise refusal("normal_or_uniform", where=entry.where)
     if normal:
         centre, spread = entry.constant("mean", parameters, 0.0), entry.constant("sd", parameters)
         reach = entry.constant("bound", parameters, _DEVIATIONS_IN_WORST_CASE * spread)
@@ -279,7 +265,7 @@ def _noise(entry: Entry, parameters: Parameters) -> Noise:
         low, high = entry.constant("min", parameters), entry.constant("max", parameters)
         centre, spread, reach = (low + high) / 2, (high - low) / 2, (high - low) / 2
     if spread < 0 or reach < 0:
-        raise InputError(f"{entry.where}: `sd` and `bound` cannot be negative, nor min above max.")
+        raise refusal("negative_noise", where=entry.where)
     return Noise(**entry.naming(), centre=centre, spread=spread, reach=reach, normal=normal)
 
 
@@ -295,6 +281,4 @@ def _in_order_of_use(found: list[Entry], known: list[str]) -> tuple[Derived, ...
     try:
         return tuple(by_name[name] for name in TopologicalSorter(uses).static_order())
     except CycleError as error:
-        raise InputError(
-            f"[quantities] are defined in a circle: {' → '.join(error.args[1])}."
-        ) from None
+        raise refusal("circular_quantities", args=" → ".join(error.args[1])) from None

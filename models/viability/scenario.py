@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ecoleeway.models.errors import InputError, refuse_unknown
+from ecoleeway.models.documents import Document, ScenarioSource, read_document, write_document
+from ecoleeway.models.errors import refusal, refuse_unknown
+from ecoleeway.models.identity import that_count
 from ecoleeway.models.quantity import Quantity, resolve_settings
-from ecoleeway.models.scenario import Document, ScenarioSource, read_document, write_document
 from ecoleeway.models.viability import fishery, populations
 from ecoleeway.models.viability.description import Model
 from ecoleeway.models.viability.reader import MODEL_KEYS, read_model, read_parameters, stated_values
@@ -36,6 +37,15 @@ class Scenario:
     ) -> "Scenario":
         return load_scenario(self.document, settings, horizon)
 
+    @property
+    def document_that_counts(self) -> Document:
+        """For a stored digest. A user's own parameters all count."""
+        if self.document["kind"] not in _BUILT_IN:
+            return self.document
+        defaults = {lever.name: lever.default for lever in self.levers}
+        settings = that_count(self.document["kind"], self.document["settings"], defaults)
+        return self.document | {"settings": settings}
+
     def to_toml(self) -> str:
         return write_document(self.document)
 
@@ -50,7 +60,7 @@ def load_scenario(
     built_in = _BUILT_IN.get(document["kind"])
     refuse_unknown("key", document, _COMMON_KEYS if built_in else (*_COMMON_KEYS, *MODEL_KEYS))
     if not isinstance(stored := document.get("settings", {}), Mapping):
-        raise InputError("`settings` must be a table: write [settings] above its entries.")
+        raise refusal("settings_not_a_table")
     levers = built_in.SETTINGS if built_in else read_parameters(document)
     given = {**stored, **(settings or {})}
     for key in {"horizon", "soft"} & given.keys() - {lever.name for lever in levers}:
@@ -75,7 +85,7 @@ def load_scenario(
 
 def _with_soft_limits(model: Model, names: object) -> Model:
     if not isinstance(names, list):
-        raise InputError('`soft` must be a list of limits, such as soft = ["profit"].')
+        raise refusal("soft_not_a_list")
     refuse_unknown("limit", names, (limit.name for limit in model.limits))
     limits = tuple(replace(limit, soft=limit.name in names) for limit in model.limits)
     return replace(model, limits=limits)
@@ -93,7 +103,4 @@ def _read_horizon(stated: Any, model: Model) -> float:
     if years >= 0 and years.is_integer():
         return int(years)
     number = "a number" if model.continuous else "a whole number"
-    raise InputError(
-        f"The horizon must be 'forever' or {number} of {model.time_unit}s, zero or more, "
-        f"not {stated!r}."
-    )
+    raise refusal("bad_horizon", number=number, time_unit=model.time_unit, stated=stated)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ecoleeway.models.errors import InputError, refuse_unknown
-from ecoleeway.models.files import read_text
-from ecoleeway.models.tables import holds_a_number, parse_table
+from ecoleeway.models.errors import InputError, refusal, refuse_unknown
+from ecoleeway.models.io.files import read_text
+from ecoleeway.models.io.tables import holds_a_number, parse_table
 from ecoleeway.models.viability.description import Floats, Model
 from ecoleeway.models.viability.scenario import Scenario
 
@@ -45,12 +45,9 @@ def read_cases(scenario: Scenario, source: Any) -> list[Case]:
         try:
             changed = scenario.changed(dict(settings)) if settings else scenario
         except InputError as error:
-            raise InputError(f"For state {own[0] + 1}: {error}") from None
+            raise refusal("bad_row", own=own[0] + 1, error=error) from None
         if changed.model.state_names != names:
-            raise InputError(
-                f"For state {own[0] + 1}: Its parameters change which states the model has. Give "
-                "those as settings, for the whole table."
-            )
+            raise refusal("row_changes_states", own=own[0] + 1)
         cases.append(Case(changed, dict(settings), own, states[own]))
     return cases
 
@@ -72,18 +69,18 @@ def _read_columns(names: Sequence[str], optional: Sequence[str], source: Any) ->
     if isinstance(source, list | tuple) and source:
         return np.vstack([_read_columns(names, optional, item) for item in source])
     if not hasattr(source, "keys"):
-        raise InputError("Give states as a CSV file, a data frame, or mappings from their names.")
+        raise refusal("states_of_unknown_form")
     if missing := [name for name in names if name not in source]:
         refuse_unknown("state", source, [*names, *optional])
-        raise InputError(f"No value is given for {', '.join(missing)}.")
+        raise refusal("state_missing", missing=", ".join(missing))
     try:
         given = [np.asarray(source[name], float) for name in names]
         columns = np.broadcast_arrays(*given, *(_numbers_in(source, name) for name in optional))
     except (TypeError, ValueError):
-        raise InputError("States must be numbers, or lists of numbers of one length.") from None
+        raise refusal("states_not_numbers") from None
     rows = np.column_stack([column.ravel() for column in columns])
     if not rows.size or not np.isfinite(rows[:, : len(names)]).all():
-        raise InputError("Give at least one state, with a finite number for each of its values.")
+        raise refusal("no_states")
     return rows
 
 
@@ -100,5 +97,5 @@ def read_one_state(model: Model, source: Mapping[str, float] | None) -> Floats:
     start = {state.name: state.start for state in model.states}
     states = read_states(model, {**start, **(source or {})})
     if len(states) > 1:
-        raise InputError("Give one number for each state.")
+        raise refusal("several_states")
     return states[0]

@@ -5,13 +5,13 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from ecoleeway.compute.roads.assessment import Site
-from ecoleeway.dashboard.roads.sentences import money
+from ecoleeway.compute.roads.precision import money
+from ecoleeway.compute.roads.site import Site
 from ecoleeway.models.roads.reader import load_scenario
 from tests.browser.driving import choose, wait_for_change
 from tests.browser.road_driving import figure, open_road_page, open_section, stop_work, upload
-from tests.roads.builders import DATA, needs_data
-from tests.roads.page_files import ascii_grid
+from tests.compute.roads.builders import DATA, needs_data
+from tests.dashboard.roads.page_files import ascii_grid
 
 pytestmark = pytest.mark.browser
 

@@ -133,6 +133,6 @@ def test_from_levers_to_a_report_that_the_command_line_confirms(new_page, comman
         printed = list(pool.map(rerun, scenarios, lines))
     assert len(printed) == 3
     for label, key in case.figures.items():
-        row = paper.locator(".exhibit").first.locator("tr", has_text=label).first
+        row = paper.locator(".item").first.locator("tr", has_text=label).first
         cells = row.locator("data").all()
         assert [float(cell.get_attribute("value")) for cell in cells] == [p[key] for p in printed]

@@ -24,7 +24,7 @@ from tests.browser.workshop_driving import (
     pin,
     press,
 )
-from tests.roads.page_files import ascii_grid
+from tests.dashboard.roads.page_files import ascii_grid
 
 pytestmark = pytest.mark.browser
 

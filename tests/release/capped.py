@@ -10,11 +10,11 @@ import numpy as np
 import rasterio
 
 import ecoleeway
-from ecoleeway.compute.roads.assessment import Site
-from ecoleeway.dashboard.roads.uploads import Uploads
-from ecoleeway.dashboard.workshop.files import read_workshop
+from ecoleeway.compute.roads.site import Site
+from ecoleeway.dashboard.roads.data.uploads import Uploads
+from ecoleeway.dashboard.workshop.workshop_file import read_workshop
 from ecoleeway.models.roads.reader import load_scenario
-from tests.viability.models import model
+from tests.compute.viability.models import model
 
 MOST_BYTES, MOST_SECONDS = 2 << 30, 60
 

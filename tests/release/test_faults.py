@@ -10,11 +10,11 @@ from inspect import isfunction, signature
 import pytest
 
 import ecoleeway
-from ecoleeway.compute import devices, memory
 from ecoleeway.compute.roads import valuation
-from ecoleeway.compute.viability import backend
-from ecoleeway.compute.viability.options import Options
-from ecoleeway.compute.worker import Worker
+from ecoleeway.compute.runtime import devices, memory
+from ecoleeway.compute.runtime.job_queue import JobQueue
+from ecoleeway.compute.viability.jit import model_backend
+from ecoleeway.compute.viability.methods.options import Options
 from ecoleeway.models.viability.scenario import load_scenario
 from tests.conftest import ROOT
 
@@ -26,7 +26,7 @@ QUICK_ROAD = {"paths": 64, "years": 2, "queries": 4}
 def test_a_kill_while_writing_leaves_the_old_file(tmp_path):
     (path := tmp_path / "result.txt").write_text("old")
     program = (
-        "import sys; from ecoleeway.models.files import replacing\n"
+        "import sys; from ecoleeway.models.io.files import replacing\n"
         "with replacing(sys.argv[1]) as draft:\n"
         "    draft.write_text('half'); print(flush=True); input()"
     )
@@ -116,7 +116,9 @@ def failing_gpu(monkeypatch):
             return call
 
         monkeypatch.setattr(devices, "gpu_problem", lambda: "")
-        monkeypatch.setattr(backend, "load_loops", failing(backend.load_loops, lambda _, gpu: gpu))
+        monkeypatch.setattr(
+            model_backend, "load_loops", failing(model_backend.load_loops, lambda _, gpu: gpu)
+        )
         monkeypatch.setattr(
             valuation, "backend_for", failing(valuation.backend_for, lambda d: d.is_gpu)
         )
@@ -208,14 +210,14 @@ def test_a_page_lets_go_of_what_it_kept_on_a_failed_gpu(monkeypatch):
 
     solver(ecoleeway.Progress())
     next(iter(answers._kept.values())).solver.device = devices.Device("cuda")
-    assert Worker().submit(slice_of_it).future.result() == "cpu"
+    assert JobQueue().submit(slice_of_it).future.result() == "cpu"
 
 
 def test_a_job_too_large_for_the_gpu_runs_on_the_cpu(monkeypatch):
     monkeypatch.setattr(devices, "gpu_problem", lambda: "")
     monkeypatch.setattr(memory, "ALWAYS_FITS", 0)
     monkeypatch.setattr(memory, "free_memory", lambda device: 500 if device.is_gpu else 1e9)
-    kernel = Worker().submit(lambda _: ecoleeway.kernel("fishery", **ROUNDED)).future.result()
+    kernel = JobQueue().submit(lambda _: ecoleeway.kernel("fishery", **ROUNDED)).future.result()
     assert kernel.device == "cpu" and "of GPU memory" in kernel.notes[0]
     with pytest.raises(ecoleeway.InputError, match="Use at most 5 points"):
         ecoleeway.kernel("fishery", device="cuda", **ROUNDED)
@@ -223,9 +225,9 @@ def test_a_job_too_large_for_the_gpu_runs_on_the_cpu(monkeypatch):
 
 @pytest.mark.gpu
 def test_a_real_gpu_that_runs_out_of_memory(monkeypatch):
-    empty = backend.Backend.empty
+    empty = model_backend.ModelBackend.empty
     monkeypatch.setattr(
-        backend.Backend, "empty",
+        model_backend.ModelBackend, "empty",
         lambda self, size, dtype: empty(self, 10**13 if self.device.is_gpu else size, dtype),
     )  # fmt: skip
     kernel = ecoleeway.kernel("fishery", **ROUNDED)

@@ -10,10 +10,10 @@ import pytest
 from typer.testing import CliRunner
 
 import ecoleeway
-from ecoleeway.cli import app, serve
+from ecoleeway.cli import app, serve_command
 from ecoleeway.models.roads.settings import QUANTITIES
 from tests.conftest import ROOT
-from tests.roads.gis_files import ROAD, code, height, write_lines, write_raster
+from tests.models.roads.gis_files import ROAD, code, height, write_lines, write_raster
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Road commands get these last, which makes them small.
@@ -60,8 +60,8 @@ def test_scenarios(text):
 @pytest.mark.parametrize("line", found_in_pages(r"^(?: {4})?ecoleeway ((?:.*\\\n)*.*)"))
 def test_commands(line, monkeypatch):
     """The server and the scheduler are left out here: other tests start real ones."""
-    monkeypatch.setattr(serve, "run_server", lambda *_: print("Served"))
-    monkeypatch.setattr(serve, "network_addresses", lambda: ["127.0.0.1"])
+    monkeypatch.setattr(serve_command, "run_server", lambda *_: print("Served"))
+    monkeypatch.setattr(serve_command, "network_addresses", lambda: ["127.0.0.1"])
     arguments = shlex.split(re.sub(r"\\\n|--scheduler \S+", "", line), comments=True)
     if {"koala", "mine", "deer"} & set(arguments) and arguments[0] != "examples":
         arguments += [f"--set={key}={value}" for key, value in QUICK.items()]

@@ -8,7 +8,7 @@ import typer
 
 import ecoleeway
 from ecoleeway.cli import app
-from ecoleeway.compute.roads.findings import Candidate
+from ecoleeway.compute.roads.search.outcome import Candidate
 from ecoleeway.models.roads.reader import Inputs
 
 # What the dashboard uses, and the manual leaves out.

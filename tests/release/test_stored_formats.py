@@ -16,8 +16,8 @@ import ecoleeway
 from ecoleeway.dashboard.roads.page import RoadPage
 from ecoleeway.dashboard.viability.page import FisheryPage, ModelPage
 from ecoleeway.dashboard.workshop.autosave import Autosave
-from ecoleeway.dashboard.workshop.files import read_workshop
 from ecoleeway.dashboard.workshop.links import read_link
+from ecoleeway.dashboard.workshop.workshop_file import read_workshop
 from tests.conftest import settle
 
 ROUNDED = {"method": "nearest", "points": 8}
@@ -138,13 +138,13 @@ def test_a_workshop_in_its_file_the_browser_and_a_link():
     stored, shown = workshop.options[1].snapshot["search"], road.snapshot()["search"]
     for group in ("best", "baselines", "front"):
         assert [row[:2] for row in shown[group]] == [row[:2] for row in stored[group]]
-    best = road.search.offers.best[0]
+    best = road.search.results.best[0]
     corrected = ecoleeway.road_value(road.question.with_road(best.road).scenario.to_document())
     assert best.deaths == pytest.approx(corrected.expected_deaths) != stored["best"][0][3]
     assert "corrected model" in road._warnings.object and "corrected model" in shown["basis"]
     assert fishery.question.scenario.settings["fixed_cost"] == 180
     assert fishery._all_tabs[fishery._tabs.active].title == "Assumptions"
-    assert road.question.scenario.landscape.heights.shape == (40, 40) and road.search.offers.best
+    assert road.question.scenario.landscape.heights.shape == (40, 40) and road.search.results.best
     road.close()
 
 

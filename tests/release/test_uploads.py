@@ -10,11 +10,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from ecoleeway.dashboard.roads.importing import Stated, take_in
-from ecoleeway.dashboard.roads.uploads import Uploads
+from ecoleeway.dashboard.roads.data.importing import Stated, take_in
+from ecoleeway.dashboard.roads.data.uploads import Uploads
+from ecoleeway.models.documents import write_document
 from ecoleeway.models.roads.reader import load_scenario
-from ecoleeway.models.scenario import write_document
-from tests.roads.gis_files import (
+from tests.models.roads.gis_files import (
     FEET,
     LONLAT,
     ROAD,

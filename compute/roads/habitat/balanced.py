@@ -14,17 +14,18 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.spatial import KDTree
 
-from ecoleeway.compute.roads.construction import Construction
+from ecoleeway.compute.roads.geometry.construction import Construction
 from ecoleeway.compute.roads.habitat.bands import Losses, Residents, banded
 from ecoleeway.compute.roads.habitat.flows import Flows, flows_on
 from ecoleeway.compute.roads.habitat.flux import Flux
 from ecoleeway.compute.roads.habitat.herd import Encounter, Estimate, Herd, Links, Toll
 from ecoleeway.compute.roads.habitat.mesh import Mesh
-from ecoleeway.compute.roads.habitat.model import Habitat, MovementModel, RiskMap
+from ecoleeway.compute.roads.habitat.movement import Habitat, MovementModel, RiskMap
 from ecoleeway.compute.roads.habitat.moves import Moves, crossing_moves
 from ecoleeway.compute.roads.habitat.patches import Patches, Patchwork, find_pairs
-from ecoleeway.compute.roads.jit.backends import Backend
-from ecoleeway.models.roads.landscape import Grid
+from ecoleeway.compute.roads.jit.targets import RoadBackend
+from ecoleeway.models.io.raster_grid import RasterGrid
+from ecoleeway.models.messages import Message
 from ecoleeway.models.roads.species import Species
 
 _MOST_BLOCKS = 900
@@ -38,20 +39,18 @@ class Population:
     """One species on a habitat, before any road."""
 
     def __init__(self, habitat: Habitat, species: Species) -> None:
-        scenario, self.species = habitat.scenario, species
-        classes = tuple(sorted(scenario.classes.items()))
-        self.flows = flows_on(
-            scenario.landscape, classes, tuple(species.density), species.move_range
-        )
+        self.species, classes = species, tuple(sorted(habitat.class_table.items()))
+        density = tuple(species.density)
+        self.flows = flows_on(habitat.landscape, classes, density, species.move_range)
         self.studied = None if habitat.studied is None else self.flows.onto_cells(habitat.studied)
         self.counted = (
             self.flows.capacity if self.studied is None else self.flows.capacity * self.studied
         )
         self.counted_capacity = float(self.counted.sum())
-        self.kill_chances = [species.kill_chance(flow) for flow in habitat.economy.flows[1:]]
+        self.kill_chances = [species.kill_chance(flow) for flow in habitat.flows[1:]]
         # A study area's losses come from a part of the road, which needs more moves and nodes.
-        self.detail = max(scenario.settings["habitat_detail"], 1 if self.studied is None else 2)
-        self._road_width = scenario.settings["road_width"]
+        self.detail = max(habitat.habitat_detail, 1 if self.studied is None else 2)
+        self._road_width = habitat.road_width
 
     @cached_property
     def flux(self) -> Flux:
@@ -61,12 +60,15 @@ class Population:
     def counted_flux(self) -> Flux:
         return self.flux if self.studied is None else Flux.of(self.flows, self.studied)
 
+    def coarseness(self) -> Message:
+        bias, cell, name = self.flows.cell_bias, self.flows.grid.cell, self.species.name
+        move, way = self.species.move_range, "lower" if bias < 0 else "higher"
+        return Message("coarse_cells", cell=cell, species=name, move=move, bias=abs(bias), way=way)
+
     def roadbed(self, built: Construction) -> tuple[np.ndarray, np.ndarray]:
         """Cells under a road, and the counted capacity that it takes from each."""
-        middles, along = (
-            (built.vertices[1:] + built.vertices[:-1]) / 2,
-            np.diff(built.vertices, axis=0),
-        )
+        middles = (built.vertices[1:] + built.vertices[:-1]) / 2
+        along = np.diff(built.vertices, axis=0)
         aside = along[:, ::-1] * (-1, 1) * (self._road_width / 4 / built.step)
         places = np.rint(self.flows.places(np.vstack([middles - aside, middles + aside])))
         places = places[((places >= 0) & (places < self.counted.shape)).all(axis=1)].astype(np.intp)
@@ -95,41 +97,34 @@ class Population:
         squares = np.append(
             squares, beyond * max(all_squares - squares.sum(), 0) / (beyond.sum() or 1)
         )
-        return Residents(
-            species, self.beside(built)[1], np.append(mesh.capacity, beyond), studied, counted,
-            species.patch_noise**2 * cells_alike * squares,
-        )  # fmt: skip
+        start, variance = self.beside(built)[1], species.patch_noise**2 * cells_alike * squares
+        capacity = np.append(mesh.capacity, beyond)
+        return Residents(species, start, capacity, studied, counted, variance)
 
 
 class Balanced(MovementModel):
     def __init__(self, habitat: Habitat) -> None:
-        self.habitat, scenario = habitat, habitat.scenario
-        self.populations = [Population(habitat, species) for species in scenario.species]
+        super().__init__(habitat)
+        self.populations = [Population(habitat, species) for species in habitat.species]
         self.notes = tuple(
-            f"Cells of {one.flows.grid.cell:.3g} m are coarse for the {one.species.name}'s moves "
-            f"of {one.species.move_range:g} m: deaths are about {abs(bias):.0%} "
-            f"{'lower' if bias < 0 else 'higher'} than on finer terrain."
+            one.coarseness()
             for one in self.populations
-            if abs(bias := one.flows.cell_bias) >= _NOTED_BIAS and one.counted_capacity
+            if abs(one.flows.cell_bias) >= _NOTED_BIAS and one.counted_capacity
         )
 
     @cached_property
     def patchwork(self) -> Patchwork:
-        scenario = self.habitat.scenario
-        grid, settings = scenario.landscape.grid, scenario.settings
-        wanted = settings["block_size"] or min(one.move_range for one in scenario.species)
-        size = max(
-            wanted, grid.cell * math.ceil(math.sqrt(grid.rows * grid.columns / _MOST_BLOCKS))
-        )
-        return Patchwork(self.habitat.classes, grid, size, 0, settings["road_width"])
+        habitat, grid = self.habitat, self.habitat.landscape.grid
+        least = grid.cell * math.ceil(math.sqrt(grid.rows * grid.columns / _MOST_BLOCKS))
+        return Patchwork(habitat.classes, grid, max(habitat.block, least), 0, habitat.road_width)
 
     @cached_property
     def risk_map(self) -> RiskMap:
-        land = self.habitat.scenario.landscape.grid
+        land = self.habitat.landscape.grid
         finest = min(one.flux.grid.cell for one in self.populations)
         side = max(finest / land.cell, math.sqrt(land.rows * land.columns / _MOST_RISK_CELLS), 1)
         side = int(side)
-        grid = Grid(
+        grid = RasterGrid(
             land.west, land.north, side * land.cell, -(-land.rows // side), -(-land.columns // side)
         )
         points = np.stack(np.meshgrid(grid.x, grid.y), axis=-1).reshape(-1, 2)
@@ -139,7 +134,7 @@ class Balanced(MovementModel):
         ]
         return RiskMap(grid, np.array(deaths, np.float32).reshape(-1, grid.rows, grid.columns))
 
-    def meet(self, built: Construction, backend: Backend) -> "CellEncounter":
+    def meet(self, built: Construction, backend: RoadBackend) -> "CellEncounter":
         moves = [
             crossing_moves(one.flows, built.vertices, one.kill_chances[-1], one.detail)
             for one in self.populations
@@ -195,13 +190,9 @@ class CellEncounter(Encounter):
     @cached_property
     def _species(self) -> list[tuple[Population, Moves, np.ndarray, float]]:
         """With each one's moves, their deaths each way at capacity, and how full it starts."""
+        left = self.danger_left
         return [
-            (
-                one,
-                moves,
-                moves.killed(one.kill_chances[-1], self.danger_left),
-                one.beside(self.built)[1],
-            )
+            (one, moves, moves.killed(one.kill_chances[-1], left), one.beside(self.built)[1])
             for one, moves in zip(self.model.populations, self.moves, strict=True)
         ]
 
@@ -232,8 +223,7 @@ class CellEncounter(Encounter):
 
     @cached_property
     def herds(self) -> list[Herd]:
-        settings, herds = self.model.habitat.scenario.settings, []
-        years, detail = settings["years"], settings["habitat_detail"]
+        years, detail, herds = self.model.habitat.years, self.model.habitat.habitat_detail, []
         for one, moves, killed, _ in self._species:
             if not one.flows.capacity.any():
                 herds.append(Herd.absent(one.species, len(one.kill_chances) + 1))
@@ -257,11 +247,8 @@ class CellEncounter(Encounter):
 
     @cached_property
     def links(self) -> list[Links]:
-        labels, count, found = (
-            self.model.patchwork.label(self.built.vertices),
-            len(self.patches),
-            [],
-        )
+        labels, count = self.model.patchwork.label(self.built.vertices), len(self.patches)
+        found = []
         for one, moves, killed, start in self._species:
             ends = [self._patches_of(one.flows, labels, cells) for cells in moves[:2]]
             keys = np.minimum(*ends).astype(np.intp) * count + np.maximum(*ends)
@@ -298,3 +285,6 @@ class CellEncounter(Encounter):
                 np.union1d(first * count + second, (links.first * count + links.second)[apart])
             )
         return 2 * total
+
+
+MODEL = Balanced

@@ -90,11 +90,9 @@ def banded(mesh: Mesh, residents: Residents, losses: Losses, years: int, detail:
             break
     shares = (np.tensordot(blend, kinds, 1) / capacity[:, None]).reshape(len(flows), -1)
     source, destination = np.indices(flows.shape[1:]).reshape(2, -1)
-    return Herd(
-        species, capacity, residents.start * capacity, np.maximum(counted, 0) / capacity,
-        np.sqrt(variance) / capacity, source, destination, shares[0],
-        np.vstack([0 * shares[0], shares[1:]]), error,
-    )  # fmt: skip
+    groups = capacity, residents.start * capacity, np.maximum(counted, 0) / capacity
+    moves = source, destination, shares[0], np.vstack([0 * shares[0], shares[1:]])
+    return Herd(species, *groups, np.sqrt(variance) / capacity, *moves, error)
 
 
 def _shape(depletion: np.ndarray, band: np.ndarray, capacity: np.ndarray) -> np.ndarray:

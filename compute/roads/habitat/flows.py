@@ -13,9 +13,10 @@ import numpy as np
 from scipy import fft
 from scipy.special import gammainc
 
-from ecoleeway.models.errors import InputError
-from ecoleeway.models.roads.habitat import LIVED_IN, NODATA, classify
-from ecoleeway.models.roads.landscape import Grid, Landscape
+from ecoleeway.models.errors import refusal
+from ecoleeway.models.io.raster_grid import RasterGrid
+from ecoleeway.models.roads.habitat_classes import LIVED_IN, NODATA, classify
+from ecoleeway.models.roads.landscape import Landscape
 from ecoleeway.models.roads.species import reach_of
 
 # Where a typical move spans fewer cells than the first, they are split until it spans the second.
@@ -56,7 +57,7 @@ class Flows:
     landscape, each of whose cells is `split` cells wide here.
     """
 
-    grid: Grid
+    grid: RasterGrid
     capacity: np.ndarray
     move_range: float
     window: tuple[slice, slice]
@@ -135,13 +136,12 @@ def flows_on(
         split = max(min(wanted, math.isqrt(_MOST_SPLIT_CELLS // habitat.size)), 1)
     cell = grid.cell / split
     if move_range < cell:
-        raise InputError(
-            f"A typical move of {move_range:g} m is too short to follow on so large a landscape. "
-            f"Clip the terrain around the road, or raise move_range to {math.ceil(cell)} m."
-        )
+        raise refusal("move_too_short", move_range=move_range, cell=math.ceil(cell))
     capacity = (by_class * cell**2)[habitat.repeat(split, 0).repeat(split, 1)]
     corner = grid.west + columns.start * grid.cell, grid.north - rows.start * grid.cell
-    return Flows(Grid(*corner, cell, *capacity.shape), capacity, move_range, (rows, columns), split)
+    return Flows(
+        RasterGrid(*corner, cell, *capacity.shape), capacity, move_range, (rows, columns), split
+    )
 
 
 def _span(used: np.ndarray) -> slice:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ecoleeway.compute.roads.habitat.flows import Flows, block_sums
-from ecoleeway.models.roads.landscape import Grid
+from ecoleeway.models.io.raster_grid import RasterGrid
 
 _NODES_A_MOVE, _NODES_ACROSS = 12, 100
 _DIRECTIONS = 12
@@ -29,7 +29,7 @@ def _harmonics(angle: np.ndarray) -> np.ndarray:
 class Flux:
     """Φ at capacity. `terms[row, column]` multiplies the heading's `_harmonics`."""
 
-    grid: Grid
+    grid: RasterGrid
     terms: np.ndarray
 
     @classmethod
@@ -61,7 +61,8 @@ class Flux:
         terms *= 2 / np.pi * exact / flows.grid.cell / on_even_land
         cell = side * flows.grid.cell
         return cls(
-            Grid(flows.grid.west - cell, flows.grid.north + cell, cell, *terms.shape[:2]), terms
+            RasterGrid(flows.grid.west - cell, flows.grid.north + cell, cell, *terms.shape[:2]),
+            terms,
         )
 
     def at(self, points: np.ndarray) -> np.ndarray:

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import coo_array
 
-from ecoleeway.compute.roads.habitat.crossings import index_road
 from ecoleeway.compute.roads.habitat.flows import Convolution, Flows, block_sums
 from ecoleeway.compute.roads.habitat.moves import NUDGE, Moves
 from ecoleeway.compute.roads.jit.cpu_backend import CpuBackend
+from ecoleeway.compute.roads.jit.crossings import index_road
 
 _BLOCKS_A_MOVE, _BLOCKS_ACROSS = 6, 32
 # Depletion spreads about this many reaches, times the root of the years, before it fades away.
@@ -74,11 +74,9 @@ class Mesh:
             sums[homes] -= beyond
             return np.where(sums > 1e-9 * blocks.max(), sums, 0)
 
-        return cls(
-            flows, side, window, np.append(np.arange(math.prod(size)), homes),
-            by_node(capacity, flows.capacity), by_node(pull, flows.pull), Convolution(kernel, size),
-            parted, math.prod(size) + parts,
-        )  # fmt: skip
+        block, around = np.append(np.arange(math.prod(size)), homes), Convolution(kernel, size)
+        nodes = by_node(capacity, flows.capacity), by_node(pull, flows.pull)
+        return cls(flows, side, window, block, *nodes, around, parted, math.prod(size) + parts)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -136,11 +136,7 @@ def _list_moves(road: Any, pull: Any, steps: Any, weight: Any, strides: Any, roo
         phase = 0.5 if stride == 1 else offset * _PLASTIC % 1
         least = math.floor(lowest / stride) - 1
         count = math.ceil((highest + major) / stride) + 2 - least
-        xs, ys, latest = (
-            np.empty(count, np.intp),
-            np.empty(count, np.intp),
-            np.empty(count, np.intp),
-        )
+        xs, ys, latest = np.empty((3, count), np.intp)
         for chain in range(count):
             number = least + chain
             spin = number * _GOLDEN + offset * _PLASTIC**2

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.roads.habitat.crossings import Line, crosses
+from ecoleeway.compute.roads.jit.crossings import Line, crosses
 from ecoleeway.compute.runtime.compiling import compiled, shared
-from ecoleeway.models.roads.landscape import Grid
+from ecoleeway.models.io.raster_grid import RasterGrid
 
 _CLASSES = 3
 # A block's table has a row for each side and class: the area of each class, then the centre.
@@ -22,7 +22,7 @@ _NO_LABELS = np.empty((0, 0), np.int32)
 
 class Blocks(NamedTuple):
     habitat: np.ndarray
-    grid: Grid
+    grid: RasterGrid
     row_edges: np.ndarray
     column_edges: np.ndarray
     smallest_patch: float  # As a share of a block.
@@ -48,7 +48,12 @@ class Patchwork:
     """Cuts one landscape into patches, for any road."""
 
     def __init__(
-        self, habitat: np.ndarray, grid: Grid, size: float, smallest_patch: float, road_width: float
+        self,
+        habitat: np.ndarray,
+        grid: RasterGrid,
+        size: float,
+        smallest_patch: float,
+        road_width: float,
     ) -> None:
         cells = max(1, int(size / grid.cell))
         rows, columns = (
@@ -80,12 +85,12 @@ def _in_use(table: np.ndarray) -> np.ndarray:
 
 
 @shared
-def _centre(grid: Grid, row: int, column: int) -> tuple[float, float]:
+def _centre(grid: RasterGrid, row: int, column: int) -> tuple[float, float]:
     return grid.west + (column + 0.5) * grid.cell, grid.north - (row + 0.5) * grid.cell
 
 
 @shared
-def _cell(grid: Grid, x: float, y: float) -> tuple[int, int]:
+def _cell(grid: RasterGrid, x: float, y: float) -> tuple[int, int]:
     row, column = int((grid.north - y) / grid.cell), int((x - grid.west) / grid.cell)
     return min(max(row, 0), grid.rows - 1), min(max(column, 0), grid.columns - 1)
 
@@ -97,7 +102,7 @@ def _inside(window: Any, cell: tuple[int, int]) -> bool:
 
 
 @shared
-def _flip_sides(grid: Grid, window: Any, segment: Line, flips: Any) -> None:
+def _flip_sides(grid: RasterGrid, window: Any, segment: Line, flips: Any) -> None:
     """Mark the cells that a segment parts from their western (at the edge, northern) neighbour."""
     top, bottom, left, right = window
     row_a, column_a = _cell(grid, segment[0], segment[1])
@@ -114,7 +119,9 @@ def _flip_sides(grid: Grid, window: Any, segment: Line, flips: Any) -> None:
 
 
 @shared
-def _sides(grid: Grid, window: Any, vertices: np.ndarray, first: int, last: int) -> np.ndarray:
+def _sides(
+    grid: RasterGrid, window: Any, vertices: np.ndarray, first: int, last: int
+) -> np.ndarray:
     """0 or 1 for each cell of a block, which only the segments `first` to `last` come near."""
     top, bottom, left, right = window
     sides = np.zeros((bottom - top, right - left), np.uint8)

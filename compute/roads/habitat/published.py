@@ -11,14 +11,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ecoleeway.compute.roads.construction import Construction
-from ecoleeway.compute.roads.habitat.crossings import index_road, locate
+from ecoleeway.compute.roads.geometry.construction import Construction
 from ecoleeway.compute.roads.habitat.herd import Encounter, Herd, Links, Toll
-from ecoleeway.compute.roads.habitat.model import Habitat, MovementModel
+from ecoleeway.compute.roads.habitat.movement import Habitat, MovementModel
 from ecoleeway.compute.roads.habitat.patches import Patches, Patchwork, find_pairs
-from ecoleeway.compute.roads.jit.backends import Backend
 from ecoleeway.compute.roads.jit.cpu_backend import CpuBackend
-from ecoleeway.models.errors import InputError
+from ecoleeway.compute.roads.jit.crossings import index_road, locate
+from ecoleeway.compute.roads.jit.targets import RoadBackend
+from ecoleeway.models.errors import refusal
+from ecoleeway.models.messages import Message
 from ecoleeway.models.roads.species import Species
 
 MAX_PATCHES = 8000
@@ -42,31 +43,29 @@ class Crossings(NamedTuple):
 
 
 class Published(MovementModel):
+    depends_on_blocks = True
+
     def __init__(self, habitat: Habitat) -> None:
-        scenario, self.habitat = habitat.scenario, habitat
-        settings, grid = scenario.settings, scenario.landscape.grid
-        self._reach = max(species.reach for species in scenario.species)
-        typical_move = min(species.move_range for species in scenario.species)
-        size = max(settings["block_size"] or typical_move, grid.cell)
+        super().__init__(habitat)
+        grid = habitat.landscape.grid
+        self._reach = max(species.reach for species in habitat.species)
+        typical_move = min(species.move_range for species in habitat.species)
+        size = max(habitat.block, grid.cell)
         _refuse_too_many(grid.rows * grid.columns * (grid.cell / size) ** 2 / 4, 0, size)
         self._patchwork = Patchwork(
-            habitat.classes, grid, size, settings["smallest_patch"], settings["road_width"]
+            habitat.classes, grid, size, habitat.smallest_patch, habitat.road_width
         )
         patches = self.patchwork.cut()
         in_reach = np.pi * self._reach**2 / (grid.rows * grid.columns * grid.cell**2)
         _refuse_too_many(len(patches), len(patches) ** 2 * min(in_reach, 1), size)
-        self.notes = ()
-        if self.patchwork.block_size > typical_move * 1.001:
-            self.notes = (
-                f"Blocks of {self.patchwork.block_size:.0f} m are larger than the typical move of "
-                f"{typical_move:.0f} m, so deaths are underestimated.",
-            )
+        if (block := self.patchwork.block_size) > typical_move * 1.001:
+            self.notes = (Message("large_blocks", block=block, move=typical_move),)
 
     @property
     def patchwork(self) -> Patchwork:
         return self._patchwork
 
-    def meet(self, built: Construction, backend: Backend) -> "PatchEncounter":
+    def meet(self, built: Construction, backend: RoadBackend) -> "PatchEncounter":
         patches = self.patchwork.cut(built.vertices)
         *pairs, lines = find_pairs(patches.centres, self._reach)
         index = index_road(built.vertices)
@@ -82,11 +81,7 @@ class Published(MovementModel):
 
 def _refuse_too_many(patches: float, moves: float, block_size: float) -> None:
     if patches > MAX_PATCHES or moves > MAX_MOVES:
-        raise InputError(
-            f"Blocks of {block_size:.0f} m cut this landscape into more than the {MAX_PATCHES:,} "
-            f"patches or {MAX_MOVES:,} moves allowed. Clip the terrain to the road's surroundings, "
-            "or raise block_size."
-        )
+        raise refusal("too_many_patches", block_size=block_size, most=MAX_PATCHES, moves=MAX_MOVES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,7 +172,7 @@ class PatchEncounter(Encounter):
 
     @cached_property
     def _settled(self) -> list[tuple[Herd, np.ndarray]]:
-        return [self._settle(species) for species in self.model.habitat.scenario.species]
+        return [self._settle(species) for species in self.model.habitat.species]
 
     def _settle(self, species: Species) -> tuple[Herd, np.ndarray]:
         """A herd, and the pairs that it moves between. Its moves are staying, there, and back.
@@ -200,7 +195,7 @@ class PatchEncounter(Encounter):
         share = weight / np.bincount(source, weight)[source]
         crowded = capacity * (self.model.patchwork.areas @ species.density / (capacity.sum() or 1))
         start = crowded * species.starting_share(crowded @ counted)
-        survivals = [math.log1p(-species.kill_chance(q)) for q in self.model.habitat.economy.flows]
+        survivals = [math.log1p(-species.kill_chance(q)) for q in self.model.habitat.flows]
         killed = share * -np.expm1(np.outer(survivals, danger))
         noise = np.full(len(capacity), species.patch_noise)
         return Herd(
@@ -212,3 +207,6 @@ def _by_pair(herd: Herd, near: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """The starting animals that these shares of each move come to, there and back."""
     moving = (herd.start[herd.source] * shares)[len(shares) - 2 * len(near) :]
     return moving.reshape(2, -1).sum(axis=0)
+
+
+MODEL = Published

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ecoleeway.compute.roads.jit.draws import as_bell, as_fraction, draw
-from ecoleeway.compute.roads.jit.lanes import any_lane, greater, lesser, root, where, whole_part
+from ecoleeway.compute.roads.jit.simd import any_lane, greater, lesser, root, where, whole_part
 from ecoleeway.compute.runtime.compiling import shared
 
 _ZERO, _HALF, _ONE, _TWO = (np.float32(number) for number in (0, 0.5, 1, 2))

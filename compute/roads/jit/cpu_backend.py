@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.roads.habitat import crossings
-from ecoleeway.compute.roads.jit.lanes import LANES, span
-from ecoleeway.compute.roads.traffic import regression
+from ecoleeway.compute.roads.jit import crossings, regression
+from ecoleeway.compute.roads.jit.simd import LANES, span
+from ecoleeway.compute.runtime.backends import Backend
 from ecoleeway.compute.runtime.compiling import compiled_loop, shared
-from ecoleeway.compute.threads import THREADS, run_on_cores
+from ecoleeway.compute.runtime.devices import Device
+from ecoleeway.compute.runtime.threads import THREADS, run_on_cores
 
 # About 25 ms of work for a core, in multiplications on single paths.
 _WORK_BETWEEN_REPORTS = 3e8
@@ -38,23 +39,10 @@ def _aligned_rows(rows: int) -> np.ndarray:
     return spare[skipped : skipped + rows * LANES]
 
 
-class CpuBackend:
-    kind = "cpu"
+class CpuBackend(Backend):
+    device = Device("cpu")
     times_stages = True
     saved_bytes = 128 << 20
-
-    def put(self, value: Any) -> Any:
-        """An array, or a named tuple with arrays, where kernels can read it."""
-        return value
-
-    def empty(self, rows: int, columns: int) -> Any:
-        return np.empty((rows, columns), np.float32)
-
-    def fetch(self, array: Any) -> np.ndarray:
-        return array
-
-    def end_stage(self) -> None:
-        """Called before a stage's time is taken."""
 
     def run_paths(
         self,

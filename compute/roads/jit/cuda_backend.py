@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from numba import float32
 
-from ecoleeway.compute import gpu
-from ecoleeway.compute.roads.habitat.crossings import count_for_move
+from ecoleeway.compute.roads.jit.crossings import count_for_move
 from ecoleeway.compute.roads.jit.cuda_regression import QUERY_THREADS, regression_kernel
-from ecoleeway.compute.roads.jit.lanes import LANES
-from ecoleeway.compute.roads.traffic.regression import Sample
+from ecoleeway.compute.roads.jit.regression import Sample
+from ecoleeway.compute.roads.jit.simd import LANES
+from ecoleeway.compute.runtime import gpu
+from ecoleeway.compute.runtime.backends import Backend
+from ecoleeway.compute.runtime.devices import Device
 
 cuda: Any = gpu.cuda
 
@@ -48,33 +50,18 @@ def launch_crossings(moves: Any, road: Any, counts: Any) -> None:
     crossings_kernel[-(-len(moves) // _MOVE_THREADS), _MOVE_THREADS](moves, road, counts)
 
 
-class CudaBackend:
+class CudaBackend(Backend):
     """Has the methods of `CpuBackend`. One object serves one job, and keeps its scratch memory."""
 
-    kind = "cuda"
+    device = Device("cuda")
     saved_bytes = 1 << 30
     times_stages = False  # True stage times need waits that keep launches from overlapping.
     shared_bytes = _SHARED_BYTES
     query_threads = QUERY_THREADS
 
     def __init__(self) -> None:
-        self._scratch = self._no_scratch = self.empty(1, 1)
+        self._scratch = self._no_scratch = self.empty((1, 1))
         self._unreported_work = 0.0
-
-    def put(self, value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            return gpu.to_device(value)
-        return value._make(map(self.put, value)) if hasattr(value, "_make") else value
-
-    def empty(self, rows: int, columns: int) -> Any:
-        return cuda.device_array((rows, columns), np.float32)
-
-    def fetch(self, array: Any) -> np.ndarray:
-        return array.copy_to_host()
-
-    def end_stage(self) -> None:
-        if self.times_stages:
-            cuda.synchronize()
 
     def run_paths(
         self,
@@ -91,7 +78,7 @@ class CudaBackend:
         if shared_bytes > self.shared_bytes:
             shared_bytes, blocks = 0, min(items, max(1, _SCRATCH_BYTES // (4 * size)))
             if self._scratch.shape[0] < blocks or self._scratch.shape[1] < size:
-                self._scratch = self.empty(blocks, size)
+                self._scratch = self.empty((blocks, size))
             scratch = self._scratch
         team = LANES, min(_MOST_WARPS, 1 + rows // _ROWS_FOR_EACH_WARP)
         kernel = path_kernel(step)
@@ -103,7 +90,7 @@ class CudaBackend:
             self._unreported_work += (last - first) * LANES * work_per_path
             if self._unreported_work > _WORK_BETWEEN_REPORTS:
                 self._unreported_work = 0
-                cuda.synchronize()
+                self.wait()
             report(last / items)
 
     def regress(self, sample: Sample, queries: Any, estimates: Any, count: int) -> None:
@@ -113,6 +100,6 @@ class CudaBackend:
     def count_crossings(self, moves: np.ndarray, road: np.ndarray) -> np.ndarray:
         if not len(moves):
             return np.empty(0, np.int32)
-        counts = cuda.device_array(len(moves), np.int32)
-        launch_crossings(self.put(moves), self.put(road), counts)
-        return self.fetch(counts)
+        counts = self.empty(len(moves), np.int32)
+        launch_crossings(self.upload(moves), self.upload(road), counts)
+        return self.download(counts)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute import gpu
-from ecoleeway.compute.roads.traffic.regression import Sample, part_of, solve, weight_at
+from ecoleeway.compute.roads.jit.regression import Sample, part_of, solve, weight_at
+from ecoleeway.compute.runtime import gpu
 from ecoleeway.compute.runtime.compiling import shared
 
 cuda: Any = gpu.cuda

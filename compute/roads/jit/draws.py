@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from ecoleeway.compute.roads.jit.lanes import (
+from ecoleeway.compute.roads.jit.simd import (
     as_float,
     column_numbers,
     greater,

@@ -12,7 +12,7 @@ import numpy as np
 
 from ecoleeway.compute.roads.jit.counts import next_count
 from ecoleeway.compute.roads.jit.draws import as_bell, as_fraction, draw, path_key
-from ecoleeway.compute.roads.jit.lanes import (
+from ecoleeway.compute.roads.jit.simd import (
     LANES,
     any_lane,
     first_column,

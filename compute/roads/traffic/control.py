@@ -15,15 +15,15 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.progress import Progress, clock
 from ecoleeway.compute.roads.habitat.herd import Herd
 from ecoleeway.compute.roads.jit import paths
-from ecoleeway.compute.roads.jit.backends import Backend
 from ecoleeway.compute.roads.jit.draws import simulate_process, tabulate
-from ecoleeway.compute.roads.jit.lanes import LANES
+from ecoleeway.compute.roads.jit.regression import Sample
+from ecoleeway.compute.roads.jit.simd import LANES
+from ecoleeway.compute.roads.jit.targets import RoadBackend
 from ecoleeway.compute.roads.traffic.ecosystem import pack
 from ecoleeway.compute.roads.traffic.operation import Operation, Rule, rules_for, summarise
-from ecoleeway.compute.roads.traffic.regression import Sample
+from ecoleeway.compute.runtime.progress import Progress, clock
 from ecoleeway.models.roads.money import Economy, UnitProfit
 
 _RECORDED_PATHS = 2048
@@ -73,7 +73,7 @@ def bytes_needed(problem: Problem, path_count: int) -> int:
 
 
 def operate(
-    problem: Problem, effort: Effort, seed: int, backend: Backend, progress: Progress
+    problem: Problem, effort: Effort, seed: int, backend: RoadBackend, progress: Progress
 ) -> Operation:
     """Learn a policy, and judge it beside the simple rules."""
     return _Solver(problem, effort, seed, backend, progress).solve()
@@ -85,7 +85,7 @@ def _whole_batches(count: float) -> int:
 
 class _Solver:
     def __init__(
-        self, problem: Problem, effort: Effort, seed: int, backend: Backend, progress: Progress
+        self, problem: Problem, effort: Effort, seed: int, backend: RoadBackend, progress: Progress
     ) -> None:
         self.problem, self.effort, self.backend, self.progress = problem, effort, backend, progress
         economy = problem.economy
@@ -99,9 +99,9 @@ class _Solver:
         self.patches = ecosystem.patches.shape[1]
         self.work_per_step = len(ecosystem.weights) + 12 * self.patches + 200
         self.work_per_step += 1000 * sum(herd.species.turnover > 0 for herd in problem.herds)
-        self.ecosystem = backend.put(ecosystem)
+        self.ecosystem = backend.upload(ecosystem)
         growth = [herd.species.growth for herd in problem.herds]
-        self.processes = backend.put(tabulate([economy.fuel, economy.ore, *growth]))
+        self.processes = backend.upload(tabulate([economy.fuel, economy.ore, *growth]))
 
         branch_steps = self.levels * self.years * (self.years - 1) // 2
         judging_steps = len(self.rules) * self.years * _whole_batches(effort.paths)
@@ -116,7 +116,7 @@ class _Solver:
             if self.axes > 2:
                 policy = self._or_myopic(policy)
             outcomes, history = self._judge(policy, self.rules, self.effort.paths, self.seeds[2:4])
-        estimates = self.backend.fetch(policy.estimates)
+        estimates = self.backend.download(policy.estimates)
         estimates = estimates.reshape(self.years, self.levels, *[policy.side] * self.axes)
         results = summarise(self.rules, outcomes, history)
         floors = tuple(herd.floor for herd in self.problem.herds)
@@ -127,9 +127,9 @@ class _Solver:
         backend, years, levels, axes = self.backend, self.years, self.levels, self.axes
         slots = backend.saved_bytes // (4 * max(self.patches, 1) * self.states)
         slots = min(max(slots, 1), years)
-        saved = backend.empty(slots * self.patches, self.states)
-        states = backend.empty(years * axes, self.states)
-        returns = backend.empty(levels, self.states)
+        saved = backend.empty((slots * self.patches, self.states))
+        states = backend.empty((years * axes, self.states))
+        returns = backend.empty((levels, self.states))
 
         def explore(last_year: int, counted: bool) -> None:
             arguments = (self.ecosystem, future, last_year, states, saved)
@@ -138,13 +138,13 @@ class _Solver:
         with self._stage("initial paths"):
             future = self._future(self.states, *self.seeds[:2])
             explore(years - 1, counted=True)
-            frames = _frames(backend.fetch(states)[:, :_FRAME_PATHS].reshape(years, axes, -1))
+            frames = _frames(backend.download(states)[:, :_FRAME_PATHS].reshape(years, axes, -1))
         side = max(2, round(self.effort.queries ** (1 / axes)))
         grid = np.indices([side] * axes).reshape(axes, -1) / (side - 1)
-        queries = backend.put(grid.astype(np.float32))
-        estimates = backend.put(np.zeros((years * levels, side**axes), np.float32))
-        policy = paths.Policy(estimates, backend.put(frames), side)
-        stacked_frames = backend.put(frames.reshape(-1, 2))
+        queries = backend.upload(grid.astype(np.float32))
+        estimates = backend.upload(np.zeros((years * levels, side**axes), np.float32))
+        policy = paths.Policy(estimates, backend.upload(frames), side)
+        stacked_frames = backend.upload(frames.reshape(-1, 2))
         neighbours = self.effort.neighbours or default_neighbours(self.states)
 
         for year in range(years - 2, -1, -1):
@@ -171,27 +171,29 @@ class _Solver:
         learned, myopic = outcomes[:, 0].mean(axis=1, dtype=float)
         if learned >= myopic:
             return policy
-        return policy._replace(estimates=self.backend.put(np.zeros(policy.estimates.shape, "f4")))
+        return policy._replace(
+            estimates=self.backend.upload(np.zeros(policy.estimates.shape, "f4"))
+        )
 
     def _judge(
         self, policy: paths.Policy, judged: list[Rule], wanted: int, seeds: list[int]
     ) -> tuple[np.ndarray, np.ndarray]:
         backend, rules, count = self.backend, len(judged), _whole_batches(wanted)
         recorded = min(count, _RECORDED_PATHS if self.effort.comparisons else LANES)
-        outcomes = backend.empty(rules * (1 + len(self.problem.herds) * paths.OUTCOMES), count)
-        history = backend.empty(rules * (self.years + 1) * self.axes, recorded)
-        table = backend.put(np.array([rule[1:] for rule in judged], np.int32))
+        outcomes = backend.empty((rules * (1 + len(self.problem.herds) * paths.OUTCOMES), count))
+        history = backend.empty((rules * (self.years + 1) * self.axes, recorded))
+        table = backend.upload(np.array([rule[1:] for rule in judged], np.int32))
         future = self._future(count, *seeds)
         arguments = (self.ecosystem, future, policy, table, outcomes, history)
         self._run(paths.follow, rules, count, arguments, self.years)
         return (
-            backend.fetch(outcomes).reshape(rules, -1, count)[..., :wanted],
-            backend.fetch(history).reshape(rules, self.years + 1, self.axes, -1)[..., :wanted],
+            backend.download(outcomes).reshape(rules, -1, count)[..., :wanted],
+            backend.download(history).reshape(rules, self.years + 1, self.axes, -1)[..., :wanted],
         )
 
     def _future(self, count: int, price_seed: int, patch_seed: int) -> paths.Future:
         economy, processes = self.problem.economy, paths.GROWTH + len(self.problem.herds)
-        series = self.backend.empty(processes * self.years, count)
+        series = self.backend.empty((processes * self.years, count))
         arguments = (self.processes, price_seed, series)
         self.backend.run_paths(
             simulate_process, (processes, count, 1), arguments, 100 * self.years, self._report(0)
@@ -223,7 +225,8 @@ class _Solver:
     def _stage(self, name: str) -> Iterator[None]:
         start = clock(self.progress)
         yield
-        self.backend.end_stage()
+        if self.backend.times_stages:
+            self.backend.wait()
         self.seconds[name] += clock(self.progress) - start
 
 

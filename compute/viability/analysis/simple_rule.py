@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ecoleeway.compute.viability.backend import Backend
+from ecoleeway.compute.viability.jit.model_backend import ModelBackend
+from ecoleeway.compute.viability.methods.rollouts import Rollouts, roll_out
 from ecoleeway.compute.viability.noise import TRYING, draw_noise, exposed_limits
-from ecoleeway.compute.viability.rollouts import Rollouts, roll_out
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Floats, Model
 
@@ -27,7 +27,7 @@ class SimpleRule:
     `thresholds` and `actions` have a row for each variant of the rule. Runs take them in turn.
     """
 
-    backend: Backend
+    backend: ModelBackend
     signs: np.ndarray
     thresholds: Floats
     actions: Floats
@@ -117,7 +117,7 @@ def _rounded(values: Floats, spread: Floats) -> Floats:
     return np.vectorize(lambda value: float(f"{value:.10g}"), otypes=[float])(rounded)
 
 
-def simple_rule(backend: Backend, runs: Rollouts, seed: int) -> SimpleRule:
+def simple_rule(backend: ModelBackend, runs: Rollouts, seed: int) -> SimpleRule:
     """The shortest rule that does about as well as any, from the start of `runs`."""
     model, timing, rng = backend.model, backend.timing, np.random.default_rng(seed)
     taken = np.argwhere(np.arange(timing.steps) <= runs.lasted[:, None])
@@ -132,7 +132,7 @@ def simple_rule(backend: Backend, runs: Rollouts, seed: int) -> SimpleRule:
     return next(rule for chance, rule in rules if chance >= best - _WORTH_A_LINE)
 
 
-def _imitation(backend: Backend, seen: Floats, done: Floats, depth: int) -> SimpleRule:
+def _imitation(backend: ModelBackend, seen: Floats, done: Floats, depth: int) -> SimpleRule:
     """Each split leaves the least variance in what was done."""
     scaled = (done - done.mean(axis=0)) / np.maximum(done.std(axis=0), 1e-300)
     groups, signs, thresholds = [np.arange(len(seen))], [], []

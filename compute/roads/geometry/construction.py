@@ -1,0 +1,172 @@
+"""Building a road on a landscape: its line in 3D, what it costs, and which limits it breaks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecoleeway.compute.roads.geometry.alignment import (
+    SEGMENT,
+    lay_plan,
+    lay_profile,
+    parabola_length,
+    standards_from,
+)
+from ecoleeway.compute.roads.geometry.earthworks import (
+    cost_by_depth,
+    cross_sections,
+    fit_profile,
+    section_from,
+)
+from ecoleeway.compute.roads.geometry.ground import OBSTACLES, obstructed_lengths, sample_ground
+from ecoleeway.models.errors import refusal
+from ecoleeway.models.io.raster_grid import Area
+from ecoleeway.models.messages import Message
+from ecoleeway.models.roads.habitat_classes import BARRIER, NODATA
+from ecoleeway.models.roads.landscape import Landscape
+from ecoleeway.models.roads.road import Road
+
+MAX_LENGTH = 500_000.0
+# Metres by which a road may break a limit, so that rounding alone makes none infeasible.
+_TOLERANCE = 0.01
+_SHORTEST_GRADE = 100.0
+# A metre of height that the grade limit forbids takes about this much road to put right.
+_METRES_PER_HEIGHT = 10
+_ROADBED = ("pavement", "land", "stabilisation")
+
+
+@dataclass(frozen=True, eq=False)
+class Construction:
+    """Arrays have an entry for each vertex, but `grade` (%) and `speed` (km/h) for each segment.
+
+    `breaches` says by how many metres the road breaks each limit that it breaks: of height for
+    "max_grade", of radius for "min_radius", and of length for each of `OBSTACLES`.
+    """
+
+    vertices: np.ndarray
+    step: float
+    heights: np.ndarray
+    ground: np.ndarray
+    grade: np.ndarray
+    speed: np.ndarray
+    cut_area: np.ndarray
+    fill_area: np.ndarray
+    tightest_radius: float
+    costs: dict[str, float]
+    breaches: dict[str, float]
+
+    @property
+    def length(self) -> float:
+        return self.step * len(self.speed)
+
+    @property
+    def chainage(self) -> np.ndarray:
+        return np.arange(len(self.vertices)) * self.step
+
+    @property
+    def cut_volume(self) -> float:
+        return _along(self.cut_area, self.step)
+
+    @property
+    def fill_volume(self) -> float:
+        return _along(self.fill_area, self.step)
+
+    def position(self, chainage: np.ndarray) -> np.ndarray:
+        """Rows of x, y and height, for distances from the road's start."""
+        columns = (*self.vertices.T, self.heights)
+        return np.column_stack([np.interp(chainage, self.chainage, c) for c in columns])
+
+    def stretch(self, start: float, stop: float) -> np.ndarray:
+        """The part of the line between two distances, as rows of x, y and height."""
+        return self.position(np.unique(np.clip(self.chainage, start, stop)))
+
+    @property
+    def violation(self) -> float:
+        """All breaches in one number, for comparing infeasible roads."""
+        too_steep = self.breaches.get("max_grade", 0)
+        return sum(self.breaches.values()) + (_METRES_PER_HEIGHT - 1) * too_steep
+
+    @property
+    def problems(self) -> list[Message]:
+        """One for each breach. Its code is "breaks_" and the limit's name."""
+        return [
+            Message(f"breaks_{limit}", metres=metres, radius=self.tightest_radius)
+            for limit, metres in self.breaches.items()
+        ]
+
+
+def _along(per_metre: np.ndarray, step: float) -> float:
+    return float(per_metre.sum() - (per_metre[0] + per_metre[-1]) / 2) * step
+
+
+class Builder:
+    """Builds any road to the standards and prices of the `CONSTRUCTION` settings."""
+
+    def __init__(
+        self, landscape: Landscape, habitat: np.ndarray, no_go: tuple[Area, ...], **settings: float
+    ) -> None:
+        self._landscape, self._settings = landscape, settings
+        self.standards = standards_from(self._settings)
+        self.section = section_from(self._settings)
+        self._cost_by_depth = cost_by_depth(self.section)
+        self.obstacles = (habitat == BARRIER).astype(np.uint8)
+        self.obstacles[habitat == NODATA] = 2
+        if no_go:
+            from ecoleeway.models.io.rasters import cells_in
+
+            self.obstacles[cells_in(no_go, landscape.grid, touched=True)] = 3
+        # A fitted grade is long enough to round off from level to the steepest at full speed.
+        changes = (-self._settings["max_grade"], self._settings["max_grade"])
+        lengths = (parabola_length(change, self.standards.sight) for change in changes)
+        self._grade_length = max(_SHORTEST_GRADE, *lengths)
+
+    @property
+    def roadbed_cost(self) -> float:
+        """Of a metre, before earthworks and contingency."""
+        return sum(self._settings[f"{item}_cost"] for item in _ROADBED) * self.section.width
+
+    def earthworks_for_grade(self, grade: np.ndarray, caution: float) -> np.ndarray:
+        """A rough cost of a metre over ground of this grade, for routing before there is a line."""
+        excess = np.maximum(grade - self.standards.max_grade, 0)
+        depth = (caution * excess + grade / 10) * self._grade_length / 2
+        level = np.zeros_like(depth)
+        cut, fill = (cross_sections(side * depth, level, self.section)[2] for side in (1, -1))
+        return (cut + fill) / 2
+
+    def build(self, road: Road) -> Construction:
+        landscape, settings, standards = self._landscape, self._settings, self.standards
+        landscape.refuse_outside(road.points, "The road")
+        if not 1 <= np.hypot(*np.diff(road.points, axis=0).T).sum() <= MAX_LENGTH:
+            raise refusal("wrong_length", most=MAX_LENGTH / 1000)
+        plan = lay_plan(road.points, standards)
+        step, segments = plan.step, len(plan.speed)
+        ground, tilt = sample_ground(
+            landscape.filled_heights, landscape.grid, plan.vertices, self.section.width
+        )
+        climb = standards.max_grade * step
+        if road.heights is None:
+            legs = max(1, int(segments * SEGMENT / self._grade_length))
+            knots = np.arange(legs + 1) * segments // legs
+            profile = knots * step, fit_profile(ground, knots, climb, self._cost_by_depth)
+            heights, speed = lay_profile(plan, *profile, standards)
+            rises = np.diff(heights)
+            too_steep = abs(ground[-1] - ground[0]) - climb * segments
+        else:
+            heights, speed = lay_profile(plan, plan.point_chainage, road.heights, standards)
+            rises = np.diff(heights)
+            too_steep = np.maximum(np.abs(rises) - climb, 0).sum()
+        cut_area, fill_area, cost = cross_sections(ground - heights, tilt, self.section)
+
+        fill = _along(fill_area, step) * self.section.fill_cost
+        costs = {"cut": max(_along(cost, step) - fill, 0), "fill": fill}
+        for item in _ROADBED:
+            costs[item] = settings[f"{item}_cost"] * self.section.width * step * segments
+        costs["contingency"] = sum(costs.values()) * settings["contingency"] / 100
+        obstructed = obstructed_lengths(self.obstacles, landscape.grid, plan.vertices)
+        excesses = {
+            "max_grade": float(too_steep),
+            "min_radius": settings["min_radius"] - plan.tightest_radius,
+            **dict(zip(OBSTACLES, obstructed.tolist(), strict=True)),
+        }
+        breaches = {limit: metres for limit, metres in excesses.items() if metres > _TOLERANCE}
+        line = plan.vertices, step, heights, ground, 100 / step * rises, speed
+        return Construction(*line, cut_area, fill_area, plan.tightest_radius, costs, breaches)

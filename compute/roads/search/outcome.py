@@ -1,0 +1,98 @@
+"""What a search reports, while it runs and at its end."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ecoleeway.compute.roads.valuation import RoadValue, row_of
+from ecoleeway.models.io.files import FilePath
+from ecoleeway.models.messages import Message, notes_to_dict
+from ecoleeway.models.roads.road import Road
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A feasible road, with its net value and its expected deaths over the operating life."""
+
+    road: Road
+    net_value: float
+    deaths: float
+
+    @property
+    def points(self) -> list[list[float]]:
+        """Its intersection points, as `road_value` takes them for `road`."""
+        return self.road.points.tolist()
+
+
+@dataclass(frozen=True, eq=False)
+class SearchSoFar:
+    """A running search, by the surrogate's estimates. `best` holds distinct roads, best first."""
+
+    generation: int
+    generations: int
+    candidates: int
+    surrogate_error: float | None
+    best: list[Candidate]
+    front: list[Candidate]
+
+
+@dataclass(frozen=True, eq=False)
+class RoadSearch:
+    """Distinct `roads`, best first, and the `baselines` "straight" and "least_cost", fully valued.
+
+    The baseline "own" is the scenario's road with its mitigation, unless that is the straight one.
+
+    `front` runs from the fewest deaths to the highest value. `surrogate_error` is the root mean
+    square error of the operating value, relative to the best, on the last 40 roads that the
+    surrogate predicted before it saw them.
+    """
+
+    roads: list[RoadValue]
+    baselines: dict[str, RoadValue]
+    front: list[Candidate]
+    surrogate_error: float | None
+    generations: int
+    candidates: int
+    failures: int
+    valuations: int
+    stopped_early: bool
+    seed: int
+    device: str
+    seconds: float
+    notes: tuple[Message, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain numbers and text, as ``--json`` prints them."""
+        return vars(self) | {
+            "roads": [road.to_dict() for road in self.roads],
+            "baselines": {name: road.to_dict() for name, road in self.baselines.items()},
+            "front": [
+                {"net_value": c.net_value, "expected_deaths": c.deaths, "points": c.points}
+                for c in self.front
+            ],
+            **notes_to_dict(self.notes),
+        }
+
+    def layers(self) -> "dict[str, GeoDataFrame]":
+        """The best road's layers, with "roads", "baselines" and "front"."""
+        from ecoleeway.compute.roads.geopackage import lines_frame, road_frame
+
+        best, front = self.roads[0].assessment, self.front
+        numbers = {"net_value": [c.net_value for c in front]}
+        numbers["expected_deaths"] = [c.deaths for c in front]
+        return self.roads[0].layers() | {
+            "roads": road_frame({f"road {k}": row_of(one) for k, one in enumerate(self.roads, 1)}),
+            "baselines": road_frame({name: row_of(one) for name, one in self.baselines.items()}),
+            "front": lines_frame(best, [best.site.builder.build(c.road) for c in front], **numbers),
+        }
+
+    def save(self, path: FilePath) -> None:
+        """Write `layers` as a GeoPackage, with the map of risk."""
+        from ecoleeway.compute.roads.geopackage import write_package
+
+        write_package(self.layers(), self.roads[0].assessment.site, self.roads[0].scenario, path)
+
+    def __repr__(self) -> str:
+        return f"RoadSearch(roads={self.roads}, baselines={self.baselines})"

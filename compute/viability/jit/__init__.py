@@ -1,0 +1,1 @@
+"""From a model to machine code, for the CPU or a GPU."""

@@ -1,0 +1,104 @@
+"""Writes each model's kernels to the cache as a package, named by its text, and imports it."""
+
+import hashlib
+import importlib
+import importlib.util
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from ecoleeway.compute.runtime.compiling import cache_folder, write_whole
+from ecoleeway.compute.viability.jit.codegen import render
+from ecoleeway.compute.viability.jit.codes import STATES_PER_THREAD
+
+
+class Loop(NamedTuple):
+    """A per-state function that gets a loop, by the file that is its `home`.
+
+    It runs only on states that its `guard` function passes. With `rows`, it is also given each grid
+    point's coordinates. `on_cpu` names a file that has the CPU's own version of the loop.
+    A CUDA thread is dealt up to `per_thread` states: fewer where their work is uneven. A guarded
+    loop is held to a number of `registers`, since more warps gain more than a few spills cost.
+    """
+
+    home: str
+    guard: str = ""
+    rows: bool = False
+    on_cpu: str = ""
+    per_thread: int = STATES_PER_THREAD
+    registers: int = 64
+
+
+LOOPS = {
+    "mark_outside": Loop("rounding", rows=True),
+    "sweep_nearest": Loop("rounding", guard="awaits_sweep", on_cpu="cpu_sweeps"),
+    "count_viable": Loop("rounding"),
+    "fill": Loop("values"),
+    "sweep_values": Loop("values", guard="awaits_update", on_cpu="cpu_sweeps", registers=48),
+    "erode": Loop("retries", rows=True),
+    "look_up": Loop("retries"),
+    "retry_state": Loop("retries", guard="awaits_retry", registers=80),
+    "choose_action": Loop("values"),
+    "begin_search": Loop("plans"),
+    "search_plans": Loop("plans", guard="awaits_search", on_cpu="cpu_search", per_thread=2),
+    "judge_plan": Loop("plans"),
+    "steer_by_plan": Loop("plans"),
+    "simulate_table": Loop("simulation", on_cpu="cpu_simulation", per_thread=1),
+    "simulate_plans": Loop("simulation", per_thread=1),
+    "choose_by_table": Loop("simulation"),
+    "steer_levels": Loop("simulation"),
+    "improve_plan": Loop("refining", per_thread=1),
+    "trace_levels": Loop("refining"),
+}
+_importing = threading.Lock()
+_loaded: dict[tuple[str, bool], ModuleType] = {}
+
+
+def load_loops(layout: dict[str, Any], gpu: bool) -> ModuleType:
+    """The module of `LOOPS` for one model and target. Each compiles when first called."""
+    with _importing:
+        key = repr(layout), gpu
+        if key not in _loaded:
+            _loaded[key] = _import_package(render("model.py", gpu=gpu, **layout), gpu)
+        return _loaded[key]
+
+
+def _import_package(model_source: str, gpu: bool) -> ModuleType:
+    sources = {
+        entry.name: entry.read_text("utf-8")
+        for entry in files("ecoleeway.compute.viability.jit.per_state").iterdir()
+        if entry.name.endswith(".py")
+    }
+    loops = render("loops.py", gpu=gpu, loops=LOOPS)
+    sources |= {"model.py": model_source, "loops.py": loops}
+    name = "ecoleeway_" + hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:20]
+    try:
+        _write_package(folder := cache_folder() / name, sources)
+    except OSError:  # With nowhere to keep it, each process compiles afresh.
+        _write_package(folder := Path(_scratch().name) / name, sources)
+
+    spec = importlib.util.spec_from_file_location(name, folder / "__init__.py")
+    assert spec is not None
+    sys.modules[name] = importlib.util.module_from_spec(spec)
+    return importlib.import_module(f"{name}.loops")
+
+
+def _write_package(folder: Path, sources: dict[str, str]) -> None:
+    for file_name, text in sources.items():
+        path = folder / file_name
+        if not path.is_file() or path.read_bytes() != text.encode():
+            write_whole(path, text.encode())
+    for bytecode in folder.glob("__pycache__/*.pyc"):  # Python would not notice damage in these.
+        with suppress(OSError):
+            bytecode.unlink()
+
+
+@cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="ecoleeway-")

@@ -1,0 +1,167 @@
+"""A model compiled for one device, with the arrays and launches that solvers need."""
+
+import math
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from ecoleeway.compute.runtime.backends import Backend, DeviceArray
+from ecoleeway.compute.runtime.devices import Device
+from ecoleeway.compute.runtime.progress import COMPILING, Progress, uncounted
+from ecoleeway.compute.runtime.threads import THREADS, run_on_cores
+from ecoleeway.compute.viability.controls import is_gentle, survey_controls
+from ecoleeway.compute.viability.jit.build import LOOPS, load_loops
+from ecoleeway.compute.viability.jit.codegen import (
+    SCAN_POINTS,
+    TIME_STEP,
+    generate,
+    scale_name,
+    useful_names,
+    value_names,
+)
+from ecoleeway.compute.viability.jit.codes import THREADS_PER_BLOCK
+from ecoleeway.compute.viability.noise import exposed_limits
+from ecoleeway.compute.viability.probes import slack_scales
+from ecoleeway.compute.viability.timing import Timing
+from ecoleeway.models.viability.description import Floats, Model
+from ecoleeway.models.viability.dynamics import values_at
+from ecoleeway.models.viability.evaluation import evaluate
+
+_THREADS_TO_FILL = 2**17
+# Work between progress reports, in steps of one state variable: some tens of milliseconds.
+_WORK_PER_CORE, _WORK_ON_GPU = 3e7, 3e10
+_LEAST_WORK_FOR_THREADS = 3e4
+_compiled: set[tuple[Any, ...]] = set()
+
+
+class Detail(NamedTuple):
+    """How many times more finely than usual controls are scanned, and disturbances weighed.
+
+    `keeps_layers` keeps every sweep's outlook, so that a margin can be followed in time.
+    """
+
+    controls: int = 1
+    noise: int = 1
+    long_search: bool = False
+    keeps_layers: bool = False
+
+
+USUAL = Detail()
+
+
+class ModelBackend(Backend):
+    """`p` holds the model's constants, as every kernel takes them.
+
+    A limit named in `dropped` is scaled by zero, and so always holds.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        timing: Timing,
+        device: Device,
+        progress: Progress,
+        dropped: Collection[str] = (),
+        detail: Detail = USUAL,
+    ) -> None:
+        self.model, self.timing, self.device, self.progress = model, timing, device, progress
+        self.detail, self._queued_work = detail, 0.0
+        self.useful, self._intervals, self.landmarks = survey_controls(model)
+        self.generated = generate(model)
+        self.searches: bool = self.generated.layout["searches"]
+        self.gentle = is_gentle(model, timing.held)
+        kept = [limit.name not in dropped for limit in model.limits]
+        self.scales = slack_scales(model, self.useful) * kept
+        self.p = self._constants(self.scales)
+        with uncounted(progress):
+            self.loops = load_loops(self.generated.layout, device.is_gpu)
+
+    def _constants(self, scales: Floats) -> tuple[float, ...]:
+        model, points = self.model, self._intervals * self.detail.controls + 1
+        values = values_at(model, model.lows) | {TIME_STEP: self.timing.step, SCAN_POINTS: points}
+        values |= zip(map(scale_name, model.limits), scales, strict=True)
+        for k in range(model.level_count):
+            values |= zip(useful_names(k), self.useful[:, k], strict=True)
+        for control in model.controls:
+            values |= zip(value_names(control), control.values, strict=True)
+        return tuple(float(evaluate(constant, values)) for constant in self.generated.constants)
+
+    def constants_at(self, steps: int) -> tuple[float, ...]:
+        """`p` some steps on. If the model has the time in it, that is the first."""
+        return (self.p[0] + steps * self.timing.step, *self.p[1:]) if self.model.timed else self.p
+
+    @cached_property
+    def sure(self) -> tuple[float, ...]:
+        """`p` without the limits that noise can move."""
+        exposed = exposed_limits(self.model)
+        return self._constants(self.scales * [x.name not in exposed for x in self.model.limits])
+
+    @property
+    def work_of_a_choice(self) -> int:
+        """About how many actions are tried to find the best."""
+        acting = len(self.model.acting)
+        return 4**acting if self.gentle else 20 * max(acting, 1) ** 2
+
+    def upload(self, value: ArrayLike, dtype: DTypeLike = np.float64) -> DeviceArray:
+        """A flat copy on the device."""
+        return super().upload(np.array(value, dtype, order="C").ravel())
+
+    def count_viable(self, fates: DeviceArray) -> int:
+        slots = min(2**17 if self.device.is_gpu else 2**10, fates.size)
+        run, counts = math.ceil(fates.size / slots), self.empty(slots, np.uint32)
+        # Neighbouring GPU threads read neighbouring fates; a CPU core reads a long run of them.
+        gap = slots if self.device.is_gpu else 1
+        self.run("count_viable", slots, fates, gap, run, counts, steps_each=run / 50, span=(1, 1))
+        return int(self.download(counts).sum())
+
+    def run(
+        self,
+        loop_name: str,
+        count: int,
+        *job: Any,
+        steps_each: float = 1,
+        stage: str = "Computing",
+        span: tuple[float, float] = (0, 1),
+    ) -> None:
+        """Run a loop over `count` states, each about `steps_each` model steps of work.
+
+        Progress goes from ``span[0]`` to ``span[1]``, and the work can be cancelled on the way.
+        """
+        loop = getattr(self.loops, loop_name)
+        variant = (loop, *(getattr(argument, "dtype", None) for argument in job))
+        if variant not in _compiled:
+            self.progress.report(span[0], COMPILING)
+            with uncounted(self.progress):
+                self._launch(loop_name, 0, 0, job, grain=1)
+            _compiled.add(variant)
+
+        work_each = max(steps_each, 1) * len(self.model.states)
+        budget = _WORK_ON_GPU if self.device.is_gpu else _WORK_PER_CORE * THREADS
+        grain = max(64, math.ceil(_LEAST_WORK_FOR_THREADS / work_each))
+        slab = max(int(budget / work_each), 2**15 if self.device.is_gpu else grain * THREADS)
+        for first in range(0, count, slab):
+            self.progress.report(span[0] + (span[1] - span[0]) * first / count, stage)
+            self._launch(loop_name, first, min(first + slab, count), job, grain)
+            # Small launches are left to queue, which hides the cost of making the next one.
+            self._queued_work += work_each * min(slab, count - first)
+            if self.device.is_gpu and self._queued_work >= budget:
+                self.wait()
+                self._queued_work = 0.0
+
+    def _launch(self, name: str, first: int, last: int, job: tuple[Any, ...], grain: int) -> None:
+        loop = getattr(self.loops, name)
+        if self.device.is_gpu:
+            from ecoleeway.compute.runtime.gpu import typed_once
+
+            job = typed_once(loop, job)
+            threads = max(
+                min(last - first, _THREADS_TO_FILL), (last - first) / LOOPS[name].per_thread, 1
+            )
+            loop[math.ceil(threads / THREADS_PER_BLOCK), THREADS_PER_BLOCK](first, last, job)
+        elif first == last:
+            loop(first, last, job)
+        else:
+            run_on_cores(loop, first, last, job, grain=grain)

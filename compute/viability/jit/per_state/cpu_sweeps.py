@@ -1,0 +1,128 @@
+"""The CPU's loops for the grid sweeps, arranged so that the model's step compiles to SIMD.
+
+Each gathers a batch of the points that need work, steps them all in one plain loop, and then
+looks their successors up one by one. `scratch` holds `BATCH` numbers for each of its rows.
+"""
+
+from numpy import uint64
+
+from ecoleeway.compute.viability.arguments import Array, GridSweep, Recursion, Rounding, Vector
+from ecoleeway.compute.viability.jit.codes import ALIVE
+
+from .model import (
+    CONTINUOUS,
+    CONTROLS,
+    NOISY,
+    SEARCHES,
+    STATES,
+    calm,
+    float32,
+    inlined,
+    point_at,
+    read_five,
+    read_levels,
+    read_state,
+    step,
+    tightest,
+    write_five,
+    write_state,
+)
+from .rounding import five_actions, five_successors, is_saved, mark_broken
+from .values import ENOUGH, awaits_update, margin_after, record_value
+from .values import sweep_values as sweep_one_value
+
+BATCH = 256
+# Row 0 holds the points' indices.
+BEST, LEAST, LAST, FAULT, AFTER = (row * BATCH for row in range(1, 6))
+SCRATCH = AFTER + STATES * BATCH
+
+
+@inlined
+def step_five_ways(scratch: Array, count: int, actions: tuple[Vector, ...], task: Rounding) -> None:
+    for slot in range(min(count, BATCH)):
+        found = five_successors(scratch[uint64(slot)], actions, task)
+        write_five(scratch, BATCH + slot, BATCH, found)
+
+
+@inlined
+def sweep_nearest(
+    first: int, last: int, scratch: Array, task: Rounding, sweep: int, fates: Array, status: Array
+) -> None:
+    index = first
+    while index < last:
+        pending = 0
+        while pending < BATCH and index < last:
+            scratch[uint64(pending)] = index
+            pending += fates[uint64(index)] == ALIVE
+            index += 1
+        for group in range(5 ** (CONTROLS - 1)):
+            actions, tried, pending = five_actions(task.levels, group), pending, 0
+            step_five_ways(scratch, tried, actions, task)
+            for slot in range(tried):
+                point = scratch[uint64(pending)] = scratch[slot]
+                found = read_five(scratch, BATCH + slot, BATCH)
+                pending += not is_saved(int(point), found, sweep, fates, status)
+        for slot in range(pending):
+            mark_broken(int(scratch[slot]), sweep, fates, status)
+
+
+@inlined
+def hold_action(scratch: Array, count: int, chosen: Vector, task: Recursion) -> None:
+    """`values.held`, for a batch."""
+    grid, p = task.grid.points, task.p
+    for slot in range(min(count, BATCH)):
+        write_state(scratch, AFTER + slot, BATCH, point_at(scratch[slot], grid))
+        scratch[LEAST + slot] = 1.0
+    for _ in range(task.hold if CONTINUOUS else 1):
+        for slot in range(min(count, BATCH)):
+            after, slacks = step(read_state(scratch, AFTER + slot, BATCH), chosen, calm(p), p, 0.0)
+            least, fault = scratch[LEAST + slot], scratch[FAULT + slot]
+            write_state(scratch, AFTER + slot, BATCH, after)
+            scratch[FAULT + slot] = 1.0 if (slacks[-1] < 0.0) & (least >= -1.0) else fault
+            scratch[LAST + slot] = last = tightest(slacks)
+            scratch[LEAST + slot] = last if last < least else least
+
+
+@inlined
+def sweep_singly(first: int, last: int, scratch: Array, task: Recursion, sweep: GridSweep) -> None:
+    for index in range(first, last):
+        if awaits_update(index, task, sweep):
+            sweep_one_value(index, task, sweep)
+
+
+@inlined
+def sweep_in_batches(
+    first: int, last: int, scratch: Array, task: Recursion, sweep: GridSweep
+) -> None:
+    grid, ahead, choices, index = task.grid, sweep.ahead, task.levels.size // CONTROLS, first
+    while index < last:
+        pending = 0
+        while pending < BATCH and index < last:
+            free = uint64(pending)
+            scratch[free], scratch[uint64(BEST) + free] = index, -1.0
+            scratch[uint64(FAULT) + free] = 0.0
+            pending += awaits_update(index, task, sweep)
+            index += 1
+        for choice in range(choices):
+            tried, pending = pending, 0
+            hold_action(scratch, tried, read_levels(task.levels, choice, choices), task)
+            for slot in range(tried):
+                after = read_state(scratch, AFTER + slot, BATCH)
+                value = margin_after(
+                    after, scratch[LEAST + slot], scratch[LAST + slot], grid, ahead
+                )
+                scratch[BEST + slot] = max(value, scratch[BEST + slot])
+            for slot in range(tried):
+                point, best = int(scratch[slot]), scratch[BEST + slot]
+                before, fault = ahead[uint64(point)], scratch[FAULT + slot]
+                if best >= before - ENOUGH or choice == choices - 1:
+                    record_value(point, before, float32(best), fault == 0.0, sweep)
+                else:
+                    kept = uint64(pending)
+                    scratch[kept], scratch[uint64(BEST) + kept] = point, best
+                    scratch[uint64(FAULT) + kept] = fault
+                    pending += 1
+
+
+# Under noise or in a search, each point takes its own course, which a batch cannot follow.
+sweep_values = sweep_singly if NOISY or SEARCHES else sweep_in_batches

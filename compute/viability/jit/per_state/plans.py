@@ -1,0 +1,176 @@
+"""Searching for a plan from each state, by simulating the exact dynamics.
+
+A plan holds three levels for each control and switches between them at two times. Every step
+then steers those levels as little as keeps the next step's limits, which lets one plan follow a
+limit for years. The search tries a list of moves on the best plan so far.
+
+A plan's score is the steps that it lasts, plus a fraction: for a plan that fails, the less it
+breaks a limit by, the more; for one that lasts, the more room it leaves over the years.
+"""
+
+from typing import NamedTuple
+
+from ecoleeway.compute.viability.arguments import Array, BestPlans, PlanSearch, Starts, Vector
+from ecoleeway.compute.viability.jit.codes import (
+    ALIVE,
+    BROKEN,
+    BUFFER,
+    FIRST_SWITCH,
+    GRACE,
+    SECOND_SWITCH,
+    TOLERANCE,
+)
+
+from .model import (
+    CONTROLS,
+    PLAN_SIZE,
+    blend_levels,
+    calm,
+    hot,
+    inlined,
+    later,
+    moved_plan,
+    point_at,
+    read_plan,
+    read_state,
+    state_slacks,
+    step,
+    tightest,
+    write_levels,
+    write_plan,
+)
+from .steering import steer
+
+
+class Tally(NamedTuple):
+    lasted: float
+    measure: float  # It breaks ties.
+    running: float  # 1 or 0.
+
+
+@inlined
+def start_of(index: int, starts: Starts) -> Vector:
+    table, grid = starts
+    if table.size == 0:
+        return point_at(index, grid)
+    return read_state(table, index, table.size // len(grid.lows))
+
+
+@hot
+def levels_at(x: Vector, plan: Vector, time: float, p: Vector) -> Vector:
+    first = min(max(plan[FIRST_SWITCH] - time, 0.0), 1.0)
+    second = min(max(plan[FIRST_SWITCH] + plan[SECOND_SWITCH] - time, 0.0), 1.0) - first
+    wanted = blend_levels(plan, first, second)
+    return steer(x, wanted, later(p, time), plan[GRACE] - time, plan[BUFFER])
+
+
+@inlined
+def follow(x: Vector, plan: Vector, time: float, p: Vector) -> tuple[Vector, Vector]:
+    return step(x, levels_at(x, plan, time, p), calm(p), later(p, time), plan[GRACE] - time)
+
+
+@inlined
+def tallied_step(
+    x: Vector, plan: Vector, tally: Tally, steps: int, p: Vector
+) -> tuple[Vector, Tally]:
+    """One step of a trial. It has no branches, and leaves a finished tally as it is."""
+    lasted, measure, running = tally
+    after, slacks = follow(x, plan, lasted, p)
+    slack = tightest(slacks)
+    kept = (running > 0.0) & (slack >= -TOLERANCE)
+    lasted = lasted + 1.0 if kept else lasted
+    measure = measure + min(slack, 1.0) if kept else (slack if running > 0.0 else measure)
+    return after, Tally(lasted, measure, 1.0 if kept & (lasted < steps + plan[GRACE]) else 0.0)
+
+
+@inlined
+def begin_search(index: int, starts: Starts, p: Vector, openings: Array, best: BestPlans) -> None:
+    """Each state starts from its own row of `openings`, or all from the only one."""
+    plan = read_plan(openings, index * PLAN_SIZE if openings.size > PLAN_SIZE else 0, 1)
+    write_plan(best.plans, index * PLAN_SIZE, 1, plan)
+    slack = tightest(state_slacks(start_of(index, starts), p, plan[GRACE]))
+    best.scores[index] = 0.0 if slack >= -TOLERANCE else -1.0
+
+
+@inlined
+def wants_move(index: int, move: int, search: PlanSearch, best: BestPlans) -> bool:
+    """The nearer a failing plan comes to lasting, the more of the moves it is given."""
+    steps, moves, when_lasting, when_hopeless, _, end = search
+    needed = steps + best.plans[index * PLAN_SIZE + GRACE]
+    if best.scores[index] < 0.0 or needed == 0.0 or move >= end:
+        return False
+    if best.scores[index] >= needed:
+        return 1 < move < when_lasting  # An opening plan that lasts is left as it is.
+    promise = (best.scores[index] / needed) ** 8
+    return move < when_hopeless or 2 * move * PLAN_SIZE < promise * moves.size
+
+
+@inlined
+def trial_plan(index: int, move: int, search: PlanSearch, best: BestPlans) -> Vector:
+    span = int(best.scores[index]) + 1.0
+    return moved_plan(read_plan(best.plans, index * PLAN_SIZE, 1), search.moves, move, span)
+
+
+@inlined
+def keep_if_better(index: int, plan: Vector, tally: Tally, best: BestPlans) -> None:
+    score = tally.lasted + 0.5 + 0.4 * tally.measure / (1.0 + abs(tally.measure))
+    if score > best.scores[index]:
+        best.scores[index] = score
+        write_plan(best.plans, index * PLAN_SIZE, 1, plan)
+
+
+@inlined
+def awaits_search(
+    index: int, starts: Starts, p: Vector, search: PlanSearch, best: BestPlans
+) -> bool:
+    return wants_move(index, search.first, search, best)
+
+
+@inlined
+def search_plans(
+    index: int, starts: Starts, p: Vector, search: PlanSearch, best: BestPlans
+) -> None:
+    start, move = start_of(index, starts), search.first
+    while wants_move(index, move, search, best):
+        x, tally = start, Tally(0.0, 0.0, 1.0)
+        plan = trial_plan(index, move, search, best)
+        while tally.running > 0.0:
+            x, tally = tallied_step(x, plan, tally, search.steps, p)
+        keep_if_better(index, plan, tally, best)
+        move += 1
+
+
+@inlined
+def judge_plan(
+    index: int,
+    starts: Starts,
+    p: Vector,
+    steps: int,
+    best: BestPlans,
+    fates: Array,
+    culprits: Array,
+) -> None:
+    """Records when the best plan fails, and which limit it breaks."""
+    plan = read_plan(best.plans, index * PLAN_SIZE, 1)
+    fates[index], culprits[index] = ALIVE, -1
+    if best.scores[index] >= steps + plan[GRACE]:
+        return
+    x = start_of(index, starts)
+    slacks = state_slacks(x, p, plan[GRACE])
+    failure = int(best.scores[index] + 1.0)
+    for time in range(failure):
+        x, slacks = follow(x, plan, 1.0 * time, p)
+    fates[index] = BROKEN + failure
+    least = tightest(slacks)
+    for limit in range(len(slacks)):
+        if slacks[limit] == least:
+            culprits[index] = limit
+
+
+@inlined
+def steer_by_plan(
+    index: int, states: Array, p: Vector, plans: Array, time: float, chosen: Array
+) -> None:
+    count = chosen.size // CONTROLS
+    plan = read_plan(plans, index * PLAN_SIZE if plans.size > PLAN_SIZE else 0, 1)
+    write_levels(chosen, index, count, levels_at(read_state(states, index, count), plan, time, p))

@@ -1,0 +1,213 @@
+"""Dynamic programming on a grid, for the margin, the worst case or the chance.
+
+`per_state.values` states the recursions.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ecoleeway.compute.runtime.backends import DeviceArray
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.viability.arguments import GridSweep, Recursion, Retry
+from ecoleeway.compute.viability.controls import control_levels, extreme_levels, neutral_levels
+from ecoleeway.compute.viability.grids import Grid, States, lattice_grid, refuse_too_fine
+from ecoleeway.compute.viability.jit.codes import LAST_CHANGE, MARGIN_TOLERANCE, UNDEFINED_AT
+from ecoleeway.compute.viability.jit.model_backend import ModelBackend
+from ecoleeway.compute.viability.methods.plan_search import pack_starts
+from ecoleeway.compute.viability.methods.solver import Solver
+from ecoleeway.compute.viability.noise import chance_nodes, worst_case_nodes
+from ecoleeway.compute.viability.probes import undefined_step_note
+from ecoleeway.compute.viability.timing import Timing, choose_timing
+from ecoleeway.models.errors import refusal
+from ecoleeway.models.messages import Message
+from ecoleeway.models.viability.description import Floats
+
+# Only the margin's zero matters, so it is followed within a band. Points outside it cost little.
+_BAND, _BAND_IN_CELLS = 0.1, 2
+_MOST_SWEEPS_FOR_EVER = 3000
+_INTERVALS_OF_A_STRONG_CONTROL = 96
+# The policy is tried from this far outside the kernel too, unless steady controls do as well.
+_NEARLY_VIABLE = -0.01
+_BYTES_OF_LAYERS, _BYTES_IF_GENTLE = 2**28, 2**25
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """A solved recursion.
+
+    `history` holds the outlook for 0, 1, … `sweeps` left, `stride` apart, or with a stride of zero
+    only the last. For a chance, `choices` holds the best levels by sweeps left, control and point.
+    `fates` are by the grid alone.
+    """
+
+    backend: ModelBackend
+    grid: Grid
+    recursion: Recursion
+    history: DeviceArray
+    stride: int
+    sweeps: int
+    choices: DeviceArray
+    fates: DeviceArray
+    notes: list[Message]
+
+    def layer(self, sweeps_left: int) -> DeviceArray:
+        start = max(sweeps_left, 0) * self.stride
+        return self.history[start : start + self.grid.size]
+
+    @property
+    def last(self) -> DeviceArray:
+        return self.layer(self.sweeps)
+
+    def task(self, time: int = 0) -> Recursion:
+        return self.recursion._replace(p=self.backend.constants_at(time))
+
+    def levels_for(self, states: Floats, time: int) -> Floats:
+        """The policy: the best control levels for `states`, at step `time`."""
+        backend = self.backend
+        ahead = self.layer(self.sweeps - 1 - time // backend.timing.hold)
+        chosen = backend.empty(len(states) * backend.model.level_count, np.float64)
+        backend.run(
+            "choose_action", len(states), backend.upload(states.T), self.task(time), ahead, chosen,
+            steps_each=backend.work_of_a_choice, span=(1, 1),
+        )  # fmt: skip
+        return backend.download(chosen).reshape(-1, len(states)).T
+
+    @property
+    def decides_every(self) -> int:
+        """For how many steps the policy's choice holds."""
+        timing = self.backend.timing
+        return 1 if timing.forever and not self.backend.model.noises else timing.hold
+
+    def find_core(self) -> DeviceArray:
+        """An outlook that passes a cell further in. With time in the model, none stays so."""
+        backend, core = self.backend, self.backend.empty(self.grid.size, np.float32)
+        if backend.model.timed:
+            backend.run("fill", self.grid.size, core, -1.0, span=(1, 1))
+        else:
+            cells = self.grid.cells
+            backend.run("erode", self.grid.size, cells.points, cells, self.last, core, span=(1, 1))
+        return core
+
+    def confirmed_fates(self, states: Floats | None, core: DeviceArray) -> DeviceArray:
+        """Of `states`, or of the grid's own points, once `per_state.retries` settles doubts."""
+        backend, timing = self.backend, self.backend.timing
+        starts: States = self.grid if states is None else states
+        count, packed = pack_starts(backend, starts)
+        fates = self.fates
+        if states is not None:
+            fates, cells = backend.empty(count, np.uint16), self.grid.cells
+            backend.run("look_up", count, packed, cells, backend.p, self.last, fates, span=(1, 1))
+        hope = 1.0 if backend.gentle and not self.stride else _NEARLY_VIABLE
+        if backend.model.noises:  # No steady control is tried, so the policy is more widely.
+            hope = 2.0 * float(self.recursion.floor)
+        steady = backend.upload(extreme_levels(backend.model).T), timing.steps, not timing.forever
+        retry = Retry(*steady, hope, self.history, self.stride, self.sweeps, core, self.last)
+        backend.run(
+            "retry_state", count, packed, self.task(), retry, fates,
+            steps_each=timing.steps * backend.work_of_a_choice / 5,
+            stage="Checking the boundary", span=(1, 1),
+        )  # fmt: skip
+        return fates
+
+
+class GridSolver(Solver):
+    """Solves a recursion over the box."""
+
+    uncertainties = "none", "chance", "worst"
+    fills_grid = True
+    grid: Grid
+
+    def choose_steps(self) -> Timing:
+        points = min(self.options.grid_points(self.model), 10**4)
+        return choose_timing(self.model, self.scenario.horizon, points)
+
+    def solve(self) -> None:
+        backend, model, steps = self.backend, self.model, self.backend.timing
+        points, is_chance = self.options.grid_points(model), self.options.uncertainty == "chance"
+        self.grid, control_values = lattice_grid(model, points, steps)
+        # Earlier outlooks make a better policy. So few fit within the memory that is held back.
+        worth = _BYTES_IF_GENTLE if backend.gentle and not model.noises else _BYTES_OF_LAYERS
+        needed = backend.detail.keeps_layers or model.timed
+        few = 4 * steps.sweeps * self.grid.size <= worth
+        keep = (needed or few) and not (steps.forever or is_chance)
+        values = 2 + (keep and needed) * steps.sweeps + backend.searches * model.level_count
+        values += is_chance * (steps.sweeps * model.level_count + 2 * min(steps.steps, 100))
+        each = 4 * values + 2 + self.spare_bytes
+        refuse_too_fine(points, lambda n: each * lattice_grid(model, n, steps)[0].size, self.device)
+        self.outlook = _solve_outlook(backend, self.grid, control_values, is_chance, keep)
+
+    def reporting_to(self, progress: Progress) -> Self:
+        other = super().reporting_to(progress)
+        other.outlook = replace(other.outlook, backend=other.backend)
+        return other
+
+
+def _levels_to_try(backend: ModelBackend, control_values: int) -> Floats:
+    """If controls are searched for, only where that starts."""
+    model, finer = backend.model, backend.detail.controls
+    if backend.searches:
+        return neutral_levels(model).clip(*backend.useful)[None]
+    if backend.gentle:
+        return control_levels(model, finer * (control_values - 1) + 1)
+    return control_levels(model, finer * _INTERVALS_OF_A_STRONG_CONTROL + 1, backend.useful)
+
+
+def _solve_outlook(
+    backend: ModelBackend, grid: Grid, control_values: int, is_chance: bool, keep_layers: bool
+) -> Outlook:
+    """The chance, or else the margin, in the worst case of any noise."""
+    model, timing, size = backend.model, backend.timing, grid.size
+    if size >= 2**32:  # Interpolation is much faster with 32-bit indices.
+        raise refusal("grid_too_large", most=2**32, size=size)
+    finest = [n for n, state in zip(grid.shape, model.states, strict=True) if not state.whole]
+    band = min(1.0, max(_BAND, _BAND_IN_CELLS / min(finest, default=np.inf)))
+    floor, ceiling = (1e-6, 1.0) if is_chance else (-band, band)
+    rule = timing.hold, is_chance, np.float32(floor), np.float32(ceiling)
+    tried = _levels_to_try(backend, control_values)
+    disturbances = np.zeros((2, 1))
+    if model.noises:
+        disturbances = (chance_nodes if is_chance else worst_case_nodes)(
+            model, backend.detail.noise
+        )
+    task = Recursion(grid.cells, (), *rule, backend.upload(tried.T), backend.upload(disturbances))
+
+    fates, status = backend.empty(size, np.uint16), backend.upload([0, -1], np.int64)
+    backend.run("mark_outside", size, grid.packed, backend.p, fates, status, span=(0, 0))
+    most = _MOST_SWEEPS_FOR_EVER if timing.forever else timing.sweeps
+    history = backend.empty(size * (most + 1 if keep_layers else 1), np.float32)
+    ahead, spare = history[:size], backend.empty(0 if keep_layers else size, np.float32)
+    backend.run("fill", size, ahead, ceiling, span=(0, 0))
+    width = size * model.level_count if is_chance or backend.searches else 0
+    choices = backend.empty(width * (max(most, 1) if is_chance else 1), np.float32)
+    chosen = choices[:width] if width else choices
+    for k in range(width // size):
+        backend.run("fill", size, chosen[k * size :], float(tried[0, k]), span=(0, 0))
+
+    notes, sweep = [], 0
+    for sweep in range(1, most + 1):
+        outlook = history[sweep * size : (sweep + 1) * size] if keep_layers else spare
+        if is_chance and sweep > 1:
+            chosen = backend.copy(chosen, choices[(sweep - 1) * width : sweep * width])
+        # Sweeps go back from the horizon. With time in the model, only the last is about today.
+        task = task._replace(p=backend.constants_at((most - sweep) * timing.hold))
+        mark = np.float32(-2.0 if model.timed and sweep < most else -MARGIN_TOLERANCE)
+        this = GridSweep(ahead, chosen, outlook, mark, 1 if model.timed else sweep, fates, status)
+        backend.run(
+            "sweep_values", size, task, this,
+            steps_each=backend.work_of_a_choice * disturbances.shape[1] * timing.hold * 2,
+            stage=f"Sweep {sweep}", span=timing.span_of(sweep),
+        )  # fmt: skip
+        ahead, spare = outlook, ahead
+        if timing.forever and backend.download(status)[LAST_CHANGE] < sweep:
+            break
+    else:
+        if timing.forever:
+            notes.append(Message("still_changing", lasting=model.duration(most * timing.held)))
+    if len(model.states) > 3:
+        notes.append(Message("coarse_grid", count=len(model.states)))
+    if (undefined := backend.download(status)[UNDEFINED_AT]) >= 0:
+        notes.append(undefined_step_note(model, grid.points(undefined)))
+    kept = (history, size) if keep_layers else (ahead, 0)
+    return Outlook(backend, grid, task, *kept, sweep, choices, fates, notes)

@@ -1,0 +1,117 @@
+"""The search for a plan from each of some states.
+
+A plan that survives proves its state viable. Finding none proves nothing.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ecoleeway.compute.runtime.backends import DeviceArray
+from ecoleeway.compute.viability.arguments import BestPlans, PlanSearch, Starts
+from ecoleeway.compute.viability.controls import neutral_levels
+from ecoleeway.compute.viability.grids import Grid, States, even_grid
+from ecoleeway.compute.viability.jit.codes import BUFFER, GRACE, LEAST_BUFFER, LEVELS
+from ecoleeway.compute.viability.jit.model_backend import ModelBackend
+from ecoleeway.compute.viability.linearity import is_linear
+from ecoleeway.compute.viability.methods.plan_moves import search_moves, thrifty_move
+from ecoleeway.models.viability.description import Floats
+
+# The fewest and most moves for one control: for the many states of a picture, and for a verdict.
+QUICK, THOROUGH = (20, 300), (200, 1500)
+
+
+@dataclass(frozen=True)
+class Found:
+    """For each state: its fate, the limit that its best plan breaks (−1 if none), and that plan."""
+
+    fates: NDArray[np.uint16]
+    culprits: NDArray[np.int16]
+    plans: DeviceArray
+
+
+def plan_size(backend: ModelBackend) -> int:
+    return LEVELS + 3 * backend.model.level_count
+
+
+def holding_plans(
+    backend: ModelBackend, grace: ArrayLike = 0, buffer: float = LEAST_BUFFER
+) -> Floats:
+    """Plans that leave every control neutral: one for each value of `grace`."""
+    plans = np.zeros((np.size(grace), plan_size(backend)))
+    plans[:, LEVELS:] = np.tile(neutral_levels(backend.model), 3)
+    plans[:, GRACE], plans[:, BUFFER] = grace, buffer
+    return plans
+
+
+def pack_starts(backend: ModelBackend, starts: States) -> tuple[int, Starts]:
+    """How many states there are, and the states as kernels take them."""
+    if isinstance(starts, Grid):
+        return starts.size, Starts(backend.upload([]), starts.packed)
+    return len(starts), Starts(backend.upload(starts.T), even_grid(backend.model, 2).packed)
+
+
+def find_plans(
+    backend: ModelBackend,
+    starts: States,
+    *,
+    seed: int,
+    effort: tuple[int, int] = QUICK,
+    polish: int = 0,
+    steps: int | None = None,
+    openings: Floats | None = None,
+    span: tuple[float, float] = (0, 1),
+) -> Found:
+    """Search from `openings` for plans that last `steps`, by default the horizon.
+
+    The first `polish` moves are tried even on a plan that lasts, to leave it more room.
+    """
+    model, p, size = backend.model, backend.p, plan_size(backend)
+    steps = backend.timing.steps if steps is None else steps
+    count, packed = pack_starts(backend, starts)
+    fewest, most = (moves * min(len(model.acting), 2) or 1 for moves in effort)
+    moves = search_moves(backend, most, seed)
+    search = steps, backend.upload(moves), polish, fewest
+    # Few states get more than the fewest moves. A GPU gathers those anew, or its threads idle.
+    ends = sorted({min(fewest, len(moves)), len(moves)}) if backend.device.is_gpu else [len(moves)]
+    openings = np.reshape(
+        holding_plans(backend) if openings is None else openings, (-1, size)
+    ).copy()
+    openings[:, BUFFER] = openings[:, BUFFER].clip(LEAST_BUFFER)  # No move improves a thrifty plan.
+    first_plans = backend.upload(openings)
+    best = BestPlans(backend.empty(count * size, np.float64), backend.empty(count, np.float64))
+    fates, culprits = backend.empty(count, np.uint16), backend.empty(count, np.int16)
+
+    stage, at_start, at_end = "Searching for plans", (span[0], span[0]), (span[1], span[1])
+    backend.run("begin_search", count, packed, p, first_plans, best, stage=stage, span=at_start)
+    passes = [PlanSearch(*search, *part) for part in pairwise([0, *ends])]
+    if not (is_linear(model) or polish):
+        passes.append(PlanSearch(steps, backend.upload(thrifty_move(backend)), 0, 1, 0, 1))
+    for one_pass in passes:
+        backend.run(
+            "search_plans", count, packed, p, one_pass, best,
+            steps_each=fewest * steps * backend.work_of_a_choice / 16, stage=stage, span=span,
+        )  # fmt: skip
+    backend.run(
+        "judge_plan", count, packed, p, steps, best, fates, culprits,
+        steps_each=steps, stage=stage, span=at_end,
+    )  # fmt: skip
+    return Found(backend.download(fates), backend.download(culprits), best.plans)
+
+
+@dataclass(frozen=True)
+class PlanPolicy:
+    """Follows one plan for each state, or one for all, steering by where the state really is."""
+
+    backend: ModelBackend
+    plans: Floats
+    decides_every = 1
+
+    def levels_for(self, states: Floats, time: int) -> Floats:
+        backend = self.backend
+        chosen = backend.empty(len(states) * backend.model.level_count, np.float64)
+        job = backend.p, backend.upload(self.plans), float(time), chosen
+        backend.run("steer_by_plan", len(states), backend.upload(states.T), *job, span=(1, 1))
+        return backend.download(chosen).reshape(-1, len(states)).T

@@ -1,0 +1,1 @@
+"""Functions from a result to what shows it. They know no Panel and no page."""

@@ -1,0 +1,307 @@
+"""The map as SVG, in metres east and south of the terrain's corner. Widths are in pixels.
+
+An element's `data-tip` is what hovering over it says.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from markupsafe import Markup, escape
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from ecoleeway.compute.roads.geometry.ground import OBSTACLES
+from ecoleeway.compute.roads.habitat.herd import merged
+from ecoleeway.compute.roads.precision import rough_number
+from ecoleeway.compute.roads.site import Assessment, Site
+from ecoleeway.dashboard.charts import theme
+from ecoleeway.dashboard.charts.markup import joined, tag
+from ecoleeway.dashboard.charts.roads.numbers import amount, kilometres
+from ecoleeway.dashboard.charts.roads.relief import HABITAT_COLOURS, relief_image, risk_image
+from ecoleeway.models.io.raster_grid import Area, RasterGrid
+from ecoleeway.models.messages import Message
+from ecoleeway.models.roads.habitat_classes import LIVED_IN, classify
+from ecoleeway.models.roads.landscape import Landscape
+
+MOVE_COLOUR, HOT_SPOT_COLOUR, FENCE_COLOUR = "#5e2b97", theme.ORANGE, theme.SKY
+_MOST_MOVES, _MOST_PATCHES, _HOT_SPOT_PIECES = 300, 400, 80
+_MOVES_IN_A_DRAG, _PIECES_IN_A_DRAG = 40, 24
+_WIDEST_MOVE, _WIDEST_HOT_SPOT = 5, 26
+_DOT, _DASH = "M11,8h0", "M3,8h16"
+
+
+@dataclass(frozen=True)
+class MapLayers:
+    """From the bottom up. Only `road` changes during a drag."""
+
+    extent: tuple[float, float]
+    land: str
+    areas: str
+    road: str
+    legend: str
+
+
+@dataclass(frozen=True, eq=False)
+class OtherRoad:
+    """A road shown beside the one in hand."""
+
+    vertices: np.ndarray
+    colour: str
+    label: str = ""
+    tip: str = ""
+    dashed: bool = False
+
+
+def to_map(grid: RasterGrid, points: np.ndarray) -> np.ndarray:
+    return (points[..., :2] - (grid.west, grid.north)) * (1, -1)
+
+
+def from_map(grid: RasterGrid, points: np.ndarray) -> np.ndarray:
+    return points * (1, -1) + (grid.west, grid.north)
+
+
+def _path(points: np.ndarray) -> str:
+    """One point is drawn as a dot."""
+    return "M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in points.reshape(-1, 2).tolist()) + "h0"
+
+
+def _stroke(
+    path: str, colour: str, width: float, name: str = "", tip: str = "",
+    opacity: float = 1, dashes: str = "", fill: str = "none",
+) -> Markup:  # fmt: skip
+    # Formatted by hand, as `Markup.format` would take most of a drag's time.
+    optional = {"class": name, "data-tip": escape(tip), "stroke-dasharray": dashes}
+    extras = "".join(f' {key}="{value}"' for key, value in optional.items() if value)
+    look = f'stroke="{colour}" stroke-width="{width:.3g}" stroke-opacity="{opacity:.2g}"'
+    return Markup(f'<path d="{path}" fill="{fill}" {look}{extras}/>')
+
+
+def map_layers(
+    now: Assessment, baseline: Assessment, shows_risk: bool = False, is_dragged: bool = False
+) -> MapLayers:
+    """Widths share a scale with the baseline, so that a safer road looks safer.
+
+    A road that `is_dragged` gets no patches and fewer strokes, which are most of a drag's time.
+    """
+    scenario = now.site.scenario
+    grid = scenario.landscape.grid
+    moved = not np.array_equal(now.road.points, baseline.road.points)
+    old_line = _path(to_map(grid, baseline.built.vertices))
+    before = _stroke(old_line, theme.INK, 2, "baseline", "The baseline road", dashes="2 6")
+    if shows_risk:
+        land, key = _risk(now.site)
+        blocks, animals = "", []
+    else:
+        land, key = _land(scenario.landscape, tuple(scenario.classes.items())), _habitat_key(now)
+        moves, pieces = (
+            (_MOVES_IN_A_DRAG, _PIECES_IN_A_DRAG) if is_dragged else (_MOST_MOVES, _HOT_SPOT_PIECES)
+        )
+        blocks, animals = (
+            _blocks(now),
+            [*_hot_spots(now, baseline, pieces), *_moves(now, baseline, moves)],
+        )
+        animals += [] if is_dragged else _patches(now)
+    return MapLayers(
+        extent=(grid.columns * grid.cell, grid.rows * grid.cell),
+        land=land,
+        areas=joined([blocks, *_areas(now)]),
+        road=joined([before if moved else "", *animals, *_road(now), *_obstructions(now)]),
+        legend=key + _road_key(now, moved),
+    )
+
+
+@lru_cache(maxsize=4)
+def _land(landscape: Landscape, classes: tuple[tuple[int, str], ...]) -> Markup:
+    return _image(landscape.grid, relief_image(landscape, classify(landscape, dict(classes))))
+
+
+def _image(grid: RasterGrid, image: str) -> Markup:
+    element = Markup('<image width="{}" height="{}" preserveAspectRatio="none" href="{}"/>')
+    return element.format(grid.columns * grid.cell, grid.rows * grid.cell, image)
+
+
+def _blocks(now: Assessment) -> Markup:
+    """The edges that, with the classes and the road, bound the patches."""
+    blocks = now.site.movement.patchwork.blocks
+    downs, acrosses = blocks.row_edges * blocks.grid.cell, blocks.column_edges * blocks.grid.cell
+    lines = [f"M0,{down:.0f}H{acrosses[-1]:.0f}" for down in downs[1:-1]]
+    lines += [f"M{across:.0f},0V{downs[-1]:.0f}" for across in acrosses[1:-1]]
+    return _stroke("".join(lines), "white", 1, opacity=0.55)
+
+
+def _areas(now: Assessment) -> Iterable[Markup]:
+    scenario = now.site.scenario
+
+    def outline(rings: Area) -> str:
+        return "".join(_path(to_map(scenario.landscape.grid, ring)) + "Z" for ring in rings)
+
+    for rings in scenario.no_go:
+        area = _stroke(outline(rings), theme.INK, 2, "no-go", "No-go area", fill="#17242b66")
+        yield Markup('<g fill-rule="evenodd">{}</g>').format(area)
+    for rings in scenario.study_area:
+        tip = "The study area, whose animals the floor counts"
+        yield _stroke(outline(rings), theme.BLUE, 3, "study-area", tip, dashes="9 7")
+
+
+def _patches(now: Assessment) -> Iterable[Markup]:
+    patches, scenario = now.encounter.patches, now.site.scenario
+    distances, _ = KDTree(now.built.vertices[::5]).query(patches.centres)
+    centres = to_map(scenario.landscape.grid, patches.centres)
+    shown = np.argsort(distances)[:_MOST_PATCHES]
+    if len(patches) > _MOST_PATCHES:
+        shown = shown[distances[shown] <= max(one.reach for one in scenario.species)]
+    for patch in shown:
+        areas, animals = patches.areas[patch], now.encounter.animals_by_patch[:, patch]
+        kinds = (
+            f"{area / 1e4:,.0f} ha {kind}"
+            for kind, area in zip(LIVED_IN, areas, strict=True)
+            if area
+        )
+        tip = f"A patch of habitat: {', '.join(kinds)}. Animals: {_by_species(now, animals)}"
+        yield _stroke(_path(centres[patch]), "#1d4d33", 5, "patch", tip, opacity=0.75)
+
+
+def _by_species(now: Assessment, numbers: np.ndarray) -> str:
+    named = zip(now.site.scenario.species, numbers.tolist(), strict=True)
+    return ", ".join(f"{rough_number(n)} {species.name}" for species, n in named)
+
+
+def _moves(now: Assessment, baseline: Assessment, count: int) -> Iterable[Markup]:
+    (links, by_species), grid = merged(now.encounter.links), now.site.scenario.landscape.grid
+    most = max(one.deaths.max(initial=0) for one in (links, merged(baseline.encounter.links)[0]))
+    shown = np.argsort(links.deaths)[-count:]
+    shown = shown[links.deaths[shown] > 0]
+    for link, line in zip(
+        shown, now.lines_between(links.first[shown], links.second[shown]), strict=True
+    ):
+        tip = (
+            f"{amount(links.animals[link])} animals a year cross between these patches. "
+            f"Deaths: {_by_species(now, by_species[:, link])}"
+        )
+        share = links.deaths[link] / most
+        width, opacity = 0.7 + _WIDEST_MOVE * share, 0.2 + 0.65 * share**0.5
+        yield _stroke(_path(to_map(grid, line)), MOVE_COLOUR, width, "move", tip, opacity)
+
+
+def deaths_per_km(assessment: Assessment) -> np.ndarray:
+    return assessment.hot_spots * 1000 / assessment.built.step
+
+
+def _hot_spots(now: Assessment, baseline: Assessment, pieces: int) -> Iterable[Markup]:
+    rates, line = deaths_per_km(now), to_map(now.site.scenario.landscape.grid, now.built.vertices)
+    most = max(rates.max(), deaths_per_km(baseline).max())
+    strokes = []
+    for piece in np.array_split(np.arange(len(rates)), min(pieces, len(rates))):
+        if (rate := rates[piece].mean()) > 0:
+            place = kilometres(piece.mean() * now.built.step)
+            tip = f"At {place}: {amount(rate)} deaths a year for each km"
+            width = 6 + _WIDEST_HOT_SPOT * rate / most
+            path = _path(line[piece[0] : piece[-1] + 2])
+            strokes.append(_stroke(path, HOT_SPOT_COLOUR, width, "hot-spot", tip))
+    yield Markup('<g opacity="0.85">{}</g>').format(joined(strokes))
+
+
+def _road(now: Assessment) -> Iterable[Markup]:
+    built, grid = now.built, now.site.scenario.landscape.grid
+    line = _path(to_map(grid, built.vertices))
+    tip = f"The road: {kilometres(built.length)}. Double-click the map to add a bend."
+    yield _stroke(line, "white", 6)
+    for start, stop in now.mitigation.fences:
+        fenced = _path(to_map(grid, built.stretch(start, stop)))
+        words = f"Fence from {kilometres(start)} to {kilometres(stop)}"
+        yield _stroke(fenced, theme.BLUE, 13, "fence", words) + _stroke(
+            fenced, FENCE_COLOUR, 9, tip=words
+        )
+    yield _stroke(line, theme.INK, 3.5, "centre-line", tip)
+    for place in now.mitigation.crossings:
+        spot = _path(to_map(grid, built.position(np.array([place]))))
+        words = f"Wildlife crossing at {kilometres(place)}"
+        yield _stroke(spot, "white", 23, "crossing", words) + _stroke(
+            spot, theme.BLUE, 18, tip=words
+        )
+
+
+def _obstructions(now: Assessment) -> Iterable[Markup]:
+    """A cross in the middle of each stretch that runs where no road may."""
+    if not now.built.breaches.keys() & set(OBSTACLES):
+        return
+    grid = now.site.scenario.landscape.grid
+    points = now.built.position(np.arange(0, now.built.length, min(grid.cell, now.built.step) / 4))
+    columns, rows = (to_map(grid, points) // grid.cell).astype(int).T
+    kinds = now.site.builder.obstacles[
+        rows.clip(0, grid.rows - 1), columns.clip(0, grid.columns - 1)
+    ]
+    for (stretch,) in ndimage.find_objects(ndimage.label(kinds)[0])[:_MOST_PATCHES]:
+        middle = (stretch.start + stretch.stop) // 2
+        tip = f"The road runs through {Message(OBSTACLES[kinds[middle] - 1])} here"
+        yield _badge(to_map(grid, points[middle]), "✕", "#a33d00", tip, "obstruction")
+
+
+def _badge(spot: np.ndarray, text: str, colour: str, tip: str, name: str = "") -> Markup:
+    lettering = Markup('<text x="{:.0f}" y="{:.0f}">{}</text>').format(*spot, text)
+    return _stroke(_path(spot), colour, 22, name, tip) + lettering
+
+
+def other_roads(grid: RasterGrid, roads: Sequence[OtherRoad], handles: np.ndarray) -> Markup:
+    lines, labels, taken = [], [], [handles]
+    for road in roads:
+        points = to_map(grid, road.vertices)
+        path, dashes = _path(points), "6 7" if road.dashed else ""
+        lines.append(_stroke(path, "white", 5, opacity=0.7))
+        lines.append(_stroke(path, road.colour, 3, "other-road", road.tip, dashes=dashes))
+        if road.label:
+            # A label goes where its road runs furthest from other roads, handles and labels.
+            rivals = [other.vertices for other in roads if other is not road]
+            spot = KDTree(np.vstack(taken + rivals)).query(road.vertices)[0].argmax()
+            taken.append(road.vertices[spot : spot + 1])
+            labels.append(_badge(points[spot], road.label, road.colour, road.tip))
+    return joined(lines + labels)
+
+
+def _habitat_key(now: Assessment) -> Markup:
+    present = set(now.site.scenario.classes.values()) | {"clear"}
+    entries = [
+        (f"{name.capitalize()}{' habitat' * (name == 'primary')}", _square(colour))
+        for name, colour in HABITAT_COLOURS.items()
+        if name in present
+    ]
+    entries += [
+        ("Patch centre", _stroke(_DOT, "#1d4d33", 6)),
+        ("Moves across (wider: more deaths)", _stroke(_DASH, MOVE_COLOUR, 3)),
+        ("Kill hot spot", _stroke("M7,8h8", HOT_SPOT_COLOUR, 13)),
+    ]
+    return _key(entries)
+
+
+def _risk(site: Site) -> tuple[Markup, Markup]:
+    """The land's layer, and its key."""
+    if (risk := site.movement.risk_map) is None:
+        return Markup(), tag("span", "There is no risk map under published movement.")
+    image, colours = risk_image(risk)
+    title = tag("span", "Deaths a year for a km of road, at full traffic:")
+    return _image(risk.grid, image), title + _key(
+        (label, _square(c)) for label, c in colours.items()
+    )
+
+
+def _road_key(now: Assessment, shows_baseline: bool) -> Markup:
+    scenario = now.site.scenario
+    entries = [
+        (shows_baseline, "Baseline", _stroke(_DASH, theme.INK, 2, dashes="2 6")),
+        (now.mitigation.fences, "Fence", _stroke("M5,8h12", FENCE_COLOUR, 9)),
+        (now.mitigation.crossings, "Crossing", _stroke(_DOT, theme.BLUE, 14)),
+        (scenario.no_go, "No-go", _square("#17242b66")),
+        (scenario.study_area, "Study area", _stroke(_DASH, theme.BLUE, 3, dashes="5 6")),
+    ]
+    return _key((label, swatch) for shown, label, swatch in entries if shown)
+
+
+def _square(colour: str) -> Markup:
+    return _stroke("M4,1h14v14h-14Z", theme.MUTED, 0.5, fill=colour)
+
+
+def _key(entries: Iterable[tuple[str, Markup]]) -> Markup:
+    entry = Markup('<span><svg viewBox="0 0 22 16">{}</svg>{}</span>')
+    return joined(entry.format(swatch, label) for label, swatch in entries)

@@ -1,0 +1,35 @@
+"""A road's numbers, as a room reads them."""
+
+from ecoleeway.compute.roads.valuation import RoadValue
+
+
+def amount(number: float) -> str:
+    """Three significant figures, or every whole digit."""
+    if abs(number) >= 99.95:
+        return f"{number:,.0f}"
+    return f"{number:.1f}" if abs(number) >= 9.995 else f"{number:.2f}" if number else "0"
+
+
+def share(fraction: float) -> str:
+    """In whole percent, without rounding what may happen to never or always."""
+    if 0 < fraction < 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= fraction < 1 else f"{fraction:.0%}"
+
+
+def kilometres(metres: float) -> str:
+    return f"{metres / 1000:.1f} km"
+
+
+def rule_name(rule: str) -> str:
+    names = {
+        "learned": "Learned policy",
+        "myopic": "Open whenever it pays",
+        "no floor": "Ignoring the floor",
+        "fixed 0": "Always closed",
+    }
+    return names.get(rule, f"Up to {rule.removeprefix('fixed ')} an hour")
+
+
+def cost_of_the_floor(value: RoadValue) -> float:
+    return max(0, -value.operation.outcomes["no floor"].shortfall)

@@ -1,0 +1,73 @@
+"""The map's background: habitat classes under shaded relief, or the risk, as an image."""
+
+import base64
+import io
+import math
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+# Or Pillow would try every plugin on the worker, and those that fail upset a page being loaded.
+import PIL.WebPImagePlugin  # noqa: F401
+from matplotlib.colors import LightSource, to_rgba_array
+from matplotlib.image import imsave
+from matplotlib.ticker import MaxNLocator
+from scipy.ndimage import zoom
+
+from ecoleeway.compute.roads.habitat.movement import RiskMap
+from ecoleeway.models.roads.habitat_classes import CLASSES, NODATA
+from ecoleeway.models.roads.landscape import Landscape
+
+# Better habitat is darker, so that the order survives colour blindness and a grey print.
+HABITAT_COLOURS = dict(
+    zip(CLASSES, ("#5fa777", "#a3cf9b", "#dbebbd", "#f7f1e3", "#7f9fc4"), strict=True)
+)
+_RISK_COLOURS = ("#fffbe8", "#fee9a9", "#fec46b", "#f8943f", "#dd5f27", "#a83218")
+_PIXELS = 900
+_SHADOW_DEPTH = 0.42
+# Heights are stretched until the usual slope is this steep, so that low hills show too.
+_USUAL_SLOPE = 0.35
+
+
+def relief_image(landscape: Landscape, habitat: np.ndarray) -> str:
+    """A data URL. Cells without data are transparent."""
+    stride = math.ceil(max(habitat.shape) / (2 * _PIXELS))
+    heights, classes = landscape.filled_heights[::stride, ::stride], habitat[::stride, ::stride]
+    cell = landscape.grid.cell * stride
+    slope = float(np.hypot(*np.gradient(heights, cell)).mean())
+    light = LightSource(azdeg=315, altdeg=45).hillshade(
+        heights, vert_exag=_USUAL_SLOPE / max(slope, 0.01), dx=cell, dy=cell
+    )
+    factor = max(1, _PIXELS // max(classes.shape))
+    light = zoom(light, factor, order=1, mode="nearest", grid_mode=True)
+    classes = classes.repeat(factor, axis=0).repeat(factor, axis=1)
+    colours = to_rgba_array([*HABITAT_COLOURS.values(), "none"])[np.minimum(classes, NODATA)]
+    colours[..., :3] *= (1.08 - _SHADOW_DEPTH * (1 - light))[..., None]
+    return _data_url(colours)
+
+
+@lru_cache(maxsize=4)
+def risk_image(risk: RiskMap) -> tuple[str, dict[str, str]]:
+    """A data URL of all species' deaths, and each range's colour."""
+    deaths = risk.deaths.sum(axis=0)
+    edges = MaxNLocator(len(_RISK_COLOURS), steps=[1, 2, 2.5, 5, 10]).tick_values(
+        0, deaths.max() or 1
+    )
+    deaths = zoom(
+        deaths, max(1, _PIXELS // max(deaths.shape)), order=1, mode="nearest", grid_mode=True
+    )
+    colours = dict(
+        zip(
+            (f"{low:.3g} to {high:.3g}" for low, high in pairwise(edges)),
+            _RISK_COLOURS,
+            strict=False,
+        )
+    )
+    return _data_url(to_rgba_array(_RISK_COLOURS)[np.digitize(deaths, edges[1:-1])]), colours
+
+
+def _data_url(colours: np.ndarray) -> str:
+    image = io.BytesIO()
+    imsave(image, colours.clip(0, 1), format="webp", pil_kwargs={"quality": 85, "method": 0})
+    return f"data:image/webp;base64,{base64.b64encode(image.getvalue()).decode()}"

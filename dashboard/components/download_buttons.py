@@ -1,0 +1,42 @@
+"""Buttons for files, each of which is made on the worker when it is asked for."""
+
+import tempfile
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import panel as pn
+from markupsafe import Markup
+
+from ecoleeway.dashboard.charts.markup import joined, tag
+from ecoleeway.dashboard.components.action_html import ActionHtml
+from ecoleeway.dashboard.components.runner import Runner, Stage
+
+# A button's label, ``write(subject, progress)``, and what gives the subject when it is pressed.
+File = tuple[str, Callable[..., bytes], Callable[[], object]]
+
+_BUTTON = Markup('<button data-action="make" data-key="{}">{}</button>')
+
+
+class Downloads:
+    def __init__(self, files: Mapping[str, File]) -> None:
+        self._files, self._runner = files, Runner("saving")
+        self._html = ActionHtml({"make": self._make})
+        buttons = (_BUTTON.format(name, label) for name, (label, *_) in files.items())
+        self._html.display(tag("div", joined(buttons), "stacked"))
+        self.view = pn.Column(self._html, self._runner, sizing_mode="stretch_width")
+
+    def _make(self, name: str, _: Any) -> None:
+        _, write, subject = self._files[name]
+        self._runner.start(Stage(partial(write, subject()), partial(self._html.download, name)))
+
+    def close(self) -> None:
+        self._runner.cancel()
+
+
+def written(name: str, write: Callable[[Path], object]) -> bytes:
+    """What ``write(path)`` puts in a file of this name."""
+    with tempfile.TemporaryDirectory() as folder:
+        write(path := Path(folder) / name)
+        return path.read_bytes()

@@ -1,0 +1,158 @@
+"""Runs a page's computations on the worker, and shows only the newest one's results."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import panel as pn
+import panel_material_ui as pmui
+from markupsafe import Markup
+from panel.io.state import set_curdoc
+
+from ecoleeway.compute.runtime.job_queue import JOBS, Job, Urgency
+from ecoleeway.compute.runtime.progress import COMPILING, Cancelled, Progress
+from ecoleeway.dashboard.charts.markup import joined, notice, tag
+from ecoleeway.dashboard.components.widgets import text_pane
+from ecoleeway.models.errors import InputError
+
+Result = TypeVar("Result")
+_SECONDS_BETWEEN_REPORTS = 0.25
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Stage(Generic[Result]):
+    """`work` runs on the worker. `show` gets its result on the page, and may return a footnote."""
+
+    work: Callable[[Progress], Result]
+    show: Callable[[Result], str | None]
+    urgency: Urgency = Urgency.FULL
+    is_preview: bool = False
+
+
+class Runner(pn.viewable.Viewer):
+    """Runs stages in turn. As a view it is a status line, with progress, Stop and any error."""
+
+    def __init__(self, name: str = "status") -> None:
+        super().__init__()
+        self._document = pn.state.curdoc
+        self._job: Job | None = None
+        self._run = 0
+        self._label, self._footnote = "", ""
+        self._line = text_pane(name=name)
+        button = pmui.Button(
+            label="Stop", size="small", variant="text", margin=0, on_click=lambda _: self.stop()
+        )
+        self._stop = pn.Row(button, visible=False, height=28, margin=(0, 10))
+        self._layout = pn.Row(self._line, self._stop, sizing_mode="stretch_width", min_height=30)
+
+    def __panel__(self) -> pn.Row:
+        return self._layout
+
+    def start(self, *stages: Stage[Any], label: str = "Updating") -> None:
+        """Cancel what is running, and run `stages` in its place."""
+        self.cancel()
+        self._label = label
+        self._begin(stages)
+
+    def cancel(self) -> None:
+        """Drop what is running, without a word on the page."""
+        self._run += 1
+        if self._job is not None:
+            self._job.cancel()
+            self._job = None
+
+    def pause(self, footnote: str) -> None:
+        """Drop what is running, and say why."""
+        self.cancel()
+        self._rest("", footnote)
+
+    def stop(self) -> None:
+        self.cancel()
+        self._rest("Stopped", "What is shown may be a preview or out of date.")
+
+    def fail(self, message: str | InputError) -> None:
+        """Say what is wrong, and mark the last result as out of date."""
+        self.cancel()
+        self._rest("Out of date", "Any result is the last good one.", notice(message, "error"))
+
+    def on_page(self, callback: Callable[[], object]) -> None:
+        """Call back on the page's event loop, from any thread, unless a newer run has begun."""
+        self._later(self._run, callback)
+
+    def _later(self, run: int, callback: Callable[[], object]) -> None:
+        def if_current() -> None:
+            if run == self._run:
+                with set_curdoc(self._document), pn.io.hold():
+                    callback()
+
+        def once_loaded() -> None:
+            # Panel drops held changes that are made while the browser is still loading the page.
+            with set_curdoc(self._document):
+                if pn.state.loaded:
+                    if_current()
+                else:
+                    pn.state.onload(if_current)
+
+        if run != self._run:
+            return
+        if self._document is None or self._document.session_context is None:
+            if_current()
+        else:
+            self._document.add_next_tick_callback(once_loaded)
+
+    def _begin(self, stages: Sequence[Stage[Any]]) -> None:
+        if not stages:
+            self._job = None
+            self._rest("", self._footnote)
+            return
+        run, stage = self._run, stages[0]
+        last_report, compiling, finished = time.monotonic(), False, False
+
+        def report(fraction: float, step: str) -> None:
+            nonlocal last_report, compiling
+            was_compiling, compiling = compiling, step == COMPILING
+            due = time.monotonic() - last_report > _SECONDS_BETWEEN_REPORTS
+            if due or compiling > was_compiling:
+                last_report = time.monotonic()
+                # The page's callbacks need not run in order, and a late one would stay for good.
+                self._later(run, lambda: None if finished else self._show_progress(fraction, step))
+
+        def finish(future: Future[Any]) -> None:
+            nonlocal finished
+            finished = True
+            self._later(run, lambda: self._finish(future, stages))
+
+        self._show_progress(0, "")
+        self._job = JOBS.submit(stage.work, stage.urgency, report)
+        self._job.future.add_done_callback(finish)
+
+    def _finish(self, future: Future[Any], stages: Sequence[Stage[Any]]) -> None:
+        run = self._run
+        try:
+            self._footnote = stages[0].show(future.result()) or self._footnote
+        except Cancelled:
+            self.stop()
+        except InputError as error:
+            self.fail(error)
+        except Exception as error:
+            _log.exception("A computation failed")
+            self.fail(f"The computation failed ({type(error).__name__}: {error}).")
+        else:
+            if run == self._run:  # `show` may have started a newer run.
+                self._label = "Preview" if stages[0].is_preview else "Working"
+                self._begin(stages[1:])
+
+    def _show_progress(self, fraction: float, step: str) -> None:
+        bar = Markup('<progress value="{:.2f}" aria-label="Progress"></progress>').format(fraction)
+        parts = tag("span", self._label, "tag"), bar, tag("span", step)
+        self._line.object = tag("div", joined(parts), "status busy")
+        self._stop.visible = True
+
+    def _rest(self, label: str, footnote: str, above: str = "") -> None:
+        parts = tag("span", label, "tag") if label else "", tag("span", footnote)
+        self._line.object = joined([above, tag("div", joined(parts), "status idle")])
+        self._stop.visible = False

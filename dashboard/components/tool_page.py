@@ -1,0 +1,126 @@
+"""What the workshop expects of each tool: a page, and an appraiser of that page's snapshots."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import param
+from panel.viewable import Viewable
+from pydantic import ValidationError
+
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.dashboard.charts.content import Content
+from ecoleeway.models.errors import InputError
+
+# JSON types. "scenario" and "baseline" have the same form. "files" maps uploads to Base64.
+Snapshot = dict[str, Any]
+# A setting's label, value, unit and source.
+Assumption = tuple[str, str, str, str]
+
+
+def damaged(origin: str, error: ValidationError) -> InputError:
+    """An error that names `origin` and its first fault."""
+    first = error.errors()[0]
+    where = ".".join(map(str, first["loc"]))[:120]
+    return InputError(f"{origin} is damaged: {where}: {first['msg']}.")
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A number to compare options by. `better` is 1 if more is better, −1 if less, 0 if neither.
+
+    `key` is its name in the command line's JSON. A goal is typed in `unit`, which is `per` of it.
+    """
+
+    key: str
+    label: str
+    value: float
+    form: Callable[[float], str]
+    better: int = 0
+    unit: str = ""
+    per: float = 1
+
+
+@dataclass(frozen=True)
+class Appraisal:
+    """One scenario, solved. `command` gives the measures again from `scenario`, saved as `{}`."""
+
+    verdict: str
+    measures: list[Measure]
+    checks: dict[str, bool]
+    assumptions: list[Assumption]
+    notes: list[str]
+    scenario: str
+    command: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A scenario in a comparison."""
+
+    name: str
+    note: str
+    colour: str
+    snapshot: Snapshot
+
+
+class Appraiser(ABC):
+    """Answers questions about any snapshot of one tool. It is called on the worker."""
+
+    method: ClassVar[str]  # Its template in ``assets/templates/``.
+
+    def on_equal_terms(self, entries: Sequence[Entry]) -> list[Entry]:
+        """The entries as they may be compared. The first is the baseline."""
+        return list(entries)
+
+    @abstractmethod
+    def appraise(self, snapshot: Snapshot, progress: Progress) -> Appraisal: ...
+
+    @abstractmethod
+    def illustrate(self, snapshot: Snapshot, progress: Progress) -> list[Content]:
+        """The figures that back an appraisal up."""
+
+    @abstractmethod
+    def overlay(self, entries: Sequence[Entry], progress: Progress) -> list[Content]:
+        """The entries drawn together. The first is the baseline."""
+
+    @abstractmethod
+    def what_it_takes(self, snapshot: Snapshot, progress: Progress) -> list[Content]: ...
+
+    @abstractmethod
+    def what_matters(self, snapshot: Snapshot, progress: Progress) -> list[Content]: ...
+
+
+class ToolPage(param.Parameterized):
+    """A page of one visitor. It starts solving its example as soon as it is made."""
+
+    edits = param.Integer(0, doc="Rises with each change to what `snapshot` returns.")
+
+    # The parts of a snapshot that Undo leaves alone.
+    view_keys: ClassVar[tuple[str, ...]] = ("tab",)
+
+    sidebar: Viewable
+    main: Viewable
+    appraiser: Appraiser
+
+    def snapshot(self) -> Snapshot:
+        """The scenario and the view."""
+        raise NotImplementedError
+
+    @classmethod
+    def check(cls, snapshot: Snapshot) -> None:
+        """Raise `InputError` for a snapshot that is not this tool's."""
+        raise NotImplementedError
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Set every lever as in a checked `snapshot`, and solve again."""
+        raise NotImplementedError
+
+    def staged(self, example: Snapshot, levers: Mapping[str, Any], tab: str) -> Snapshot:
+        """`example` with `levers` set and the tab of that title open, for a step of a story."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Cancel any work: the visitor has gone."""
+        raise NotImplementedError

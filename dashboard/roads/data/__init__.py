@@ -1,0 +1,1 @@
+"""The visitor's own files, on the Road page."""
