@@ -1,4 +1,4 @@
-"""Kernels, plans and chances against exact answers: the tables in docs/viability-accuracy.md."""
+"""Kernels, plans and chances against exact answers, for docs/methods/viability-accuracy.md."""
 
 from collections.abc import Iterator
 
