@@ -69,7 +69,7 @@ def test_a_list_that_adds_a_species_says_so():
 
 
 def test_the_manuals_scenario_loads():
-    page = (ROOT / "docs" / "roads.md").read_text("utf-8")
+    page = (ROOT / "docs" / "reference" / "road-format.md").read_text("utf-8")
     (text,) = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
     assessment = assess(load_scenario(parse_document(text)))
     assert [herd.species.name for herd in assessment.herds] == ["koala", "quoll"]
