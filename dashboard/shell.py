@@ -7,6 +7,7 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.io.reload import IGNORED_MODULES
 from panel.util import edit_readonly
 
 from ecoleeway.dashboard.charts import theme
@@ -29,6 +30,9 @@ _FRAME_STYLE = {"@media (max-width: 860px)": {"& .header .title": {"display": "n
 
 # Or else Panel imports all of VTK, to ask of each new pane whether it is a render window.
 pn.pane.vtk.vtk.AbstractVTK.priority = False
+# For reloading, Panel looks up each new module, and fails on one that the worker is importing.
+if not pn.config.autoreload:
+    IGNORED_MODULES.append("")
 
 
 def _is_loading() -> bool:
@@ -72,7 +76,7 @@ class Shell(pn.viewable.Viewer):
             self._frame.busy = False
         self._visitor.open(pn.state.session_args.get("page", [b""])[0].decode(errors="replace"))
         if self._visitor.workspace is None:
-            pn.state.onload(warm_up)
+            warm_up()
         self._show()
         if pn.state.location is not None:
             pn.state.on_session_destroyed(lambda _: self._visitor.close())

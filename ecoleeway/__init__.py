@@ -57,35 +57,22 @@ __all__ = [
 
 # Imported on first use, so that one tool never waits for the other's libraries.
 _HOMES = {
-    "Convergence": "compute.viability.convergence",
-    "Futures": "compute.viability.futures",
-    "Kernel": "compute.viability.kernel",
-    "Recovery": "compute.viability.recovery",
-    "Verdict": "compute.viability.verdicts",
-    "check": "viability",
-    "convergence": "viability",
-    "futures": "viability",
-    "kernel": "viability",
-    "recover": "viability",
-    "safe_controls": "viability",
-    "RoadSearch": "compute.roads.findings",
-    "road_search": "roads",
-    "RoadValue": "compute.roads.valuation",
-    "SpeciesResult": "compute.roads.valuation",
-    "road_value": "roads",
-    "Sweep": "compute.sweeps.result",
-    "sweep": "sweeping",
-    "Cancelled": "compute.progress",
-    "InputError": "models.errors",
-    "Progress": "compute.progress",
-    "examples": "models.scenario",
+    "models.errors": "InputError",
+    "models.documents": "examples",
+    "compute.runtime.progress": "Cancelled Progress",
+    "viability": "Convergence Futures Kernel Recovery Verdict check convergence futures kernel "
+    "recover safe_controls",
+    "compute.roads.valuation": "RoadValue SpeciesResult",
+    "roads": "RoadSearch road_search road_value",
+    "sweeping": "Sweep sweep",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    for home, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -1,12 +1,13 @@
 """The public function for sweeps. It mirrors ``ecoleeway sweep``."""
 
 from collections.abc import Iterable, Mapping
+from pkgutil import resolve_name
 from typing import Any
 
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.sweeps.result import Sweep
-from ecoleeway.compute.sweeps.running import Study, run_sweep
-from ecoleeway.compute.sweeps.varied import read_varied
+from ecoleeway.compute.sweeps.running import run_sweep
+from ecoleeway.compute.sweeps.varied import Request, read_varied
 from ecoleeway.models.documents import ScenarioSource, read_document
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.io.files import FilePath
@@ -39,18 +40,12 @@ def sweep(
         raise refusal("varied_and_fixed", name=both[0])
     first = {key: values[0] for key, values in varied.items()}
 
-    # Neither tool waits for the other's libraries.
-    study: Study
+    name = "kernel_study:KernelStudy"
     if read_document(scenario, [*KINDS, "road"])["kind"] == "road":
-        from ecoleeway.compute.sweeps.road_study import RoadStudy
-
-        study = RoadStudy(scenario, settings, first, seed, options)
+        name = "road_study:RoadStudy"
     elif options.keys() & {"state", "chance", "aim"}:
-        from ecoleeway.compute.sweeps.state_study import StateStudy
-
-        study = StateStudy(scenario, settings, first, seed, options)
-    else:
-        from ecoleeway.compute.sweeps.kernel_study import KernelStudy
-
-        study = KernelStudy(scenario, settings, first, seed, options)
+        name = "state_study:StateStudy"
+    # Imported by name, so that neither tool waits for the other's libraries.
+    kind = resolve_name(f"ecoleeway.compute.sweeps.{name}")
+    study = kind(Request(scenario, settings, first, seed, options))
     return run_sweep(study, varied, device, scheduler, checkpoint, progress or Progress())

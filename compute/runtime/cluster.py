@@ -15,18 +15,15 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pkgutil import resolve_name
-from typing import Any, TypeVar
+from typing import Any
 
 import dask
 from distributed import Client, Future, KilledWorker, get_worker
 from distributed.comm import get_address_host_port
 
 from ecoleeway import __version__
-from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.runtime.progress import Piece, Progress, Result, Work
 from ecoleeway.models.errors import refusal
-
-Piece = TypeVar("Piece")
-Result = TypeVar("Result")
 
 SECONDS_TO_CONNECT = 10
 _SECONDS_BETWEEN_REPORTS, _SECONDS_BETWEEN_HEAD_COUNTS = 0.1, 1
@@ -87,11 +84,7 @@ class Cluster:
                 _refuse_other_version(who, found, __version__)
 
     def map(
-        self,
-        work: Callable[[Piece, Progress], Result],
-        pieces: Sequence[Piece],
-        progress: Progress,
-        stage: str,
+        self, work: Work[Piece, Result], pieces: Sequence[Piece], progress: Progress, stage: str
     ) -> Iterator[tuple[int, Result]]:
         with self._explaining_losses():
             batch = _Batch(self._client, work, pieces)

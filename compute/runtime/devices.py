@@ -8,15 +8,15 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, wraps
 from importlib.util import find_spec
-from typing import ParamSpec, TypeVar
+from typing import ParamSpec
 
+from ecoleeway.compute.runtime.progress import Result
 from ecoleeway.models.errors import InputError, refuse_unknown
 from ecoleeway.models.messages import Message
 
 DEVICES = ("auto", "cpu", "cuda")
 
 Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 _gpu_fault = ContextVar("gpu_fault", default="")
 
 

@@ -11,12 +11,11 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from enum import IntEnum
-from typing import Generic, TypeVar
+from typing import Generic
 
 from ecoleeway.compute.runtime.devices import surviving_gpu_faults
-from ecoleeway.compute.runtime.progress import Cancelled, Progress
+from ecoleeway.compute.runtime.progress import Cancelled, Progress, Result
 
-Result = TypeVar("Result")
 # The server waits this long for the worker's hold on the GIL, each time that it has used a socket.
 _SECONDS_TO_LET_GO = 0.0005
 

@@ -4,6 +4,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+# What a worker does with one piece of a job.
+Work = Callable[[Piece, "Progress"], Result]
 
 COMPILING = "Compiling (only the first time)"  # A stage that cannot report or be stopped.
 

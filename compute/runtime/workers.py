@@ -1,25 +1,18 @@
 """Independent pieces of work, done here one after another or spread over a cluster."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from ecoleeway.compute.runtime.devices import Device
-from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.runtime.progress import Piece, Progress, Result, Work
 from ecoleeway.models.errors import refusal
-
-Piece = TypeVar("Piece")
-Result = TypeVar("Result")
 
 
 class Workers(Protocol):
     def map(
-        self,
-        work: Callable[[Piece, Progress], Result],
-        pieces: Sequence[Piece],
-        progress: Progress,
-        stage: str,
+        self, work: Work[Piece, Result], pieces: Sequence[Piece], progress: Progress, stage: str
     ) -> Iterator[tuple[int, Result]]:
         """Each piece's index and ``work(piece, progress)``, in the order that they finish.
 
@@ -32,11 +25,7 @@ class ThisMachine:
     """One piece at a time, since each already uses every core."""
 
     def map(
-        self,
-        work: Callable[[Piece, Progress], Result],
-        pieces: Sequence[Piece],
-        progress: Progress,
-        stage: str,
+        self, work: Work[Piece, Result], pieces: Sequence[Piece], progress: Progress, stage: str
     ) -> Iterator[tuple[int, Result]]:
         def report(share: float, _: str) -> None:
             progress.report((index + share) / len(pieces), stage)

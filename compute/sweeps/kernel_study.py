@@ -1,16 +1,16 @@
 """A sweep's runs on a viability scenario: each finds a kernel."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
 from typing import Any
 
 from ecoleeway.compute.runtime.devices import surviving_gpu_faults
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.sweeps.result import ERROR
-from ecoleeway.compute.sweeps.varied import Changes
+from ecoleeway.compute.sweeps.running import Study
+from ecoleeway.compute.sweeps.varied import Changes, Request
 from ecoleeway.compute.viability.analysis.kernel import Kernel, solve_kernel
 from ecoleeway.compute.viability.methods.options import Options, slice_grid
-from ecoleeway.models.documents import ScenarioSource, read_document
+from ecoleeway.models.documents import read_document
 from ecoleeway.models.errors import refusal, refuse_unknown
 from ecoleeway.models.identity import that_count
 from ecoleeway.models.viability.reader import read_parameters
@@ -21,22 +21,16 @@ _VARIABLE_OPTIONS = "method", "points", "samples", "uncertainty", "confidence", 
 _RESULT_KEYS = {ERROR, "uncertainty", "confidence", *(field.name for field in fields(Kernel))}
 
 
-class KernelStudy:
+class KernelStudy(Study):
     """Besides settings and the horizon, the solver's options and the seed may vary."""
 
-    def __init__(
-        self,
-        source: ScenarioSource,
-        settings: Mapping[str, Any],
-        first: Changes,
-        seed: int,
-        options: Mapping[str, Any],
-    ) -> None:
+    def __init__(self, request: Request) -> None:
+        source, settings, first, seed, options = request
         refuse_unknown("option for a viability scenario", options, OPTIONS)
         document, given = read_document(source, KINDS), dict(options)
         parameters = {parameter.name for parameter in read_parameters(document)}
         if clashes := sorted(first.keys() & parameters & _RESULT_KEYS):
-            raise refusal("parameter_named_as_result", name=clashes[0])
+            raise refusal("named_as_result", name=clashes[0])
         self._option_keys = (first.keys() - parameters) & set(_VARIABLE_OPTIONS)
         self._axes, self._at = given.pop("axes", None), given.pop("at", None)
         horizon = given.pop("horizon", None)
@@ -44,16 +38,12 @@ class KernelStudy:
         scenario = load_scenario(document, {**settings, **self._settings_in(first)}, horizon)
         self.document = scenario.document
         self.quantities = {lever.name: lever for lever in scenario.levers}
-        self.options = asdict(self._options) | {"axes": self._axes, "at": self._at}
-        for key in ("device", *self._option_keys):
-            del self.options[key]
+        chosen = asdict(self._options) | {"axes": self._axes, "at": self._at}
+        self.options = {k: v for k, v in chosen.items() if k not in ("device", *self._option_keys)}
 
     def facts(self) -> object:
         options = that_count("options", self.options, asdict(Options()))
         return [load_scenario(self.document).document_that_counts, options]
-
-    def as_first_released(self) -> None:
-        return None
 
     def check(self, changes: Changes) -> None:
         scenario, options = self._changed(changes)

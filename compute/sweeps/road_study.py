@@ -1,7 +1,6 @@
 """A sweep's runs on a road scenario: each values its road, or searches for the best."""
 
 import copy
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,11 @@ from ecoleeway.compute.roads.search.checkpoint import identity_of_search
 from ecoleeway.compute.roads.valuation import value_scenario
 from ecoleeway.compute.runtime.devices import choose_device, surviving_gpu_faults
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.compute.sweeps.varied import Changes
-from ecoleeway.models.documents import ScenarioSource
+from ecoleeway.compute.sweeps.running import Study
+from ecoleeway.compute.sweeps.varied import Changes, Request
 from ecoleeway.models.errors import refuse_unknown
 from ecoleeway.models.identity import that_count
 from ecoleeway.models.messages import Message
-from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.roads.reader import Inputs, load_usable
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import QUANTITIES, SEED
@@ -24,35 +22,19 @@ from ecoleeway.models.roads.species import read_species
 OPTIONS = "search", *Inputs.__annotations__
 
 
-class RoadStudy:
+class RoadStudy(Study):
     """The files are read here, once. Besides settings, the seed may vary."""
 
-    def __init__(
-        self,
-        source: ScenarioSource,
-        settings: Mapping[str, Any],
-        first: Changes,
-        seed: int,
-        options: Mapping[str, Any],
-    ) -> None:
+    def __init__(self, request: Request) -> None:
+        source, settings, first, seed, options = request
         refuse_unknown("option for a road scenario", options, OPTIONS)
         inputs: Any = dict(options)
         self._searches, self._seed = bool(inputs.pop("search", False)), SEED.check(seed)
         changes = {key: value for key, value in _settings_in(first).items() if key != "movement"}
         self._first = load_usable(source, {**settings, **changes}, inputs)
         self._chose_movement = "movement" in {*settings, *first}
-
-    @property
-    def quantities(self) -> Mapping[str, Quantity]:
-        return QUANTITIES
-
-    @property
-    def document(self) -> Mapping[str, Any]:
-        return self._first.to_document()
-
-    @property
-    def options(self) -> Mapping[str, Any]:
-        return {"search": self._searches, "seed": self._seed}
+        self.quantities, self.document = QUANTITIES, self._first.to_document()
+        self.options = {"search": self._searches, "seed": self._seed}
 
     def facts(self) -> object:
         """Files count by their content, so a sweep may go on after they have moved."""
@@ -66,6 +48,7 @@ class RoadStudy:
             return None
         earlier = copy.copy(self)
         earlier._first = self._first.as_published()
+        earlier.document = earlier._first.to_document()
         return earlier, Message("sweep_stays_published")
 
     def check(self, changes: Changes) -> None:

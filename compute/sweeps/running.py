@@ -21,22 +21,16 @@ from ecoleeway.models.quantity import Quantity
 class Study(Protocol):
     """What a sweep repeats. It holds all its data, so that a worker needs no files."""
 
-    @property
-    def quantities(self) -> Mapping[str, Quantity]: ...
-
-    @property
-    def document(self) -> Mapping[str, Any]:
-        """The scenario of the first run."""
-
-    @property
-    def options(self) -> Mapping[str, Any]:
-        """The seed, and the other choices that a scenario does not hold."""
+    quantities: Mapping[str, Quantity]
+    document: Mapping[str, Any]  # The scenario of the first run.
+    options: Mapping[str, Any]  # The seed, and the other choices that a scenario does not hold.
 
     def facts(self) -> object:
         """All that the results depend on, besides the varied values."""
 
     def as_first_released(self) -> "tuple[Study, Message] | None":
         """The study that the same call once meant, if another, and a note that says so."""
+        return None
 
     def check(self, changes: Changes) -> None:
         """Refuse values that are wrong, without computing."""

@@ -7,11 +7,11 @@ from typing import Any
 from ecoleeway.compute.runtime.devices import surviving_gpu_faults
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.sweeps.result import ERROR
-from ecoleeway.compute.sweeps.varied import Changes
+from ecoleeway.compute.sweeps.running import Study
+from ecoleeway.compute.sweeps.varied import Changes, Request
 from ecoleeway.compute.viability.analysis.futures import chance_solver, futures_of
 from ecoleeway.compute.viability.analysis.verdicts import Verdict, check_states
 from ecoleeway.compute.viability.methods.options import Options
-from ecoleeway.models.documents import ScenarioSource
 from ecoleeway.models.errors import refusal, refuse_unknown
 from ecoleeway.models.identity import that_count
 from ecoleeway.models.messages import notes_to_dict
@@ -25,17 +25,11 @@ _CHANCE_KEYS = "chance", "chance_se", "chance_is_lower_bound", "plan_chance", "r
 _RESULT_KEYS = {ERROR, "notes", *_CHANCE_KEYS, *(field.name for field in fields(Verdict))}
 
 
-class StateStudy:
+class StateStudy(Study):
     """Besides settings and the horizon, the state's own values and the seed may vary."""
 
-    def __init__(
-        self,
-        source: ScenarioSource,
-        settings: Mapping[str, Any],
-        first: Changes,
-        seed: int,
-        options: Mapping[str, Any],
-    ) -> None:
+    def __init__(self, request: Request) -> None:
+        source, settings, first, seed, options = request
         refuse_unknown("option for a sweep of one state", options, OPTIONS)
         if clashes := sorted(first.keys() & _RESULT_KEYS):
             raise refusal("named_as_result", name=clashes[0])
@@ -46,20 +40,13 @@ class StateStudy:
         scenario = load_scenario(source, settings, options.get("horizon"))
         self.document = scenario.document
         self.quantities = {lever.name: lever for lever in scenario.levers}
-        self.options: dict[str, Any] = {
-            "state": dict(state),
-            "chance": bool(options.get("chance")),
-            "aim": options.get("aim"),
-            "seed": seed,
-        }
+        chance, aim = bool(options.get("chance")), options.get("aim")
+        self.options = {"state": dict(state), "chance": chance, "aim": aim, "seed": seed}
         self._of_the_state = first.keys() & set(scenario.model.state_names)
 
     def facts(self) -> object:
         options = that_count("options", self.options, {})
         return [load_scenario(self.document).document_that_counts, options]
-
-    def as_first_released(self) -> None:
-        return None
 
     def check(self, changes: Changes) -> None:
         self._changed(changes, "auto")

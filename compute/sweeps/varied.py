@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
-from ecoleeway.models.documents import parse_assignments
+from ecoleeway.models.documents import ScenarioSource, parse_assignments
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.quantity import finite_number
 
@@ -16,6 +16,16 @@ MOST_RUNS = 100_000
 
 Varied = dict[str, list[Any]]
 Changes = dict[str, Any]
+
+
+class Request(NamedTuple):
+    """What a sweep was asked for. `first` holds the first value of each varied setting."""
+
+    source: ScenarioSource
+    settings: Mapping[str, Any]
+    first: Changes
+    seed: int
+    options: Mapping[str, Any]
 
 
 def parse_vary(texts: Iterable[str]) -> dict[str, str]:

@@ -8,6 +8,11 @@ from markupsafe import Markup
 from ecoleeway.dashboard.charts.wording import worded
 from ecoleeway.models.errors import InputError
 
+_CARD = Markup(
+    '<div class="{0}"><div class="">{1.label}</div><div class="value">{1.value}</div>'
+    '<div class="detail">{1.detail}</div></div>'
+)
+
 
 @dataclass(frozen=True)
 class KeyFigure:
@@ -32,16 +37,7 @@ def headline(sentence: str, figures: Iterable[KeyFigure]) -> Markup:
 
 
 def figure_row(figures: Iterable[KeyFigure]) -> Markup:
-    cards = (
-        tag(
-            "div",
-            tag("div", figure.label)
-            + tag("div", figure.value, "value")
-            + tag("div", figure.detail, "detail"),
-            "figure bad" if figure.bad else "figure",
-        )
-        for figure in figures
-    )
+    cards = (_CARD.format("figure bad" if one.bad else "figure", one) for one in figures)
     return tag("div", joined(cards), "figures")
 
 

@@ -14,8 +14,10 @@ from ecoleeway.dashboard.charts.csv_export import file_name
 from ecoleeway.dashboard.charts.markup import tag
 from ecoleeway.dashboard.charts.picture import Picture
 from ecoleeway.dashboard.components.action_html import ActionHtml
-from ecoleeway.dashboard.components.widgets import text_pane
+from ecoleeway.dashboard.components.widgets import styled, text_pane
 
+_CONFIG: dict[str, Any] = {"displaylogo": False, "responsive": True, "showSendToCloud": False}
+_CONFIG["modeBarButtonsToRemove"] = ["select2d", "lasso2d"]
 _TITLE = Markup(
     '<div class="titled"><h3>{0}</h3><button class="small" id="csv" data-action="csv" '
     'title="Download the data of this chart">CSV</button></div>'
@@ -81,27 +83,11 @@ class Chart(pn.viewable.Viewer):
         self._title, self._reading = ActionHtml({"csv": self._download}), text_pane()
         self._lettering = lettering()
         self._lettering.charts.add(self)
-        self.pane = _UnthemedPlotly(
-            height=height,
-            sizing_mode="stretch_width",
-            margin=(0, 10),
-            link_figure=False,
-            config={
-                "displaylogo": False,
-                "responsive": True,
-                "showSendToCloud": False,
-                "modeBarButtonsToRemove": ["select2d", "lasso2d"],
-            },
-        )
+        size = {"height": height, "sizing_mode": "stretch_width", "margin": (0, 10)}
+        self.pane = _UnthemedPlotly(link_figure=False, config=dict(_CONFIG), **size)
         self.pane.param.watch(self._remember_camera, "relayout_data")
-        self._layout = pn.Column(
-            self._title,
-            self.pane,
-            self._reading,
-            css_classes=[name],
-            sizing_mode="stretch_width",
-            styles={"flex": f"1 1 {min_width}px", "min-width": "0"},
-        )
+        flexible = styled(name, styles={"flex": f"1 1 {min_width}px", "min-width": "0"})
+        self._layout = pn.Column(self._title, self.pane, self._reading, **flexible)
 
     def _download(self, *_: Any) -> None:
         if self.picture is not None:

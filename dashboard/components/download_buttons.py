@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import panel as pn
 from markupsafe import Markup
 
 from ecoleeway.dashboard.charts.markup import joined, tag
 from ecoleeway.dashboard.components.action_html import ActionHtml
 from ecoleeway.dashboard.components.runner import Runner, Stage
+from ecoleeway.dashboard.components.widgets import column
 
 # A button's label, ``write(subject, progress)``, and what gives the subject when it is pressed.
 File = tuple[str, Callable[..., bytes], Callable[[], object]]
@@ -25,7 +25,7 @@ class Downloads:
         self._html = ActionHtml({"make": self._make})
         buttons = (_BUTTON.format(name, label) for name, (label, *_) in files.items())
         self._html.display(tag("div", joined(buttons), "stacked"))
-        self.view = pn.Column(self._html, self._runner, sizing_mode="stretch_width")
+        self.view = column(self._html, self._runner)
 
     def _make(self, name: str, _: Any) -> None:
         _, write, subject = self._files[name]

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import param
 from panel.custom import JSComponent
 
 from ecoleeway.dashboard.charts.theme import asset
+from ecoleeway.dashboard.components.widgets import on_choice, styled
 from ecoleeway.models.quantity import Quantity
 
 
@@ -33,41 +34,14 @@ class Lever(JSComponent):
     _esm = asset("lever.js")
     _stylesheets: ClassVar = [asset("lever.css")]
 
-    def display(self, value: float, **others: Any) -> None:
-        """Display a value that was set elsewhere, without calling back."""
-        self._showing = True
-        try:
-            self.param.update(value=value, **others)
-        finally:
-            self._showing = False
-
-    def on_change(self, callback: Callable[[float], object]) -> None:
-        """Call back with each value that the user sets."""
-
-        def changed(event: param.parameterized.Event) -> None:
-            if not getattr(self, "_showing", False):
-                callback(int(event.new) if self.whole else event.new)
-
-        self.param.watch(changed, "value")
-
 
 def lever_for(quantity: Quantity, value: float, on_change: Callable[[float], object]) -> Lever:
     assert quantity.slider is not None, f"{quantity.name} declares no slider"
     start, end, step = quantity.slider
     source = f"Default: {quantity.default:g} ({quantity.source})." if quantity.source else ""
-    lever = Lever(
-        value=value,
-        start=start,
-        end=end,
-        step=step,
-        low=quantity.low if math.isfinite(quantity.low) else None,
-        high=quantity.high if math.isfinite(quantity.high) else None,
-        whole=quantity.whole,
-        label=quantity.label,
-        unit=quantity.unit,
-        help=f"{quantity.help} {source}".strip(),
-        sizing_mode="stretch_width",
-        margin=(3, 10),
-    )
-    lever.on_change(on_change)
-    return lever
+    low, high = (bound if math.isfinite(bound) else None for bound in (quantity.low, quantity.high))
+    span = {"start": start, "end": end, "step": step, "low": low, "high": high}
+    text = {"label": quantity.label, "unit": quantity.unit}
+    text["help"] = f"{quantity.help} {source}".strip()
+    lever = Lever(value=value, whole=quantity.whole, **span, **text, **styled("", margin=(3, 10)))
+    return on_choice(lever, lambda new: on_change(int(new) if quantity.whole else new))

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
 import panel as pn
 import panel_material_ui as pmui
@@ -13,12 +13,11 @@ from markupsafe import Markup
 from panel.io.state import set_curdoc
 
 from ecoleeway.compute.runtime.job_queue import JOBS, Job, Urgency
-from ecoleeway.compute.runtime.progress import COMPILING, Cancelled, Progress
+from ecoleeway.compute.runtime.progress import COMPILING, Cancelled, Progress, Result
 from ecoleeway.dashboard.charts.markup import joined, notice, tag
 from ecoleeway.dashboard.components.widgets import text_pane
 from ecoleeway.models.errors import InputError
 
-Result = TypeVar("Result")
 _SECONDS_BETWEEN_REPORTS = 0.25
 _log = logging.getLogger(__name__)
 

@@ -9,28 +9,30 @@ from markupsafe import escape
 
 from ecoleeway.dashboard.charts.theme import asset
 
+_SMALL: dict[str, Any] = {"size": "small", "sizing_mode": "stretch_width"}
+_being_set: set[object] = set()
+
 
 def column(*parts: Any, **options: Any) -> pn.Column:
     return pn.Column(*parts, sizing_mode="stretch_width", **options)
 
 
+def styled(name: str, **options: Any) -> dict[str, Any]:
+    """For a part as wide as its place. `name` becomes a CSS class, by which tests find it."""
+    return {"css_classes": [name] if name else [], "sizing_mode": "stretch_width"} | options
+
+
 def button(label: str, on_click: Callable[[], object], variant: str = "outlined") -> pmui.Button:
-    return pmui.Button(
-        label=label, variant=variant, size="small", sizing_mode="stretch_width", margin=(5, 10),
-        on_click=lambda _: on_click(),
-    )  # fmt: skip
+    look: Any = {"variant": variant, "margin": (5, 10)}
+    return pmui.Button(label=label, on_click=lambda _: on_click(), **look, **_SMALL)
 
 
 def select(label: str, options: dict[str, Any], **more: Any) -> pmui.Select:
-    return pmui.Select(
-        label=label, options=options, size="small", sizing_mode="stretch_width", **more
-    )
+    return pmui.Select(label=label, options=options, **_SMALL, **more)
 
 
 def text_box(label: str, placeholder: str = "") -> pmui.TextInput:
-    return pmui.TextInput(
-        label=label, placeholder=placeholder, size="small", sizing_mode="stretch_width"
-    )
+    return pmui.TextInput(label=label, placeholder=placeholder, **_SMALL)
 
 
 def folded(*sections: tuple[str, pn.viewable.Viewable]) -> pmui.Accordion:
@@ -68,11 +70,20 @@ class _TextPane(pn.pane.HTML):
 
 
 def text_pane(content: str = "", name: str = "", **options: Any) -> pn.pane.HTML:
-    """A pane for HTML made by `markup`. `name` becomes a CSS class, by which tests find it."""
-    defaults = {"sizing_mode": "stretch_width", "margin": (2, 10), "disable_math": True}
-    return _TextPane(
-        content,
-        stylesheets=[asset("text.css")],
-        css_classes=[name] if name else [],
-        **defaults | options,
-    )
+    """A pane for HTML made by `markup`."""
+    options = styled(name, margin=(2, 10), disable_math=True) | options
+    return _TextPane(content, stylesheets=[asset("text.css")], **options)
+
+
+def on_choice(widget: Any, callback: Callable[[Any], object]) -> Any:
+    """Call back with each value that the visitor sets, but none that is `put_in`."""
+    widget.param.watch(lambda event: widget in _being_set or callback(event.new), "value")
+    return widget
+
+
+def put_in(widget: Any, value: Any, **others: Any) -> None:
+    _being_set.add(widget)
+    try:
+        widget.param.update(**others, value=value)
+    finally:
+        _being_set.discard(widget)

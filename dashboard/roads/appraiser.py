@@ -22,14 +22,7 @@ from ecoleeway.dashboard.charts.roads.numbers import amount, kilometres
 from ecoleeway.dashboard.charts.roads.still_map import still_map
 from ecoleeway.dashboard.charts.tornado import tornado
 from ecoleeway.dashboard.charts.wording import worded
-from ecoleeway.dashboard.components.tool_page import (
-    Appraisal,
-    Appraiser,
-    Assumption,
-    Entry,
-    Measure,
-    Snapshot,
-)
+from ecoleeway.dashboard.components import tool_page
 from ecoleeway.dashboard.roads import answers, sentences
 from ecoleeway.dashboard.roads.data.uploads import Uploads, portable
 from ecoleeway.dashboard.roads.downloads import scenario_file
@@ -40,20 +33,20 @@ _KEY = Markup('<span style="margin-right: 1em"><b style="color: {}">━━</b> {
 _MILLION = "$ million", 1e6
 
 
-class RoadAppraiser(Appraiser):
+class RoadAppraiser(tool_page.Appraiser):
     method = "method_road"
 
     def __init__(self, uploads: Uploads) -> None:
         self._uploads = uploads
 
-    def _question(self, snapshot: Snapshot) -> Question:
+    def _question(self, snapshot: tool_page.Snapshot) -> Question:
         return question_in(snapshot, self._uploads)
 
-    def _value(self, snapshot: Snapshot, progress: Progress) -> RoadValue:
+    def _value(self, snapshot: tool_page.Snapshot, progress: Progress) -> RoadValue:
         question = self._question(snapshot)
         return answers.full_value(question.scenario, question.seed, progress)
 
-    def on_equal_terms(self, entries: Sequence[Entry]) -> list[Entry]:
+    def on_equal_terms(self, entries: Sequence[tool_page.Entry]) -> list[tool_page.Entry]:
         """All move their animals as the baseline does."""
         movement, alike = _movement(entries[0]), []
         for entry in entries:
@@ -66,12 +59,12 @@ class RoadAppraiser(Appraiser):
             alike.append(entry)
         return alike
 
-    def appraise(self, snapshot: Snapshot, progress: Progress) -> Appraisal:
+    def appraise(self, snapshot: tool_page.Snapshot, progress: Progress) -> tool_page.Appraisal:
         question, value = self._question(snapshot), self._value(snapshot, progress)
         found = answers.Known(value.assessment, value)
 
-        def measure(key: str, label: str, *rest: Any) -> Measure:
-            return Measure(key, label, getattr(value, key), *rest)
+        def measure(key: str, label: str, *rest: Any) -> tool_page.Measure:
+            return tool_page.Measure(key, label, getattr(value, key), *rest)
 
         measures = [
             measure(
@@ -84,13 +77,15 @@ class RoadAppraiser(Appraiser):
             measure("length_m", "Length", kilometres),
         ]
         measures += [
-            Measure(f"species.{name}.{key}", f"{name}: {label.lower()}", getattr(one, key), form)
+            tool_page.Measure(
+                f"species.{name}.{key}", f"{name}: {label.lower()}", getattr(one, key), form
+            )
             for name, one in value.species.items()
             for key, label, form in value_tables.SPECIES_FIGURES
             if key not in ("animals", "floor")
         ]
         notes = *sentences.warnings_of(found), *map(worded, value.scenario.notes)
-        return Appraisal(
+        return tool_page.Appraisal(
             verdict=sentences.lead(found),
             measures=measures,
             checks={"It can be built as drawn": value.feasible},
@@ -100,7 +95,7 @@ class RoadAppraiser(Appraiser):
             command=f"ecoleeway road value {{}} --seed {question.seed}",
         )
 
-    def illustrate(self, snapshot: Snapshot, progress: Progress) -> list[Content]:
+    def illustrate(self, snapshot: tool_page.Snapshot, progress: Progress) -> list[Content]:
         value = self._value(snapshot, progress)
         now = value.assessment
         reading = "Wider purple lines and orange bands mean more deaths."
@@ -115,7 +110,7 @@ class RoadAppraiser(Appraiser):
             construction_charts.profile_picture(now),
         ]
 
-    def overlay(self, entries: Sequence[Entry], progress: Progress) -> list[Content]:
+    def overlay(self, entries: Sequence[tool_page.Entry], progress: Progress) -> list[Content]:
         values = [self._value(entry.snapshot, progress) for entry in entries]
         base = values[0].assessment
         place = base.site.scenario.landscape
@@ -140,7 +135,7 @@ class RoadAppraiser(Appraiser):
             _trade_off(entries, values),
         ]
 
-    def what_it_takes(self, snapshot: Snapshot, progress: Progress) -> list[Content]:
+    def what_it_takes(self, snapshot: tool_page.Snapshot, progress: Progress) -> list[Content]:
         question = self._question(snapshot)
         steps = answers.higher_floors(question.scenario, question.species, question.seed, progress)
         rows: list[list[Cell | str]] = []
@@ -165,7 +160,7 @@ class RoadAppraiser(Appraiser):
         header = ["Floor", "Net value given up", "Animals saved"]
         return [Table("What a higher floor costs", reading, header, rows, trials)]
 
-    def what_matters(self, snapshot: Snapshot, progress: Progress) -> list[Content]:
+    def what_matters(self, snapshot: tool_page.Snapshot, progress: Progress) -> list[Content]:
         question = self._question(snapshot)
         swings = answers.swings(question.scenario, question.seed, progress)
         reading = (
@@ -188,7 +183,7 @@ class RoadAppraiser(Appraiser):
         ]  # fmt: skip
 
 
-def _movement(entry: Entry) -> str:
+def _movement(entry: tool_page.Entry) -> str:
     return entry.snapshot["scenario"].get("settings", {}).get("movement", "balanced")
 
 
@@ -209,7 +204,7 @@ def _lines_of(roads: dict[str, Assessment]) -> Table:
     return Table("", "", ["road", "x (m)", "y (m)"], rows)
 
 
-def _trade_off(entries: Sequence[Entry], values: Sequence[RoadValue]) -> Picture:
+def _trade_off(entries: Sequence[tool_page.Entry], values: Sequence[RoadValue]) -> Picture:
     traces = []
     for entry, value in zip(entries, values, strict=True):
         symbol = ("diamond" if entry is entries[0] else "circle") + "-open" * (not value.feasible)
@@ -228,7 +223,7 @@ def _trade_off(entries: Sequence[Entry], values: Sequence[RoadValue]) -> Picture
     return Picture("Money against animals", reading, traces, layout)
 
 
-def _assumptions(question: Question, built: Assessment) -> list[Assumption]:
+def _assumptions(question: Question, built: Assessment) -> list[tool_page.Assumption]:
     scenario, here = portable(question.scenario), "this scenario"
     sources, measures = scenario.sources, built.mitigation
     route = " ".join(f"({x:.0f}, {y:.0f})" for x, y in question.road.points.tolist())

@@ -16,7 +16,7 @@ from ecoleeway.dashboard.charts.roads.operation_charts import rules_picture
 from ecoleeway.dashboard.components.chart_pane import side_by_side
 from ecoleeway.dashboard.components.runner import Runner, Stage
 from ecoleeway.dashboard.components.tool_page import Snapshot, ToolPage
-from ecoleeway.dashboard.components.widgets import column, tab_strip, text_pane
+from ecoleeway.dashboard.components.widgets import column, put_in, styled, tab_strip, text_pane
 from ecoleeway.dashboard.roads import answers, sentences, tabs
 from ecoleeway.dashboard.roads.answers import Known
 from ecoleeway.dashboard.roads.appraiser import RoadAppraiser
@@ -87,10 +87,7 @@ class RoadPage(ToolPage):
         self._headline = text_pane(name="headline", min_height=118)
         self._headline.stylesheets += [".figure { flex-basis: 7.5em; }"]  # Five fit on a laptop.
         self._warnings = text_pane(name="warnings", margin=(0, 10))
-        self._map = RoadMap(
-            self._drag, self._draw, css_classes=["road-map"], sizing_mode="stretch_width",
-            margin=(0, 10),
-        )  # fmt: skip
+        self._map = RoadMap(self._drag, self._draw, **styled("road-map", margin=(0, 10)))
         self._map.param.watch(lambda _: self._refresh(), "shows_risk")
         self._published = tabs.PublishedTab()
         self._policy = tabs.PolicyTab(self._change_view)
@@ -111,19 +108,14 @@ class RoadPage(ToolPage):
         self._downloads = road_downloads(lambda: self.question, lambda: self.search.result)
         self._classes = ClassTable(
             lambda code, habitat: self.edit(lambda question: question.with_class(code, habitat)),
-            css_classes=["class-table"],
-            sizing_mode="stretch_width",
+            **styled("class-table"),
         )
-        self._side = Sidebar(
-            self.edit, levers, self._set_baseline, self.data.examples,
-            ("Your own data", self.data.view), ("Habitat classes", self._classes),
-            ("Downloads", self._downloads.view),
-        )  # fmt: skip
+        folds = {"Your own data": self.data.view, "Habitat classes": self._classes}
+        sections = *folds.items(), ("Downloads", self._downloads.view)
+        self._side = Sidebar(self.edit, levers, self._set_baseline, self.data.examples, *sections)
         self.sidebar = self._side.__panel__()
         halves = column(self._map, styles=_HALF), column(self._warnings, self._tabs, styles=_HALF)
-        self.main = pn.Column(
-            self._headline, self._runner, side_by_side(*halves), sizing_mode="stretch_width"
-        )
+        self.main = column(self._headline, self._runner, side_by_side(*halves))
         self._answer: _Answer | None = None
         self._dragging = False
         self._restoring: dict[str, Any] | None = None
@@ -254,7 +246,7 @@ class RoadPage(ToolPage):
             self.question, self.baseline, results = restored
             self.search.follow(self.question)
             self.search.restore(results)
-            self._policy.year.display(snapshot["policy_year"])
+            put_in(self._policy.year, snapshot["policy_year"])
             self._tabs.active = min(snapshot["tab"], len(self._all_tabs) - 1)
             self._refresh()
 

@@ -17,7 +17,7 @@ from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import SPECIES
 from ecoleeway.models.roads.species import read_species
 
-SEED = Quantity(
+SEED_LEVER = Quantity(
     "seed", 0, "Seed", "", "Another seed gives other simulated futures, and another search.",
     0, 2**31, (0, 20, 1), whole=True, source="",
 )  # fmt: skip
@@ -41,7 +41,7 @@ class Question:
         if scenario.road is None:
             scenario = replace(scenario, road=straight_road(*_far_corners(scenario.landscape)))
         known = Quantity("species", 0, "", low=0, high=len(scenario.species) - 1, whole=True)
-        return cls(scenario, known.check(species), SEED.check(seed))
+        return cls(scenario, known.check(species), SEED_LEVER.check(seed))
 
     @property
     def road(self) -> Road:

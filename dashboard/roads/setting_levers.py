@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ecoleeway.dashboard.components.levers import Lever, lever_for
+from ecoleeway.dashboard.components.widgets import put_in
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.roads.settings import QUANTITIES
@@ -43,7 +44,7 @@ class SettingLevers:
     def show(self, question: Question, baseline: Question) -> None:
         for name, lever in self._levers.items():
             now, before = question.setting(name), baseline.setting(name, question.species)
-            lever.display(now / _scale_of(name), baseline=before / _scale_of(name))
+            put_in(lever, now / _scale_of(name), baseline=before / _scale_of(name))
 
 
 def _scale_of(name: str) -> int:

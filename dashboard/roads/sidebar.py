@@ -13,13 +13,16 @@ from ecoleeway.dashboard.components.widgets import (
     button,
     column,
     folded,
+    on_choice,
+    put_in,
     select,
     text_box,
     text_pane,
 )
-from ecoleeway.dashboard.roads.question import SEED, Question
+from ecoleeway.dashboard.roads.question import SEED_LEVER, Question
 from ecoleeway.dashboard.roads.setting_levers import Edit, SettingLevers
-from ecoleeway.models.roads.settings import GROUPS, MAX_SPECIES, MOVEMENTS
+from ecoleeway.models.roads.processes import MAX_SPECIES
+from ecoleeway.models.roads.settings import GROUPS, MOVEMENTS
 
 _FIRST = "floor", "growth", "move_range", "traffic"
 _ANIMALS = "start_share", "exposure", "turnover"
@@ -42,7 +45,7 @@ class Sidebar(pn.viewable.Viewer):
         *sections: tuple[str, Any],
     ) -> None:
         super().__init__()
-        self._edit, self._levers, self._showing = edit, levers, False
+        self._edit, self._levers = edit, levers
         self._shown: tuple[Question, Question] | None = None
         self._prices, self._more_prices, self._other = column(), column(), column()
         self._species = select("Species that the levers and charts are about", {"": 0})
@@ -56,7 +59,7 @@ class Sidebar(pn.viewable.Viewer):
         self._add = button("Add a species", lambda: edit(Question.with_another_species))
         self._remove = button("Remove this species", lambda: edit(Question.without_species))
 
-        self._seed = lever_for(SEED, 0, lambda seed: edit(partial(replace, seed=seed)))
+        self._seed = lever_for(SEED_LEVER, 0, lambda seed: edit(partial(replace, seed=seed)))
 
         first = [levers.add(name) for name in _FIRST]
         discount = levers.add("discount_rate")
@@ -65,24 +68,16 @@ class Sidebar(pn.viewable.Viewer):
             self._name, *map(levers.add, _ANIMALS), self._add, self._remove, self._movement
         )
         standards = column(*map(levers.add, _STANDARDS))
-        self._layout = column(
-            examples, text_pane(tag("h4", "What if…")), self._species, *first, self._prices,
-            discount, button("Make this the baseline", set_baseline),
-            folded(
-                ("Animals", animals), ("Money", prices), ("Road standards", standards),
-                ("Every other setting", self._other_settings()), *sections,
-            ),
-        )  # fmt: skip
+        folds = ("Animals", animals), ("Money", prices), ("Road standards", standards)
+        rest = folded(*folds, ("Every other setting", self._other_settings()), *sections)
+        top = examples, text_pane(tag("h4", "What if…")), self._species, *first, self._prices
+        self._layout = column(*top, discount, button("Make this the baseline", set_baseline), rest)
 
     def __panel__(self) -> pn.Column:
         return self._layout
 
     def _watch(self, widget: Any, write: Callable[[Question, Any], Question]) -> None:
-        def changed(event: Any) -> None:
-            if not self._showing:
-                self._edit(lambda question: write(question, event.new))
-
-        widget.param.watch(changed, "value")
+        on_choice(widget, lambda new: self._edit(lambda question: write(question, new)))
 
     def _other_settings(self) -> pn.Column:
         """A lever is made only when chosen: a hundred of them would slow the first view."""
@@ -112,15 +107,11 @@ class Sidebar(pn.viewable.Viewer):
             self._more_prices[:] = prices[_PRICES_UP_FRONT:]
         self._shown = question, baseline
         names = {species.name: index for index, species in enumerate(scenario.species)}
-        self._showing = True
-        try:
-            self._species.param.update(options=names, value=question.species)
-            self._benefit.value = scenario.benefit
-            self._name.value = scenario.species[question.species].name
-            self._movement.value = scenario.settings["movement"]
-        finally:
-            self._showing = False
+        put_in(self._species, question.species, options=names)
+        put_in(self._benefit, scenario.benefit)
+        put_in(self._name, scenario.species[question.species].name)
+        put_in(self._movement, scenario.settings["movement"])
         self._species.visible = self._remove.visible = len(names) > 1
         self._add.disabled = len(names) == MAX_SPECIES
-        self._seed.display(question.seed)
+        put_in(self._seed, question.seed)
         self._levers.show(question, baseline)

@@ -15,7 +15,7 @@ from ecoleeway.dashboard.components.chart_pane import Chart
 from ecoleeway.dashboard.components.gallery import Gallery
 from ecoleeway.dashboard.components.levers import lever_for
 from ecoleeway.dashboard.components.runner import Runner, Stage
-from ecoleeway.dashboard.components.widgets import button, column, folded, text_pane
+from ecoleeway.dashboard.components.widgets import button, column, folded, put_in, text_pane
 from ecoleeway.dashboard.roads import answers, sentences
 from ecoleeway.dashboard.roads.answers import Known
 from ecoleeway.dashboard.roads.question import Question
@@ -88,7 +88,7 @@ class PolicyTab(_ValuedTab):
 
     def _draw(self, question: Question, value: RoadValue, baseline: RoadValue | None) -> None:
         last = len(value.operation.frames) - 1
-        self.year.display(min(self.year.value, last), end=last, high=last)
+        put_in(self.year, min(self.year.value, last), end=last, high=last)
         year = int(self.year.value)
         self._policy.display(operation_charts.policy_picture(value, year, question.species))
 

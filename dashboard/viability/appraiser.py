@@ -11,22 +11,8 @@ from ecoleeway.dashboard.charts.tornado import tornado
 from ecoleeway.dashboard.charts.viability import slices, timelines
 from ecoleeway.dashboard.charts.viability.volume import volume_picture
 from ecoleeway.dashboard.charts.wording import worded
-from ecoleeway.dashboard.components.tool_page import (
-    Appraisal,
-    Appraiser,
-    Assumption,
-    Entry,
-    Measure,
-    Snapshot,
-)
-from ecoleeway.dashboard.viability import sentences
-from ecoleeway.dashboard.viability.answers import (
-    answer,
-    plan_searcher,
-    share_swings,
-    smallest_turns,
-    verdict_here,
-)
+from ecoleeway.dashboard.components import tool_page
+from ecoleeway.dashboard.viability import answers, sentences
 from ecoleeway.dashboard.viability.overlays import Space, overlays
 from ecoleeway.dashboard.viability.question import Question, questions_in
 from ecoleeway.models.viability.scenario import FOREVER
@@ -34,21 +20,26 @@ from ecoleeway.models.viability.scenario import FOREVER
 _UNCERTAINTIES = {"none": "ignored", "chance": "chance of success", "worst": "worst case"}
 
 
-class ViabilityAppraiser(Appraiser):
+class ViabilityAppraiser(tool_page.Appraiser):
     method = "method_viability"
 
-    def appraise(self, snapshot: Snapshot, progress: Progress) -> Appraisal:
+    def appraise(self, snapshot: tool_page.Snapshot, progress: Progress) -> tool_page.Appraisal:
         question, _ = questions_in(snapshot)
-        kernel, verdict = answer(question, progress).kernel, verdict_here(question, progress)
+        kernel, verdict = (
+            answers.answer(question, progress).kernel,
+            answers.verdict_here(question, progress),
+        )
         steady = hold_steady(question.scenario, question.state, Options(), progress)
         here = sentences.verdict_figure(question, verdict)
         holding = "effort stays as it is" if question.is_fishery else "nothing is done"
         share = kernel.viable_share
-        return Appraisal(
+        return tool_page.Appraisal(
             verdict=f"{sentences.lead(question, kernel)} {here.label}: {here.value.lower()} "
             f"({here.detail}).",
             measures=[
-                Measure("viable_share", "Viable share", share, sentences.percent, 1, "%", 0.01),
+                tool_page.Measure(
+                    "viable_share", "Viable share", share, sentences.percent, 1, "%", 0.01
+                ),
             ],
             checks={
                 "Where we are is viable": verdict.viable,
@@ -60,29 +51,29 @@ class ViabilityAppraiser(Appraiser):
             command=_command(question.options),
         )
 
-    def illustrate(self, snapshot: Snapshot, progress: Progress) -> list[Content]:
+    def illustrate(self, snapshot: tool_page.Snapshot, progress: Progress) -> list[Content]:
         question, _ = questions_in(snapshot)
-        solver = answer(question, progress).solver
+        solver = answers.answer(question, progress).solver
         steady = hold_steady(question.scenario, question.state, Options(), progress)
         return [
             *([volume_picture(question, solver)] if len(question.shown) == 3 else []),
-            slices.slice_picture(question, solver, plan_searcher(question, progress), None),
-            timelines.plan_picture(question, verdict_here(question, progress), steady),
+            slices.slice_picture(question, solver, answers.plan_searcher(question, progress), None),
+            timelines.plan_picture(question, answers.verdict_here(question, progress), steady),
         ]
 
-    def overlay(self, entries: Sequence[Entry], progress: Progress) -> list[Content]:
+    def overlay(self, entries: Sequence[tool_page.Entry], progress: Progress) -> list[Content]:
         questions = [questions_in(entry.snapshot)[0] for entry in entries]
         baseline, *options = (
-            Space(entry, question, answer(question, progress).solver)
+            Space(entry, question, answers.answer(question, progress).solver)
             for entry, question in zip(entries, questions, strict=True)
         )
         return overlays(baseline, options)
 
-    def what_it_takes(self, snapshot: Snapshot, progress: Progress) -> list[Content]:
+    def what_it_takes(self, snapshot: tool_page.Snapshot, progress: Progress) -> list[Content]:
         question, _ = questions_in(snapshot)
         scenario, state = question.scenario, question.state
-        verdict = verdict_here(question, progress)
-        turns = smallest_turns(question.text, state, progress)
+        verdict = answers.verdict_here(question, progress)
+        turns = answers.smallest_turns(question.text, state, progress)
         rows = [_row(turn.lever.label, turn.lever.unit, turn.now, turn.value) for turn in turns]
         trials = [question.with_settings(**{turn.lever.name: turn.setting}) for turn in turns]
         if not verdict.viable and verdict.years >= 1:
@@ -102,9 +93,9 @@ class ViabilityAppraiser(Appraiser):
         tried = {row: {"scenario": trial.to_json()} for row, trial in enumerate(trials)}
         return [Table(title, reading, ["Lever", "Now", "Changed to"], rows, tried)]
 
-    def what_matters(self, snapshot: Snapshot, progress: Progress) -> list[Content]:
+    def what_matters(self, snapshot: tool_page.Snapshot, progress: Progress) -> list[Content]:
         question, _ = questions_in(snapshot)
-        swings = share_swings(question.text, progress)
+        swings = answers.share_swings(question.text, progress)
         points = {lever.label: (100 * low, 100 * high) for lever, (low, high) in swings.items()}
         reading = "Each lever is moved alone, without noise. Bars to the right mean more room."
         along = "Change in the viable share (points)"
@@ -124,7 +115,7 @@ def _row(label: str, unit: str, now: float, value: float) -> list[Cell | str]:
     ]
 
 
-def _assumptions(question: Question) -> list[Assumption]:
+def _assumptions(question: Question) -> list[tool_page.Assumption]:
     scenario, model, options = question.scenario, question.model, question.options
     here, chosen = "set here", "numerical"
     rows = [("Model", model.title, "", scenario.document.get("description", "the model's author"))]

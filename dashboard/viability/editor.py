@@ -8,7 +8,7 @@ import panel_material_ui as pmui
 
 from ecoleeway.dashboard.charts.markup import notice, tag
 from ecoleeway.dashboard.components.runner import Stage
-from ecoleeway.dashboard.components.widgets import text_pane
+from ecoleeway.dashboard.components.widgets import on_choice, text_pane
 from ecoleeway.dashboard.viability.question import MOST_CHARACTERS, Question
 from ecoleeway.dashboard.viability.tabs import Tab
 from ecoleeway.models.documents import examples, parse_document
@@ -27,7 +27,7 @@ class EditorTab(Tab):
     title = "Edit the model"
 
     def __init__(
-        self, first_example: str, use: Callable[[Scenario], None], on_typed: Callable[[], None]
+        self, first_example: str, use: Callable[[Scenario], None], on_typed: Callable[[str], Any]
     ) -> None:
         self._use = use
         documents = {name: parse_document(text) for name, text in examples().items()}
@@ -45,12 +45,12 @@ class EditorTab(Tab):
             max_file_size=4 * MOST_CHARACTERS,
         )
         self._upload.param.watch(self._uploaded, "value")
-        self._text = pmui.TextAreaInput(
+        self.box = pmui.TextAreaInput(
             label="Model", value=examples()[first_example], rows=11, sizing_mode="stretch_width",
             max_length=MOST_CHARACTERS,
             sx={"& textarea": {"fontFamily": "ui-monospace, Consolas, monospace", "fontSize": 14}},
         )  # fmt: skip
-        self._text.param.watch(lambda _: on_typed(), "value")
+        on_choice(self.box, on_typed)
         solve = pmui.Button(
             label="Solve this model", align="center", on_click=lambda _: self._apply()
         )
@@ -60,18 +60,10 @@ class EditorTab(Tab):
                 self._example, self._upload, solve, sizing_mode="stretch_width", margin=(8, 0, 0, 0)
             ),
             self._problem,
-            self._text,
+            self.box,
             text_pane(tag("p", _GUIDE, "muted")),
             sizing_mode="stretch_width",
         )
-
-    @property
-    def text(self) -> str:
-        return str(self._text.value)
-
-    @text.setter
-    def text(self, text: str) -> None:
-        self._text.value = text
 
     def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
         return []
@@ -85,12 +77,12 @@ class EditorTab(Tab):
     def _open(self, text: str) -> None:
         if len(text) > MOST_CHARACTERS:
             raise InputError(f"A model may have {MOST_CHARACTERS:,} characters.")
-        self.text = text
+        self.box.value = text
         self._apply()
 
     def _apply(self) -> None:
         try:
-            scenario = load_scenario(parse_document(self.text, "The model"))
+            scenario = load_scenario(parse_document(self.box.value, "The model"))
         except InputError as error:
             self._problem.object = notice(error, "error")
         else:

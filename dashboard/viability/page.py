@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import panel as pn
-
 from ecoleeway.compute.runtime.job_queue import Urgency
 from ecoleeway.compute.runtime.progress import Progress, clock
 from ecoleeway.compute.viability.analysis.kernel import Kernel
@@ -15,7 +13,7 @@ from ecoleeway.dashboard.charts.markup import headline, joined, notice
 from ecoleeway.dashboard.charts.picture import Picture
 from ecoleeway.dashboard.components.runner import Runner, Stage
 from ecoleeway.dashboard.components.tool_page import Snapshot, ToolPage
-from ecoleeway.dashboard.components.widgets import tab_strip, text_pane
+from ecoleeway.dashboard.components.widgets import column, put_in, tab_strip, text_pane
 from ecoleeway.dashboard.viability import sentences, tabs
 from ecoleeway.dashboard.viability.answers import answer, answer_alike, is_solved, verdict_here
 from ecoleeway.dashboard.viability.appraiser import ViabilityAppraiser
@@ -59,8 +57,8 @@ class ViabilityPage(ToolPage):
         ]
         self._tabs = tab_strip(*((tab.title, tab.view) for tab in self._all_tabs))
         self._tabs.param.watch(lambda _: self._refresh(), "active")
-        self.sidebar = self._side = pn.Column(sizing_mode="stretch_width")
-        self.main = pn.Column(self._headline, self._runner, self._tabs, sizing_mode="stretch_width")
+        self.sidebar = self._side = column()
+        self.main = column(self._headline, self._runner, self._tabs)
         self._overview: _Overview | None = None
         self._was_slow = False
         self.open(load_scenario(example))
@@ -182,21 +180,13 @@ class ModelPage(ViabilityPage):
     """The same views for any model, with a tab to edit it."""
 
     def __init__(self) -> None:
-        editor = EditorTab("lake", self.open, self._typed)
+        editor = EditorTab("lake", self.open, lambda _: self.param.update(edits=self.edits + 1))
         super().__init__("lake", editor)
-        self._editor, self._restoring = editor, False
-
-    def _typed(self) -> None:
-        if not self._restoring:
-            self.edits += 1
+        self._editor = editor
 
     def snapshot(self) -> Snapshot:
-        return super().snapshot() | {"draft": self._editor.text}
+        return super().snapshot() | {"draft": self._editor.box.value}
 
     def restore(self, snapshot: Snapshot) -> None:
-        self._restoring = True
-        try:
-            self._editor.text = snapshot.get("draft", snapshot["scenario"]["text"])
-        finally:
-            self._restoring = False
+        put_in(self._editor.box, snapshot.get("draft", snapshot["scenario"]["text"]))
         super().restore(snapshot)

@@ -114,15 +114,9 @@ def _share_axis() -> dict[str, Any]:
 
 def _trace(curve: Curve, name: str, **style: Any) -> Trace:
     values, shares, count = curve
-    return {
-        "type": "scatter",
-        "name": name,
-        "x": values,
-        "y": 100 * shares,
-        "customdata": np.round(shares * count),
-        "hovertemplate": f"%{{y:.1f}}%: %{{customdata:,}} of {count:,} states<extra></extra>",
-        **style,
-    }
+    tip = f"%{{y:.1f}}%: %{{customdata:,}} of {count:,} states<extra></extra>"
+    hover = {"customdata": np.round(shares * count), "hovertemplate": tip}
+    return {"type": "scatter", "name": name, "x": values, "y": 100 * shares, **hover, **style}
 
 
 def _picture(title: str, reading: str, along: str, now: Curve, before: Curve | None) -> Picture:

@@ -12,7 +12,15 @@ from ecoleeway.compute.viability.analysis.sensitivity import level_of, setting_a
 from ecoleeway.compute.viability.methods import METHODS
 from ecoleeway.dashboard.charts.markup import tag
 from ecoleeway.dashboard.components.levers import Lever, lever_for
-from ecoleeway.dashboard.components.widgets import button, column, folded, select, text_pane
+from ecoleeway.dashboard.components.widgets import (
+    button,
+    column,
+    folded,
+    on_choice,
+    put_in,
+    select,
+    text_pane,
+)
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.dashboard.viability.tabs import Edit
 from ecoleeway.models.quantity import Quantity
@@ -41,13 +49,12 @@ class Sidebar(pn.viewable.Viewer):
         self, question: Question, edit: Edit, set_baseline: Callable[[], None], downloads: Any
     ) -> None:
         super().__init__()
-        self._edit, self._showing = edit, False
+        self._edit, self._question = edit, question
         self._updates: list[Callable[[Question, Question], None]] = []
-        self._for_states: list[Callable[[Question, Question], None]] = []
         self._state_names: list[str] = []
         self._here, self._axes, self._each_species = column(), column(), column()
 
-        levers = {lever.name: self._setting(lever, question) for lever in question.scenario.levers}
+        levers = {lever.name: self._setting(lever) for lever in question.scenario.levers}
         noise = [name for name in levers if name in question.model.noise_settings]
         others = [name for name in levers if name not in noise]
         first = _FISHERY_FIRST if question.is_fishery else others[:_LEVERS_UP_FRONT]
@@ -55,13 +62,13 @@ class Sidebar(pn.viewable.Viewer):
         front = [*(levers[name] for name in first), *self._horizon(question)]
         sections: list[tuple[str, Any]] = [("We are here", self._here)]
         if question.is_fishery:
-            front.append(self._state_lever(question.model.states[-1], question, self._updates))
+            front.append(self._state_lever(question.model.states[-1]))
             sections += [("Growth, prices and costs", column(*rest))]
             sections += [("Each bycatch species", self._each_species)]
         elif rest:
             sections += [("More parameters", column(*rest))]
         if question.model.noises:
-            uncertainty = self._uncertainty(question)
+            uncertainty = self._uncertainty()
             sections += [("Uncertainty", column(*uncertainty, *(levers[name] for name in noise)))]
         colouring = self._choice("Colour the slice by", _COLOURINGS, "colour_by")
         sections += [("View", column(self._axes, colouring))]
@@ -70,45 +77,35 @@ class Sidebar(pn.viewable.Viewer):
         sections += [("Downloads", downloads)]
         pin = button("Make this the baseline", set_baseline)
         heading = text_pane(tag("h4", "What if…"))
+        self._lasting = len(self._updates)  # Later ones are for the levers of the present states.
         self._layout = column(heading, *front, pin, folded(*sections))
 
     def __panel__(self) -> pn.Column:
         return self._layout
 
     def display(self, question: Question, baseline: Question) -> None:
+        self._question = question
         if question.model.state_names != self._state_names:
             self._state_names = question.model.state_names
             self._rebuild_for_states(question)
-        self._showing = True
-        try:
-            for update in (*self._updates, *self._for_states):
-                update(question, baseline)
-        finally:
-            self._showing = False
+        for update in self._updates:
+            update(question, baseline)
 
-    def _lever(
-        self, quantity: Quantity, question: Question, read: Read, write: Write, updates: list[Any],
-        has_baseline: bool = False,
-    ) -> Lever:  # fmt: skip
-        lever = lever_for(quantity, read(question), lambda v: self._edit(lambda q: write(q, v)))
-        updates.append(
-            lambda now, before: lever.display(
-                read(now),
-                baseline=read(before)
-                if has_baseline and now.structure == before.structure
-                else None,
-            )
-        )
+    def _lever(self, quantity: Quantity, read: Read, write: Write, compared: bool = False) -> Lever:
+        """If `compared`, it marks the baseline's value."""
+        value = read(self._question)
+        lever = lever_for(quantity, value, lambda new: self._edit(lambda q: write(q, new)))
+
+        def update(now: Question, before: Question) -> None:
+            is_marked = compared and now.structure == before.structure
+            put_in(lever, read(now), baseline=read(before) if is_marked else None)
+
+        self._updates.append(update)
         return lever
 
-    def _bound(self, widget: Any, read: Read, write: Write, updates: list[Any]) -> Any:
-        def changed(event: Any) -> None:
-            if not self._showing:
-                self._edit(lambda question: write(question, event.new))
-
-        widget.param.watch(changed, "value")
-        updates.append(lambda now, _: setattr(widget, "value", read(now)))
-        return widget
+    def _bound(self, widget: Any, read: Read, write: Write) -> Any:
+        self._updates.append(lambda now, _: put_in(widget, read(now)))
+        return on_choice(widget, lambda new: self._edit(lambda question: write(question, new)))
 
     def _choice(self, label: str, options: dict[str, str], field: str) -> pmui.Select:
         def write(question: Question, value: str) -> Question:
@@ -116,20 +113,15 @@ class Sidebar(pn.viewable.Viewer):
                 return question.with_uncertainty(value)
             return replace(question, **{field: value})  # type: ignore[arg-type]
 
-        return self._bound(
-            select(label, options), lambda q: getattr(q, field), write, self._updates
-        )
+        return self._bound(select(label, options), lambda q: getattr(q, field), write)
 
-    def _setting(self, quantity: Quantity, question: Question) -> Lever:
+    def _setting(self, quantity: Quantity) -> Lever:
         def write(question: Question, level: float) -> Question:
             """A parameter given year by year keeps its pattern. Species become equal."""
             value = level if question.is_fishery else setting_at(question.scenario, quantity, level)
             return question.with_settings(**{quantity.name: value})
 
-        return self._lever(
-            quantity, question, lambda q: level_of(q.scenario, quantity), write, self._updates,
-            has_baseline=True,
-        )  # fmt: skip
+        return self._lever(quantity, lambda q: level_of(q.scenario, quantity), write, compared=True)
 
     def _horizon(self, question: Question) -> list[Any]:
         model, finite = question.model, DEFAULT_HORIZON
@@ -141,24 +133,19 @@ class Sidebar(pn.viewable.Viewer):
         def years(question: Question) -> float:
             return finite if question.scenario.horizon == FOREVER else question.scenario.horizon
 
-        lever = self._lever(
-            quantity, question, years, lambda q, value: q.with_horizon(value),
-            self._updates, has_baseline=True,
-        )  # fmt: skip
+        lever = self._lever(quantity, years, lambda q, value: q.with_horizon(value), compared=True)
         forever = self._bound(
             pmui.Switch(label="Forever", size="small", margin=(0, 20)),
             lambda q: q.scenario.horizon == FOREVER,
             lambda q, on: q.with_horizon("forever" if on else lever.value),
-            self._updates,
         )
         self._updates.append(lambda *_: setattr(lever, "disabled", forever.value))
         return [lever, forever]
 
-    def _uncertainty(self, question: Question) -> list[Any]:
+    def _uncertainty(self) -> list[Any]:
         confidence = self._lever(
-            _CONFIDENCE, question, lambda q: q.confidence,
-            lambda q, value: replace(q, confidence=value), self._updates,
-        )  # fmt: skip
+            _CONFIDENCE, lambda q: q.confidence, lambda q, value: replace(q, confidence=value)
+        )
         self._updates.append(
             lambda now, _: setattr(confidence, "disabled", now.uncertainty != "chance")
         )
@@ -171,11 +158,9 @@ class Sidebar(pn.viewable.Viewer):
             "More points give a finer answer and picture, and take longer.",
             4, 10**5, (8, most, 1), whole=True, source="",
         )  # fmt: skip
-        return self._lever(
-            quantity, question, lambda q: q.points, lambda q, n: replace(q, points=n), self._updates
-        )
+        return self._lever(quantity, lambda q: q.points, lambda q, n: replace(q, points=n))
 
-    def _state_lever(self, state: State, question: Question, updates: list[Any]) -> Lever:
+    def _state_lever(self, state: State) -> Lever:
         def current(question: Question) -> tuple[State, float]:
             k = question.model.state_names.index(state.name)
             return question.model.states[k], float(question.state[k])
@@ -187,28 +172,26 @@ class Sidebar(pn.viewable.Viewer):
             slider=(*state.view, 1 if state.whole else step), source="",
         )  # fmt: skip
         lever = self._lever(
-            quantity, question, lambda q: current(q)[1],
-            lambda q, value: q.moved_to({state.name: value}), updates,
-        )  # fmt: skip
+            quantity, lambda q: current(q)[1], lambda q, value: q.moved_to({state.name: value})
+        )
 
         def follow_range(now: Question, _: Question) -> None:
             lever.start, lever.end = current(now)[0].view
 
-        updates.append(follow_range)
+        self._updates.append(follow_range)
         return lever
 
     def _rebuild_for_states(self, question: Question) -> None:
-        updates = self._for_states = []
+        del self._updates[self._lasting :]
         states = question.model.states
         listed = states[:-1] if question.is_fishery else states
-        self._here[:] = [self._state_lever(state, question, updates) for state in listed]
+        self._here[:] = [self._state_lever(state) for state in listed]
         names = {state.label: state.name for state in states}
         self._axes[:] = [
             self._bound(
                 select(label, names),
                 lambda q, k=k: q.shown[k].name,  # type: ignore[misc]
                 lambda q, name, k=k: q.with_axis(k, name),  # type: ignore[misc]
-                updates,
             )
             for k, label in enumerate(("First axis", "Second axis", "Third axis")[: len(states)])
         ]
@@ -235,8 +218,6 @@ class Sidebar(pn.viewable.Viewer):
                 quantity, label=f"Its {quantity.label.split()[-1]}", source="",
                 help=f"For this species alone. Moving “{quantity.label}” makes all equal again.",
             )  # fmt: skip
-            return self._lever(
-                own, question, lambda q: values(q)[which.value], write, self._for_states
-            )
+            return self._lever(own, lambda q: values(q)[which.value], write)
 
         return [which, *(lever(q) for q in fishery.SETTINGS if q.name in fishery.PER_SPECIES)]

@@ -23,7 +23,7 @@ from ecoleeway.dashboard.charts.viability.volume import volume_picture
 from ecoleeway.dashboard.charts.wording import worded
 from ecoleeway.dashboard.components.chart_pane import Chart, side_by_side
 from ecoleeway.dashboard.components.runner import Stage
-from ecoleeway.dashboard.components.widgets import column, select, text_pane
+from ecoleeway.dashboard.components.widgets import column, on_choice, put_in, select, text_pane
 from ecoleeway.dashboard.viability import sentences, share_curves
 from ecoleeway.dashboard.viability.answers import (
     answer,
@@ -105,24 +105,15 @@ class HereTab(Tab):
     def __init__(self, edit: Edit) -> None:
         self._words, self._plan = text_pane(name="verdict"), Chart("plan", 350)
         self._aim = select("Which plan", {"Steadiest": STEADIEST})
-        self._aim.param.watch(lambda event: self._choose_aim(edit, event.new), "value")
-        self._showing = False
+        on_choice(self._aim, lambda aim: edit(lambda question: replace(question, aim=aim)))
         self._chance, self._futures = text_pane(name="chance"), Chart("futures", 380)
         self._under_noise = column(self._chance, side_by_side(self._futures))
         self.view = column(self._words, self._under_noise, self._aim, side_by_side(self._plan))
 
-    def _choose_aim(self, edit: Edit, aim: str) -> None:
-        if not self._showing:
-            edit(lambda question: replace(question, aim=aim))
-
     def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
         scenario, state, aims = question.scenario, question.state, question.aims
-        self._showing = True
-        try:
-            own = {} if question.aim in aims.values() else {f"Most {question.aim}": question.aim}
-            self._aim.param.update(options=aims | own, value=question.aim)
-        finally:
-            self._showing = False
+        own = {} if question.aim in aims.values() else {f"Most {question.aim}": question.aim}
+        put_in(self._aim, question.aim, options=aims | own)
         self._aim.visible = bool(question.model.acting)
 
         def advise(progress: Progress) -> tuple[str, Picture]:
@@ -184,21 +175,16 @@ class RecoveryTab(Tab):
             sizing_mode="stretch_width",
             margin=(16, 10, 8, 10),
         )
-        self._soft.param.watch(lambda event: self._choose_soft(edit, event.new), "value")
-        self._stated: list[str] = []
+        on_choice(self._soft, lambda names: edit(lambda asked: asked.with_settings(soft=[*names])))
         self._words = text_pane(name="recovery")
         self._map = _clickable("recovery-map", edit, height=320)
         self._plan = Chart("recovery-plan", 470)
         self.view = column(self._soft, self._words, side_by_side(self._map, self._plan))
 
-    def _choose_soft(self, edit: Edit, names: list[str]) -> None:
-        if set(names) != set(self._stated):
-            edit(lambda question: question.with_settings(soft=list(names)))
-
     def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
         limits, calm = question.model.limits, _calm(question)
-        self._stated = [limit.name for limit in limits if limit.soft]
-        self._soft.param.update(options={x.label: x.name for x in limits}, value=self._stated)
+        soft = [limit.name for limit in limits if limit.soft]
+        put_in(self._soft, soft, options={x.label: x.name for x in limits})
 
         def from_here(progress: Progress) -> tuple[str, Picture | None]:
             verdict = verdict_here(question, progress)

@@ -15,6 +15,7 @@ from ecoleeway.models.errors import InputError
 
 COLOURS = theme.VERMILION, theme.BLUE, theme.PURPLE, theme.GREEN, theme.ORANGE, "#5e2b97"
 _ABSENT = "–"
+Targets = Mapping[str, float]
 
 
 def entries_of(now: Snapshot, options: Sequence[Option]) -> list[Entry]:
@@ -33,14 +34,13 @@ class Comparison:
 
     entries: list[Entry]
     appraisals: list[Appraisal]
-    targets: Mapping[str, float]
+    targets: Targets
     problems: list[str]
 
     @classmethod
     def of(
-        cls, appraiser: Appraiser, entries: list[Entry], targets: Mapping[str, float],
-        progress: Progress,
-    ) -> "Comparison":  # fmt: skip
+        cls, appraiser: Appraiser, entries: list[Entry], targets: Targets, progress: Progress
+    ) -> "Comparison":
         solved, appraisals, problems = [], [], []
         entries = appraiser.on_equal_terms(entries)
         for entry in entries:

@@ -5,8 +5,6 @@ from functools import partial
 from itertools import cycle
 from typing import Any
 
-import panel as pn
-
 from ecoleeway.compute.runtime.job_queue import Urgency
 from ecoleeway.dashboard.charts.content import Content
 from ecoleeway.dashboard.charts.markup import joined, notice, tag
@@ -14,7 +12,7 @@ from ecoleeway.dashboard.components.action_html import ActionHtml, Actions, rend
 from ecoleeway.dashboard.components.gallery import Gallery
 from ecoleeway.dashboard.components.runner import Runner, Stage
 from ecoleeway.dashboard.components.tool_page import Appraisal, Appraiser, Measure, Snapshot
-from ecoleeway.dashboard.components.widgets import text_pane
+from ecoleeway.dashboard.components.widgets import column, text_pane
 from ecoleeway.dashboard.workshop.comparison import COLOURS, Comparison, entries_of
 from ecoleeway.dashboard.workshop.records import LONGEST_NAME, LONGEST_NOTE, Option, Place
 
@@ -27,7 +25,7 @@ class LeewayView:
         self._lead, self._gallery = text_pane(name="leeway-lead"), Gallery("leeway", on_trial)
         self._takes: list[Content] = []
         self._matters: list[Content] = []
-        self.main = pn.Column(self._lead, self.runner, self._gallery, sizing_mode="stretch_width")
+        self.main = column(self._lead, self.runner, self._gallery)
 
     def show(self, snapshot: Snapshot) -> None:
         def lead(appraisal: Appraisal) -> None:
@@ -57,9 +55,7 @@ class CompareView:
         self._tables, self._overlays = Gallery("table"), Gallery("overlay")
         self.measures: list[Measure] = []
         self.sidebar = ActionHtml(actions, "options")
-        self.main = pn.Column(
-            self._lead, self.runner, self._tables, self._overlays, sizing_mode="stretch_width"
-        )
+        self.main = column(self._lead, self.runner, self._tables, self._overlays)
 
     def show(self, place: Place, options: Sequence[Option], removed: Option | None) -> None:
         compared: list[Comparison] = []

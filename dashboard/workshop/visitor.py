@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 
-from ecoleeway.dashboard.components.action_html import Actions
 from ecoleeway.dashboard.workshop.pinned import PinnedOptions
 from ecoleeway.dashboard.workshop.records import Place, Workshop
 from ecoleeway.dashboard.workshop.tools import TOOLS
-from ecoleeway.dashboard.workshop.workspace import Workspace
+from ecoleeway.dashboard.workshop.workspace import Guard, Workspace
 
 
 class Visitor:
     """`changed` and `guarded` are as for `Workspace`."""
 
-    def __init__(self, changed: Callable[[], None], guarded: Callable[[Actions], Actions]) -> None:
+    def __init__(self, changed: Callable[[], None], guarded: Guard) -> None:
         self._changed, self._guarded = changed, guarded
         self.options = PinnedOptions()
         self.workspace: Workspace | None = None  # None on the start page.

@@ -6,13 +6,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import panel as pn
-
 from ecoleeway.compute.runtime.job_queue import Urgency
 from ecoleeway.dashboard.charts.csv_export import file_name
 from ecoleeway.dashboard.components.action_html import ActionHtml, Actions, render
 from ecoleeway.dashboard.components.runner import Runner, Stage
 from ecoleeway.dashboard.components.tool_page import Snapshot
+from ecoleeway.dashboard.components.widgets import column
 from ecoleeway.dashboard.workshop.history import History
 from ecoleeway.dashboard.workshop.pinned import PinnedOptions
 from ecoleeway.dashboard.workshop.records import Option, Place
@@ -21,14 +20,15 @@ from ecoleeway.dashboard.workshop.tools import Tool, View
 from ecoleeway.dashboard.workshop.views import CompareView, LeewayView
 from ecoleeway.models.errors import InputError
 
+Guard = Callable[[Actions], Actions]
+
 
 class Workspace:
     """`changed` is called after every change. `guarded` makes actions' errors reach the visitor."""
 
     def __init__(
-        self, tool: Tool, options: PinnedOptions, changed: Callable[[], None],
-        guarded: Callable[[Actions], Actions],
-    ) -> None:  # fmt: skip
+        self, tool: Tool, options: PinnedOptions, changed: Callable[[], None], guarded: Guard
+    ) -> None:
         self.tool, self._options, self._changed = tool, options, changed
         self._page = page = tool.page_class()
         self._example = page.snapshot()
@@ -39,12 +39,10 @@ class Workspace:
         self._compare = CompareView(page.appraiser, guarded(self._option_actions()))
         self._story = ActionHtml(guarded({"step": lambda n, _: self.tell(int(n))}), margin=(0, 10))
         self._reporter = Runner("report-status")
-        self._reporting = pn.Column(sizing_mode="stretch_width")
-        self._shown = pn.Column(page.main, sizing_mode="stretch_width")
-        self.sidebar = pn.Column(page.sidebar, sizing_mode="stretch_width")
-        self.main = pn.Column(
-            self._story, self._reporting, self._shown, sizing_mode="stretch_width"
-        )
+        self._reporting = column()
+        self._shown = column(page.main)
+        self.sidebar = column(page.sidebar)
+        self.main = column(self._story, self._reporting, self._shown)
         page.param.watch(self._edited, "edits")
 
     def _now(self) -> Snapshot:

@@ -9,17 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ecoleeway.cli.common import (
-    DeviceOption,
-    JsonOption,
-    ScenarioArgument,
-    SchedulerOption,
-    SeedOption,
-    SetOption,
-    print_json,
-    print_notes,
-    shown_progress,
-)
+from ecoleeway.cli import common
 from ecoleeway.cli.own_data import with_own_data
 from ecoleeway.cli.road_text import describe_search, describe_value
 from ecoleeway.models.documents import parse_assignments
@@ -43,19 +33,19 @@ Checkpoint = Annotated[
 @app.command()
 @with_own_data
 def value(
-    scenario: ScenarioArgument,
+    scenario: common.ScenarioArgument,
     out: Out = None,
-    assignments: SetOption = None,
-    device: DeviceOption = "auto",
-    seed: SeedOption = 0,
-    as_json: JsonOption = False,
+    assignments: common.SetOption = None,
+    device: common.DeviceOption = "auto",
+    seed: common.SeedOption = 0,
+    as_json: common.JsonOption = False,
     **inputs: Any,
 ) -> None:
     """Value one road: what it costs, what it earns under the floor, and what it kills."""
     from ecoleeway.roads import road_value
 
     inputs |= _settings(assignments, out)
-    with shown_progress() as progress:
+    with common.shown_progress() as progress:
         result = road_value(scenario, device=device, seed=seed, progress=progress, **inputs)
     _deliver(result, describe_value(result), out, as_json)
 
@@ -63,16 +53,16 @@ def value(
 @app.command()
 @with_own_data
 def search(
-    scenario: ScenarioArgument,
+    scenario: common.ScenarioArgument,
     out: Out = None,
     generations: Generations = None,
     time_limit: TimeLimit = None,
     checkpoint: Checkpoint = None,
-    assignments: SetOption = None,
-    device: DeviceOption = "auto",
-    seed: SeedOption = 0,
-    scheduler: SchedulerOption = None,
-    as_json: JsonOption = False,
+    assignments: common.SetOption = None,
+    device: common.DeviceOption = "auto",
+    seed: common.SeedOption = 0,
+    scheduler: common.SchedulerOption = None,
+    as_json: common.JsonOption = False,
     **inputs: Any,
 ) -> None:
     """Search for the best roads between two ends. Ctrl-C stops with the best so far."""
@@ -80,7 +70,7 @@ def search(
 
     inputs |= _settings(assignments, out) | {"device": device, "scheduler": scheduler}
     inputs.update(generations=generations, time_limit=time_limit, checkpoint=checkpoint)
-    with shown_progress() as progress, _stopped_by_interrupt() as stop:
+    with common.shown_progress() as progress, _stopped_by_interrupt() as stop:
         result = road_search(scenario, stop=stop, seed=seed, progress=progress, **inputs)
     _deliver(result, describe_search(result), out, as_json)
 
@@ -110,10 +100,10 @@ def _stopped_by_interrupt() -> Iterator[threading.Event]:
 
 
 def _deliver(result: "RoadValue | RoadSearch", text: str, out: Path | None, as_json: bool) -> None:
-    print_notes(result.notes)
+    common.print_notes(result.notes)
     if out is not None:
         result.save(out)
     if as_json:
-        print_json(result.to_dict())
+        common.print_json(result.to_dict())
     else:
         typer.echo(text)

@@ -5,17 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ecoleeway.cli.common import (
-    DeviceOption,
-    JsonOption,
-    ScenarioArgument,
-    SchedulerOption,
-    SeedOption,
-    SetOption,
-    print_json,
-    print_notes,
-    shown_progress,
-)
+from ecoleeway.cli import common
 from ecoleeway.cli.own_data import with_own_data
 from ecoleeway.cli.viability_commands import (
     AimOption,
@@ -66,16 +56,16 @@ _SHOWN = {
 @with_own_data
 def sweep(
     context: typer.Context,
-    scenario: ScenarioArgument,
+    scenario: common.ScenarioArgument,
     more_vary: MoreVary = None,
     vary: Vary = None,
     out: Out = None,
     checkpoint: Checkpoint = None,
-    scheduler: SchedulerOption = None,
-    assignments: SetOption = None,
-    device: DeviceOption = "auto",
-    seed: SeedOption = 0,
-    as_json: JsonOption = False,
+    scheduler: common.SchedulerOption = None,
+    assignments: common.SetOption = None,
+    device: common.DeviceOption = "auto",
+    seed: common.SeedOption = 0,
+    as_json: common.JsonOption = False,
     method: Method = None,
     points: PointsOption = None,
     samples: SamplesOption = None,
@@ -111,13 +101,15 @@ def sweep(
     varied = parse_vary([*(vary or []), *(more_vary or [])])
     settings = parse_assignments(assignments or [])
     try:
-        with shown_progress() as progress:
+        with common.shown_progress() as progress:
             result = sweeping.sweep(
                 scenario, varied, settings=settings, progress=progress, **options
             )
     except KeyboardInterrupt:
         if kept is not None and kept.exists():
-            print_notes([f"The finished runs are in {kept}. The same command goes on from there."])
+            common.print_notes(
+                [f"The finished runs are in {kept}. The same command goes on from there."]
+            )
         raise
 
     if out is not None:
@@ -125,10 +117,10 @@ def sweep(
     if kept is not None and checkpoint is None:
         kept.unlink(missing_ok=True)
     if as_json:
-        print_json(result.to_dict())
+        common.print_json(result.to_dict())
     else:
         typer.echo(_describe(result))
-    print_notes(_notes_of(result))
+    common.print_notes(_notes_of(result))
     if any(ERROR in run for run in result.runs):
         raise typer.Exit(2)
 

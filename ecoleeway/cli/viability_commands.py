@@ -7,17 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ecoleeway.cli.common import (
-    DeviceOption,
-    JsonOption,
-    ScenarioArgument,
-    SchedulerOption,
-    SeedOption,
-    SetOption,
-    print_json,
-    print_notes,
-    shown_progress,
-)
+from ecoleeway.cli import common
 from ecoleeway.compute.runtime.devices import surviving_gpu_faults
 from ecoleeway.compute.viability.methods import CHOICES, METHODS
 from ecoleeway.models.documents import parse_assignments
@@ -54,7 +44,7 @@ def axis_names(axes: str | None) -> list[str] | None:
 
 @surviving_gpu_faults
 def kernel(
-    scenario: ScenarioArgument,
+    scenario: common.ScenarioArgument,
     method: MethodOption = "auto",
     points: PointsOption = None,
     samples: SamplesOption = None,
@@ -69,11 +59,11 @@ def kernel(
         bool, typer.Option("--convergence", help="Solve again, to say how far to trust it.")
     ] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE.nc", help="Write NetCDF.")] = None,
-    settings: SetOption = None,
-    device: DeviceOption = "auto",
-    seed: SeedOption = 0,
-    scheduler: SchedulerOption = None,
-    as_json: JsonOption = False,
+    settings: common.SetOption = None,
+    device: common.DeviceOption = "auto",
+    seed: common.SeedOption = 0,
+    scheduler: common.SchedulerOption = None,
+    as_json: common.JsonOption = False,
 ) -> None:
     """Find the states from which every limit can be kept."""
     from ecoleeway.compute.viability.analysis.convergence import check_convergence
@@ -86,16 +76,16 @@ def kernel(
         check_destination(out)
     options = Options(method, points, samples, uncertainty, confidence, device, seed)
     names, held = axis_names(axes), parse_assignments(at or [])
-    with shown_progress() as progress:
+    with common.shown_progress() as progress:
         result = solve_kernel(loaded, options, progress, names, held, out is not None, scheduler)
         if scheduler is not None and device == "cuda":
             options = replace(options, device="auto")  # The GPUs may all be the workers'.
         trust = check_convergence(loaded, options, progress) if convergence else None
-    print_notes(result.notes)
+    common.print_notes(result.notes)
     if out is not None:
         result.save(out)
     if as_json:
-        print_json(result.to_dict() | ({"convergence": trust.to_dict()} if trust else {}))
+        common.print_json(result.to_dict() | ({"convergence": trust.to_dict()} if trust else {}))
         return
     typer.echo(_describe_kernel(result, loaded, is_slice=bool(names or held)))
     if trust:
@@ -123,7 +113,7 @@ def _describe_kernel(result: "Kernel", scenario: "Scenario", is_slice: bool) -> 
 
 @surviving_gpu_faults
 def check(
-    scenario: ScenarioArgument,
+    scenario: common.ScenarioArgument,
     states: Annotated[Path, typer.Argument(help="A CSV file whose columns are state names.")],
     horizon: HorizonOption = None,
     aim: AimOption = None,
@@ -133,10 +123,10 @@ def check(
     recover: Annotated[
         bool, typer.Option("--recover", help="Add the way back into the kernel.")
     ] = False,
-    settings: SetOption = None,
-    device: DeviceOption = "auto",
-    seed: SeedOption = 0,
-    as_json: JsonOption = False,
+    settings: common.SetOption = None,
+    device: common.DeviceOption = "auto",
+    seed: common.SeedOption = 0,
+    as_json: common.JsonOption = False,
 ) -> None:
     """Give a verdict and a plan for each state in a table."""
     from ecoleeway.compute.viability.analysis.futures import chance_solver, futures_of
@@ -166,15 +156,15 @@ def check(
                 row["recovery"] = recovery.to_dict()
         return [row | {"settings": case.settings} for row in rows] if case.settings else rows
 
-    with shown_progress() as progress:
+    with common.shown_progress() as progress:
         rows = in_table_order(cases, rows_of)
     used = plan_device(options, max(len(case.rows) for case in cases))
     notes = [used.note] if used.note else []
     notes += reach_notes(model := loaded.model.without_noise(), within_reach(model))
-    print_notes(notes)
+    common.print_notes(notes)
     if as_json:
         about = {"horizon": loaded.document["horizon"], "device": used.kind}
-        print_json({"results": rows} | about | notes_to_dict(notes))
+        common.print_json({"results": rows} | about | notes_to_dict(notes))
     else:
         typer.echo("\n".join(_describe_row(number, row) for number, row in enumerate(rows, 1)))
 

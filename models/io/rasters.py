@@ -26,6 +26,7 @@ MAX_BLOCK_BYTES = 1 << 30
 
 # Formats that hold their own data. Others, such as VRT, could name any file or URL.
 _DRIVERS = ["GTiff", "AAIGrid", "HFA"]
+_AS_FLOATS = {"dtype": "float64", "nodata": np.nan, "tolerance": 0.01}
 
 
 @contextmanager
@@ -50,13 +51,8 @@ def _check_layout(raster: Any, path: str) -> None:
     if not raster.count or raster.dtypes[0].startswith("complex"):
         raise refusal("no_plain_band", path=path)
     if raster.width * raster.height > MAX_FILE_CELLS:
-        raise refusal(
-            "raster_too_large",
-            path=path,
-            width=raster.width,
-            height=raster.height,
-            most=MAX_FILE_CELLS,
-        )
+        size = {"width": raster.width, "height": raster.height}
+        raise refusal("raster_too_large", path=path, **size, most=MAX_FILE_CELLS)
     cell_bytes = raster.count * np.dtype(raster.dtypes[0]).itemsize
     if math.prod(raster.block_shapes[0]) * cell_bytes > MAX_BLOCK_BYTES:
         raise refusal("raster_pieces_too_large", path=path, most=MAX_BLOCK_BYTES >> 30)
@@ -102,11 +98,9 @@ def warp(
 ) -> Any:
     """Band 1 on the grid, with NaN for no data. GDAL reads it piece by piece."""
     same = crs == target or crs is None or target is None
-    with WarpedVRT(
-        raster, src_crs=LOCAL if same else crs, crs=LOCAL if same else target,
-        transform=grid_transform(grid), width=grid.columns, height=grid.rows,
-        resampling=how, dtype="float64", nodata=np.nan, tolerance=0.01,
-    ) as warped:  # fmt: skip
+    place = {"transform": grid_transform(grid), "width": grid.columns, "height": grid.rows}
+    place |= {"src_crs": LOCAL if same else crs, "crs": LOCAL if same else target}
+    with WarpedVRT(raster, **place, **_AS_FLOATS, resampling=how) as warped:
         return warped.read(1)
 
 
@@ -122,11 +116,9 @@ def project_heights(
     inner = np.array([np.ceil(x[1]), np.ceil(y[1]), np.floor(x[2]), np.floor(y[2])]) * cell
     grid = grid_over(tuple(inner.tolist()), cell)
     projected = np.empty((grid.rows, grid.columns))
-    reproject(
-        heights.astype(float), projected, Affine(step, 0, west, 0, -step, north),
-        src_crs="EPSG:4326", dst_transform=grid_transform(grid), dst_crs=crs, dst_nodata=np.nan,
-        resampling=Resampling.cubic,
-    )  # fmt: skip
+    source = heights.astype(float), projected, Affine(step, 0, west, 0, -step, north)
+    onto = {"dst_transform": grid_transform(grid), "dst_crs": crs, "dst_nodata": np.nan}
+    reproject(*source, src_crs="EPSG:4326", **onto, resampling=Resampling.cubic)
     return grid, projected, crs
 
 

@@ -69,12 +69,8 @@ def read_areas(
         raise refusal("no_polygon", name=name)
     near = shapely.intersects(shapely.envelope(polygons), shapely.box(*landscape.grid.bounds))
     if not near.any():
-        raise refusal(
-            "areas_outside",
-            name=name,
-            extent=describe_extent(shapely.total_bounds(polygons)),
-            terrain=describe_extent(landscape.grid.bounds),
-        )
+        own, terrain = map(describe_extent, (shapely.total_bounds(polygons), landscape.grid.bounds))
+        raise refusal("areas_outside", name=name, extent=own, terrain=terrain)
     rings = [shapely.get_rings(polygon) for polygon in np.array(polygons)[near]]
     return tuple(tuple(map(shapely.get_coordinates, area)) for area in rings), notes
 

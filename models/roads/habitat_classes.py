@@ -10,7 +10,7 @@ from ecoleeway.models.roads.landscape import Landscape
 
 LIVED_IN = ("primary", "marginal", "other")
 CLASSES = (*LIVED_IN, "clear", "barrier")
-CLEAR, BARRIER, NODATA = 3, 4, 5
+BARRIER, NODATA = 4, 5
 
 
 def check_classes(rows: Iterable[tuple[object, object]], origin: str) -> dict[int, str]:

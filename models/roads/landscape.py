@@ -49,13 +49,9 @@ class Landscape:
         if (inside := self.grid.contains(points)).all():
             return
         spans = describe_extent((*points.min(axis=0), *points.max(axis=0)))
-        raise refusal(
-            "outside_terrain" if self.crs else "outside_local_terrain",
-            what=what,
-            partly="partly " * bool(inside.any()),
-            spans=spans,
-            terrain=describe_extent(self.grid.bounds),
-        )
+        terrain, partly = describe_extent(self.grid.bounds), "partly " * bool(inside.any())
+        code = "outside_terrain" if self.crs else "outside_local_terrain"
+        raise refusal(code, what=what, partly=partly, spans=spans, terrain=terrain)
 
 
 def index_cover(codes: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:

@@ -6,6 +6,9 @@ B is 1 with the jump chance, and J ~ N(−s²/2, s²), so that jumps leave the m
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+# Each has a growth process, for which the kernels keep a row.
+MAX_SPECIES = 4
+
 
 class Process(NamedTuple):
     """Starts at its `mean`."""

@@ -8,13 +8,7 @@ from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
-from ecoleeway.models.documents import (
-    Document,
-    ScenarioSource,
-    examples,
-    parse_document,
-    read_document,
-)
+from ecoleeway.models import documents
 from ecoleeway.models.errors import refusal, refuse_unknown
 from ecoleeway.models.io.files import FilePath, read_text
 from ecoleeway.models.io.raster_grid import Area
@@ -62,7 +56,7 @@ class Inputs(TypedDict, total=False):
 
 
 def load_scenario(
-    source: ScenarioSource,
+    source: documents.ScenarioSource,
     settings: Mapping[str, Any] | None = None,
     *,
     confined_to: FilePath | None = None,
@@ -74,7 +68,7 @@ def load_scenario(
     `confined_to` is the one folder that they may name files in.
     """
     refuse_unknown("input", inputs, Inputs.__annotations__)
-    document = _checked(read_document(source, ["road"]), _KEYS, "the scenario")
+    document = _checked(documents.read_document(source, ["road"]), _KEYS, "the scenario")
     document["landscape"] = _checked(
         document.get("landscape", {}), _LANDSCAPE_KEYS | {"classes": str}, "[landscape]"
     )
@@ -115,7 +109,7 @@ def load_scenario(
     return RoadScenario(title, benefit, names, resolved, *land, tuple(notes), unset, when_published)
 
 
-def _checked(table: Any, kinds: Mapping[str, type], where: str) -> Document:
+def _checked(table: Any, kinds: Mapping[str, type], where: str) -> documents.Document:
     if not isinstance(table, dict):
         raise refusal("not_a_table", where=where)
     refuse_unknown(f"key in {where}:", table, kinds)
@@ -127,7 +121,7 @@ def _checked(table: Any, kinds: Mapping[str, type], where: str) -> Document:
     return table
 
 
-def _locate_files(document: Document, folder: Path, confined: bool) -> None:
+def _locate_files(document: documents.Document, folder: Path, confined: bool) -> None:
     places = [(document["landscape"], key) for key in ("terrain", "cover", "classes")]
     places += [
         (document["road"], "file"),
@@ -144,11 +138,11 @@ def _locate_files(document: Document, folder: Path, confined: bool) -> None:
 
 def title_on_own_terrain(title: str) -> str:
     """An example's title says nothing of terrain that replaces its own. A user's title stays."""
-    shipped = [parse_document(text)["title"] for text in examples().values()]
+    shipped = [documents.parse_document(text)["title"] for text in documents.examples().values()]
     return "Your own landscape" if title in ("", *shipped) else title
 
 
-def _substitute(document: Document, given: Mapping[str, Any]) -> None:
+def _substitute(document: documents.Document, given: Mapping[str, Any]) -> None:
     """Put the user's inputs in the document, and drop what belonged to those they replace."""
     landscape = document["landscape"]
     if "terrain" in given and landscape.pop("sample", None):
@@ -186,7 +180,7 @@ def _substitute(document: Document, given: Mapping[str, Any]) -> None:
         document["study_area"] = [{"file": str(given["study_area"])}]
 
 
-def _read_classes(document: Document) -> dict[int, str]:
+def _read_classes(document: documents.Document) -> dict[int, str]:
     landscape = document["landscape"]
     own_cover = "sample" in landscape and "cover" not in landscape
     classes = dict(SAMPLE_CLASSES) if own_cover and "classes" not in document else {}
@@ -204,7 +198,9 @@ def _onto_grid(points: np.ndarray, crs: str | None, landscape: Landscape) -> np.
     return convert(points, parse_crs(crs) if crs else landscape.terrain_crs, landscape.crs)
 
 
-def _read_road(document: Document, landscape: Landscape, notes: list[Message]) -> Road | None:
+def _read_road(
+    document: documents.Document, landscape: Landscape, notes: list[Message]
+) -> Road | None:
     table = document["road"]
     if "file" in table and "points" in table:
         raise refusal("points_and_file")
@@ -239,7 +235,7 @@ def _between_ends(road: Road | None, given: Mapping[str, Any], landscape: Landsc
 
 
 def _read_areas(
-    document: Document, key: str, landscape: Landscape, notes: list[Message]
+    document: documents.Document, key: str, landscape: Landscape, notes: list[Message]
 ) -> tuple[Area, ...]:
     areas: list[Area] = []
     for table in document[key]:
@@ -257,7 +253,7 @@ def _read_areas(
 
 
 def load_usable(
-    source: ScenarioSource, settings: Mapping[str, Any] | None, inputs: Inputs
+    source: documents.ScenarioSource, settings: Mapping[str, Any] | None, inputs: Inputs
 ) -> RoadScenario:
     scenario = load_scenario(source, settings, **inputs)
     if scenario.unmapped and len(scenario.unmapped) == len(scenario.landscape.code_shares):

@@ -8,7 +8,6 @@ from typing import Any
 from ecoleeway.models.errors import refuse_unknown
 from ecoleeway.models.quantity import Quantity, resolve_settings
 
-MAX_SPECIES = 4
 MAX_FLOW_LEVELS = 5
 # The habitat models, with their labels on the page. Each has its file in compute/roads/habitat.
 MOVEMENTS = {

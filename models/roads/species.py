@@ -14,8 +14,8 @@ import numpy as np
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.messages import Name
 from ecoleeway.models.roads.habitat_classes import LIVED_IN
-from ecoleeway.models.roads.processes import Process
-from ecoleeway.models.roads.settings import MAX_SPECIES, SPECIES, count_species
+from ecoleeway.models.roads.processes import MAX_SPECIES, Process
+from ecoleeway.models.roads.settings import SPECIES, count_species
 
 
 def reach_of(move_range: float) -> float:

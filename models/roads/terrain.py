@@ -45,16 +45,8 @@ def read_terrain(
         if grid.rows * grid.columns > max_cells:
             cell *= math.ceil(math.sqrt(grid.rows * grid.columns / max_cells))
             grid = grid_over(extent, cell)
-            notes.append(
-                Message(
-                    "terrain_coarsened",
-                    name=name,
-                    width=raster.width,
-                    height=raster.height,
-                    native=native,
-                    cell=cell,
-                )
-            )
+            facts = {"width": raster.width, "height": raster.height, "native": native}
+            notes.append(Message("terrain_coarsened", name=name, cell=cell, **facts))
         if min(grid.rows, grid.columns) < 2:
             raise refusal("terrain_too_small", name=name)
         how = Resampling.average if cell > native else Resampling.bilinear
@@ -106,12 +98,8 @@ def read_cover(path: str, stated_crs: str | None, landscape: Landscape) -> Lands
         else:
             terrain_extent = grid.bounds
         if disjoint_bounds(extent, terrain_extent):
-            raise refusal(
-                "cover_elsewhere",
-                name=name,
-                extent=describe_extent(extent),
-                terrain=describe_extent(terrain_extent),
-            )
+            own, terrain = describe_extent(extent), describe_extent(terrain_extent)
+            raise refusal("cover_elsewhere", name=name, extent=own, terrain=terrain)
         # Sampling keeps each code's share of the land, where a majority would lose the rare ones.
         codes = warp(raster, crs, grid, landscape.crs, Resampling.nearest)
         notes += _extra_bands(raster, name)

@@ -16,14 +16,11 @@ from ecoleeway.models.viability.expressions import TIME, Expression
 
 # A Runge–Kutta step's last stage stays within the step, and so before a jump at its end.
 LAST_STAGE = 1 - 1e-6
+Given = Floats | None
 
 
 def values_at(
-    model: Model,
-    states: Floats,
-    controls: Floats | None = None,
-    noise: Floats | None = None,
-    time: ArrayLike = 0.0,
+    model: Model, states: Floats, controls: Given = None, noise: Given = None, time: Any = 0.0
 ) -> dict[str, Any]:
     """Every name's value. Controls are NaN, and disturbances at their centres, unless given."""
     values: dict[str, Any] = {**model.parameters, TIME: np.add(model.elapsed, time)}
@@ -83,11 +80,7 @@ def levels_of(model: Model, states: Floats, controls: Floats, time: ArrayLike = 
 
 
 def slacks(
-    model: Model,
-    states: Floats,
-    controls: Floats | None = None,
-    noise: Floats | None = None,
-    time: ArrayLike = 0.0,
+    model: Model, states: Floats, controls: Given = None, noise: Given = None, time: Any = 0.0
 ) -> Floats:
     """Each limit's slack, in its own unit. Without `controls`, limits on them are NaN."""
     values = values_at(model, states, controls, noise, time)
@@ -95,11 +88,7 @@ def slacks(
 
 
 def formulas(
-    model: Model,
-    states: Floats,
-    controls: Floats,
-    noise: Floats | None = None,
-    time: ArrayLike = 0.0,
+    model: Model, states: Floats, controls: Floats, noise: Given = None, time: Any = 0.0
 ) -> Floats:
     """Each state's `next` or `rate`."""
     values = values_at(model, states, controls, noise, time)
@@ -107,12 +96,7 @@ def formulas(
 
 
 def advance(
-    model: Model,
-    states: Floats,
-    controls: Floats,
-    step: float,
-    noise: Floats | None = None,
-    time: float = 0.0,
+    model: Model, states: Floats, controls: Floats, step: float, noise: Given = None, time: Any = 0
 ) -> Floats:
     """The states one step on; in continuous time by the classical Runge–Kutta rule."""
     first = formulas(model, states, controls, noise, time)

@@ -8,18 +8,11 @@ from typing import Any
 
 from ecoleeway.models.errors import refusal, refuse_unknown
 from ecoleeway.models.quantity import Quantity, finite_number
+from ecoleeway.models.viability import expressions
 from ecoleeway.models.viability.counters import with_counters
 from ecoleeway.models.viability.description import Control, Derived, Limit, Model, Noise, State
 from ecoleeway.models.viability.entries import Entry, Parameters, entries
 from ecoleeway.models.viability.evaluation import evaluate
-from ecoleeway.models.viability.expressions import (
-    TIME,
-    Expression,
-    call,
-    names_in,
-    operations_in,
-    slack_of,
-)
 
 MAX_STATES = 24
 MAX_CONTROLS = 8
@@ -111,15 +104,15 @@ def read_model(document: Mapping[str, Any], parameters: Parameters) -> Model:
             name
             for entry in noises
             for key in entry.fields.keys() - {"label", "unit"}
-            for name in names_in(entry.expression(key, parameters))
+            for name in expressions.names_in(entry.expression(key, parameters))
         ),
         quantities=(*map(_by_year, yearly.items()), *_in_order_of_use(quantities, known)),
         limits=tuple(limits),
     )
     _refuse_too_large(model)
     for control in model.controls:
-        inputs = model.inputs_of(call("-", control.high, control.low))
-        if others := sorted(inputs - {*model.state_names, TIME}):
+        inputs = model.inputs_of(expressions.call("-", control.high, control.low))
+        if others := sorted(inputs - {*model.state_names, expressions.TIME}):
             raise refusal("bounds_use_controls", name=control.name, other=others[0])
     whole = {x.name: x.typed("whole", bool, False) for x in states if "whole" in x.fields}
     return with_counters(model, whole)
@@ -131,12 +124,14 @@ def _by_year(parameter: tuple[str, tuple[float, ...]]) -> Derived:
     if not 1 <= len(values) <= _MOST_YEARS:
         raise refusal("wrong_year_count", name=name, most=_MOST_YEARS, count=len(values))
 
-    def among(first: int, last: int) -> Expression:
+    def among(first: int, last: int) -> expressions.Expression:
         if first == last:
             return _in_year(name, first)
         middle = (first + last + 1) // 2
-        is_earlier = call("<", TIME, middle - 1e-9)  # Steps may add up to a hair under a year.
-        return call("where", is_earlier, among(first, middle - 1), among(middle, last))
+        is_earlier = expressions.call(
+            "<", expressions.TIME, middle - 1e-9
+        )  # Steps may add up to a hair under a year.
+        return expressions.call("where", is_earlier, among(first, middle - 1), among(middle, last))
 
     return Derived(name=name, label=name, formula=among(0, len(values) - 1))
 
@@ -154,7 +149,7 @@ def _refuse_too_large(model: Model) -> None:
         *(quantity.formula for quantity in model.quantities),
         *(limit.slack for limit in model.limits),
     ]
-    if (count := sum(map(operations_in, formulas))) > MAX_OPERATIONS:
+    if (count := sum(map(expressions.operations_in, formulas))) > MAX_OPERATIONS:
         raise refusal("too_many_operations", count=count, most=MAX_OPERATIONS)
 
 
@@ -213,8 +208,8 @@ def _edges(entry: Entry, parameters: Parameters) -> Iterator[Limit]:
     low, high = entry.expression("min", parameters), entry.expression("max", parameters)
     naming = entry.naming()
     for side, slack, word in (
-        ("min", call("-", entry.name, low), "floor"),
-        ("max", call("-", high, entry.name), "ceiling"),
+        ("min", expressions.call("-", entry.name, low), "floor"),
+        ("max", expressions.call("-", high, entry.name), "ceiling"),
     ):
         if side not in _sides(entry, "open"):
             yield Limit(
@@ -228,7 +223,7 @@ def _edges(entry: Entry, parameters: Parameters) -> Iterator[Limit]:
 
 
 def _limit(entry: Entry, known: list[str]) -> Limit:
-    slack = slack_of(entry.expression("rule", known), entry.where)
+    slack = expressions.slack_of(entry.expression("rule", known), entry.where)
     return Limit(**entry.naming(), slack=slack, soft=entry.typed("soft", bool, False))
 
 
@@ -247,8 +242,10 @@ def _control(entry: Entry, known: list[str], parameters: Parameters) -> Control:
 def _room_to_act(entry: Entry, known: list[str], parameters: Parameters) -> Iterator[Limit]:
     """Where bounds that depend on the state cross, no control is allowed: that is a limit."""
     control = _control(entry, known, parameters)
-    room = call("-", control.high, control.low)
-    if not all(isinstance(parameters.get(name), float | int) for name in names_in(room)):
+    room = expressions.call("-", control.high, control.low)
+    if not all(
+        isinstance(parameters.get(name), float | int) for name in expressions.names_in(room)
+    ):
         yield Limit(name=f"{control.name}_range", label=f"{control.label} range", slack=room)
     elif not 0 <= evaluate(room, parameters) < math.inf:
         raise refusal("empty_control_range", where=entry.where)
@@ -275,7 +272,7 @@ def _in_order_of_use(found: list[Entry], known: list[str]) -> tuple[Derived, ...
         for entry in found
     }
     uses = {
-        name: [used for used in names_in(quantity.formula) if used in by_name]
+        name: [used for used in expressions.names_in(quantity.formula) if used in by_name]
         for name, quantity in by_name.items()
     }
     try:

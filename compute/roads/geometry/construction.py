@@ -1,21 +1,18 @@
 """Building a road on a landscape: its line in 3D, what it costs, and which limits it breaks."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.roads.geometry.alignment import (
-    SEGMENT,
-    lay_plan,
-    lay_profile,
-    parabola_length,
-    standards_from,
-)
+from ecoleeway.compute.roads.geometry import alignment
 from ecoleeway.compute.roads.geometry.earthworks import (
+    Section,
     cost_by_depth,
     cross_sections,
     fit_profile,
-    section_from,
 )
 from ecoleeway.compute.roads.geometry.ground import OBSTACLES, obstructed_lengths, sample_ground
 from ecoleeway.models.errors import refusal
@@ -24,6 +21,7 @@ from ecoleeway.models.messages import Message
 from ecoleeway.models.roads.habitat_classes import BARRIER, NODATA
 from ecoleeway.models.roads.landscape import Landscape
 from ecoleeway.models.roads.road import Road
+from ecoleeway.models.roads.settings import CUT_COSTS
 
 MAX_LENGTH = 500_000.0
 # Metres by which a road may break a limit, so that rounding alone makes none infeasible.
@@ -98,6 +96,14 @@ def _along(per_metre: np.ndarray, step: float) -> float:
     return float(per_metre.sum() - (per_metre[0] + per_metre[-1]) / 2) * step
 
 
+def _section_from(settings: Mapping[str, Any]) -> Section:
+    cut, fill = (math.tan(math.radians(settings[key])) for key in ("cut_angle", "fill_angle"))
+    surcharges = np.diff([settings[quantity.name] for quantity in CUT_COSTS], prepend=0.0)
+    return Section(
+        settings["road_width"], cut, fill, settings["cut_band"], surcharges, settings["fill_cost"]
+    )
+
+
 class Builder:
     """Builds any road to the standards and prices of the `CONSTRUCTION` settings."""
 
@@ -105,8 +111,8 @@ class Builder:
         self, landscape: Landscape, habitat: np.ndarray, no_go: tuple[Area, ...], **settings: float
     ) -> None:
         self._landscape, self._settings = landscape, settings
-        self.standards = standards_from(self._settings)
-        self.section = section_from(self._settings)
+        self.standards = alignment.standards_from(self._settings)
+        self.section = _section_from(self._settings)
         self._cost_by_depth = cost_by_depth(self.section)
         self.obstacles = (habitat == BARRIER).astype(np.uint8)
         self.obstacles[habitat == NODATA] = 2
@@ -116,7 +122,7 @@ class Builder:
             self.obstacles[cells_in(no_go, landscape.grid, touched=True)] = 3
         # A fitted grade is long enough to round off from level to the steepest at full speed.
         changes = (-self._settings["max_grade"], self._settings["max_grade"])
-        lengths = (parabola_length(change, self.standards.sight) for change in changes)
+        lengths = (alignment.parabola_length(change, self.standards.sight) for change in changes)
         self._grade_length = max(_SHORTEST_GRADE, *lengths)
 
     @property
@@ -132,26 +138,29 @@ class Builder:
         cut, fill = (cross_sections(side * depth, level, self.section)[2] for side in (1, -1))
         return (cut + fill) / 2
 
-    def build(self, road: Road) -> Construction:
+    def build(self, road: Road, strictly: bool = False) -> Construction:
+        """A search builds `strictly`, or it would use up the tolerance to shorten every climb."""
         landscape, settings, standards = self._landscape, self._settings, self.standards
         landscape.refuse_outside(road.points, "The road")
         if not 1 <= np.hypot(*np.diff(road.points, axis=0).T).sum() <= MAX_LENGTH:
             raise refusal("wrong_length", most=MAX_LENGTH / 1000)
-        plan = lay_plan(road.points, standards)
+        plan = alignment.lay_plan(road.points, standards)
         step, segments = plan.step, len(plan.speed)
         ground, tilt = sample_ground(
             landscape.filled_heights, landscape.grid, plan.vertices, self.section.width
         )
         climb = standards.max_grade * step
         if road.heights is None:
-            legs = max(1, int(segments * SEGMENT / self._grade_length))
+            legs = max(1, int(segments * alignment.SEGMENT / self._grade_length))
             knots = np.arange(legs + 1) * segments // legs
             profile = knots * step, fit_profile(ground, knots, climb, self._cost_by_depth)
-            heights, speed = lay_profile(plan, *profile, standards)
+            heights, speed = alignment.lay_profile(plan, *profile, standards)
             rises = np.diff(heights)
             too_steep = abs(ground[-1] - ground[0]) - climb * segments
         else:
-            heights, speed = lay_profile(plan, plan.point_chainage, road.heights, standards)
+            heights, speed = alignment.lay_profile(
+                plan, plan.point_chainage, road.heights, standards
+            )
             rises = np.diff(heights)
             too_steep = np.maximum(np.abs(rises) - climb, 0).sum()
         cut_area, fill_area, cost = cross_sections(ground - heights, tilt, self.section)
@@ -167,6 +176,7 @@ class Builder:
             "min_radius": settings["min_radius"] - plan.tightest_radius,
             **dict(zip(OBSTACLES, obstructed.tolist(), strict=True)),
         }
-        breaches = {limit: metres for limit, metres in excesses.items() if metres > _TOLERANCE}
+        allowed = dict.fromkeys(excesses, _TOLERANCE) | ({"max_grade": 0} if strictly else {})
+        breaches = {limit: metres for limit, metres in excesses.items() if metres > allowed[limit]}
         line = plan.vertices, step, heights, ground, 100 / step * rises, speed
         return Construction(*line, cut_area, fill_area, plan.tightest_radius, costs, breaches)

@@ -5,13 +5,11 @@ ground's surface.
 """
 
 import math
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecoleeway.compute.runtime.compiling import compiled, shared
-from ecoleeway.models.roads.settings import CUT_COSTS
 
 # A side would never meet ground as steep as itself. Beyond this share of that, a wall is assumed.
 _STEEPEST_GROUND = 0.75
@@ -26,14 +24,6 @@ class Section(NamedTuple):
     band: float
     cut_surcharges: np.ndarray  # What each band costs more than the one above.
     fill_cost: float
-
-
-def section_from(settings: Mapping[str, Any]) -> Section:
-    cut, fill = (math.tan(math.radians(settings[key])) for key in ("cut_angle", "fill_angle"))
-    surcharges = np.diff([settings[quantity.name] for quantity in CUT_COSTS], prepend=0.0)
-    return Section(
-        settings["road_width"], cut, fill, settings["cut_band"], surcharges, settings["fill_cost"]
-    )
 
 
 @shared

@@ -8,12 +8,14 @@ A sample takes offsets in proportion to their flow across a line, and chains at 
 
 import math
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.roads.habitat.flows import Flows
 from ecoleeway.compute.runtime.compiling import compiled
+
+if TYPE_CHECKING:  # Or else each new setting would recompile this file.
+    from ecoleeway.compute.roads.habitat.flows import Flows
 
 _OFFSETS, _RINGS = 512, 12
 _MOVES, _MOVES_FOR_EACH_RANGE, _MOST_MOVES = 70_000, 5000, 400_000
@@ -56,7 +58,7 @@ class _Offsets(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def _offsets(flows: Flows, wanted: int) -> _Offsets:
+def _offsets(flows: "Flows", wanted: int) -> _Offsets:
     """One of each two opposite offsets, evenly over rings of equal flow and around each ring."""
     kernel = flows.kernel()
     steps = np.argwhere(kernel)[np.count_nonzero(kernel) // 2 + 1 :] - np.array(kernel.shape) // 2
@@ -76,7 +78,7 @@ def _offsets(flows: Flows, wanted: int) -> _Offsets:
     return _Offsets(steps[chosen], weight[chosen] * stands_for, times / wanted, False)
 
 
-def crossing_moves(flows: Flows, vertices: np.ndarray, kill_chance: float, detail: int) -> Moves:
+def crossing_moves(flows: "Flows", vertices: np.ndarray, kill_chance: float, detail: int) -> Moves:
     """Where a sample is too uncertain, as when most of it falls on empty land, it is thickened."""
     road = flows.places(vertices) + NUDGE
     length = float(np.hypot(*np.diff(road, axis=0).T).sum())

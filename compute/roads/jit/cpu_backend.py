@@ -1,12 +1,12 @@
 """The three kernels on the CPU: threads over batches of paths, moves and queries."""
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from ecoleeway.compute.roads.jit import crossings, regression
+from ecoleeway.compute.roads.jit.paths import Report, Shape, Step
 from ecoleeway.compute.roads.jit.simd import LANES, span
 from ecoleeway.compute.runtime.backends import Backend
 from ecoleeway.compute.runtime.compiling import compiled_loop, shared
@@ -24,11 +24,11 @@ def _alone() -> None:
 
 
 @cache
-def _path_loop(step: Callable[..., None]) -> Callable[..., None]:
+def _path_loop(step: Step) -> Step:
     def loop(first: int, last: int, variants: int, work: Any, arguments: Any) -> None:
         seat = work, span(0), 0, 1, _alone
         for item in range(first, last):
-            step(item % variants, span(item // variants * LANES), seat, *arguments)
+            step(item % variants, span(item // variants * LANES), seat, arguments)
 
     return compiled_loop(loop, step)
 
@@ -45,14 +45,9 @@ class CpuBackend(Backend):
     saved_bytes = 128 << 20
 
     def run_paths(
-        self,
-        step: Callable[..., None],
-        shape: tuple[int, int, int],
-        arguments: tuple[Any, ...],
-        work_per_path: float,
-        report: Callable[[float], None],
+        self, step: Step, shape: Shape, arguments: Any, work_per_path: float, report: Report
     ) -> None:
-        """Call `step` for each variant of each path. `shape` is (variants, paths, scratch rows)."""
+        """Call `step` for each variant of each path."""
         variants, paths, rows = shape
         loop = _path_loop(step)
 

@@ -1,6 +1,5 @@
 """The three kernels on a GPU: a block for each batch of paths or query, a thread for each move."""
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -9,6 +8,7 @@ from numba import float32
 
 from ecoleeway.compute.roads.jit.crossings import count_for_move
 from ecoleeway.compute.roads.jit.cuda_regression import QUERY_THREADS, regression_kernel
+from ecoleeway.compute.roads.jit.paths import Report, Shape, Step
 from ecoleeway.compute.roads.jit.regression import Sample
 from ecoleeway.compute.roads.jit.simd import LANES
 from ecoleeway.compute.runtime import gpu
@@ -27,14 +27,14 @@ _WORK_BETWEEN_REPORTS = 6e10
 
 
 @cache
-def path_kernel(step: Callable[..., None]) -> Any:
+def path_kernel(step: Step) -> Any:
     """A block takes `LANES` paths. Its warps are a team: each has a thread on every path."""
 
     def kernel(first: int, batches: int, scratch: Any, arguments: Any) -> None:
         item, lane = first + cuda.blockIdx.x, np.int64(cuda.threadIdx.x)
         work = scratch[cuda.blockIdx.x] if scratch.shape[1] > 1 else cuda.shared.array(0, float32)
         seat = work, lane, np.int64(cuda.threadIdx.y), np.int64(cuda.blockDim.y), cuda.syncthreads
-        step(item // batches, item % batches * LANES + lane, seat, *arguments)
+        step(item // batches, item % batches * LANES + lane, seat, arguments)
 
     return gpu.cuda_kernel(kernel, step)
 
@@ -64,12 +64,7 @@ class CudaBackend(Backend):
         self._unreported_work = 0.0
 
     def run_paths(
-        self,
-        step: Callable[..., None],
-        shape: tuple[int, int, int],
-        arguments: tuple[Any, ...],
-        work_per_path: float,
-        report: Callable[[float], None],
+        self, step: Step, shape: Shape, arguments: Any, work_per_path: float, report: Report
     ) -> None:
         variants, paths, rows = shape
         batches, size = paths // LANES, rows * LANES

@@ -84,13 +84,12 @@ def tabulate(processes: Sequence[Process]) -> Processes:
 
 
 @shared
-def simulate_process(
-    index: int, path: Any, seat: Any, processes: Processes, seed: int, series: Any
-) -> None:
+def simulate_process(index: int, path: Any, seat: Any, job: tuple[Processes, int, Any]) -> None:
     """Fill one process's rows of `series`, which has a row for each process and year.
 
     A process keeps the sign of its mean.
     """
+    processes, seed, series = job
     years = series.shape[0] // processes.terms.shape[0]
     mean, reversion = abs(processes.terms[index, 0]), processes.terms[index, 2]
     sign = np.float32(-1) if processes.terms[index, 0] < 0 else np.float32(1)

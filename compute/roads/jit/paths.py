@@ -2,7 +2,7 @@
 
 These are the initial and the optimal forward paths of Davey, Dunstall and Halgamuge (Algorithms 3
 and 4), written once for both devices. Each entry point takes a variant, the path's column in the
-shared tables, and a `Seat`. Flows are numbered by level, from 0 (closed).
+shared tables, a `Seat` and its job. Flows are numbered by level, from 0 (closed).
 """
 
 from collections.abc import Callable
@@ -26,7 +26,7 @@ from ecoleeway.compute.roads.jit.simd import (
     whole_part,
 )
 from ecoleeway.compute.runtime.compiling import shared
-from ecoleeway.models.roads.settings import MAX_SPECIES
+from ecoleeway.models.roads.processes import MAX_SPECIES
 
 # Rows of `work`. The populations follow, twice over: this year's and next year's.
 _STATE = 0
@@ -53,6 +53,10 @@ GROUP = 4
 # team's size, and a function that waits for all of them. A team shares out the patches, and member
 # 0 leads: it alone decides and keeps the accounts. On the CPU a team has one member.
 Seat = tuple[Any, Any, int, int, Callable[[], None]]
+
+Step = Callable[..., None]
+Report = Callable[[float], None]
+Shape = tuple[int, int, int]  # Variants, paths and scratch rows.
 
 _ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-20)
 # A year's draws are numbered by patch, and from here by species.
@@ -269,15 +273,13 @@ def _begin(ecosystem: Ecosystem, seat: Seat) -> None:
 
 
 @shared
-def explore(
-    _: int, path: Any, seat: Seat,
-    ecosystem: Ecosystem, future: Future, last_year: int, states: Any, saved: Any,
-) -> None:  # fmt: skip
+def explore(_: int, path: Any, seat: Seat, job: tuple[Any, ...]) -> None:
     """Run to `last_year` under random allowed flows, each path with its own taste for traffic.
 
     Every year's state goes to `states`. `saved` keeps the populations of as many of the last years
     as it has room for.
     """
+    ecosystem, future, last_year, states, saved = job
     work, at, member, members, _meet = seat
     patches, axes = ecosystem.patches.shape[1], ecosystem.species.shape[1] + 1
     slots = max(saved.shape[0] // max(patches, 1), 1)
@@ -301,11 +303,9 @@ def explore(
 
 
 @shared
-def recompute(
-    first_level: int, path: Any, seat: Seat,
-    ecosystem: Ecosystem, future: Future, policy: Policy, year: int, saved: Any, returns: Any,
-) -> None:  # fmt: skip
+def recompute(first_level: int, path: Any, seat: Seat, job: tuple[Any, ...]) -> None:
     """What the years after `year` pay under the policy, if `year` itself takes `first_level`."""
+    ecosystem, future, policy, year, saved, returns = job
     work, at, member, members, _meet = seat
     patches, animals = ecosystem.patches.shape[1], work[_animals_from(ecosystem, year) :]
     slot = year % max(saved.shape[0] // max(patches, 1), 1)
@@ -335,7 +335,7 @@ def _tally(
     ecosystem: Ecosystem, year: int, level: Any, limit: Any, path: Any, seat: Seat, outcomes: Any
 ) -> None:
     """Add a surveyed year to each species' outcomes. Floors held paying traffic to any `limit`."""
-    work, at = seat[0], seat[1]
+    work, at, _member, _members, _meet = seat
     animals = work[_animals_from(ecosystem, year) :]
     for species in range(ecosystem.species.shape[1]):
         row, total = species * OUTCOMES, load(work, _TOTAL + species, at)
@@ -355,16 +355,14 @@ def _tally(
 
 
 @shared
-def follow(
-    rule: int, path: Any, seat: Seat,
-    ecosystem: Ecosystem, future: Future, policy: Policy, rules: Any, outcomes: Any, history: Any,
-) -> None:  # fmt: skip
+def follow(rule: int, path: Any, seat: Seat, job: tuple[Any, ...]) -> None:
     """Run a whole life under one of `rules`.
 
     `outcomes` gets, for each rule, a row for its value and then each species' `OUTCOMES`. For as
     many paths as it has columns, `history` gets a row for each rule, year (with one after the last)
     and item: the flow level, then each species' total.
     """
+    ecosystem, future, policy, rules, outcomes, history = job
     work, at, member, _members, _meet = seat
     count, recorded = ecosystem.species.shape[1], first_column(path) < history.shape[1]
     value, discount, first_row = uniform(0, at), _ONE, rule * (1 + count * OUTCOMES)

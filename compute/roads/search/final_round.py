@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import cKDTree
 
+from ecoleeway.compute.roads import valuation
 from ecoleeway.compute.roads.search.batch_operation import BatchOperator
 from ecoleeway.compute.roads.search.checkpoint import SearchState
 from ecoleeway.compute.roads.search.fitness import Fitness
@@ -15,13 +16,6 @@ from ecoleeway.compute.roads.search.outcome import Candidate
 from ecoleeway.compute.roads.search.surrogate import Surrogate
 from ecoleeway.compute.roads.site import Assessment, Site
 from ecoleeway.compute.roads.traffic.control import Effort
-from ecoleeway.compute.roads.valuation import (
-    RoadValue,
-    preview_effort,
-    problem_of,
-    value_operated,
-    why_closed,
-)
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.models.errors import InputError, refusal
 from ecoleeway.models.messages import Listed, Message
@@ -65,7 +59,9 @@ class FinalRound:
 
     def hold(
         self, state: SearchState, baselines: dict[str, Entrant], distinct: float, preview: bool
-    ) -> tuple[list[RoadValue], dict[str, RoadValue], list[Candidate], Surrogate]:
+    ) -> tuple[
+        list[valuation.RoadValue], dict[str, valuation.RoadValue], list[Candidate], Surrogate
+    ]:
         """The best roads, the baselines, the front, and the surrogate after its last test."""
         shortlist, surrogate = self._screen(state, distinct)
         if not len(shortlist.genes):
@@ -110,17 +106,17 @@ class FinalRound:
                 lines[row] = line
         return list(lines)[: self.finalists]
 
-    def _value(self, assessments: list[Assessment], preview: bool) -> list[RoadValue]:
+    def _value(self, assessments: list[Assessment], preview: bool) -> list[valuation.RoadValue]:
         full = self._affordable(assessments)
-        efforts = [preview_effort(each) if preview else full for each in assessments]
-        pieces = list(zip(map(problem_of, assessments), efforts, strict=True))
+        efforts = [valuation.preview_effort(each) if preview else full for each in assessments]
+        pieces = list(zip(map(valuation.problem_of, assessments), efforts, strict=True))
         results = self.operator.operate(pieces, self.seed, self.progress, _STAGE)
         values = []
         for assessment, effort, result in zip(assessments, efforts, results, strict=True):
             if isinstance(result, Exception):
                 raise result
-            value = value_operated(assessment, effort, self.seed, result)
-            own_notes = *assessment.built.problems, why_closed(self.site, value.operation)
+            value = valuation.value_operated(assessment, effort, self.seed, result)
+            own_notes = *assessment.built.problems, valuation.why_closed(self.site, value.operation)
             values.append(replace(value, notes=tuple(filter(None, own_notes))))
         return values
 
@@ -139,7 +135,7 @@ class FinalRound:
             return cautious
         # Small valuations overstate what a path costs, on a GPU many times over. So time a big one.
         slowest = max(assessments, key=lambda each: sum(len(herd.share) for herd in each.herds))
-        piece, start = (problem_of(slowest), cautious), time.perf_counter()
+        piece, start = (valuation.problem_of(slowest), cautious), time.perf_counter()
         self.operator.operate([piece], self.seed, self.progress, _STAGE)
         return within_time((time.perf_counter() - start) / cautious.paths, 1)
 
@@ -147,7 +143,7 @@ class FinalRound:
         nearest = roads.violation.argmin()
         if not 0 < roads.violation[nearest] < np.inf:
             return refusal("every_road_failed", why=self.fitness.last_failure)
-        built = self.site.builder.build(Road(roads.genes[nearest]))
+        built = self.site.builder.build(Road(roads.genes[nearest]), strictly=True)
         needed = 100 * abs(built.ground[-1] - built.ground[0]) / built.length
         facts = {"grade": np.ceil(10 * needed) / 10, "radius": np.floor(built.tightest_radius)}
         remedies = (Message(f"relax_{limit}", **facts) for limit in built.breaches)

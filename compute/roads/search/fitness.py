@@ -43,7 +43,7 @@ class Fitness:
         return roads
 
     def _measure_one(self, roads: Generation, index: int) -> None:
-        built = self._site.builder.build(Road(roads.genes[index]))
+        built = self._site.builder.build(Road(roads.genes[index]), strictly=True)
         if built.breaches:
             roads.violation[index] = built.violation
             return

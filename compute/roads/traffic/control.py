@@ -18,6 +18,7 @@ import numpy as np
 from ecoleeway.compute.roads.habitat.herd import Herd
 from ecoleeway.compute.roads.jit import paths
 from ecoleeway.compute.roads.jit.draws import simulate_process, tabulate
+from ecoleeway.compute.roads.jit.paths import Step
 from ecoleeway.compute.roads.jit.regression import Sample
 from ecoleeway.compute.roads.jit.simd import LANES
 from ecoleeway.compute.roads.jit.targets import RoadBackend
@@ -203,17 +204,11 @@ class _Solver:
         return paths.Future(series, patch_seed, self.years, discount, flow_step, profit)
 
     def _run(
-        self,
-        step: Callable[..., None],
-        variants: int,
-        count: int,
-        arguments: tuple[Any, ...],
-        years: int,
-        counted: bool = True,
+        self, step: Step, variants: int, count: int, job: Any, years: int, counted: bool = True
     ) -> None:
         shape, steps = (variants, count, paths.work_rows(self.patches)), variants * count * years
         report = self._report(steps * counted)
-        self.backend.run_paths(step, shape, arguments, years * self.work_per_step, report)
+        self.backend.run_paths(step, shape, job, years * self.work_per_step, report)
         self.steps_done += steps * counted
 
     def _report(self, steps: int) -> Callable[[float], None]:

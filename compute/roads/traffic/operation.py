@@ -92,20 +92,16 @@ def summarise(
     def outcome(rows: np.ndarray, recorded: np.ndarray) -> Outcome:
         by_species, years = rows[1:].reshape(-1, OUTCOMES, rows.shape[-1]), len(recorded) - 1
         below, starts = by_species[:, LOWEST_MARGIN] < 0, recorded[0, 1:, 0]
-        fates = tuple(
-            Fate(
-                _mean(own[KILLED]), _mean(own[FINAL]),
-                share(dips), share(own[FINAL] < 0.5) * bool(start >= 0.5),
-                _mean(own[HELD_BACK]) / years,
-            )
-            for own, dips, start in zip(by_species, below, starts, strict=True)
-        )  # fmt: skip
+        fates = []
+        for own, dips, start in zip(by_species, below, starts, strict=True):
+            gone, held = share(own[FINAL] < 0.5) * bool(start >= 0.5), _mean(own[HELD_BACK]) / years
+            fates.append(Fate(_mean(own[KILLED]), _mean(own[FINAL]), share(dips), gone, held))
         return Outcome(
             *mean_and_error(rows[0]),
             *mean_and_error(outcomes[0, 0] - rows[0]),
             deaths=sum(fate.expected_deaths for fate in fates),
             chance_below_floor=share(below.any(axis=0)),
-            species=fates,
+            species=tuple(fates),
             levels=recorded[:-1, 0],
             populations=recorded[:, 1:].swapaxes(0, 1),
         )

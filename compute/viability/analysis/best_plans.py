@@ -7,13 +7,14 @@ states. For any other aim, every step's controls are optimised.
 import itertools
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ecoleeway.compute.viability.arguments import Wish
+from ecoleeway.compute.viability.codes import TOLERANCE
 from ecoleeway.compute.viability.controls import even_levels, neutral_levels
-from ecoleeway.compute.viability.jit.codes import TOLERANCE
-from ecoleeway.compute.viability.jit.model_backend import ModelBackend
+from ecoleeway.compute.viability.jit.model_backend import ModelBackend, Phase
 from ecoleeway.compute.viability.methods.plan_moves import advice_moves
 from ecoleeway.compute.viability.methods.plan_search import pack_starts
 from ecoleeway.compute.viability.methods.rollouts import Schedule, roll_out
@@ -27,6 +28,7 @@ _COST_OF_CHANGE = 0.5
 _MOST_MOVES, _FEWEST_MOVES, _STEPS_TO_SPEND = 600, 100, 60_000
 # Long plans are optimised in this many blocks of steps, over all controls.
 _MOST_BLOCKS, _MOST_UNKNOWNS = 100, 240
+_CHOOSING = Phase("Choosing among plans")
 _NUDGE, _ITERATIONS = 1e-6, 100
 _BEAM, _BRANCHES, _LEVELS_IN_A_BEAM = 1500, 64, 9
 # The safest plan minimises a sum of this power of each slack, in which the least weighs most.
@@ -52,11 +54,8 @@ def make_steadier(
     (count, packed), steadier = pack_starts(backend, states), backend.upload(plans)
     wish = Wish(tuple(neutral.tolist()), next(costs), next(costs), beyond, backend.upload(moves))
     job = backend.p, steps, wish, steadier
-    backend.run(
-        "improve_plan", count, packed, *job,
-        steps_each=len(moves) * beyond * backend.work_of_a_choice / 4,
-        stage="Choosing among plans", span=(1, 1),
-    )  # fmt: skip
+    each = len(moves) * beyond * backend.work_of_a_choice // 4
+    backend.run("improve_plan", count, packed, *job, each=each, phase=_CHOOSING)
     return backend.download(steadier).reshape(plans.shape)
 
 
@@ -99,11 +98,8 @@ class _Problem:
         backend, (runs, steps, _) = self.backend, levels.shape
         paths = backend.empty(runs * steps * len(self.state), np.float64)
         slacks = backend.empty(runs * steps * (len(backend.model.limits) + 1), np.float64)
-        backend.run(
-            "trace_levels", runs, backend.upload(starts), backend.constants_at(time), steps,
-            backend.upload(levels), paths, slacks,
-            steps_each=steps, stage="Choosing among plans", span=(1, 1),
-        )  # fmt: skip
+        job = backend.upload(starts), backend.constants_at(time), steps, backend.upload(levels)
+        backend.run("trace_levels", runs, *job, paths, slacks, each=steps, phase=_CHOOSING)
         after, room = (backend.download(part).reshape(runs, steps, -1) for part in (paths, slacks))
         room = np.where(room[..., -1:] > 0, room[..., :-1], -10).clip(-10)
         return np.concatenate([starts[:, None], after], axis=1), room
@@ -152,12 +148,8 @@ class _Problem:
                 nudges = np.where(shift + _NUDGE > highest.ravel(), -_NUDGE, _NUDGE)
                 worth, room = self.worth(shifted(np.vstack([shift, shift + np.diag(nudges)])))
                 known.clear()
-                known[key] = (
-                    worth[0],
-                    room[0],
-                    (worth[1:] - worth[0]) / nudges,
-                    (room[1:] - room[0]).T / nudges,
-                )
+                slopes = (worth[1:] - worth[0]) / nudges, (room[1:] - room[0]).T / nudges
+                known[key] = worth[0], room[0], *slopes
             return known[key]
 
         still = np.zeros(lowest.size)
@@ -166,12 +158,10 @@ class _Problem:
         # A replay of continuous time takes finer steps, so it needs more to spare.
         spare = first_room.clip(0, 1e-5 if model.continuous else 1e-8)
         limits = {"type": "ineq", "fun": lambda s: at(s)[1] - spare, "jac": lambda s: at(s)[3]}
-        found = minimize(
-            lambda shift: (first_worth - at(shift)[0]) / scale, still,
-            jac=lambda shift: -at(shift)[2] / scale, method="SLSQP",
-            bounds=np.column_stack([lowest.ravel(), highest.ravel()]),
-            constraints=limits, options={"maxiter": _ITERATIONS, "ftol": 1e-9},
-        )  # fmt: skip
+        how: Any = {"method": "SLSQP", "options": {"maxiter": _ITERATIONS, "ftol": 1e-9}}
+        how |= {"bounds": np.column_stack([lowest.ravel(), highest.ravel()]), "constraints": limits}
+        loss, slope_of = lambda s: (first_worth - at(s)[0]) / scale, lambda s: -at(s)[2] / scale
+        found = minimize(loss, still, jac=slope_of, **how)
         return np.asarray(shifted(np.nan_to_num(found.x)[None])[0])
 
     def beam(self) -> list[Floats]:

@@ -11,14 +11,8 @@ from ecoleeway.compute.runtime.devices import DEVICES, choose_device
 from ecoleeway.compute.runtime.memory import refuse_if_too_large
 from ecoleeway.compute.runtime.progress import Progress, clock, uncounted
 from ecoleeway.compute.runtime.workers import workers_at
+from ecoleeway.compute.viability import grids
 from ecoleeway.compute.viability.analysis.relaxing import what_to_relax
-from ecoleeway.compute.viability.grids import (
-    Grid,
-    States,
-    sample_box,
-    share_with_error,
-    unit_samples,
-)
 from ecoleeway.compute.viability.methods import METHODS
 from ecoleeway.compute.viability.methods.cluster_witness import SharedWitnessSolver
 from ecoleeway.compute.viability.methods.options import Axes, Options, slice_grid
@@ -62,7 +56,7 @@ class Kernel:
     notes: tuple[Message, ...]
     _scenario: Scenario = field(repr=False)
     _options: Options = field(repr=False)
-    _starts: States = field(repr=False)
+    _starts: grids.States = field(repr=False)
     _judged: Judged = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
@@ -125,12 +119,12 @@ class Kernel:
         write_netcdf(dataset, path, encoding)
 
 
-def _coordinates(model: Model, starts: States) -> tuple[dict[str, int], dict[str, Any]]:
+def _coordinates(model: Model, starts: grids.States) -> tuple[dict[str, int], dict[str, Any]]:
     sizes: dict[str, int] = {}
     coordinates: dict[str, Any] = {}
     for k, state in enumerate(model.states):
         described = {"long_name": state.label, "units": state.unit or "1"}
-        if not isinstance(starts, Grid):
+        if not isinstance(starts, grids.Grid):
             sizes["sample"] = len(starts)
             coordinates[state.name] = "sample", starts[:, k], described
         elif starts.shape[k] > 1:
@@ -159,7 +153,7 @@ def solve_kernel(
         refuse_unknown("device", [options.device], DEVICES)
         bytes_each = _BYTES_TO_GATHER + (0 if axes is not None or at else 24 * len(model.states))
     device = choose_device(options.device if scheduler is None else "cpu")
-    starts: States | None = None
+    starts: grids.States | None = None
     if axes is not None or at:
         starts = slice_grid(model, axes, at, options.points)
         free = sum(count > 1 for count in starts.shape)
@@ -179,7 +173,7 @@ def solve_kernel(
     return kernel_of(solver, starts, began)
 
 
-def kernel_of(solver: Solver, part: States | None, began: float) -> Kernel:
+def kernel_of(solver: Solver, part: grids.States | None, began: float) -> Kernel:
     """A solver's whole kernel, or its answer for `part`, timed from `began`."""
     options, progress = solver.options, solver.backend.progress
     starts = part if part is not None else solver.grid
@@ -188,11 +182,13 @@ def kernel_of(solver: Solver, part: States | None, began: float) -> Kernel:
     if part is None and not solver.is_as_published:
         sample_count = options.sample_count(solver.model)
         with uncounted(progress):  # These are drawn once, and the first draw loads a library.
-            unit_samples(len(solver.model.states), sample_count, options.seed)
-        samples = sample_box(solver.model, sample_count, options.seed)
+            grids.unit_samples(len(solver.model.states), sample_count, options.seed)
+        samples = grids.sample_box(solver.model, sample_count, options.seed)
         if judged is None:
             starts, judged = samples, solver.judge(samples)
-        measured = share_with_error(judged.viable if starts is samples else solver.viable(samples))
+        measured = grids.share_with_error(
+            judged.viable if starts is samples else solver.viable(samples)
+        )
     assert starts is not None and judged is not None
 
     fates = judged.stored_fates

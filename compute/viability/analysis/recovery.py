@@ -17,16 +17,10 @@ from ecoleeway.compute.viability.analysis.verdicts import (
     plan_backend,
     verdict_of,
 )
-from ecoleeway.compute.viability.jit.codes import BROKEN
+from ecoleeway.compute.viability.codes import BROKEN
 from ecoleeway.compute.viability.jit.model_backend import ModelBackend
+from ecoleeway.compute.viability.methods import plan_search
 from ecoleeway.compute.viability.methods.options import Options
-from ecoleeway.compute.viability.methods.plan_search import (
-    QUICK,
-    THOROUGH,
-    PlanPolicy,
-    find_plans,
-    holding_plans,
-)
 from ecoleeway.compute.viability.methods.rollouts import roll_out
 from ecoleeway.models.viability.description import Floats, Model
 from ecoleeway.models.viability.scenario import Scenario
@@ -56,11 +50,11 @@ class Recovery:
 
 
 def steps_back(
-    backend: ModelBackend, states: Floats, seed: int, effort: tuple[int, int] = QUICK
+    backend: ModelBackend, states: Floats, seed: int, effort: tuple[int, int] = plan_search.QUICK
 ) -> tuple[NDArray[np.int64], Floats]:
     """For each state, the fewest steps back (−1 if no way was found) and the plan."""
     too_few, enough = np.full(len(states), -1), np.full(len(states), -1)
-    plans = holding_plans(backend, np.zeros(len(states)))
+    plans = plan_search.holding_plans(backend, np.zeros(len(states)))
     longest = _LONGEST_WAY_IN_SWEEPS * backend.timing.hold
     if not any(limit.soft for limit in backend.model.limits):
         longest = 0
@@ -71,8 +65,8 @@ def steps_back(
         longer = np.minimum(np.ceil(1.5 * too_few[rows]) + 1, longest).clip(0)
         grace = np.where(enough[rows] < 0, longer, (too_few[rows] + enough[rows]) // 2)
         done = 1 - len(rows) / len(states)
-        openings = holding_plans(backend, grace)
-        found = find_plans(
+        openings = plan_search.holding_plans(backend, grace)
+        found = plan_search.find_plans(
             backend, states[rows], seed=seed, effort=effort, openings=openings, span=(done, done)
         )
         works = found.fates < BROKEN
@@ -93,8 +87,8 @@ def find_recoveries(
     if not outside.size:
         return recoveries
 
-    graces, plans = steps_back(backend, states[outside], options.seed, THOROUGH)
-    policy = PlanPolicy(backend, plans)
+    graces, plans = steps_back(backend, states[outside], options.seed, plan_search.THOROUGH)
+    policy = plan_search.PlanPolicy(backend, plans)
     runs = roll_out(backend, states[outside], policy, backend.timing.steps + graces, grace=graces)
     for run in np.flatnonzero(runs.survived & (graces >= 0)).tolist():
         broken = [limit.name for k, limit in enumerate(model.limits) if runs.waived[run, k]]

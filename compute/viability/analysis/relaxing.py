@@ -4,8 +4,8 @@ import numpy as np
 
 from ecoleeway.compute.runtime.devices import choose_device
 from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.viability.codes import BROKEN
 from ecoleeway.compute.viability.grids import sample_box
-from ecoleeway.compute.viability.jit.codes import BROKEN
 from ecoleeway.compute.viability.jit.model_backend import ModelBackend
 from ecoleeway.compute.viability.methods.options import Options
 from ecoleeway.compute.viability.methods.plan_search import Found, find_plans

@@ -9,8 +9,8 @@ import numpy as np
 
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.analysis.verdicts import check_states, plan_backend
+from ecoleeway.compute.viability.codes import BROKEN
 from ecoleeway.compute.viability.grids import sample_box
-from ecoleeway.compute.viability.jit.codes import BROKEN
 from ecoleeway.compute.viability.methods.options import Options
 from ecoleeway.compute.viability.methods.plan_search import THOROUGH, find_plans
 from ecoleeway.compute.viability.methods.solver import open_solver
@@ -129,8 +129,8 @@ def _confirmed_first(
 def _first(levels: Sequence[float], holds: Callable[[float], bool]) -> int | None:
     """Coarse steps, then halving: a lever can help at first and do harm further on."""
     fails = -1
-    for passes in sorted({math.ceil(len(levels) * (k / _COARSE_STEPS) ** 2) - 1
-                          for k in range(1, _COARSE_STEPS + 1)} - {-1}):  # fmt: skip
+    stops = {math.ceil(len(levels) * (k / _COARSE_STEPS) ** 2) for k in range(_COARSE_STEPS + 1)}
+    for passes in sorted(stop - 1 for stop in stops if stop):
         if holds(levels[passes]):
             while passes - fails > 1:
                 middle = (fails + passes) // 2

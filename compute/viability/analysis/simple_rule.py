@@ -44,7 +44,7 @@ class SimpleRule:
         wanted = self.actions[variants, nodes - len(self.signs)]
         levels = backend.upload(dynamics.levels_of(model, states, wanted, now).T)
         job = backend.upload(states.T), backend.sure, time, levels
-        backend.run("steer_levels", len(states), *job, span=(1, 1))
+        backend.run("steer_levels", len(states), *job)
         return backend.download(levels).reshape(-1, len(states)).T
 
     def lines(self) -> list[str]:
@@ -126,8 +126,8 @@ def simple_rule(backend: ModelBackend, runs: Rollouts, seed: int) -> SimpleRule:
         return SimpleRule(backend, np.zeros(0, int), np.zeros((1, 0)), idle[None, None])
     run, time = rng.permutation(taken)[:_MOST_EXAMPLES].T
     seen, done = _signs(model, runs.paths[run, time], time * timing.step), runs.controls[run, time]
-    rules = [_tuned(_imitation(backend, seen, done, depth), runs.paths[0, 0], seen, done, seed)
-             for depth in range(_DEEPEST + 1)]  # fmt: skip
+    drafts = (_imitation(backend, seen, done, depth) for depth in range(_DEEPEST + 1))
+    rules = [_tuned(draft, runs.paths[0, 0], seen, done, seed) for draft in drafts]
     best = max(chance for chance, _ in rules)
     return next(rule for chance, rule in rules if chance >= best - _WORTH_A_LINE)
 

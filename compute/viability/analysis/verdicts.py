@@ -10,20 +10,13 @@ from ecoleeway.compute.runtime.devices import Device, choose_device
 from ecoleeway.compute.runtime.memory import refuse_if_too_large
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.analysis.best_plans import make_steadier, pursue
+from ecoleeway.compute.viability.codes import TOLERANCE
 from ecoleeway.compute.viability.controls import neutral_levels
-from ecoleeway.compute.viability.jit.codes import TOLERANCE
 from ecoleeway.compute.viability.jit.model_backend import Detail, ModelBackend
+from ecoleeway.compute.viability.methods import rollouts
 from ecoleeway.compute.viability.methods.margin import MarginSolver
 from ecoleeway.compute.viability.methods.options import MOST_STATES_FOR_AUTO_GRID, Options
 from ecoleeway.compute.viability.methods.plan_search import THOROUGH, PlanPolicy, find_plans
-from ecoleeway.compute.viability.methods.rollouts import (
-    SUBSTEPS,
-    Policy,
-    Rollouts,
-    Schedule,
-    Steady,
-    roll_out,
-)
 from ecoleeway.compute.viability.timing import MAX_STEPS, choose_timing, within_reach
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.viability import dynamics
@@ -103,14 +96,12 @@ def check_states(
     # Looking past the horizon first avoids plans that leave the system doomed just after it.
     beyond = timing.steps if timing.forever else min(_LOOK_AHEAD * timing.steps, MAX_STEPS)
     found = find_plans(backend, states, seed=options.seed, steps=beyond, span=(0, 0.3))
-    found = find_plans(
-        backend, states, seed=options.seed, effort=THOROUGH,
-        openings=backend.download(found.plans), span=(0.3, 1),
-    )  # fmt: skip
+    seed, openings, rest = options.seed, backend.download(found.plans), (0.3, 1)
+    found = find_plans(backend, states, seed=seed, effort=THOROUGH, openings=openings, span=rest)
     plans = backend.download(found.plans).reshape(len(states), -1).copy()
     verdicts = _follow(backend, states, PlanPolicy(backend, plans))
 
-    def take_if_better(rows: list[int], policy: Policy, settle: bool = True) -> None:
+    def take_if_better(rows: list[int], policy: rollouts.Policy, settle: bool = True) -> None:
         for row, other in zip(rows, _follow(backend, states[rows], policy, settle), strict=True):
             if other.viable or (not verdicts[row].viable and other.years > verdicts[row].years):
                 verdicts[row] = other
@@ -133,27 +124,31 @@ def check_states(
         steadier = make_steadier(backend, states[rows], plans[rows], beyond, options.seed)
         take_if_better(rows, PlanPolicy(backend, steadier))
     if rows := [row for row, verdict in enumerate(verdicts) if verdict.viable]:
-        take_if_better(rows, Steady(neutral_levels(model)), settle=False)
+        take_if_better(rows, rollouts.Steady(neutral_levels(model)), settle=False)
     for row in rows if aim != _STEADIEST else ():
         path, plan = _arrays(model, verdicts[row])
         if len(plan) == timing.steps:  # Else it is too sensitive to be varied.
             levels = dynamics.levels_of(model, path[:-1], plan, np.arange(len(plan)) * timing.step)
-            take_if_better([row], Schedule(pursue(backend, aim, path[0], levels)[None]), False)
+            take_if_better(
+                [row], rollouts.Schedule(pursue(backend, aim, path[0], levels)[None]), False
+            )
     return [_described(backend, verdict, aim) for verdict in verdicts]
 
 
 def _follow(
-    backend: ModelBackend, states: Floats, policy: Policy, settle: bool = True
+    backend: ModelBackend, states: Floats, policy: rollouts.Policy, settle: bool = True
 ) -> list[Verdict]:
     """What comes of following `policy` from each state."""
     model, timing = backend.model, backend.timing
-    runs = roll_out(backend, states, policy, timing.steps)
+    runs = rollouts.roll_out(backend, states, policy, timing.steps)
     if timing.forever and settle and runs.survived.any():
         runs = _settled_if_possible(backend, runs)
     # Another simulator rounds differently. Replaying with other rounding shows if that matters.
     rounds = np.array([not (model.continuous or state.whole) for state in model.states])
     nudged = states * (1 + rounds * TOLERANCE / 1000)
-    replays = roll_out(backend, nudged, runs.controls, timing.steps, substeps=2 * SUBSTEPS)
+    replays = rollouts.roll_out(
+        backend, nudged, runs.controls, timing.steps, substeps=2 * rollouts.SUBSTEPS
+    )
     verdicts = []
     for row in range(len(states)):
         sensitive = bool(runs.survived[row] and not replays.survived[row])
@@ -163,14 +158,14 @@ def _follow(
     return verdicts
 
 
-def _settled_if_possible(backend: ModelBackend, runs: Rollouts) -> Rollouts:
+def _settled_if_possible(backend: ModelBackend, runs: rollouts.Rollouts) -> rollouts.Rollouts:
     """Where a plan may stop acting a third of the way through, it does, and may then settle."""
     model, steps = backend.model, backend.timing.steps
     controls, stop = runs.controls.copy(), steps // 3
     controls[:, stop:] = dynamics.controls_at(model, runs.paths[:, stop], neutral_levels(model))[
         :, None
     ]
-    rested = roll_out(backend, runs.paths[:, 0], controls, steps)
+    rested = rollouts.roll_out(backend, runs.paths[:, 0], controls, steps)
     better = rested.survived & runs.survived & _is_still(model, rested.paths)
     runs.paths[better], runs.controls[better] = rested.paths[better], controls[better]
     return runs
@@ -182,7 +177,7 @@ def _is_still(model: Model, paths: Floats) -> NDArray[np.bool_]:
 
 
 def verdict_of(
-    backend: ModelBackend, runs: Rollouts, row: int, steps: int | None = None
+    backend: ModelBackend, runs: rollouts.Rollouts, row: int, steps: int | None = None
 ) -> Verdict:
     """One run as a verdict, with its plan cut to `steps` if given."""
     model, timing = backend.model, backend.timing

@@ -14,8 +14,8 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from ecoleeway.compute.runtime.compiling import cache_folder, write_whole
+from ecoleeway.compute.viability.codes import STATES_PER_THREAD
 from ecoleeway.compute.viability.jit.codegen import render
-from ecoleeway.compute.viability.jit.codes import STATES_PER_THREAD
 
 
 class Loop(NamedTuple):

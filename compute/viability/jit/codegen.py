@@ -14,7 +14,7 @@ from typing import Any
 
 import jinja2
 
-from ecoleeway.compute.viability.jit import codes
+from ecoleeway.compute.viability import codes
 from ecoleeway.compute.viability.linearity import is_linear, needs_search
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.viability.description import Control, Limit, Model

@@ -12,17 +12,10 @@ from ecoleeway.compute.runtime.backends import Backend, DeviceArray
 from ecoleeway.compute.runtime.devices import Device
 from ecoleeway.compute.runtime.progress import COMPILING, Progress, uncounted
 from ecoleeway.compute.runtime.threads import THREADS, run_on_cores
+from ecoleeway.compute.viability.codes import THREADS_PER_BLOCK
 from ecoleeway.compute.viability.controls import is_gentle, survey_controls
+from ecoleeway.compute.viability.jit import codegen
 from ecoleeway.compute.viability.jit.build import LOOPS, load_loops
-from ecoleeway.compute.viability.jit.codegen import (
-    SCAN_POINTS,
-    TIME_STEP,
-    generate,
-    scale_name,
-    useful_names,
-    value_names,
-)
-from ecoleeway.compute.viability.jit.codes import THREADS_PER_BLOCK
 from ecoleeway.compute.viability.noise import exposed_limits
 from ecoleeway.compute.viability.probes import slack_scales
 from ecoleeway.compute.viability.timing import Timing
@@ -49,7 +42,15 @@ class Detail(NamedTuple):
     keeps_layers: bool = False
 
 
-USUAL = Detail()
+class Phase(NamedTuple):
+    """The name of some work, and the part of the progress bar that it covers."""
+
+    label: str = "Computing"
+    start: float = 1
+    end: float = 1
+
+
+USUAL, STARTING, FINISHING = Detail(), Phase(start=0, end=0), Phase()
 
 
 class ModelBackend(Backend):
@@ -70,7 +71,7 @@ class ModelBackend(Backend):
         self.model, self.timing, self.device, self.progress = model, timing, device, progress
         self.detail, self._queued_work = detail, 0.0
         self.useful, self._intervals, self.landmarks = survey_controls(model)
-        self.generated = generate(model)
+        self.generated = codegen.generate(model)
         self.searches: bool = self.generated.layout["searches"]
         self.gentle = is_gentle(model, timing.held)
         kept = [limit.name not in dropped for limit in model.limits]
@@ -81,12 +82,15 @@ class ModelBackend(Backend):
 
     def _constants(self, scales: Floats) -> tuple[float, ...]:
         model, points = self.model, self._intervals * self.detail.controls + 1
-        values = values_at(model, model.lows) | {TIME_STEP: self.timing.step, SCAN_POINTS: points}
-        values |= zip(map(scale_name, model.limits), scales, strict=True)
+        values = values_at(model, model.lows) | {
+            codegen.TIME_STEP: self.timing.step,
+            codegen.SCAN_POINTS: points,
+        }
+        values |= zip(map(codegen.scale_name, model.limits), scales, strict=True)
         for k in range(model.level_count):
-            values |= zip(useful_names(k), self.useful[:, k], strict=True)
+            values |= zip(codegen.useful_names(k), self.useful[:, k], strict=True)
         for control in model.controls:
-            values |= zip(value_names(control), control.values, strict=True)
+            values |= zip(codegen.value_names(control), control.values, strict=True)
         return tuple(float(evaluate(constant, values)) for constant in self.generated.constants)
 
     def constants_at(self, steps: int) -> tuple[float, ...]:
@@ -114,22 +118,14 @@ class ModelBackend(Backend):
         run, counts = math.ceil(fates.size / slots), self.empty(slots, np.uint32)
         # Neighbouring GPU threads read neighbouring fates; a CPU core reads a long run of them.
         gap = slots if self.device.is_gpu else 1
-        self.run("count_viable", slots, fates, gap, run, counts, steps_each=run / 50, span=(1, 1))
+        self.run("count_viable", slots, fates, gap, run, counts, each=run / 50)
         return int(self.download(counts).sum())
 
     def run(
-        self,
-        loop_name: str,
-        count: int,
-        *job: Any,
-        steps_each: float = 1,
-        stage: str = "Computing",
-        span: tuple[float, float] = (0, 1),
+        self, loop_name: str, count: int, *job: Any, each: float = 1, phase: Phase = FINISHING
     ) -> None:
-        """Run a loop over `count` states, each about `steps_each` model steps of work.
-
-        Progress goes from ``span[0]`` to ``span[1]``, and the work can be cancelled on the way.
-        """
+        """Run a loop over `count` states, `each` about so many model steps. It can be cancelled."""
+        label, *span = phase
         loop = getattr(self.loops, loop_name)
         variant = (loop, *(getattr(argument, "dtype", None) for argument in job))
         if variant not in _compiled:
@@ -138,12 +134,12 @@ class ModelBackend(Backend):
                 self._launch(loop_name, 0, 0, job, grain=1)
             _compiled.add(variant)
 
-        work_each = max(steps_each, 1) * len(self.model.states)
+        work_each = max(each, 1) * len(self.model.states)
         budget = _WORK_ON_GPU if self.device.is_gpu else _WORK_PER_CORE * THREADS
         grain = max(64, math.ceil(_LEAST_WORK_FOR_THREADS / work_each))
         slab = max(int(budget / work_each), 2**15 if self.device.is_gpu else grain * THREADS)
         for first in range(0, count, slab):
-            self.progress.report(span[0] + (span[1] - span[0]) * first / count, stage)
+            self.progress.report(span[0] + (span[1] - span[0]) * first / count, label)
             self._launch(loop_name, first, min(first + slab, count), job, grain)
             # Small launches are left to queue, which hides the cost of making the next one.
             self._queued_work += work_each * min(slab, count - first)

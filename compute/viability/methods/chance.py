@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from ecoleeway.compute.runtime.backends import DeviceArray
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.arguments import PolicyTable, Simulation
+from ecoleeway.compute.viability.codes import ALIVE, BROKEN, LANES
 from ecoleeway.compute.viability.grids import States
-from ecoleeway.compute.viability.jit.codes import ALIVE, BROKEN, LANES
-from ecoleeway.compute.viability.jit.model_backend import ModelBackend
+from ecoleeway.compute.viability.jit.model_backend import ModelBackend, Phase
 from ecoleeway.compute.viability.methods.outlook import GridSolver, Outlook
 from ecoleeway.compute.viability.methods.plan_search import find_plans, holding_plans, pack_starts
 from ecoleeway.compute.viability.methods.rollouts import Policy
@@ -65,7 +65,7 @@ class TablePolicy:
         backend = self.outlook.backend
         chosen = backend.empty(len(states) * backend.model.level_count, np.float64)
         job = backend.upload(states.T), self.table, time, chosen
-        backend.run("choose_by_table", len(states), *job, span=(1, 1))
+        backend.run("choose_by_table", len(states), *job)
         return backend.download(chosen).reshape(-1, len(states)).T
 
     def measure(self, starts: States, confidence: float, seed: int, hasty: bool) -> Simulated:
@@ -116,10 +116,8 @@ def _simulate(
     enough = fewest, error**2, float(confidence * hasty)
     futures = Simulation(backend.upload(draws), timing.steps, timing.hold, slot, *enough)
     tally = backend.empty(count * (slots + 1), np.uint16)
-    backend.run(
-        loop, count, packed, backend.p, futures, policy, tally,
-        steps_each=100 * timing.steps, stage="Simulating futures",
-    )  # fmt: skip
+    job, phase = (packed, backend.p, futures, policy, tally), Phase("Simulating futures", 0, 1)
+    backend.run(loop, count, *job, each=100 * timing.steps, phase=phase)
     ended = backend.download(tally).reshape(count, -1).cumsum(axis=1, dtype=np.uint16)
     runs = ended[:, -1].astype(float)
     failed = ended[:, -2] if slots else np.zeros(count)

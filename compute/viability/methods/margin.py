@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from ecoleeway.compute.runtime.backends import DeviceArray
 from ecoleeway.compute.runtime.progress import uncounted
+from ecoleeway.compute.viability.codes import ALIVE, BROKEN
 from ecoleeway.compute.viability.grids import Grid, States, as_table, sample_box
-from ecoleeway.compute.viability.jit.codes import ALIVE, BROKEN
 from ecoleeway.compute.viability.methods.chance import ChanceSolver
 from ecoleeway.compute.viability.methods.options import MOST_STATES_FOR_AUTO_GRID, Options
 from ecoleeway.compute.viability.methods.outlook import GridSolver

@@ -8,10 +8,10 @@ import itertools
 import numpy as np
 
 from ecoleeway.compute.viability.arguments import Rounding
+from ecoleeway.compute.viability.codes import BROKEN, LAST_CHANGE, UNDEFINED_AT
 from ecoleeway.compute.viability.controls import neutral_levels
 from ecoleeway.compute.viability.grids import Grid, States, as_table, even_grid, refuse_too_fine
-from ecoleeway.compute.viability.jit.codes import BROKEN, LAST_CHANGE, UNDEFINED_AT
-from ecoleeway.compute.viability.jit.model_backend import ModelBackend
+from ecoleeway.compute.viability.jit.model_backend import STARTING, ModelBackend, Phase
 from ecoleeway.compute.viability.methods.solver import Judged, Solver
 from ecoleeway.compute.viability.probes import steady_speeds, undefined_step_note
 from ecoleeway.compute.viability.timing import Timing, choose_timing
@@ -60,7 +60,7 @@ def _sweep(backend: ModelBackend, grid: Grid) -> Judged:
     model, timing = backend.model, backend.timing
     fates = backend.empty(grid.size, np.uint8 if grid.size > _POINTS_FOR_WIDE_FATES else np.uint16)
     status = backend.upload([0, -1], np.int64)
-    backend.run("mark_outside", grid.size, grid.packed, backend.p, fates, status, span=(0, 0))
+    backend.run("mark_outside", grid.size, grid.packed, backend.p, fates, status, phase=STARTING)
 
     even = np.linspace(0, 1, CONTROL_VALUES)
     gentlest_first = [even[np.argsort(abs(even - x), kind="stable")] for x in neutral_levels(model)]
@@ -69,10 +69,8 @@ def _sweep(backend: ModelBackend, grid: Grid) -> Judged:
     for sweep in range(1, timing.sweeps + 1):
         if BROKEN + sweep > np.iinfo(fates.dtype).max:
             fates = backend.upload(backend.download(fates), np.uint16)
-        backend.run(
-            "sweep_nearest", grid.size, task, sweep, fates, status,
-            steps_each=2 * timing.hold, stage=f"Sweep {sweep}", span=timing.span_of(sweep),
-        )  # fmt: skip
+        job, phase = (task, sweep, fates, status), Phase(f"Sweep {sweep}", *timing.span_of(sweep))
+        backend.run("sweep_nearest", grid.size, *job, each=2 * timing.hold, phase=phase)
         if sweep == 1:  # While a GPU is at its busiest.
             notes = _erased_control_notes(backend, grid)
         # Asking makes the host wait for a GPU, and a sweep too many changes nothing.

@@ -11,10 +11,10 @@ import numpy as np
 from ecoleeway.compute.runtime.backends import DeviceArray
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.arguments import GridSweep, Recursion, Retry
+from ecoleeway.compute.viability.codes import LAST_CHANGE, MARGIN_TOLERANCE, UNDEFINED_AT
 from ecoleeway.compute.viability.controls import control_levels, extreme_levels, neutral_levels
 from ecoleeway.compute.viability.grids import Grid, States, lattice_grid, refuse_too_fine
-from ecoleeway.compute.viability.jit.codes import LAST_CHANGE, MARGIN_TOLERANCE, UNDEFINED_AT
-from ecoleeway.compute.viability.jit.model_backend import ModelBackend
+from ecoleeway.compute.viability.jit.model_backend import STARTING, ModelBackend, Phase
 from ecoleeway.compute.viability.methods.plan_search import pack_starts
 from ecoleeway.compute.viability.methods.solver import Solver
 from ecoleeway.compute.viability.noise import chance_nodes, worst_case_nodes
@@ -68,10 +68,8 @@ class Outlook:
         backend = self.backend
         ahead = self.layer(self.sweeps - 1 - time // backend.timing.hold)
         chosen = backend.empty(len(states) * backend.model.level_count, np.float64)
-        backend.run(
-            "choose_action", len(states), backend.upload(states.T), self.task(time), ahead, chosen,
-            steps_each=backend.work_of_a_choice, span=(1, 1),
-        )  # fmt: skip
+        job = backend.upload(states.T), self.task(time), ahead, chosen
+        backend.run("choose_action", len(states), *job, each=backend.work_of_a_choice)
         return backend.download(chosen).reshape(-1, len(states)).T
 
     @property
@@ -84,10 +82,10 @@ class Outlook:
         """An outlook that passes a cell further in. With time in the model, none stays so."""
         backend, core = self.backend, self.backend.empty(self.grid.size, np.float32)
         if backend.model.timed:
-            backend.run("fill", self.grid.size, core, -1.0, span=(1, 1))
+            backend.run("fill", self.grid.size, core, -1.0)
         else:
             cells = self.grid.cells
-            backend.run("erode", self.grid.size, cells.points, cells, self.last, core, span=(1, 1))
+            backend.run("erode", self.grid.size, cells.points, cells, self.last, core)
         return core
 
     def confirmed_fates(self, states: Floats | None, core: DeviceArray) -> DeviceArray:
@@ -98,17 +96,14 @@ class Outlook:
         fates = self.fates
         if states is not None:
             fates, cells = backend.empty(count, np.uint16), self.grid.cells
-            backend.run("look_up", count, packed, cells, backend.p, self.last, fates, span=(1, 1))
+            backend.run("look_up", count, packed, cells, backend.p, self.last, fates)
         hope = 1.0 if backend.gentle and not self.stride else _NEARLY_VIABLE
         if backend.model.noises:  # No steady control is tried, so the policy is more widely.
             hope = 2.0 * float(self.recursion.floor)
         steady = backend.upload(extreme_levels(backend.model).T), timing.steps, not timing.forever
         retry = Retry(*steady, hope, self.history, self.stride, self.sweeps, core, self.last)
-        backend.run(
-            "retry_state", count, packed, self.task(), retry, fates,
-            steps_each=timing.steps * backend.work_of_a_choice / 5,
-            stage="Checking the boundary", span=(1, 1),
-        )  # fmt: skip
+        each, phase = timing.steps * backend.work_of_a_choice / 5, Phase("Checking the boundary")
+        backend.run("retry_state", count, packed, self.task(), retry, fates, each=each, phase=phase)
         return fates
 
 
@@ -174,16 +169,16 @@ def _solve_outlook(
     task = Recursion(grid.cells, (), *rule, backend.upload(tried.T), backend.upload(disturbances))
 
     fates, status = backend.empty(size, np.uint16), backend.upload([0, -1], np.int64)
-    backend.run("mark_outside", size, grid.packed, backend.p, fates, status, span=(0, 0))
+    backend.run("mark_outside", size, grid.packed, backend.p, fates, status, phase=STARTING)
     most = _MOST_SWEEPS_FOR_EVER if timing.forever else timing.sweeps
     history = backend.empty(size * (most + 1 if keep_layers else 1), np.float32)
     ahead, spare = history[:size], backend.empty(0 if keep_layers else size, np.float32)
-    backend.run("fill", size, ahead, ceiling, span=(0, 0))
+    backend.run("fill", size, ahead, ceiling, phase=STARTING)
     width = size * model.level_count if is_chance or backend.searches else 0
     choices = backend.empty(width * (max(most, 1) if is_chance else 1), np.float32)
     chosen = choices[:width] if width else choices
     for k in range(width // size):
-        backend.run("fill", size, chosen[k * size :], float(tried[0, k]), span=(0, 0))
+        backend.run("fill", size, chosen[k * size :], float(tried[0, k]), phase=STARTING)
 
     notes, sweep = [], 0
     for sweep in range(1, most + 1):
@@ -194,11 +189,9 @@ def _solve_outlook(
         task = task._replace(p=backend.constants_at((most - sweep) * timing.hold))
         mark = np.float32(-2.0 if model.timed and sweep < most else -MARGIN_TOLERANCE)
         this = GridSweep(ahead, chosen, outlook, mark, 1 if model.timed else sweep, fates, status)
-        backend.run(
-            "sweep_values", size, task, this,
-            steps_each=backend.work_of_a_choice * disturbances.shape[1] * timing.hold * 2,
-            stage=f"Sweep {sweep}", span=timing.span_of(sweep),
-        )  # fmt: skip
+        each = backend.work_of_a_choice * disturbances.shape[1] * timing.hold * 2
+        phase = Phase(f"Sweep {sweep}", *timing.span_of(sweep))
+        backend.run("sweep_values", size, task, this, each=each, phase=phase)
         ahead, spare = outlook, ahead
         if timing.forever and backend.download(status)[LAST_CHANGE] < sweep:
             break

@@ -9,16 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ecoleeway.compute.viability import codes
 from ecoleeway.compute.viability.controls import neutral_levels
-from ecoleeway.compute.viability.jit.codes import (
-    BUFFER,
-    FIRST_SWITCH,
-    GRACE,
-    LEAST_BUFFER,
-    LEVELS,
-    SECOND_SWITCH,
-    THRIFTY,
-)
 from ecoleeway.compute.viability.jit.model_backend import ModelBackend
 from ecoleeway.models.viability.description import Floats
 
@@ -60,9 +52,9 @@ def search_moves(backend: ModelBackend, count: int, seed: int) -> Floats:
 
 def thrifty_move(backend: ModelBackend) -> Floats:
     """Random changes seldom find a sharp peak or the best mix. A search at each step does."""
-    move = np.zeros((1, 2, LEVELS + 3 * backend.model.level_count))
-    move[0, 0, GRACE], move[0, 1, BUFFER] = 1, THRIFTY
-    move[0, 1, LEVELS:] = np.tile(_Controls.of(backend).at(0.5), 3)
+    move = np.zeros((1, 2, codes.LEVELS + 3 * backend.model.level_count))
+    move[0, 0, codes.GRACE], move[0, 1, codes.BUFFER] = 1, codes.THRIFTY
+    move[0, 1, codes.LEVELS :] = np.tile(_Controls.of(backend).at(0.5), 3)
     return move
 
 
@@ -74,15 +66,15 @@ def advice_moves(backend: ModelBackend, count: int, seed: int) -> Floats:
 @lru_cache(maxsize=64)
 def _moves(controls: _Controls, count: int, seed: int, inside: bool, buffers: bool) -> Floats:
     neutral, rng = np.array(controls.neutral), np.random.default_rng(seed)
-    size = LEVELS + 3 * len(neutral)
+    size = codes.LEVELS + 3 * len(neutral)
     moves = [np.stack([np.ones(size), np.zeros(size)])]
     if not controls.acting:
         return np.array(moves)
 
     def fresh(first: Floats, then: Floats, switch: float, buffer: float | None = None) -> None:
-        keep, plan = np.zeros(size), np.concatenate([np.zeros(LEVELS), first, then, neutral])
-        plan[FIRST_SWITCH], plan[SECOND_SWITCH] = switch, 1e6
-        keep[BUFFER], plan[BUFFER] = buffer is None, buffer or 0
+        keep, plan = np.zeros(size), np.concatenate([np.zeros(codes.LEVELS), first, then, neutral])
+        plan[codes.FIRST_SWITCH], plan[codes.SECOND_SWITCH] = switch, 1e6
+        keep[codes.BUFFER], plan[codes.BUFFER] = buffer is None, buffer or 0
         moves.append(np.stack([keep, plan]))
 
     ends = list(itertools.product((0.0, 1.0), repeat=len(controls.acting)))
@@ -116,8 +108,8 @@ def _moves(controls: _Controls, count: int, seed: int, inside: bool, buffers: bo
 def _buffer_changes(size: int, rng: np.random.Generator) -> list[Floats]:
     moves = np.tile([np.ones(size), np.zeros(size)], (3, 1, 1))
     factor = 1 + 10 ** rng.uniform(-1.5, 0)
-    moves[:, 0, BUFFER] = factor, 1 / factor, 0
-    moves[:, 1, BUFFER] = 0, LEAST_BUFFER, 10 ** rng.uniform(-3, -0.5)
+    moves[:, 0, codes.BUFFER] = factor, 1 / factor, 0
+    moves[:, 1, codes.BUFFER] = 0, codes.LEAST_BUFFER, 10 ** rng.uniform(-3, -0.5)
     return list(moves)
 
 
@@ -126,11 +118,14 @@ def _steady_changes(controls: _Controls, size: int, rng: np.random.Generator) ->
     keep, add = np.ones(size), np.zeros(size)
     own = np.arange(len(controls.neutral)) == rng.choice(controls.acting)
     if rng.random() < 0.3:
-        keep[LEVELS:], add[LEVELS:] = np.tile(~own, 3), np.tile(own * controls.at(rng.random()), 3)
+        keep[codes.LEVELS :], add[codes.LEVELS :] = (
+            np.tile(~own, 3),
+            np.tile(own * controls.at(rng.random()), 3),
+        )
         return [np.stack([keep, add])]
     direction = own if rng.random() < 0.5 else rng.standard_normal(len(own))
     widths = controls.at(1.0) - controls.at(0.0)
-    add[LEVELS:] = np.tile(direction * widths * 10 ** rng.uniform(-2.5, -0.5), 3)
+    add[codes.LEVELS :] = np.tile(direction * widths * 10 ** rng.uniform(-2.5, -0.5), 3)
     return [np.stack([keep, add]), np.stack([keep, -add])]
 
 
@@ -140,21 +135,21 @@ def _random_change(controls: _Controls, size: int, rng: np.random.Generator) -> 
     amount = 10 ** rng.uniform(-2.5, -0.3)
     widths = np.tile(controls.at(1.0) - controls.at(0.0), 3)
     acting = np.flatnonzero(widths)
-    match kind := rng.choice(["first", "second", "between", "new second", "level", "new level"],
-                             p=[0.3, 0.15, 0.1, 0.15, 0.2, 0.1]):  # fmt: skip
+    kinds = "first", "second", "between", "new second", "level", "new level"
+    match kind := rng.choice(kinds, p=[0.3, 0.15, 0.1, 0.15, 0.2, 0.1]):
         case "first":
-            add[FIRST_SWITCH] = amount
+            add[codes.FIRST_SWITCH] = amount
         case "second":
-            add[SECOND_SWITCH] = amount
+            add[codes.SECOND_SWITCH] = amount
         case "between":
-            add[FIRST_SWITCH], add[SECOND_SWITCH] = amount, -amount
+            add[codes.FIRST_SWITCH], add[codes.SECOND_SWITCH] = amount, -amount
         case "level" | "new level":
             slot = acting[rng.integers(len(acting))]
-            add[LEVELS + slot] = 2 * amount * widths[slot] if kind == "level" else 1
+            add[codes.LEVELS + slot] = 2 * amount * widths[slot] if kind == "level" else 1
         case _:
             # End the second stage at a new time, and make the third its opposite or leave it.
-            keep[SECOND_SWITCH], add[SECOND_SWITCH] = 0, rng.uniform(0, 0.8)
-            last_stage = slice(size - (size - LEVELS) // 3, size)
+            keep[codes.SECOND_SWITCH], add[codes.SECOND_SWITCH] = 0, rng.uniform(0, 0.8)
+            last_stage = slice(size - (size - codes.LEVELS) // 3, size)
             variants = [add.copy() for _ in range(3)]
             variants[1][last_stage], variants[2][last_stage] = 1, -1
             return [np.stack([keep, variant]) for variant in variants]

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from ecoleeway.compute.runtime.backends import DeviceArray
 from ecoleeway.compute.viability.arguments import BestPlans, PlanSearch, Starts
+from ecoleeway.compute.viability.codes import BUFFER, GRACE, LEAST_BUFFER, LEVELS
 from ecoleeway.compute.viability.controls import neutral_levels
 from ecoleeway.compute.viability.grids import Grid, States, even_grid
-from ecoleeway.compute.viability.jit.codes import BUFFER, GRACE, LEAST_BUFFER, LEVELS
-from ecoleeway.compute.viability.jit.model_backend import ModelBackend
+from ecoleeway.compute.viability.jit.model_backend import ModelBackend, Phase
 from ecoleeway.compute.viability.linearity import is_linear
 from ecoleeway.compute.viability.methods.plan_moves import search_moves, thrifty_move
 from ecoleeway.models.viability.description import Floats
@@ -84,20 +84,16 @@ def find_plans(
     best = BestPlans(backend.empty(count * size, np.float64), backend.empty(count, np.float64))
     fates, culprits = backend.empty(count, np.uint16), backend.empty(count, np.int16)
 
-    stage, at_start, at_end = "Searching for plans", (span[0], span[0]), (span[1], span[1])
-    backend.run("begin_search", count, packed, p, first_plans, best, stage=stage, span=at_start)
+    during = Phase("Searching for plans", *span)
+    start, end = during._replace(end=during.start), during._replace(start=during.end)
+    backend.run("begin_search", count, packed, p, first_plans, best, phase=start)
     passes = [PlanSearch(*search, *part) for part in pairwise([0, *ends])]
     if not (is_linear(model) or polish):
         passes.append(PlanSearch(steps, backend.upload(thrifty_move(backend)), 0, 1, 0, 1))
     for one_pass in passes:
-        backend.run(
-            "search_plans", count, packed, p, one_pass, best,
-            steps_each=fewest * steps * backend.work_of_a_choice / 16, stage=stage, span=span,
-        )  # fmt: skip
-    backend.run(
-        "judge_plan", count, packed, p, steps, best, fates, culprits,
-        steps_each=steps, stage=stage, span=at_end,
-    )  # fmt: skip
+        each = fewest * steps * backend.work_of_a_choice / 16
+        backend.run("search_plans", count, packed, p, one_pass, best, each=each, phase=during)
+    backend.run("judge_plan", count, packed, p, steps, best, fates, culprits, each=steps, phase=end)
     return Found(backend.download(fates), backend.download(culprits), best.plans)
 
 
@@ -113,5 +109,5 @@ class PlanPolicy:
         backend = self.backend
         chosen = backend.empty(len(states) * backend.model.level_count, np.float64)
         job = backend.p, backend.upload(self.plans), float(time), chosen
-        backend.run("steer_by_plan", len(states), backend.upload(states.T), *job, span=(1, 1))
+        backend.run("steer_by_plan", len(states), backend.upload(states.T), *job)
         return backend.download(chosen).reshape(-1, len(states)).T

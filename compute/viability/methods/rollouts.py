@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ecoleeway.compute.viability.jit.codes import TOLERANCE
+from ecoleeway.compute.viability.codes import TOLERANCE
 from ecoleeway.compute.viability.jit.model_backend import ModelBackend
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Floats

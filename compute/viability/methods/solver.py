@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from ecoleeway.compute.runtime.backends import Backend, DeviceArray
 from ecoleeway.compute.runtime.devices import choose_device
 from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.viability.codes import BROKEN
 from ecoleeway.compute.viability.grids import Grid, States
-from ecoleeway.compute.viability.jit.codes import BROKEN
 from ecoleeway.compute.viability.jit.model_backend import USUAL, Detail, ModelBackend
 from ecoleeway.compute.viability.methods import METHODS
 from ecoleeway.compute.viability.methods.options import Options

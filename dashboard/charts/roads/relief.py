@@ -51,19 +51,11 @@ def relief_image(landscape: Landscape, habitat: np.ndarray) -> str:
 def risk_image(risk: RiskMap) -> tuple[str, dict[str, str]]:
     """A data URL of all species' deaths, and each range's colour."""
     deaths = risk.deaths.sum(axis=0)
-    edges = MaxNLocator(len(_RISK_COLOURS), steps=[1, 2, 2.5, 5, 10]).tick_values(
-        0, deaths.max() or 1
-    )
-    deaths = zoom(
-        deaths, max(1, _PIXELS // max(deaths.shape)), order=1, mode="nearest", grid_mode=True
-    )
-    colours = dict(
-        zip(
-            (f"{low:.3g} to {high:.3g}" for low, high in pairwise(edges)),
-            _RISK_COLOURS,
-            strict=False,
-        )
-    )
+    steps = MaxNLocator(len(_RISK_COLOURS), steps=[1, 2, 2.5, 5, 10])
+    edges, factor = steps.tick_values(0, deaths.max() or 1), max(1, _PIXELS // max(deaths.shape))
+    deaths = zoom(deaths, factor, order=1, mode="nearest", grid_mode=True)
+    ranges = (f"{low:.3g} to {high:.3g}" for low, high in pairwise(edges))
+    colours = dict(zip(ranges, _RISK_COLOURS, strict=False))
     return _data_url(to_rgba_array(_RISK_COLOURS)[np.digitize(deaths, edges[1:-1])]), colours
 
 

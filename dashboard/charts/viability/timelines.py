@@ -11,12 +11,13 @@ from ecoleeway.compute.viability.analysis.futures import Futures
 from ecoleeway.compute.viability.analysis.recovery import Recovery
 from ecoleeway.compute.viability.analysis.verdicts import Verdict
 from ecoleeway.dashboard.charts import theme
-from ecoleeway.dashboard.charts.picture import Picture, Trace, axis, plain
+from ecoleeway.dashboard.charts.picture import Picture, Trace, axis, line, plain
 from ecoleeway.dashboard.charts.viability.view import KernelView
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Floats, Model, Named
 
 _MOST_PANELS, _LONGEST_SHOWN, _RUNS_DRAWN = 6, 400, 40
+_HOVER = "%{y:.4g} at %{x:.4g}"
 
 
 @dataclass(frozen=True)
@@ -77,22 +78,14 @@ def _series(
     )
 
 
-def _lines(series: Mapping[str, Floats], step: float, name: str, **line: Any) -> dict[str, Any]:
+def _lines(series: Mapping[str, Floats], step: float, name: str, **style: Any) -> dict[str, Any]:
     """A trace for each series."""
-    return {
-        key: [
-            {
-                "type": "scatter",
-                "mode": "lines" if len(values) > 1 else "markers",
-                "x": np.arange(len(values))[:_LONGEST_SHOWN] * step,
-                "y": values[:_LONGEST_SHOWN],
-                "name": plain(name),
-                "line": line,
-                "hovertemplate": "%{y:.4g} at %{x:.4g}",
-            }
-        ]
-        for key, values in series.items()
-    }
+    look = {"type": "scatter", "name": plain(name), "line": style, "hovertemplate": _HOVER}
+    traces = {}
+    for key, values in series.items():
+        y, mode = values[:_LONGEST_SHOWN], "lines" if len(values) > 1 else "markers"
+        traces[key] = [look | {"mode": mode, "x": np.arange(len(y)) * step, "y": y}]
+    return traces
 
 
 def plan_picture(view: KernelView, verdict: Verdict, steady: Verdict) -> Picture:
@@ -100,12 +93,11 @@ def plan_picture(view: KernelView, verdict: Verdict, steady: Verdict) -> Picture
     holding = "Holding effort" if view.is_fishery else "Doing nothing"
     labels = {aim: label for label, aim in view.aims.items()}
     name = labels.get(verdict.aim, f"Most {verdict.aim}") if verdict.viable else "Best plan"
+    planned, held = (_series(model, one.path, one.plan, one.step) for one in (verdict, steady))
     layers = [
-        _lines(_series(model, verdict.path, verdict.plan, verdict.step), verdict.step, name,
-               color=theme.BLUE, width=3),
-        _lines(_series(model, steady.path, steady.plan, steady.step), steady.step, holding,
-               color=theme.INK, width=2, dash="dot"),
-    ]  # fmt: skip
+        _lines(planned, verdict.step, name, color=theme.BLUE, width=3),
+        _lines(held, steady.step, holding, color=theme.INK, width=2, dash="dot"),
+    ]
     reading = (
         f"Blue follows the plan, and the dotted line is {holding.lower()}. A line must stay on "
         "its side of the red limits; it ends where it breaks one."
@@ -147,26 +139,20 @@ def _held_at_the_end(runs: Floats) -> Floats:
 
 def _fan(times: Floats, runs: Floats) -> Iterator[Trace]:
     low, middle, high = np.percentile(runs, [5, 50, 95], axis=0)
-    line = {"type": "scatter", "mode": "lines", "x": times, "hovertemplate": "%{y:.4g} at %{x:.4g}"}
-    edge = {**line, "name": "Nine in ten futures", "line": {"width": 0}}
+    run = {"type": "scatter", "mode": "lines", "x": times, "hovertemplate": _HOVER}
+    edge = {**run, "name": "Nine in ten futures", "line": {"width": 0}}
     yield {**edge, "y": low, "showlegend": False}
     yield {**edge, "y": high, "fill": "tonexty", "fillcolor": "rgba(86,180,233,0.35)"}
-    yield {**line, "y": middle, "name": "Middle future", "line": {"color": theme.BLUE, "width": 3}}
+    yield {**run, "y": middle, "name": "Middle future", "line": {"color": theme.BLUE, "width": 3}}
 
 
 def _failures(times: Floats, runs: Floats) -> Iterator[Trace]:
     """One trace, with a gap after each run."""
     if len(runs):
-        yield {
-            "type": "scatter",
-            "mode": "lines",
-            "name": "Futures that fail",
-            "x": np.tile(np.append(times, np.nan), len(runs)),
-            "y": np.pad(runs, [(0, 0), (0, 1)], constant_values=np.nan).ravel(),
-            "line": {"color": theme.VERMILION, "width": 1},
-            "opacity": 0.6,
-            "hovertemplate": "%{y:.4g} at %{x:.4g}",
-        }
+        x = np.tile(np.append(times, np.nan), len(runs))
+        y = np.pad(runs, [(0, 0), (0, 1)], constant_values=np.nan).ravel()
+        failures = line("Futures that fail", x, y, theme.VERMILION, width=1)
+        yield failures | {"opacity": 0.6, "hovertemplate": _HOVER}
 
 
 def _picture(

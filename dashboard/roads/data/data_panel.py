@@ -13,8 +13,8 @@ from ecoleeway.compute.runtime.job_queue import Urgency
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.dashboard.charts.markup import joined, notice, tag
 from ecoleeway.dashboard.charts.wording import worded
+from ecoleeway.dashboard.components import widgets
 from ecoleeway.dashboard.components.runner import Runner, Stage
-from ecoleeway.dashboard.components.widgets import column, select, text_box, text_pane
 from ecoleeway.dashboard.roads.data.importing import SLOTS, Stated, take_in
 from ecoleeway.dashboard.roads.data.uploads import MAX_UPLOAD_BYTES, Uploads, rasters_of
 from ecoleeway.models.errors import InputError
@@ -47,29 +47,31 @@ class DataPanel:
 
     def __init__(self, uploads: Uploads, on_load: Callable[[RoadScenario, bool], None]) -> None:
         """`on_load` gets each new scenario, and whether it is a fresh start."""
-        self._uploads, self._on_load, self._showing = uploads, on_load, False
+        self._uploads, self._on_load = uploads, on_load
         self._runner = Runner("reading")
         self._scenario: RoadScenario | None = None
         self._own: RoadScenario | None = None
         self._waiting: dict[str, dict[str, bytes] | Path] = {}
         self._road_batch: Path | None = None
-        self.examples = select("Landscape", _EXAMPLES, margin=(10, 10, 0, 10))
-        self.examples.param.watch(self._open_example, "value")
+        self.examples = widgets.select("Landscape", _EXAMPLES, margin=(10, 10, 0, 10))
+        widgets.on_choice(self.examples, self._open_example)
         self._facts = {
-            "terrain_crs": text_box("Terrain CRS, if missing or wrong", "EPSG:32611"),
-            "height_unit": select("Height unit", _HEIGHT_UNITS),
-            "cover_crs": text_box("Cover CRS, if missing or wrong", "EPSG:32611"),
-            "vector_crs": text_box("Road or area CRS, if missing", "EPSG:4326"),
+            "terrain_crs": widgets.text_box("Terrain CRS, if missing or wrong", "EPSG:32611"),
+            "height_unit": widgets.select("Height unit", _HEIGHT_UNITS),
+            "cover_crs": widgets.text_box("Cover CRS, if missing or wrong", "EPSG:32611"),
+            "vector_crs": widgets.text_box("Road or area CRS, if missing", "EPSG:4326"),
         }
         for fact, widget in self._facts.items():
-            widget.param.watch(partial(self._restate, _SLOT_OF_FACT[fact]), "value")
-        self._problems = {key: text_pane(name=f"problem-{key}", margin=(0, 10)) for key in SLOTS}
-        self._summary = text_pane(name="data-summary")
-        parts: list[Any] = [text_pane(tag("p", _HELP, "muted"))]
+            widgets.on_choice(widget, partial(self._restate, _SLOT_OF_FACT[fact]))
+        self._problems = {
+            key: widgets.text_pane(name=f"problem-{key}", margin=(0, 10)) for key in SLOTS
+        }
+        self._summary = widgets.text_pane(name="data-summary")
+        parts: list[Any] = [widgets.text_pane(tag("p", _HELP, "muted"))]
         for key in [*list(SLOTS)[1:], "scenario"]:
             facts = [self._facts[fact] for fact, slot in _SLOT_OF_FACT.items() if slot == key]
             parts += [self._chooser(key), self._problems[key], *facts]
-        self.view = column(*parts, self._runner, self._summary)
+        self.view = widgets.column(*parts, self._runner, self._summary)
 
     def _chooser(self, key: str) -> pmui.FileInput:
         slot = SLOTS[key]
@@ -92,7 +94,7 @@ class DataPanel:
         self._read_waiting()
 
     def _restate(self, key: str, _: object) -> None:
-        if self._showing or self._scenario is None:
+        if self._scenario is None:
             return
         in_use = {key: path.parent for key, path in rasters_of(self._scenario).items()}
         if batch := (in_use | {"road": self._road_batch}).get(key):
@@ -136,13 +138,12 @@ class DataPanel:
             message = problems.get(key, "")
             pane.object = notice(message, "error") if message else ""
 
-    def _open_example(self, event: Any) -> None:
+    def _open_example(self, name: str) -> None:
         def read(_: Progress) -> RoadScenario:
-            return self._own if event.new == "own" and self._own else load_scenario(event.new)
+            return self._own if name == "own" and self._own else load_scenario(name)
 
-        if not self._showing:
-            self.forget_waiting()
-            self._runner.start(Stage(read, lambda one: self._on_load(one, True), Urgency.PREVIEW))
+        self.forget_waiting()
+        self._runner.start(Stage(read, lambda one: self._on_load(one, True), Urgency.PREVIEW))
 
     def forget_waiting(self) -> None:
         self._runner.start()
@@ -154,26 +155,17 @@ class DataPanel:
         sources = scenario.sources
         if sources.sample is None:
             self._own = scenario
-        self._showing = True
-        try:
-            self.examples.param.update(
-                options=_EXAMPLES | (_OWN if self._own else {}),
-                value="deer"
-                if sources.seed == _DEER_SEED
-                else _SAMPLE_EXAMPLES.get(sources.sample or "", "own"),
-            )
-            for fact in ("terrain_crs", "height_unit", "cover_crs"):
-                if getattr(sources, fact) != getattr(before and before.sources, fact, None):
-                    self._facts[fact].value = getattr(sources, fact) or ""
-        finally:
-            self._showing = False
-        if before is None or (before.landscape, before.notes) != (
-            scenario.landscape,
-            scenario.notes,
-        ):
-            self._summary.object = joined(
-                [tag("p", _describe(scenario)), *map(notice, scenario.notes)]
-            )
+        example = _SAMPLE_EXAMPLES.get(sources.sample or "", "own")
+        options = _EXAMPLES | (_OWN if self._own else {})
+        widgets.put_in(
+            self.examples, "deer" if sources.seed == _DEER_SEED else example, options=options
+        )
+        for fact in ("terrain_crs", "height_unit", "cover_crs"):
+            if getattr(sources, fact) != getattr(before and before.sources, fact, None):
+                widgets.put_in(self._facts[fact], getattr(sources, fact) or "")
+        if not before or (before.landscape, before.notes) != (scenario.landscape, scenario.notes):
+            notes = map(notice, scenario.notes)
+            self._summary.object = joined([tag("p", _describe(scenario)), *notes])
 
     def close(self) -> None:
         self._runner.cancel()

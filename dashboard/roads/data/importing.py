@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ecoleeway.dashboard.charts.wording import worded
 from ecoleeway.dashboard.roads.data.uploads import RASTERS, SIDECARS, VECTORS
@@ -72,18 +74,13 @@ def _with_road(scenario: RoadScenario, path: Path, stated: Stated) -> RoadScenar
     return replace(scenario, road=road, mitigation=mitigation, reading_notes=tuple(notes))
 
 
-def _with_no_go(scenario: RoadScenario, path: Path, stated: Stated) -> RoadScenario:
+def _with_areas(kind: str, scenario: RoadScenario, path: Path, stated: Stated) -> RoadScenario:
+    """No-go areas add up. A study area takes the place of the last."""
     from ecoleeway.models.roads.features import read_areas
 
     areas, notes = read_areas(str(path), stated.vector_crs, scenario.landscape)
-    return replace(scenario, no_go=(*scenario.no_go, *areas), reading_notes=tuple(notes))
-
-
-def _with_study_area(scenario: RoadScenario, path: Path, stated: Stated) -> RoadScenario:
-    from ecoleeway.models.roads.features import read_areas
-
-    areas, notes = read_areas(str(path), stated.vector_crs, scenario.landscape)
-    return replace(scenario, study_area=tuple(areas), reading_notes=tuple(notes))
+    parts: Any = {kind: (*scenario.no_go, *areas) if kind == "no_go" else areas}
+    return replace(scenario, **parts, reading_notes=tuple(notes))
 
 
 def _as_scenario(scenario: RoadScenario, path: Path, stated: Stated) -> RoadScenario:
@@ -114,8 +111,8 @@ SLOTS = {
     "cover": Slot("Land cover", RASTERS, SIDECARS, _with_cover),
     "classes": Slot("Class table", (".csv",), (), _with_classes),
     "road": Slot("Road", VECTORS, SIDECARS, _with_road),
-    "no_go": Slot("No-go areas", VECTORS, SIDECARS, _with_no_go),
-    "study_area": Slot("Study area", VECTORS, SIDECARS, _with_study_area),
+    "no_go": Slot("No-go areas", VECTORS, SIDECARS, partial(_with_areas, "no_go")),
+    "study_area": Slot("Study area", VECTORS, SIDECARS, partial(_with_areas, "study_area")),
 }
 
 

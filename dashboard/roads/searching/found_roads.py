@@ -67,8 +67,8 @@ class FoundRoads:
 
         if not self.everything:
             return self
-        best = sorted(anew(self.best), key=lambda found: -found.net_value)
-        ranked = [replace(found, name=f"Road {k}") for k, found in enumerate(best, start=1)]
+        best = sorted(anew(self.best), key=lambda one: -one.net_value)
+        ranked = [replace(one, name=f"Road {k}") for k, one in enumerate(best, start=1)]
         terms = search_terms(question.with_road(self.everything[0].road).scenario)
         return FoundRoads(ranked, anew(self.baselines), anew(self.front), _VALUED_ANEW, terms)
 
@@ -84,12 +84,14 @@ class FoundRoads:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any], scenario: RoadScenario) -> "FoundRoads":
-        def found(name: str, points: Any, value: float, deaths: float, feasible: bool) -> FoundRoad:
+        def road_in(
+            name: str, points: Any, value: float, deaths: float, feasible: bool
+        ) -> FoundRoad:
             numbers = finite_number("net value", value), finite_number("deaths", deaths)
             return FoundRoad(str(name), Road.through(points), *numbers, bool(feasible))
 
         best, baselines, front = (
-            [found(*row) for row in saved[key]] for key in ("best", "baselines", "front")
+            [road_in(*row) for row in saved[key]] for key in ("best", "baselines", "front")
         )
         site, terms = answers.assess(scenario).assessment.site, str(saved["terms"])
         terms = search_terms(scenario) if terms == _terms_by_file_name(scenario) else terms
@@ -117,7 +119,7 @@ def _terms_by_file_name(scenario: RoadScenario) -> str:
 
 
 def _with_lines(results: list[FoundRoad], site: Site) -> list[FoundRoad]:
-    return [replace(found, vertices=site.builder.build(found.road).vertices) for found in results]
+    return [replace(one, vertices=site.builder.build(one.road).vertices) for one in results]
 
 
 def _estimates(candidates: list[Candidate], name: str) -> list[FoundRoad]:

@@ -16,36 +16,36 @@ _ROAD_COLOURS = (theme.BLUE, theme.VERMILION, "#a8508a", "#00795a", "#8a6200")
 _BASELINE_SYMBOLS = ("square", "diamond", "triangle-up")
 
 
-def describe(found: FoundRoad) -> str:
-    caveat = "" if found.feasible else " (breaks a limit)"
-    return f"{found.name}{caveat}: {money(found.net_value)}, {found.deaths:,.0f} deaths"
+def describe(one: FoundRoad) -> str:
+    caveat = "" if one.feasible else " (breaks a limit)"
+    return f"{one.name}{caveat}: {money(one.net_value)}, {one.deaths:,.0f} deaths"
 
 
 def roads_on_map(results: FoundRoads) -> list[OtherRoad]:
     """The best is drawn last, on top."""
-    simple = [(found, theme.MUTED, "") for found in results.baselines]
+    simple = [(one, theme.MUTED, "") for one in results.baselines]
     coloured = zip(results.best, cycle(_ROAD_COLOURS))
-    found = [(found, colour, str(k)) for k, (found, colour) in enumerate(coloured, start=1)]
+    ranked = [(one, colour, str(k)) for k, (one, colour) in enumerate(coloured, start=1)]
     return [
-        OtherRoad(found.vertices, colour, label, describe(found), dashed=not label)
-        for found, colour, label in simple + found[::-1]
-        if found.vertices is not None
+        OtherRoad(one.vertices, colour, label, describe(one), dashed=not label)
+        for one, colour, label in simple + ranked[::-1]
+        if one.vertices is not None
     ]
 
 
 def _points(name: str, results: list[FoundRoad], **marker: object) -> Trace:
     return {
         "type": "scatter", "mode": "markers", "name": plain(name), "marker": marker,
-        "x": [found.deaths for found in results], "y": [found.net_value / 1e6 for found in results],
-        "hovertext": [plain(describe(found)) for found in results], "hoverinfo": "text",
+        "x": [one.deaths for one in results], "y": [one.net_value / 1e6 for one in results],
+        "hovertext": [plain(describe(one)) for one in results], "hoverinfo": "text",
     }  # fmt: skip
 
 
 def front_picture(results: FoundRoads, in_hand: RoadValue | None) -> Picture:
     # A simple road that cannot be built may cost so much that it would flatten the chart.
-    values = [found.net_value for found in results.best + results.front]
+    values = [one.net_value for one in results.best + results.front]
     lowest = min(values) - 2 * max(np.ptp(values), abs(max(values))) if values else -np.inf
-    left_out = [found for found in results.baselines if found.net_value < lowest]
+    left_out = [one for one in results.baselines if one.net_value < lowest]
     traces = [_points("Estimates", results.front, color="#8fa3ad", size=8)]
     ranks = range(len(results.best))[::-1]
     colours = [_ROAD_COLOURS[rank % len(_ROAD_COLOURS)] for rank in ranks]
@@ -55,9 +55,9 @@ def front_picture(results: FoundRoads, in_hand: RoadValue | None) -> Picture:
     }  # fmt: skip
     traces.append(_points("Best roads", results.best[::-1], color=colours, size=22) | numbers)
     traces += [
-        _points(found.name.split()[0], [found], color=theme.INK, size=11, symbol=symbol)
-        for found, symbol in zip(results.baselines, cycle(_BASELINE_SYMBOLS))
-        if found not in left_out
+        _points(one.name.split()[0], [one], color=theme.INK, size=11, symbol=symbol)
+        for one, symbol in zip(results.baselines, cycle(_BASELINE_SYMBOLS))
+        if one not in left_out
     ]
     if in_hand is not None and in_hand.net_value >= lowest:
         own = FoundRoad(
@@ -68,7 +68,7 @@ def front_picture(results: FoundRoads, in_hand: RoadValue | None) -> Picture:
     reading = "Up is more money, and left is fewer deaths. Click a point to take that road."
     if not results.best:
         reading = "No road found so far keeps every limit."
-    reading += "".join(f" Far below the chart: {describe(found)}." for found in left_out)
+    reading += "".join(f" Far below the chart: {describe(one)}." for one in left_out)
     layout = {
         "xaxis": axis("Animals killed over the road's life"),
         "yaxis": axis("Net value ($ million)"),
@@ -81,7 +81,7 @@ def front_picture(results: FoundRoads, in_hand: RoadValue | None) -> Picture:
 def _gain(results: FoundRoads) -> str:
     if not (results.best and results.baselines):
         return "Money against animals"
-    rival = max(results.baselines, key=lambda found: (found.feasible, found.net_value))
+    rival = max(results.baselines, key=lambda one: (one.feasible, one.net_value))
     gain = results.best[0].net_value - rival.net_value
     side = "more" if gain >= 0 else "less"
     return f"Road 1 is worth {money(abs(gain))} {side} than the {rival.name.lower()}"
@@ -91,5 +91,5 @@ def road_at(results: FoundRoads, deaths: float, millions: float) -> FoundRoad:
     """The offer that a clicked point stands for."""
     return min(
         results.everything,
-        key=lambda found: abs(found.deaths - deaths) + abs(found.net_value / 1e6 - millions),
+        key=lambda one: abs(one.deaths - deaths) + abs(one.net_value / 1e6 - millions),
     )

@@ -18,7 +18,14 @@ from ecoleeway.dashboard.charts.markup import notice, tag
 from ecoleeway.dashboard.charts.roads.map_layers import other_roads
 from ecoleeway.dashboard.components.chart_pane import Chart
 from ecoleeway.dashboard.components.runner import Runner, Stage
-from ecoleeway.dashboard.components.widgets import button, column, folded, text_box, text_pane
+from ecoleeway.dashboard.components.widgets import (
+    button,
+    column,
+    folded,
+    styled,
+    text_box,
+    text_pane,
+)
 from ecoleeway.dashboard.roads.answers import Known
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.searching import search_charts
@@ -94,9 +101,7 @@ class SearchTab(Tab):
         self._start = button(_START, self._start_or_stop, "contained")
         self._front, self._words = Chart("front", 250), text_pane(name="search-words")
         self._front.pane.param.watch(self._clicked, "click_data")
-        self._list = ChoiceList(
-            self._chosen, css_classes=["found"], sizing_mode="stretch_width", margin=(2, 10)
-        )
+        self._list = ChoiceList(self._chosen, **styled("found", margin=(2, 10)))
         self._warning = text_pane(name="search-warning", margin=(0, 10))
         self._results = column()
         self._chart = stacked(self._front, self._list)
@@ -221,7 +226,7 @@ class SearchTab(Tab):
         self._front.display(search_charts.front_picture(results, None if stale else now.value))
         listed = [*results.best, *results.baselines]
         self._list.param.update(
-            choices=[[found.name, search_charts.describe(found)] for found in listed],
+            choices=[[one.name, search_charts.describe(one)] for one in listed],
             current=next((o.name for o in listed if _same(o.road, question.road)), ""),
         )
         self._words.object = tag("p", f"{results.basis} {_DASHED}", "muted")
@@ -235,14 +240,14 @@ class SearchTab(Tab):
             self._take(search_charts.road_at(self.results, points[0]["x"], points[0]["y"]))
 
     def _chosen(self, name: str) -> None:
-        for found in self.results.everything if self.results else ():
-            if found.name == name:
-                self._take(found)
+        for one in self.results.everything if self.results else ():
+            if one.name == name:
+                self._take(one)
 
-    def _take(self, found: FoundRoad) -> None:
-        own = self._run.question if self._run and found.name == BASELINE_NAMES["own"] else None
+    def _take(self, one: FoundRoad) -> None:
+        own = self._run.question if self._run and one.name == BASELINE_NAMES["own"] else None
         mitigation = own.scenario.mitigation if own else Mitigation()
-        self._edit(lambda question: question.changed(road=found.road, mitigation=mitigation))
+        self._edit(lambda question: question.changed(road=one.road, mitigation=mitigation))
 
     @property
     def result(self) -> RoadSearch | None:
@@ -255,14 +260,9 @@ class SearchTab(Tab):
 
 def _baselines(question: Question, search: Search, progress: Progress) -> list[FoundRoad]:
     progress.report(0, "Finding the least-cost path")
-    return [
-        quickly_valued(
-            BASELINE_NAMES[key],
-            question if key == "own" else question.with_road(entrant.road),
-            progress,
-        )
-        for key, entrant in search.baseline_roads.items()
-    ]
+    asked = {key: question.with_road(one.road) for key, one in search.baseline_roads.items()}
+    asked |= {"own": question} if "own" in asked else {}
+    return [quickly_valued(BASELINE_NAMES[key], one, progress) for key, one in asked.items()]
 
 
 def _finish(run: _Run, preview: bool, progress: Progress) -> FoundRoads:

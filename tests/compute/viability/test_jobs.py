@@ -64,16 +64,3 @@ def test_the_seed_decides_the_samples():
 
     assert draw(1).equals(draw(1)) and not draw(1).equals(draw(2))
     assert draw(1).sizes == {"sample": 500}
-
-
-def test_numba_still_has_what_linking_alone_rests_on():
-    from numba import njit
-    from numba.core.codegen import JITCodeLibrary
-
-    from ecoleeway.compute.runtime import linking
-
-    overridden = [name for name in vars(linking._ToBeLinked) if not name.startswith("__")]
-    assert all(hasattr(JITCodeLibrary, name) for name in overridden)
-    inner = linking.linked_only()(lambda x: 2 * x)
-    assert njit(lambda x: inner(x) + 1)(3) == 7
-    assert isinstance(next(iter(inner.overloads.values())).library, linking._ToBeLinked)

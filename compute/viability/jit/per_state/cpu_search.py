@@ -1,9 +1,10 @@
 """The CPU's loop for `plans.search_plans`: states side by side, so that it compiles to SIMD."""
 
 from ecoleeway.compute.viability.arguments import Array, BestPlans, PlanSearch, Starts, Vector
-from ecoleeway.compute.viability.jit.codes import LANES
+from ecoleeway.compute.viability.codes import LANES
 
-from .model import PLAN_SIZE, STATES, inlined, read_plan, read_state, write_plan, write_state
+from . import model
+from .model import PLAN_SIZE, STATES, inlined
 from .plans import Tally, keep_if_better, start_of, tallied_step, trial_plan, wants_move
 
 # One flat array with constant offsets shows the compiler that the lanes do not overlap.
@@ -19,9 +20,9 @@ SCRATCH = MOVE + LANES
 def step_lanes(lanes: Array, steps: int, p: Vector) -> None:
     for lane in range(LANES):
         tally = Tally(lanes[LASTED + lane], lanes[MEASURE + lane], lanes[RUNNING + lane])
-        plan = read_plan(lanes, PLAN + lane, LANES)
-        x, tally = tallied_step(read_state(lanes, lane, LANES), plan, tally, steps, p)
-        write_state(lanes, lane, LANES, x)
+        plan = model.read_plan(lanes, PLAN + lane, LANES)
+        x, tally = tallied_step(model.read_state(lanes, lane, LANES), plan, tally, steps, p)
+        model.write_state(lanes, lane, LANES, x)
         lanes[LASTED + lane], lanes[MEASURE + lane], lanes[RUNNING + lane] = tally
 
 
@@ -48,19 +49,19 @@ def search_plans(
             index, move = int(lanes[OWNER + lane]), int(lanes[MOVE + lane]) + 1
             if index >= 0:
                 tally = Tally(lanes[LASTED + lane], lanes[MEASURE + lane], 0.0)
-                keep_if_better(index, read_plan(lanes, PLAN + lane, LANES), tally, best)
+                keep_if_better(index, model.read_plan(lanes, PLAN + lane, LANES), tally, best)
                 if not wants_move(index, move, search, best):
                     index = -1
             while index < 0 and waiting < last:
                 if wants_move(waiting, search.first, search, best):
                     index, move = waiting, search.first
-                    write_state(lanes, START + lane, LANES, start_of(index, starts))
+                    model.write_state(lanes, START + lane, LANES, start_of(index, starts))
                 waiting += 1
             lanes[OWNER + lane], lanes[MOVE + lane] = index, move
             if index >= 0:
-                write_state(lanes, lane, LANES, read_state(lanes, START + lane, LANES))
+                model.write_state(lanes, lane, LANES, model.read_state(lanes, START + lane, LANES))
                 plan = trial_plan(index, move, search, best)
-                write_plan(lanes, PLAN + lane, LANES, plan)
+                model.write_plan(lanes, PLAN + lane, LANES, plan)
                 lanes[LASTED + lane], lanes[MEASURE + lane], lanes[RUNNING + lane] = 0.0, 0.0, 1.0
                 busy = True
         for _ in range(STEPS_TOGETHER):

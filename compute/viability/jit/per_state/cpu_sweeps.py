@@ -7,26 +7,10 @@ looks their successors up one by one. `scratch` holds `BATCH` numbers for each o
 from numpy import uint64
 
 from ecoleeway.compute.viability.arguments import Array, GridSweep, Recursion, Rounding, Vector
-from ecoleeway.compute.viability.jit.codes import ALIVE
+from ecoleeway.compute.viability.codes import ALIVE
 
-from .model import (
-    CONTINUOUS,
-    CONTROLS,
-    NOISY,
-    SEARCHES,
-    STATES,
-    calm,
-    float32,
-    inlined,
-    point_at,
-    read_five,
-    read_levels,
-    read_state,
-    step,
-    tightest,
-    write_five,
-    write_state,
-)
+from . import model
+from .model import CONTINUOUS, CONTROLS, NOISY, SEARCHES, STATES, float32, inlined
 from .rounding import five_actions, five_successors, is_saved, mark_broken
 from .values import ENOUGH, awaits_update, margin_after, record_value
 from .values import sweep_values as sweep_one_value
@@ -41,7 +25,7 @@ SCRATCH = AFTER + STATES * BATCH
 def step_five_ways(scratch: Array, count: int, actions: tuple[Vector, ...], task: Rounding) -> None:
     for slot in range(min(count, BATCH)):
         found = five_successors(scratch[uint64(slot)], actions, task)
-        write_five(scratch, BATCH + slot, BATCH, found)
+        model.write_five(scratch, BATCH + slot, BATCH, found)
 
 
 @inlined
@@ -60,7 +44,7 @@ def sweep_nearest(
             step_five_ways(scratch, tried, actions, task)
             for slot in range(tried):
                 point = scratch[uint64(pending)] = scratch[slot]
-                found = read_five(scratch, BATCH + slot, BATCH)
+                found = model.read_five(scratch, BATCH + slot, BATCH)
                 pending += not is_saved(int(point), found, sweep, fates, status)
         for slot in range(pending):
             mark_broken(int(scratch[slot]), sweep, fates, status)
@@ -71,15 +55,17 @@ def hold_action(scratch: Array, count: int, chosen: Vector, task: Recursion) -> 
     """`values.held`, for a batch."""
     grid, p = task.grid.points, task.p
     for slot in range(min(count, BATCH)):
-        write_state(scratch, AFTER + slot, BATCH, point_at(scratch[slot], grid))
+        model.write_state(scratch, AFTER + slot, BATCH, model.point_at(scratch[slot], grid))
         scratch[LEAST + slot] = 1.0
     for _ in range(task.hold if CONTINUOUS else 1):
         for slot in range(min(count, BATCH)):
-            after, slacks = step(read_state(scratch, AFTER + slot, BATCH), chosen, calm(p), p, 0.0)
+            after, slacks = model.step(
+                model.read_state(scratch, AFTER + slot, BATCH), chosen, model.calm(p), p, 0.0
+            )
             least, fault = scratch[LEAST + slot], scratch[FAULT + slot]
-            write_state(scratch, AFTER + slot, BATCH, after)
+            model.write_state(scratch, AFTER + slot, BATCH, after)
             scratch[FAULT + slot] = 1.0 if (slacks[-1] < 0.0) & (least >= -1.0) else fault
-            scratch[LAST + slot] = last = tightest(slacks)
+            scratch[LAST + slot] = last = model.tightest(slacks)
             scratch[LEAST + slot] = last if last < least else least
 
 
@@ -105,9 +91,9 @@ def sweep_in_batches(
             index += 1
         for choice in range(choices):
             tried, pending = pending, 0
-            hold_action(scratch, tried, read_levels(task.levels, choice, choices), task)
+            hold_action(scratch, tried, model.read_levels(task.levels, choice, choices), task)
             for slot in range(tried):
-                after = read_state(scratch, AFTER + slot, BATCH)
+                after = model.read_state(scratch, AFTER + slot, BATCH)
                 value = margin_after(
                     after, scratch[LEAST + slot], scratch[LAST + slot], grid, ahead
                 )

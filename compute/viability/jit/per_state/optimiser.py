@@ -16,26 +16,8 @@ from typing import Any, NamedTuple
 
 from ecoleeway.compute.viability.arguments import Vector
 
-from .model import (
-    COMBINATIONS,
-    FREE,
-    FREE_COUNT,
-    clipped,
-    distance,
-    dot,
-    first_metric,
-    inlined,
-    less_outer,
-    no_levels,
-    per_width,
-    plus,
-    scan_points,
-    shared,
-    times,
-    useful,
-    with_level,
-    with_listed,
-)
+from . import model
+from .model import COMBINATIONS, FREE, FREE_COUNT, inlined, shared
 
 Best = tuple[Vector, float]
 Merit = Callable[[Vector, Any], float]
@@ -69,8 +51,8 @@ HOPE = 30
 @inlined
 def scan_level(p: Vector, control: int, place: int) -> float:
     """The lower end, `scan_points` useful levels, and the upper end."""
-    low, high = useful(p, control)
-    count = scan_points(p)
+    low, high = model.useful(p, control)
+    count = model.scan_points(p)
     if place <= 0 or place > count:
         return 0.0 if place <= 0 else 1.0
     return low + (high - low) * (place - 1) / (count - 1)
@@ -89,20 +71,20 @@ def maximiser(merit: Merit) -> Maximiser:
                 break
             on_left = abs(middle - left) > abs(right - middle)
             level = middle + GOLDEN * ((left if on_left else right) - middle)
-            found = merit(with_level(levels, control, level), job)
+            found = merit(model.with_level(levels, control, level), job)
             # On a plateau, the peak can only be towards its nearer edge.
             if found > value or (found == value and on_left == (leftwards > 0.0)):
                 left, right = (left, middle) if on_left else (middle, right)
                 middle, value = level, found
             else:
                 left, right = (level, right) if on_left else (left, level)
-        return with_level(levels, control, middle), value
+        return model.with_level(levels, control, middle), value
 
     @shared
     def along(levels: Vector, value: float, control: int, job: Any, p: Vector, goal: Goal) -> Best:
         """Scans from the end that is nearer to `levels`, which takes its own place in the scan."""
-        low, high = useful(p, control)
-        own, last = levels[control], scan_points(p) + 1
+        low, high = model.useful(p, control)
+        own, last = levels[control], model.scan_points(p) + 1
         sign = -1.0 if own > 0.5 * (low + high) else 1.0
         first = second = Peak(LOWEST, 0.0, 0.0, 0.0, 0.0)
         left = middle = before = at_middle = 0.0
@@ -118,9 +100,9 @@ def maximiser(merit: Merit) -> Maximiser:
                 elif seen > 0 and right == middle:
                     continue
                 else:
-                    after = merit(with_level(levels, control, right), job)
+                    after = merit(model.with_level(levels, control, right), job)
             if after >= goal.enough:
-                return with_level(levels, control, right), after
+                return model.with_level(levels, control, right), after
             if seen == 0:
                 left, before = right, after
             else:
@@ -145,39 +127,43 @@ def maximiser(merit: Merit) -> Maximiser:
     def together(best: Vector, value: float, job: Any, p: Vector, goal: Goal) -> Best:
         """Beyond a control's ends, the merit is that at the end, less the distance to it."""
         here, height, stride, pace = best, value, FIRST_STRIDE, 0.0
-        metric, slope, weights = first_metric(p), no_levels(), per_width(p)
+        metric, slope, weights = model.first_metric(p), model.no_levels(), model.per_width(p)
         for turn in range(TURNS_A_CONTROL * FREE_COUNT):
             last_slope = slope
             for k in range(FREE_COUNT):
                 control = FREE[k]
                 nudge = 0.25 * goal.precision / weights[control]
-                nudged = with_level(here, control, here[control] + nudge)
-                allowed = clipped(nudged)
-                rise = merit(allowed, job) - distance(nudged, allowed, weights) - height
-                slope = with_level(slope, control, rise / nudge)
-            change = plus(slope, last_slope, -1.0)
-            pull = times(metric, change)
-            if turn > 0 and dot(change, pull) > 1e-12 * dot(slope, times(metric, slope)):
-                metric = less_outer(metric, pull, SQUEEZE / dot(change, pull))
-            heading = times(metric, slope)
-            steepness = dot(slope, heading)
+                nudged = model.with_level(here, control, here[control] + nudge)
+                allowed = model.clipped(nudged)
+                rise = merit(allowed, job) - model.distance(nudged, allowed, weights) - height
+                slope = model.with_level(slope, control, rise / nudge)
+            change = model.plus(slope, last_slope, -1.0)
+            pull = model.times(metric, change)
+            if turn > 0 and model.dot(change, pull) > 1e-12 * model.dot(
+                slope, model.times(metric, slope)
+            ):
+                metric = model.less_outer(metric, pull, SQUEEZE / model.dot(change, pull))
+            heading = model.times(metric, slope)
+            steepness = model.dot(slope, heading)
             if not steepness > 1e-200:
                 break
             if turn > 1 and height + HOPE * stride * math.sqrt(steepness) < goal.hopeless:
                 break
             began, scale = here, 1.0 / math.sqrt(steepness)
             for strides in range(MOST_STRIDES):
-                here, below = plus(here, heading, stride * scale), height
-                allowed = clipped(here)
+                here, below = model.plus(here, heading, stride * scale), height
+                allowed = model.clipped(here)
                 found = merit(allowed, job)
                 if found > value:
                     best, value = allowed, found
-                height = found - distance(here, allowed, weights)
+                height = found - model.distance(here, allowed, weights)
                 if height <= below or value >= goal.enough:
                     stride *= 0.8 if strides == 0 else 1.0
                     break
                 stride *= 1.0 if strides < 3 else 1.2  # Any faster, and it never settles.
-            pace = 0.5 * (pace + distance(here, began, weights))  # One short step proves nothing.
+            pace = 0.5 * (
+                pace + model.distance(here, began, weights)
+            )  # One short step proves nothing.
             if value >= goal.enough or pace < goal.precision:
                 break
         return best, value
@@ -189,18 +175,18 @@ def maximiser(merit: Merit) -> Maximiser:
         for combination in range(-1, COMBINATIONS if COMBINATIONS > 1 else 0):
             levels, found = start, value
             if COMBINATIONS > 1 and combination >= 0:
-                levels = with_listed(start, combination)
+                levels = model.with_listed(start, combination)
                 found = merit(levels, job)
             if FREE_COUNT == 1:  # noqa: SIM102  Only a constant alone drops a branch.
                 if found < goal.enough:
                     levels, found = along(levels, found, FREE[0], job, p, goal)
             if FREE_COUNT > 1:
                 # Controls that multiply do nothing one at a time, so they first rise together.
-                for place in range(1, scan_points(p) + 1):
+                for place in range(1, model.scan_points(p) + 1):
                     if found < goal.enough:
                         trial = levels
                         for k in range(FREE_COUNT):
-                            trial = with_level(trial, FREE[k], scan_level(p, FREE[k], place))
+                            trial = model.with_level(trial, FREE[k], scan_level(p, FREE[k], place))
                         there = merit(trial, job)
                         if there > found:
                             levels, found = trial, there

@@ -11,7 +11,7 @@ breaks a limit by, the more; for one that lasts, the more room it leaves over th
 from typing import NamedTuple
 
 from ecoleeway.compute.viability.arguments import Array, BestPlans, PlanSearch, Starts, Vector
-from ecoleeway.compute.viability.jit.codes import (
+from ecoleeway.compute.viability.codes import (
     ALIVE,
     BROKEN,
     BUFFER,
@@ -21,24 +21,8 @@ from ecoleeway.compute.viability.jit.codes import (
     TOLERANCE,
 )
 
-from .model import (
-    CONTROLS,
-    PLAN_SIZE,
-    blend_levels,
-    calm,
-    hot,
-    inlined,
-    later,
-    moved_plan,
-    point_at,
-    read_plan,
-    read_state,
-    state_slacks,
-    step,
-    tightest,
-    write_levels,
-    write_plan,
-)
+from . import model
+from .model import CONTROLS, PLAN_SIZE, hot, inlined
 from .steering import steer
 
 
@@ -52,21 +36,23 @@ class Tally(NamedTuple):
 def start_of(index: int, starts: Starts) -> Vector:
     table, grid = starts
     if table.size == 0:
-        return point_at(index, grid)
-    return read_state(table, index, table.size // len(grid.lows))
+        return model.point_at(index, grid)
+    return model.read_state(table, index, table.size // len(grid.lows))
 
 
 @hot
 def levels_at(x: Vector, plan: Vector, time: float, p: Vector) -> Vector:
     first = min(max(plan[FIRST_SWITCH] - time, 0.0), 1.0)
     second = min(max(plan[FIRST_SWITCH] + plan[SECOND_SWITCH] - time, 0.0), 1.0) - first
-    wanted = blend_levels(plan, first, second)
-    return steer(x, wanted, later(p, time), plan[GRACE] - time, plan[BUFFER])
+    wanted = model.blend_levels(plan, first, second)
+    return steer(x, wanted, model.later(p, time), plan[GRACE] - time, plan[BUFFER])
 
 
 @inlined
 def follow(x: Vector, plan: Vector, time: float, p: Vector) -> tuple[Vector, Vector]:
-    return step(x, levels_at(x, plan, time, p), calm(p), later(p, time), plan[GRACE] - time)
+    return model.step(
+        x, levels_at(x, plan, time, p), model.calm(p), model.later(p, time), plan[GRACE] - time
+    )
 
 
 @inlined
@@ -76,7 +62,7 @@ def tallied_step(
     """One step of a trial. It has no branches, and leaves a finished tally as it is."""
     lasted, measure, running = tally
     after, slacks = follow(x, plan, lasted, p)
-    slack = tightest(slacks)
+    slack = model.tightest(slacks)
     kept = (running > 0.0) & (slack >= -TOLERANCE)
     lasted = lasted + 1.0 if kept else lasted
     measure = measure + min(slack, 1.0) if kept else (slack if running > 0.0 else measure)
@@ -86,9 +72,9 @@ def tallied_step(
 @inlined
 def begin_search(index: int, starts: Starts, p: Vector, openings: Array, best: BestPlans) -> None:
     """Each state starts from its own row of `openings`, or all from the only one."""
-    plan = read_plan(openings, index * PLAN_SIZE if openings.size > PLAN_SIZE else 0, 1)
-    write_plan(best.plans, index * PLAN_SIZE, 1, plan)
-    slack = tightest(state_slacks(start_of(index, starts), p, plan[GRACE]))
+    plan = model.read_plan(openings, index * PLAN_SIZE if openings.size > PLAN_SIZE else 0, 1)
+    model.write_plan(best.plans, index * PLAN_SIZE, 1, plan)
+    slack = model.tightest(model.state_slacks(start_of(index, starts), p, plan[GRACE]))
     best.scores[index] = 0.0 if slack >= -TOLERANCE else -1.0
 
 
@@ -108,7 +94,9 @@ def wants_move(index: int, move: int, search: PlanSearch, best: BestPlans) -> bo
 @inlined
 def trial_plan(index: int, move: int, search: PlanSearch, best: BestPlans) -> Vector:
     span = int(best.scores[index]) + 1.0
-    return moved_plan(read_plan(best.plans, index * PLAN_SIZE, 1), search.moves, move, span)
+    return model.moved_plan(
+        model.read_plan(best.plans, index * PLAN_SIZE, 1), search.moves, move, span
+    )
 
 
 @inlined
@@ -116,7 +104,7 @@ def keep_if_better(index: int, plan: Vector, tally: Tally, best: BestPlans) -> N
     score = tally.lasted + 0.5 + 0.4 * tally.measure / (1.0 + abs(tally.measure))
     if score > best.scores[index]:
         best.scores[index] = score
-        write_plan(best.plans, index * PLAN_SIZE, 1, plan)
+        model.write_plan(best.plans, index * PLAN_SIZE, 1, plan)
 
 
 @inlined
@@ -151,17 +139,17 @@ def judge_plan(
     culprits: Array,
 ) -> None:
     """Records when the best plan fails, and which limit it breaks."""
-    plan = read_plan(best.plans, index * PLAN_SIZE, 1)
+    plan = model.read_plan(best.plans, index * PLAN_SIZE, 1)
     fates[index], culprits[index] = ALIVE, -1
     if best.scores[index] >= steps + plan[GRACE]:
         return
     x = start_of(index, starts)
-    slacks = state_slacks(x, p, plan[GRACE])
+    slacks = model.state_slacks(x, p, plan[GRACE])
     failure = int(best.scores[index] + 1.0)
     for time in range(failure):
         x, slacks = follow(x, plan, 1.0 * time, p)
     fates[index] = BROKEN + failure
-    least = tightest(slacks)
+    least = model.tightest(slacks)
     for limit in range(len(slacks)):
         if slacks[limit] == least:
             culprits[index] = limit
@@ -172,5 +160,7 @@ def steer_by_plan(
     index: int, states: Array, p: Vector, plans: Array, time: float, chosen: Array
 ) -> None:
     count = chosen.size // CONTROLS
-    plan = read_plan(plans, index * PLAN_SIZE if plans.size > PLAN_SIZE else 0, 1)
-    write_levels(chosen, index, count, levels_at(read_state(states, index, count), plan, time, p))
+    plan = model.read_plan(plans, index * PLAN_SIZE if plans.size > PLAN_SIZE else 0, 1)
+    model.write_levels(
+        chosen, index, count, levels_at(model.read_state(states, index, count), plan, time, p)
+    )

@@ -3,27 +3,10 @@
 import math
 
 from ecoleeway.compute.viability.arguments import Array, Starts, Vector, Wish
-from ecoleeway.compute.viability.jit.codes import TOLERANCE
+from ecoleeway.compute.viability.codes import TOLERANCE
 
-from .model import (
-    CONTROLS,
-    PLAN_SIZE,
-    STATES,
-    calm,
-    crowding,
-    distance,
-    inlined,
-    later,
-    moved_plan,
-    read_levels,
-    read_plan,
-    read_state,
-    shared,
-    step,
-    tightest,
-    write_plan,
-    write_state,
-)
+from . import model
+from .model import CONTROLS, PLAN_SIZE, STATES, inlined, shared
 from .plans import levels_at, start_of
 
 # Room below this is all alike.
@@ -38,14 +21,14 @@ def appraise(x: Vector, plan: Vector, p: Vector, steps: int, needed: int, wish: 
     least, crowded, change, last = 1.0, 0.0, 0.0, neutral
     for time in range(needed):
         levels = levels_at(x, plan, 1.0 * time, p)
-        x, slacks = step(x, levels, calm(p), later(p, time), 0.0)
-        slack = tightest(slacks)
+        x, slacks = model.step(x, levels, model.calm(p), model.later(p, time), 0.0)
+        slack = model.tightest(slacks)
         if slack < -TOLERANCE:
             return FAILS
         if time < steps:
-            least, crowded = min(least, slack), crowded + crowding(slacks, NO_ROOM)
-            change += distance(levels, neutral, of_acting) / steps
-            change += distance(levels, last, of_changing) if time > 0 else 0.0
+            least, crowded = min(least, slack), crowded + model.crowding(slacks, NO_ROOM)
+            change += model.distance(levels, neutral, of_acting) / steps
+            change += model.distance(levels, last, of_changing) if time > 0 else 0.0
             last = levels
     return math.log((least + NO_ROOM) * steps / crowded) - change
 
@@ -56,17 +39,17 @@ def improve_plan(
 ) -> None:
     """A plan that lasts `beyond` the horizon must go on doing so."""
     beyond, moves = wish.beyond, wish.moves
-    x, plan = start_of(index, starts), read_plan(plans, index * PLAN_SIZE, 1)
+    x, plan = start_of(index, starts), model.read_plan(plans, index * PLAN_SIZE, 1)
     needed, best = beyond, appraise(x, plan, p, steps, beyond, wish)
     if best == FAILS:
         needed, best = steps, appraise(x, plan, p, steps, steps, wish)
     if best > FAILS:
         for move in range(moves.size // (2 * PLAN_SIZE)):
-            trial = moved_plan(plan, moves, move, 1.0 * min(steps, 100 + steps // 8))
+            trial = model.moved_plan(plan, moves, move, 1.0 * min(steps, 100 + steps // 8))
             score = appraise(x, trial, p, steps, needed, wish)
             if score > best:
                 plan, best = trial, score
-        write_plan(plans, index * PLAN_SIZE, 1, plan)
+        model.write_plan(plans, index * PLAN_SIZE, 1, plan)
 
 
 @inlined
@@ -74,10 +57,12 @@ def trace_levels(
     index: int, starts: Array, p: Vector, steps: int, levels: Array, paths: Array, rooms: Array
 ) -> None:
     """The states and slacks after each step of one run of `levels`, whether or not they hold."""
-    x = read_state(starts, index * STATES, 1)
+    x = model.read_state(starts, index * STATES, 1)
     for time in range(steps):
         at = index * steps + time
-        x, slacks = step(x, read_levels(levels, at * CONTROLS, 1), calm(p), later(p, time), 0.0)
-        write_state(paths, at * STATES, 1, x)
+        x, slacks = model.step(
+            x, model.read_levels(levels, at * CONTROLS, 1), model.calm(p), model.later(p, time), 0.0
+        )
+        model.write_state(paths, at * STATES, 1, x)
         for limit in range(len(slacks)):
             rooms[at * len(slacks) + limit] = slacks[limit]

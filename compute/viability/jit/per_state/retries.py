@@ -16,25 +16,10 @@ from ecoleeway.compute.viability.arguments import (
     Starts,
     Vector,
 )
-from ecoleeway.compute.viability.jit.codes import ALIVE, BROKEN, MARGIN_TOLERANCE, THRIFTY
+from ecoleeway.compute.viability.codes import ALIVE, BROKEN, MARGIN_TOLERANCE, THRIFTY
 
-from .model import (
-    CONTROLS,
-    LINEAR,
-    NOISY,
-    all_kept,
-    calm,
-    inlined,
-    interpolate,
-    later,
-    least_around,
-    read_levels,
-    read_noise,
-    shared,
-    state_slacks,
-    step,
-    tightest,
-)
+from . import model
+from .model import CONTROLS, LINEAR, NOISY, inlined, shared
 from .plans import start_of
 from .steering import steer
 from .values import ABOVE_ALL, best_action, held, margin_after
@@ -45,12 +30,12 @@ SAVED = -1
 
 @inlined
 def erode(index: int, x: Vector, _: Lattice, grid: Cells, outlook: Array, core: Array) -> None:
-    core[index] = least_around(outlook, index, x, grid)
+    core[index] = model.least_around(outlook, index, x, grid)
 
 
 @inlined
 def passes(outlook: Array, x: Vector, grid: Cells) -> bool:
-    return interpolate(outlook, x, grid) >= -MARGIN_TOLERANCE
+    return model.interpolate(outlook, x, grid) >= -MARGIN_TOLERANCE
 
 
 @inlined
@@ -59,12 +44,14 @@ def lasts_steadily(x: Vector, grid: Cells, p: Vector, retry: Retry) -> int:
     levels, steps = retry.levels, retry.steps
     choices, longest = levels.size // CONTROLS, 0
     for choice in range(choices if LINEAR else choices + 1):
-        wanted, after = read_levels(levels, choice % choices, choices), x
+        wanted, after = model.read_levels(levels, choice % choices, choices), x
         buffer = THRIFTY if not LINEAR and choice == choices else 0.0
         for lasted in range(steps):
-            now = later(p, lasted)
-            after, slacks = step(after, steer(after, wanted, now, 0.0, buffer), calm(p), now, 0.0)
-            if not all_kept(slacks):
+            now = model.later(p, lasted)
+            after, slacks = model.step(
+                after, steer(after, wanted, now, 0.0, buffer), model.calm(p), now, 0.0
+            )
+            if not model.all_kept(slacks):
                 longest = max(longest, lasted)
                 break
             if lasted + 1 == steps:
@@ -78,12 +65,12 @@ def lasts_steadily(x: Vector, grid: Cells, p: Vector, retry: Retry) -> int:
 @inlined
 def worst_noise(x: Vector, chosen: Vector, task: Recursion, ahead: Array) -> Vector:
     grid, p, nodes = task.grid, task.p, task.nodes
-    count = nodes.size // (len(calm(p)) + 1)
-    worst, lowest = calm(p), ABOVE_ALL
+    count = nodes.size // (len(model.calm(p)) + 1)
+    worst, lowest = model.calm(p), ABOVE_ALL
     for node in range(count):
-        w = read_noise(nodes, node, count)
+        w = model.read_noise(nodes, node, count)
         after, least, last = held(x, chosen, w, p, task.hold)
-        value = margin_after(after, tightest(least), last, grid, ahead)
+        value = margin_after(after, model.tightest(least), last, grid, ahead)
         if value < lowest:
             worst, lowest = w, value
     return worst
@@ -93,9 +80,9 @@ def worst_noise(x: Vector, chosen: Vector, task: Recursion, ahead: Array) -> Vec
 def lasts_by_policy(x: Vector, task: Recursion, retry: Retry) -> int:
     """As `lasts_steadily`, for the grid's policy against the worst of any noise."""
     grid, p, hold, is_chance, floor, ceiling, levels, nodes = task
-    chosen, w = read_levels(levels, 0, levels.size // CONTROLS), calm(p)
+    chosen, w = model.read_levels(levels, 0, levels.size // CONTROLS), model.calm(p)
     for lasted in range(retry.steps):
-        now = later(p, lasted)
+        now = model.later(p, lasted)
         if lasted % task.hold == 0:
             if passes(retry.core, x, grid):
                 return SAVED
@@ -104,8 +91,8 @@ def lasts_by_policy(x: Vector, task: Recursion, retry: Retry) -> int:
             chosen = best_action(x, chosen, task, ahead, task.ceiling)[1]
             if NOISY:
                 w = worst_noise(x, chosen, task, ahead)
-        x, slacks = step(x, steer(x, chosen, now, 0.0, 0.0), w, now, 0.0)
-        if not all_kept(slacks):
+        x, slacks = model.step(x, steer(x, chosen, now, 0.0, 0.0), w, now, 0.0)
+        if not model.all_kept(slacks):
             return lasted
     return SAVED if retry.lasting_is_enough or passes(retry.last, x, grid) else retry.steps - 1
 
@@ -116,7 +103,7 @@ def look_up(
 ) -> None:
     """What the grid says of a state between its points."""
     x = start_of(index, starts)
-    if not all_kept(state_slacks(x, p, 0.0)):
+    if not model.all_kept(model.state_slacks(x, p, 0.0)):
         fates[index] = BROKEN
     else:
         fates[index] = ALIVE if passes(outlook, x, grid) else BROKEN + 1
@@ -137,7 +124,9 @@ def retry_state(index: int, starts: Starts, task: Recursion, retry: Retry, fates
     x, grid, lasted = start_of(index, starts), task.grid, 0
     if not NOISY:  # Under noise, one calm future says nothing.
         lasted = lasts_steadily(x, grid, task.p, retry)
-    if lasted != SAVED and (fates[index] < BROKEN or interpolate(retry.last, x, grid) > retry.hope):
+    if lasted != SAVED and (
+        fates[index] < BROKEN or model.interpolate(retry.last, x, grid) > retry.hope
+    ):
         by_policy = lasts_by_policy(x, task, retry)
         lasted = SAVED if by_policy == SAVED else max(lasted, by_policy)
     fates[index] = ALIVE if lasted == SAVED else max(fates[index], BROKEN + 1 + lasted // task.hold)

@@ -7,25 +7,10 @@ from typing import Any
 from numpy import uint64
 
 from ecoleeway.compute.viability.arguments import Array, PolicyTable, Simulation, Starts, Vector
-from ecoleeway.compute.viability.jit.codes import LANES, LEAST_BUFFER, TOLERANCE
+from ecoleeway.compute.viability.codes import LANES, LEAST_BUFFER, TOLERANCE
 
-from .model import (
-    CONTROLS,
-    PLAN_SIZE,
-    calm,
-    inlined,
-    interpolate,
-    interpolate_levels,
-    later,
-    read_levels,
-    read_noise,
-    read_plan,
-    read_state,
-    state_slacks,
-    step,
-    tightest,
-    write_levels,
-)
+from . import model
+from .model import CONTROLS, PLAN_SIZE, inlined
 from .plans import levels_at, start_of
 from .steering import steer
 
@@ -40,18 +25,18 @@ DEVIATIONS_BELOW = 4
 @inlined
 def tabled(x: Vector, period: int, table: PolicyTable) -> Vector:
     first = (table.sweeps - 1 - period) * CONTROLS * table.size
-    return interpolate_levels(table.choices, first, table.size, x, table.grid)
+    return model.interpolate_levels(table.choices, first, table.size, x, table.grid)
 
 
 @inlined
 def by_table(x: Vector, index: int, time: int, p: Vector, table: PolicyTable) -> Vector:
     wanted = tabled(x, time // table.hold, table)
-    return steer(x, wanted, later(table.sure, time), 0.0, LEAST_BUFFER)
+    return steer(x, wanted, model.later(table.sure, time), 0.0, LEAST_BUFFER)
 
 
 @inlined
 def by_plan(x: Vector, index: int, time: int, p: Vector, plans: Array) -> Vector:
-    return levels_at(x, read_plan(plans, index * PLAN_SIZE, 1), 1.0 * time, p)
+    return levels_at(x, model.read_plan(plans, index * PLAN_SIZE, 1), 1.0 * time, p)
 
 
 @inlined
@@ -63,7 +48,7 @@ def open_tally(index: int, start: Vector, p: Vector, futures: Simulation, tally:
     length = (futures.steps + futures.slot - 1) // futures.slot + 1
     for k in range(length):
         tally[index * length + k] = 0
-    return index * length if tightest(state_slacks(start, p, 0.0)) >= -TOLERANCE else -1
+    return index * length if model.tightest(model.state_slacks(start, p, 0.0)) >= -TOLERANCE else -1
 
 
 @inlined
@@ -83,14 +68,20 @@ def simulator(decide: Callable[..., Vector]) -> Callable[..., None]:
         index: int, start: Vector, p: Vector, futures: Any, by: Any, guess: float, tally: Array
     ) -> None:
         draws, steps, hold, slot = futures.draws, futures.steps, futures.hold, futures.slot
-        size, periods, slots = len(calm(p)), (steps + hold - 1) // hold, (steps + slot - 1) // slot
+        size, periods, slots = (
+            len(model.calm(p)),
+            (steps + hold - 1) // hold,
+            (steps + slot - 1) // slot,
+        )
         row, survived, run = open_tally(index, start, p, futures, tally), 0, 0
         while row >= 0:
             x, ending = start, slots
             for time in range(steps):
-                w = read_noise(draws, (run * periods + time // hold) * size, 1)
-                x, slacks = step(x, decide(x, index, time, p, by), w, later(p, time), 0.0)
-                if tightest(slacks) < -TOLERANCE:
+                w = model.read_noise(draws, (run * periods + time // hold) * size, 1)
+                x, slacks = model.step(
+                    x, decide(x, index, time, p, by), w, model.later(p, time), 0.0
+                )
+                if model.tightest(slacks) < -TOLERANCE:
                     ending = time // slot
                     break
             tally[uint64(row + ending)] += 1
@@ -109,7 +100,9 @@ def simulate_table(
     index: int, starts: Starts, p: Vector, futures: Simulation, table: PolicyTable, tally: Array
 ) -> None:
     x = start_of(index, starts)
-    follow_table(index, x, p, futures, table, interpolate(table.outlook, x, table.grid), tally)
+    follow_table(
+        index, x, p, futures, table, model.interpolate(table.outlook, x, table.grid), tally
+    )
 
 
 @inlined
@@ -124,12 +117,14 @@ def choose_by_table(
     index: int, states: Array, table: PolicyTable, time: int, chosen: Array
 ) -> None:
     count = chosen.size // CONTROLS
-    x = read_state(states, index, count)
-    write_levels(chosen, index, count, by_table(x, index, time, table.sure, table))
+    x = model.read_state(states, index, count)
+    model.write_levels(chosen, index, count, by_table(x, index, time, table.sure, table))
 
 
 @inlined
 def steer_levels(index: int, states: Array, p: Vector, time: int, levels: Array) -> None:
     count = levels.size // CONTROLS
-    x, wanted = read_state(states, index, count), read_levels(levels, index, count)
-    write_levels(levels, index, count, steer(x, wanted, later(p, time), 0.0, LEAST_BUFFER))
+    x, wanted = model.read_state(states, index, count), model.read_levels(levels, index, count)
+    model.write_levels(
+        levels, index, count, steer(x, wanted, model.later(p, time), 0.0, LEAST_BUFFER)
+    )

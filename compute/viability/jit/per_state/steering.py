@@ -6,20 +6,10 @@ If there are none, it gives those that come nearest.
 """
 
 from ecoleeway.compute.viability.arguments import Vector
-from ecoleeway.compute.viability.jit.codes import LEAST_BUFFER, THRIFTY
+from ecoleeway.compute.viability.codes import LEAST_BUFFER, THRIFTY
 
-from .model import (
-    COMBINATIONS,
-    LINEAR,
-    calm,
-    listed_as_in,
-    plus,
-    room_over,
-    shared,
-    steer_linearly,
-    step,
-    thrift,
-)
+from . import model
+from .model import COMBINATIONS, LINEAR, shared
 from .optimiser import LOWEST, Goal, maximiser
 
 GOAL, THE_MOST = Goal(0.0, 1e-4, 0.0), Goal(1.0, 1e-6, LOWEST)
@@ -29,8 +19,8 @@ ON_THE_LIMIT, MOST_SECANTS = 1e-7, 24
 @shared
 def room_after(levels: Vector, job: tuple[Vector, Vector, float, float]) -> float:
     x, p, grace, buffer = job
-    slacks = step(x, levels, calm(p), p, grace)[1]
-    return thrift(slacks) if buffer == THRIFTY else room_over(slacks, buffer)
+    slacks = model.step(x, levels, model.calm(p), p, grace)[1]
+    return model.thrift(slacks) if buffer == THRIFTY else model.room_over(slacks, buffer)
 
 
 roomiest = maximiser(room_after)
@@ -49,7 +39,7 @@ def steer_by_search(x: Vector, wanted: Vector, p: Vector, grace: float, buffer: 
     if room < 0.0:
         return safe
     if COMBINATIONS > 1:
-        wanted = listed_as_in(wanted, safe)
+        wanted = model.listed_as_in(wanted, safe)
         lack = room_after(wanted, job)
         if lack >= 0.0:
             return wanted
@@ -60,7 +50,7 @@ def steer_by_search(x: Vector, wanted: Vector, p: Vector, grace: float, buffer: 
             break
         aim = weight - 0.5 * ON_THE_LIMIT
         share = max(aim / (weight - lack), 0.1 if moved > 2 or moved == 0 else 0.0)
-        levels = plus(safe, plus(wanted, safe, -1.0), share)
+        levels = model.plus(safe, model.plus(wanted, safe, -1.0), share)
         found = room_after(levels, job)
         if found >= 0.0:
             safe, room, weight = levels, found, found
@@ -71,4 +61,4 @@ def steer_by_search(x: Vector, wanted: Vector, p: Vector, grace: float, buffer: 
     return safe
 
 
-steer = steer_linearly if LINEAR else steer_by_search
+steer = model.steer_linearly if LINEAR else steer_by_search

@@ -15,39 +15,10 @@ Unless the model changes with time, Q never rises from sweep to sweep, which spa
 from numpy import uint64
 
 from ecoleeway.compute.viability.arguments import Array, Cells, GridSweep, Recursion, Vector
-from ecoleeway.compute.viability.jit.codes import (
-    ALIVE,
-    BROKEN,
-    LAST_CHANGE,
-    LEAST_BUFFER,
-    UNDEFINED_AT,
-)
+from ecoleeway.compute.viability.codes import ALIVE, BROKEN, LAST_CHANGE, LEAST_BUFFER, UNDEFINED_AT
 
-from .model import (
-    CONTINUOUS,
-    CONTROLS,
-    NOISY,
-    SEARCHES,
-    TIMED,
-    calm,
-    float32,
-    gaps,
-    inlined,
-    interpolate,
-    later,
-    lesser_each,
-    no_levels,
-    plus,
-    point_at,
-    read_levels,
-    read_noise,
-    read_state,
-    share_kept,
-    shared,
-    step,
-    tightest,
-    write_levels,
-)
+from . import model
+from .model import CONTINUOUS, CONTROLS, NOISY, SEARCHES, TIMED, float32, inlined, shared
 from .optimiser import LOWEST, Goal, maximiser
 from .steering import steer
 
@@ -67,20 +38,20 @@ def held(
     x: Vector, chosen: Vector, w: Vector, p: Vector, hold: int
 ) -> tuple[Vector, Vector, float]:
     """The state after holding an action, each limit's least slack on the way, and the last g."""
-    after, slacks = step(x, chosen, w, p, 0.0)
+    after, slacks = model.step(x, chosen, w, p, 0.0)
     least = slacks
     for done in range(1, hold if CONTINUOUS else 1):
-        if tightest(least) < -1.0:  # Past saving, and before an overflow passes for a fault.
+        if model.tightest(least) < -1.0:  # Past saving, and before an overflow passes for a fault.
             break
-        after, slacks = step(after, chosen, w, later(p, done), 0.0)
-        least = lesser_each(least, slacks)
-    return after, least, tightest(slacks)
+        after, slacks = model.step(after, chosen, w, model.later(p, done), 0.0)
+        least = model.lesser_each(least, slacks)
+    return after, least, model.tightest(slacks)
 
 
 @inlined
 def margin_after(after: Vector, least: float, last: float, grid: Cells, ahead: Array) -> float:
     # Breaches add up, so that interpolation errs towards calling a state not viable.
-    return min(float32(least), interpolate(ahead, after, grid) + min(float32(last), ZERO))
+    return min(float32(least), model.interpolate(ahead, after, grid) + min(float32(last), ZERO))
 
 
 @inlined
@@ -90,14 +61,14 @@ def margin_of(
     """An action's margin (or any value up to `to_beat`), and whether its steps were defined."""
     grid, p, nodes = task.grid, task.p, task.nodes
     if not NOISY:
-        after, least, last = held(x, chosen, calm(p), p, task.hold)
-        return margin_after(after, tightest(least), last, grid, ahead), least[-1] > 0.0
-    count = nodes.size // (len(calm(p)) + 1)
+        after, least, last = held(x, chosen, model.calm(p), p, task.hold)
+        return margin_after(after, model.tightest(least), last, grid, ahead), least[-1] > 0.0
+    count = nodes.size // (len(model.calm(p)) + 1)
     value, defined = ONE, True
     for node in range(count):
-        after, least, last = held(x, chosen, read_noise(nodes, node, count), p, task.hold)
+        after, least, last = held(x, chosen, model.read_noise(nodes, node, count), p, task.hold)
         defined &= least[-1] > 0.0
-        value = min(value, margin_after(after, tightest(least), last, grid, ahead))
+        value = min(value, margin_after(after, model.tightest(least), last, grid, ahead))
         if value <= to_beat:
             break
     return value, defined
@@ -113,23 +84,23 @@ def chance_of(
     for each disturbance, lie a band's width from the centre and show how far each slack spreads.
     """
     grid, p, nodes = task.grid, task.p, task.nodes
-    noises = len(calm(p))
+    noises = len(model.calm(p))
     count = nodes.size // (noises + 1)
-    centre = held(x, chosen, calm(p), p, task.hold)[1]
-    spreads = gaps(centre, centre)
+    centre = held(x, chosen, model.calm(p), p, task.hold)[1]
+    spreads = model.gaps(centre, centre)
     value, defined = 1.0, True
     for node in range(count):
-        after, least, _ = held(x, chosen, read_noise(nodes, node, count), p, task.hold)
+        after, least, _ = held(x, chosen, model.read_noise(nodes, node, count), p, task.hold)
         if node < noises:
-            spreads = lesser_each(spreads, gaps(centre, least))
+            spreads = model.lesser_each(spreads, model.gaps(centre, least))
             continue
         defined &= least[-1] > 0.0
-        kept = share_kept(least, spreads) * interpolate(ahead, after, grid)
+        kept = model.share_kept(least, spreads) * model.interpolate(ahead, after, grid)
         value -= nodes[nodes.size - count + node] * (1.0 - kept)
         if value <= to_beat:
             break
     if SEARCHES and value < 1e-9:  # No chance at all would give a search no direction.
-        value = min(tightest(centre), 0.0)
+        value = min(model.tightest(centre), 0.0)
     return float32(value), defined
 
 
@@ -176,13 +147,13 @@ def best_listed(
     choices = levels.size // CONTROLS
     best, best_choice, all_defined = BELOW_ALL, 0, True
     for choice in range(choices):
-        value, defined = value_of(x, read_levels(levels, choice, choices), task, ahead, best)
+        value, defined = value_of(x, model.read_levels(levels, choice, choices), task, ahead, best)
         all_defined &= defined
         if value > best:
             best, best_choice = value, choice
             if best >= enough - ENOUGH:
                 break
-    return best, read_levels(levels, best_choice, choices), all_defined
+    return best, model.read_levels(levels, best_choice, choices), all_defined
 
 
 # The best value, its levels, and whether steps were defined. It stops at one that is `enough`.
@@ -213,23 +184,28 @@ def awaits_update(index: int, task: Recursion, sweep: GridSweep) -> bool:
 @inlined
 def sweep_values(index: int, task: Recursion, sweep: GridSweep) -> None:
     before = task.ceiling if TIMED else sweep.ahead[uint64(index)]
-    guess = read_levels(task.levels, 0, task.levels.size // CONTROLS)
+    guess = model.read_levels(task.levels, 0, task.levels.size // CONTROLS)
     if SEARCHES:
-        guess = plus(no_levels(), read_levels(sweep.choices, index, sweep.fates.size), 1.0)
-    x = point_at(index, task.grid.points)
+        guess = model.plus(
+            model.no_levels(), model.read_levels(sweep.choices, index, sweep.fates.size), 1.0
+        )
+    x = model.point_at(index, task.grid.points)
     found, chosen, defined = best_action(x, guess, task, sweep.ahead, before)
     if sweep.choices.size > 0:
-        write_levels(sweep.choices, index, sweep.fates.size, chosen)
+        model.write_levels(sweep.choices, index, sweep.fates.size, chosen)
     record_value(index, before, max(found, ZERO if task.is_chance else -ONE), defined, sweep)
 
 
 @inlined
 def choose_action(index: int, states: Array, task: Recursion, ahead: Array, chosen: Array) -> None:
     count, levels = chosen.size // CONTROLS, task.levels
-    x, guess = read_state(states, index, count), read_levels(levels, 0, levels.size // CONTROLS)
+    x, guess = (
+        model.read_state(states, index, count),
+        model.read_levels(levels, 0, levels.size // CONTROLS),
+    )
     best = best_action(x, guess, task, ahead, ABOVE_ALL)[1]
     # Where the grid sees no way, its best action may share the breach out among the limits.
-    write_levels(chosen, index, count, steer(x, best, task.p, 0.0, LEAST_BUFFER))
+    model.write_levels(chosen, index, count, steer(x, best, task.p, 0.0, LEAST_BUFFER))
 
 
 @inlined
