@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import sys
-from collections import OrderedDict
 from inspect import isfunction, signature
 
 import pytest
@@ -145,7 +144,8 @@ def test_a_failing_gpu_gives_way_under_auto_and_is_named_under_cuda(
     expected = job(device="cpu")
     failing_gpu(message)
     found = job()
-    assert found | {"seconds": 0, "notes": []} == expected | {"seconds": 0, "notes": []}
+    aside = {"seconds": 0, "notes": [], "coded_notes": []}
+    assert found | aside == expected | aside
     assert any(re.match(f"Using the CPU: the GPU {reason}", note) for note in found["notes"])
     with pytest.raises(ecoleeway.InputError, match=f"Cannot use CUDA: the GPU {reason}"):
         job(device="cuda")
@@ -192,12 +192,12 @@ def test_a_search_goes_on_from_where_its_gpu_fails(monkeypatch):
     assert any("ERROR_ECC" in note for note in found.notes)
 
 
-def test_a_page_lets_go_of_what_it_kept_on_a_failed_gpu(monkeypatch):
+def test_a_page_lets_go_of_what_it_kept_on_a_failed_gpu():
     pytest.importorskip("panel")
     from ecoleeway.dashboard.viability import answers
     from ecoleeway.dashboard.viability.question import Question
 
-    monkeypatch.setattr(answers, "_kept", OrderedDict())
+    answers._solve.cache.clear()
     question = Question.about(load_scenario("fishery", horizon=2))
 
     def solver(progress):
@@ -209,7 +209,7 @@ def test_a_page_lets_go_of_what_it_kept_on_a_failed_gpu(monkeypatch):
         return solver(progress).device.kind
 
     solver(ecoleeway.Progress())
-    next(iter(answers._kept.values())).solver.device = devices.Device("cuda")
+    next(iter(answers._solve.cache.values())).solver.device = devices.Device("cuda")
     assert JobQueue().submit(slice_of_it).future.result() == "cpu"
 
 

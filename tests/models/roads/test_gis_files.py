@@ -275,7 +275,7 @@ def test_no_go_polygons_with_holes(clean, tmp_path):
     ring = shapely.Point(ROAD[0]).buffer(400).difference(shapely.Point(ROAD[0]).buffer(200))
     geopandas.GeoSeries([ring], crs=UTM).to_crs(LONLAT).to_file(tmp_path / "park.kml", driver="KML")
     breaches = assess(load(clean, no_go=tmp_path / "park.kml")).built.breaches
-    assert 200 <= breaches["a no-go area"] <= 200 + 2 * 43
+    assert 200 <= breaches["no_go"] <= 200 + 2 * 43
 
 
 def test_geopackage_lies_in_the_right_place_and_reads_back(clean, tmp_path):

@@ -141,7 +141,7 @@ def test_obstacles_are_measured_however_thin():
     )  # fmt: skip
     fence = area_within([(1501, 0), (1502, 0), (1502, 100), (1501, 100)])
     built = assess(replace(scenario, no_go=(fence,))).built
-    expected = {"a barrier": 5, "land without data": 100, "a no-go area": 5}
+    expected = {"barrier": 5, "no_data": 100, "no_go": 5}
     assert built.breaches == pytest.approx(expected, abs=1e-3)
     assert built.cut_volume == built.fill_volume == 0, "a hole in the data is not a pit"
 

@@ -11,7 +11,7 @@ import ecoleeway
 from ecoleeway.compute.runtime.job_queue import JobQueue, Urgency
 from ecoleeway.compute.viability.jit import build, model_backend
 from ecoleeway.compute.viability.jit.codegen import generate
-from ecoleeway.compute.viability.methods import chance, solver
+from ecoleeway.compute.viability.methods import chance, margin
 from tests.compute.viability import oracles
 from tests.compute.viability.harvests import KNOWN
 from tests.compute.viability.models import (
@@ -30,7 +30,7 @@ from tests.conftest import SIMULATED
 def several_states_a_thread(monkeypatch):
     if SIMULATED:
         monkeypatch.setattr(model_backend, "_THREADS_TO_FILL", 1)
-        monkeypatch.setattr(solver, "_SAMPLES_TO_COMPARE", 4)
+        monkeypatch.setattr(margin, "_SAMPLES_TO_COMPARE", 4)
         monkeypatch.setattr(chance, "_LEAST_MEASURED_FOR", 0.9)
 
 
@@ -79,7 +79,7 @@ def test_every_kernel_compiles_to_ptx(monkeypatch):
 
     for (name, *_), (model, job) in launches.items():
         kernel = getattr(build.load_loops(generate(model).layout, gpu=True), name)
-        ptx, _ = cuda.compile_ptx(kernel.py_func, typeof((0, 0, *job)).types, cc=(9, 0))
+        ptx, _ = cuda.compile_ptx(kernel.py_func, typeof((0, 0, job)).types, cc=(9, 0))
         assert ".entry" in ptx
 
 
