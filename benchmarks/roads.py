@@ -77,7 +77,7 @@ def regression(device: Device) -> Iterator[Row]:
 
         def fit(sample: Sample = sample) -> None:
             backend.regress(sample, queries, estimates, 1600)
-            backend.end_stage()
+            backend.wait()
 
         work = {"work": f"Regression, {count:,} points, 1,600 queries, k = {k}"}
         least = floor(device, 20 * count + 20 * 1600, 40 * k * 1600, "float32")

@@ -15,7 +15,7 @@ from ecoleeway.compute.viability.jit.model_backend import STARTING, ModelBackend
 from ecoleeway.compute.viability.methods.solver import Judged, Solver
 from ecoleeway.compute.viability.probes import steady_speeds, undefined_step_note
 from ecoleeway.compute.viability.timing import Timing, choose_timing
-from ecoleeway.models.messages import Message
+from ecoleeway.models.messages import Message, Name
 from ecoleeway.models.viability.scenario import Scenario
 
 CONTROL_VALUES = 5  # As in the paper. The kernels take actions in fives.
@@ -89,5 +89,9 @@ def _erased_control_notes(backend: ModelBackend, grid: Grid) -> list[Message]:
         state, move = model.states[axis], speed * timing.held
         enough = int(np.ceil((state.high - state.low) / (2 * move) - 1e-9)) + 1
         if grid.shape[axis] < enough:
-            notes.append(Message("control_erased", name=state.name, move=move, enough=enough))
+            notes.append(
+                Message(
+                    "control_erased", name=Name(state.name, state.label), move=move, enough=enough
+                )
+            )
     return notes
