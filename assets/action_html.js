@@ -4,9 +4,14 @@ export function render({ model, el }) {
   content.className = "content";
   el.append(content, dialog);
   let redrawing = false;
+  let pressed = false;
+  let due = false;
 
   function show() {
     const focused = el.getRootNode().activeElement;
+    // A redraw would swallow the click on a pressed button, or move the caret in a box.
+    due = pressed || (content.contains(focused) && focused.matches("input:not([type=file]), textarea"));
+    if (due) return;
     const menu = content.querySelector("details[open]");
     redrawing = true;
     content.innerHTML = model.html;
@@ -17,7 +22,6 @@ export function render({ model, el }) {
     }
     if (menu) content.querySelector("details")?.setAttribute("open", "");
     const twin = focused?.id && content.querySelector(`#${CSS.escape(focused.id)}`);
-    if (twin && focused.matches("input:not([type=file]), textarea")) twin.value = focused.value;
     if (twin) twin.focus({ preventScroll: true });
   }
 
@@ -34,8 +38,20 @@ export function render({ model, el }) {
     input.value = "";
   }
 
-  el.addEventListener("click", ({ target }) => {
+  const catchUp = () => setTimeout(() => due && show());
+  const release = () => {
+    pressed = false;
+    catchUp();
+  };
+  content.addEventListener("pointerdown", () => (pressed = true));
+  content.addEventListener("focusout", catchUp);
+  for (const type of ["pointerup", "pointercancel"]) document.addEventListener(type, release);
+  model.on("remove", () => ["pointerup", "pointercancel"].forEach((type) => document.removeEventListener(type, release)));
+
+  el.addEventListener("click", ({ target, detail }) => {
     const button = target.closest("button");
+    // The next option moves under the pointer between the clicks of a double click.
+    if (detail > 1 && button?.dataset.action === "remove") return;
     if (button?.dataset.action) act(button);
     if (button?.dataset.opens) el.querySelector(button.dataset.opens).click();
     if (button?.dataset.copies) {

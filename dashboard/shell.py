@@ -136,6 +136,8 @@ class Shell(pn.viewable.Viewer):
         if self._acting or (self._frame.main and _is_loading()):
             return
         workspace = self._visitor.workspace
+        if workspace is not None:
+            workspace.lay_out()
         self._browser.page = workspace.tool.key if workspace else _START
         bar = render(
             "bar", tools=TOOLS.values(), views=VIEWS, workspace=workspace, files=workshop_file,

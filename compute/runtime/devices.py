@@ -48,7 +48,8 @@ def choose_device(requested: str, *, worth_a_gpu: bool = True) -> Device:
     if problem := _gpu_fault.get() or gpu_problem():
         if requested == "cuda":
             raise GpuUnusable(Message("no_cuda", why=problem))
-        return Device("cpu", Message("using_cpu", why=problem))
+        failed = gpu_has_just_failed() or isinstance(problem, Message)
+        return Device("cpu", Message("gpu_failed" if failed else "using_cpu", why=problem))
     if requested == "auto" and not worth_a_gpu:
         return Device("cpu", Message("using_cpu", why="the job is too small to gain from the GPU"))
     return Device("cuda")
@@ -105,7 +106,7 @@ def gpu_problem() -> str:
         cuda_kernel(_trial_kernel)[1, 1](flag)
         flag.copy_to_host()
     except Exception as error:  # Drivers and toolkits fail in many ways.
-        return f"the GPU failed a trial run ({_briefly(error)})"
+        return Message("failed_trial", error=_briefly(error))
     return ""
 
 

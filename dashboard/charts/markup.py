@@ -24,6 +24,13 @@ class KeyFigure:
     bad: bool = False
 
 
+def share(fraction: float) -> str:
+    """In whole percent, without rounding what may happen to never or always."""
+    if 0 < fraction < 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= fraction < 1 else f"{fraction:.0%}"
+
+
 def tag(name: str, content: object, css_class: str = "") -> Markup:
     return Markup('<{0} class="{1}">{2}</{0}>').format(name, css_class, content)
 

@@ -23,9 +23,13 @@ class Downloads:
     def __init__(self, files: Mapping[str, File]) -> None:
         self._files, self._runner = files, Runner("saving")
         self._html = ActionHtml({"make": self._make})
-        buttons = (_BUTTON.format(name, label) for name, (label, *_) in files.items())
-        self._html.display(tag("div", joined(buttons), "stacked"))
+        self.offer_all_but()
         self.view = column(self._html, self._runner)
+
+    def offer_all_but(self, *left_out: str) -> None:
+        offered = (name for name in self._files if name not in left_out)
+        buttons = (_BUTTON.format(name, self._files[name][0]) for name in offered)
+        self._html.display(tag("div", joined(buttons), "stacked"))
 
     def _make(self, name: str, _: Any) -> None:
         _, write, subject = self._files[name]

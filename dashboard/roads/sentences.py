@@ -154,6 +154,8 @@ def warnings_of(now: Known) -> list[str]:
     if not (now.scenario.sources.cover or now.scenario.sources.sample or now.assessment.animals):
         found.append("This terrain has no animals yet. Upload its land cover.")
     found += [worded(note) for note in site.notes if note.code == "movement_unstated"]
+    if now.value is not None:
+        found += [worded(note) for note in now.value.notes if note.code == "gpu_failed"]
     if now.scenario.is_published:
         found.append(_PUBLISHED)
     found += map(worded, site.movement.notes)

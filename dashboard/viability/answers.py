@@ -97,13 +97,17 @@ def share_swings(text: str, progress: Progress) -> dict[Quantity, tuple[float, f
     return sensitivity.share_swings(scenario_of(text), progress)
 
 
-def answer_alike(baseline: Question, question: Question, progress: Progress) -> Solved:
-    """The baseline, solved as `question` is where they have the same states."""
+def alike(baseline: Question, question: Question) -> Question:
+    """The baseline, to be solved as `question` is where they have the same states."""
     if baseline.model.state_names == question.model.state_names:
         baseline = replace(baseline, points=question.points)
         if baseline.uncertainty == question.uncertainty:
             baseline = replace(baseline, method=question.method)
-    return answer(baseline, progress)
+    return baseline
+
+
+def answer_alike(baseline: Question, question: Question, progress: Progress) -> Solved:
+    return answer(alike(baseline, question), progress)
 
 
 def plan_searcher(question: Question, progress: Progress) -> Solver:

@@ -15,7 +15,7 @@ from ecoleeway.dashboard.components import tool_page
 from ecoleeway.dashboard.viability import answers, sentences
 from ecoleeway.dashboard.viability.overlays import Space, overlays
 from ecoleeway.dashboard.viability.question import Question, questions_in
-from ecoleeway.models.viability.scenario import FOREVER
+from ecoleeway.models.viability.scenario import DEFAULT_HORIZON, FOREVER
 
 _UNCERTAINTIES = {"none": "ignored", "chance": "chance of success", "worst": "worst case"}
 
@@ -76,7 +76,8 @@ class ViabilityAppraiser(tool_page.Appraiser):
         turns = answers.smallest_turns(question.text, state, progress)
         rows = [_row(turn.lever.label, turn.lever.unit, turn.now, turn.value) for turn in turns]
         trials = [question.with_settings(**{turn.lever.name: turn.setting}) for turn in turns]
-        if not verdict.viable and verdict.years >= 1:
+        # Looking only a little way ahead is no remedy.
+        if not verdict.viable and verdict.years >= min(scenario.horizon / 2, DEFAULT_HORIZON) > 1:
             unit, years = f"{question.model.time_unit}s", int(verdict.years)
             rows.append(_row("Horizon", unit, scenario.horizon, years))
             trials.append(question.with_horizon(years))

@@ -1,6 +1,7 @@
 """The tab in which users choose, type or open a model."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import panel as pn
@@ -8,7 +9,7 @@ import panel_material_ui as pmui
 
 from ecoleeway.dashboard.charts.markup import notice, tag
 from ecoleeway.dashboard.components.runner import Stage
-from ecoleeway.dashboard.components.widgets import on_choice, text_pane
+from ecoleeway.dashboard.components.widgets import on_choice, put_in, text_pane
 from ecoleeway.dashboard.viability.question import MOST_CHARACTERS, Question
 from ecoleeway.dashboard.viability.tabs import Tab
 from ecoleeway.models.documents import examples, parse_document
@@ -16,6 +17,8 @@ from ecoleeway.models.errors import InputError
 from ecoleeway.models.io.files import decode_text
 from ecoleeway.models.viability.scenario import KINDS, Scenario, load_scenario
 
+# Takes a scenario, and the one that it is an edit of, if any.
+Use = Callable[[Scenario, Scenario | None], None]
 _GUIDE = (
     "Give each state a range and a `rate` (or `next` in discrete time), each control its bounds, "
     "and any limits. Parameters become sliders. Expressions take + − * / ^, comparisons, "
@@ -26,10 +29,8 @@ _GUIDE = (
 class EditorTab(Tab):
     title = "Edit the model"
 
-    def __init__(
-        self, first_example: str, use: Callable[[Scenario], None], on_typed: Callable[[str], Any]
-    ) -> None:
-        self._use = use
+    def __init__(self, first_example: str, use: Use, on_typed: Callable[[], Any]) -> None:
+        self._use, self.solved = use, examples()[first_example]
         documents = {name: parse_document(text) for name, text in examples().items()}
         offered = {d["title"]: name for name, d in documents.items() if d["kind"] in KINDS}
         self._example = pmui.Select(
@@ -44,13 +45,16 @@ class EditorTab(Tab):
             align="center",
             max_file_size=4 * MOST_CHARACTERS,
         )
-        self._upload.param.watch(self._uploaded, "value")
+        self._upload.param.watch(self._uploaded, "value", onlychanged=False)
         self.box = pmui.TextAreaInput(
             label="Model", value=examples()[first_example], rows=11, sizing_mode="stretch_width",
             max_length=MOST_CHARACTERS,
             sx={"& textarea": {"fontFamily": "ui-monospace, Consolas, monospace", "fontSize": 14}},
         )  # fmt: skip
-        on_choice(self.box, on_typed)
+        self.draft, self._on_typed = self.solved, on_typed
+        on_choice(self.box, self._typing)
+        # The box gives its `value` only when it is left, which a reload does not wait for.
+        self.box.param.watch(lambda event: self._typing(event.new), "value_input")
         solve = pmui.Button(
             label="Solve this model", align="center", on_click=lambda _: self._apply()
         )
@@ -68,23 +72,41 @@ class EditorTab(Tab):
     def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
         return []
 
+    def restore(self, draft: str, solved: str) -> None:
+        """`solved` is the text as it was when last solved."""
+        is_new, self.draft, self.solved = draft != self.draft, draft, solved
+        if is_new:
+            self._problem.object = ""
+            put_in(self.box, draft, value_input=draft)
+
+    def _typing(self, text: str) -> None:
+        if text != self.draft:
+            self.draft = text
+            self._on_typed()
+
     def _uploaded(self, event: Any) -> None:
+        if not event.new:
+            return
         try:
             self._open(decode_text(event.new, self._upload.filename))
         except InputError as error:
             self._problem.object = notice(error, "error")
+        self._upload.clear()  # Or else the same file could not be opened again.
 
     def _open(self, text: str) -> None:
         if len(text) > MOST_CHARACTERS:
             raise InputError(f"A model may have {MOST_CHARACTERS:,} characters.")
-        self.box.value = text
-        self._apply()
+        self.restore(text, self.solved)
+        self._apply(is_edit=False)
 
-    def _apply(self) -> None:
+    def _apply(self, is_edit: bool = True) -> None:
         try:
-            scenario = load_scenario(parse_document(self.box.value, "The model"))
+            scenario = load_scenario(parse_document(self.draft, "The model"))
         except InputError as error:
             self._problem.object = notice(error, "error")
         else:
-            self._problem.object = ""
-            self._use(scenario)
+            before, self._problem.object = None, ""
+            with suppress(InputError):  # It may have come from anywhere.
+                before = load_scenario(parse_document(self.solved))
+            self.solved = self.draft
+            self._use(scenario, (before or scenario) if is_edit else None)

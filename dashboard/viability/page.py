@@ -13,7 +13,7 @@ from ecoleeway.dashboard.charts.markup import headline, joined, notice
 from ecoleeway.dashboard.charts.picture import Picture
 from ecoleeway.dashboard.components.runner import Runner, Stage
 from ecoleeway.dashboard.components.tool_page import Snapshot, ToolPage
-from ecoleeway.dashboard.components.widgets import column, put_in, tab_strip, text_pane
+from ecoleeway.dashboard.components.widgets import column, tab_strip, text_pane
 from ecoleeway.dashboard.viability import sentences, tabs
 from ecoleeway.dashboard.viability.answers import answer, answer_alike, is_solved, verdict_here
 from ecoleeway.dashboard.viability.appraiser import ViabilityAppraiser
@@ -63,10 +63,14 @@ class ViabilityPage(ToolPage):
         self._was_slow = False
         self.open(load_scenario(example))
 
-    def open(self, scenario: Scenario) -> None:
-        """Start afresh with another model."""
-        question = Question.about(scenario)
-        self._load(question, question, tab=0)
+    def open(self, scenario: Scenario, edited_from: Scenario | None = None) -> None:
+        """Another model starts afresh. An edit keeps the levers and the baseline."""
+        question = baseline = Question.about(scenario)
+        if edited_from is not None:
+            question = self.question.revised(scenario, edited_from)
+            if scenario.model.state_names == self.question.model.state_names:
+                baseline = self.baseline
+        self._load(question, baseline, tab=0)
 
     def _load(self, question: Question, baseline: Question, tab: int) -> None:
         if not self._side or question.structure != self.question.structure:
@@ -92,6 +96,7 @@ class ViabilityPage(ToolPage):
     def _refresh(self) -> None:
         question, baseline, tab = self.question, self.baseline, self._all_tabs[self._tabs.active]
         self._levers.display(question, baseline)
+        self._downloads.offer_all_but(*["kernel.vtp"] * (len(question.shown) < 3))
 
         def overview(asked: Question, progress: Progress) -> _Overview:
             began, known = clock(progress), is_solved(asked)
@@ -180,13 +185,14 @@ class ModelPage(ViabilityPage):
     """The same views for any model, with a tab to edit it."""
 
     def __init__(self) -> None:
-        editor = EditorTab("lake", self.open, lambda _: self.param.update(edits=self.edits + 1))
+        editor = EditorTab("lake", self.open, lambda: self.param.update(edits=self.edits + 1))
         super().__init__("lake", editor)
         self._editor = editor
 
     def snapshot(self) -> Snapshot:
-        return super().snapshot() | {"draft": self._editor.box.value}
+        return super().snapshot() | {"draft": self._editor.draft, "solved": self._editor.solved}
 
     def restore(self, snapshot: Snapshot) -> None:
-        put_in(self._editor.box, snapshot.get("draft", snapshot["scenario"]["text"]))
+        text = snapshot["scenario"]["text"]
+        self._editor.restore(snapshot.get("draft", text), snapshot.get("solved", text))
         super().restore(snapshot)

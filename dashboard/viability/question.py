@@ -1,5 +1,6 @@
 """Everything that the page has been asked: the scenario, how to solve it and what to show."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any
 
@@ -9,7 +10,6 @@ from ecoleeway.compute.viability.methods import CHOICES, METHODS
 from ecoleeway.compute.viability.methods.options import UNCERTAINTIES, Options
 from ecoleeway.dashboard.charts.viability.view import KernelView
 from ecoleeway.dashboard.components.tool_page import damaged
-from ecoleeway.models.documents import write_document
 from ecoleeway.models.errors import InputError, refuse_unknown
 from ecoleeway.models.viability import fishery
 from ecoleeway.models.viability.aims import read_aim
@@ -30,6 +30,7 @@ _SAMPLES = 2**15
 @dataclass(frozen=True)
 class Question(KernelView):
     method: str = "auto"
+    last_horizon: float = DEFAULT_HORIZON  # The one to go back to from "forever".
 
     @classmethod
     def about(cls, scenario: Scenario) -> "Question":
@@ -67,29 +68,43 @@ class Question(KernelView):
 
     def with_horizon(self, horizon: Horizon) -> "Question":
         """The time to look ahead, even where a parameter is called "horizon"."""
-        return replace(self, text=self.scenario.changed(horizon=horizon).to_toml())
+        changed = self.scenario.changed(horizon=horizon)
+        last = self.finite_horizon if changed.horizon == FOREVER else DEFAULT_HORIZON
+        return replace(self, text=changed.to_toml(), last_horizon=last)
+
+    @property
+    def finite_horizon(self) -> float:
+        return self.last_horizon if self.scenario.horizon == FOREVER else self.scenario.horizon
+
+    def revised(self, typed: Scenario, typed_before: Scenario) -> "Question":
+        """For an edited model. Levers stay where they were moved, unless the edit was to them."""
+        before, now = typed_before.settings, self.scenario.settings
+        kept = {k: now[k] for k, x in typed.settings.items() if k in now and before.get(k) == x}
+        horizon = self.scenario.horizon if typed.horizon == typed_before.horizon else None
+        same_states = typed.model.state_names == self.model.state_names
+        start = self if same_states else Question.about(typed)
+        uncertainty = start.uncertainty if typed.model.noises else "none"
+        for attempt in (kept, horizon), ({}, None):  # A lever may now be out of its bounds.
+            with suppress(InputError):
+                text = typed.changed(*attempt).to_toml()
+                question = replace(start, text=text, uncertainty=uncertainty)
+                question.options.settled(question.scenario)
+                read_aim(question.model, question.aim)
+                return question
+        return Question.about(typed)
 
     def with_settings(self, /, **changes: Any) -> "Question":
-        """Also takes `soft`. Forgets what concerned states that have gone."""
+        """Also takes `soft`. What was chosen for states that have gone waits for their return."""
         document = {**self.scenario.document}
         document["settings"] = settings = {**document["settings"]}
         if self.is_fishery and "species" in changes:
             settings |= _resized_lists(settings, changes["species"])
             document.pop("soft", None)
-        scenario = load_scenario(document, changes)
-        names = scenario.model.state_names
-        same = names == self.model.state_names
-        kept = [s.name for s in scenario.model.states if same or s.family == s.name]
-        return replace(
-            self,
-            text=write_document(scenario.document),
-            axes=self.axes if same else (),
-            here={name: value for name, value in self.here.items() if name in kept},
-        )
+        return replace(self, text=load_scenario(document, changes).to_toml())
 
     def with_uncertainty(self, uncertainty: str) -> "Question":
         needs_horizon = uncertainty == "chance" and self.scenario.horizon == FOREVER
-        base = self.with_horizon(DEFAULT_HORIZON) if needs_horizon else self
+        base = self.with_horizon(self.last_horizon) if needs_horizon else self
         return replace(base, uncertainty=uncertainty)
 
     def with_axis(self, place: int, name: str) -> "Question":
@@ -113,6 +128,7 @@ class _Stored(BaseModel):
     baseline: Question
     tab: Annotated[int, Field(ge=0, strict=True)]
     draft: Annotated[str, Field(max_length=MOST_CHARACTERS)] = ""
+    solved: Annotated[str, Field(max_length=2 * MOST_CHARACTERS)] = ""
 
 
 def questions_in(snapshot: dict[str, Any]) -> tuple[Question, Question]:
@@ -124,8 +140,11 @@ def questions_in(snapshot: dict[str, Any]) -> tuple[Question, Question]:
     for question in (stored.scenario, stored.baseline):
         if len(question.text) > 2 * MOST_CHARACTERS or not 4 <= question.points <= 10**5:
             raise InputError("The scenario's model is too long, or its resolution is out of range.")
-        refuse_unknown("state", question.axes, question.model.state_names)
-        read_one_state(question.model, question.here)
+        known = question.model.state_names
+        known += [f"bycatch_{k + 1}" for k in range(fishery.MAX_SPECIES * question.is_fishery)]
+        refuse_unknown("state", [*question.axes, *question.here], known)
+        question.scenario.changed(horizon=question.last_horizon)
+        read_one_state(question.model, question.present)
         refuse_unknown("method", [question.method], CHOICES)
         refuse_unknown("uncertainty", [question.uncertainty], UNCERTAINTIES)
         read_aim(question.model, question.aim)

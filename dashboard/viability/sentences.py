@@ -9,7 +9,7 @@ from ecoleeway.compute.viability.analysis.futures import Futures
 from ecoleeway.compute.viability.analysis.kernel import Kernel
 from ecoleeway.compute.viability.analysis.verdicts import Verdict, limit_label
 from ecoleeway.compute.viability.methods import METHODS
-from ecoleeway.dashboard.charts.markup import KeyFigure
+from ecoleeway.dashboard.charts.markup import KeyFigure, share
 from ecoleeway.dashboard.charts.viability.view import condition, goal
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.models.messages import Message
@@ -36,6 +36,10 @@ def kernel_figures(kernel: Kernel, baseline: Kernel) -> list[KeyFigure]:
     change = round(100 * (kernel.viable_share - baseline.viable_share), 1)
     compared = f"{change:+.1f} points from the baseline's {percent(baseline.viable_share)}"
     kind = "grid points" if METHODS[kernel.method].fills_grid else "sampled states"
+    if change and baseline.method != kernel.method:
+        compared += f", by the {baseline.method} method"
+    if (counted := percent(kernel.viable_states / kernel.states)) != percent(kernel.viable_share):
+        kind += f": {counted}, as a grid overweights the edges"
     return [
         KeyFigure(
             "Viable share",
@@ -56,8 +60,14 @@ def verdict_figure(question: Question, verdict: Verdict | None) -> KeyFigure:
     limit = limit_label(question.model, verdict.limit)
     if verdict.proved:
         return KeyFigure(label, "Not viable", f"“{limit}” is broken already", bad=True)
-    detail = f"“{limit}” breaks after {question.model.duration(verdict.years)}"
+    detail = f"“{limit}” breaks {_when(question, verdict)}"
     return KeyFigure(label, "No plan found", detail, bad=True)
+
+
+def _when(question: Question, verdict: Verdict) -> str:
+    if verdict.years:
+        return f"after {question.model.duration(verdict.years)}"
+    return "at once" if question.model.continuous else f"in the first {question.model.time_unit}"
 
 
 def _lasting(question: Question, verdict: Verdict) -> str:
@@ -74,8 +84,11 @@ def advice_figures(question: Question, steady: Verdict, safe: SafeControls) -> l
     if steady.viable:
         figures = [KeyFigure(holding, "Safe", f"it lasts {_lasting(question, steady)}")]
     else:
-        detail = f"then “{limit_label(model, steady.limit)}” breaks"
-        figures = [KeyFigure(holding, model.duration(steady.years), detail, bad=True)]
+        breaks = f"“{limit_label(model, steady.limit)}” breaks"
+        lasts = model.duration(steady.years), f"then {breaks}"
+        if not steady.years:
+            lasts = "Not safe", f"{breaks} {_when(question, steady)}"
+        figures = [KeyFigure(holding, *lasts, bad=True)]
     for k, control in enumerate(model.controls):
         others = tuple(axis for axis in range(safe.safe.ndim) if axis != k)
         allowed = np.asarray(safe.safe.any(axis=others))
@@ -100,8 +113,10 @@ def _spans(values: np.ndarray, allowed: np.ndarray, listed: bool) -> str:
 
 
 def chance_figures(question: Question, futures: Futures) -> list[KeyFigure]:
-    bound = "at least " if futures.lower_bound and futures.chance < 0.995 else ""
+    bound = "at least " if futures.lower_bound and 0.005 <= futures.chance < 0.995 else ""
     error = f"± {max(0.1, 200 * futures.chance_se):.1f} points, by simulating the policy"
+    if futures.survived.all() or not futures.survived.any():
+        error = f"{'none' if futures.chance else 'each'} of {len(futures.survived):,} futures fails"
     chances = [("Chance from here", bound, futures.chance, error)]
     if futures.chance and futures.rule:
         chances += [
@@ -109,7 +124,7 @@ def chance_figures(question: Question, futures: Futures) -> list[KeyFigure]:
             ("By the plan, followed blindly", "", futures.plan_chance, "whatever the years bring"),
         ]
     return [
-        KeyFigure(label, f"{before}{chance:.0%}", detail, bad=chance < question.confidence)
+        KeyFigure(label, before + share(chance), detail, bad=chance < question.confidence)
         for label, before, chance, detail in chances
     ]
 
@@ -120,7 +135,7 @@ def provenance(kernel: Kernel) -> str:
 
 
 def warnings_of(kernel: Kernel) -> list[Message]:
-    """The kernel's notes, less the one on the device, which `provenance` covers."""
+    """The kernel's notes, less a plain choice of the CPU, which `provenance` covers."""
     return [note for note in kernel.notes if note.code != "using_cpu"]
 
 

@@ -11,10 +11,11 @@ import numpy as np
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.analysis.sensitivity import level_of
 from ecoleeway.compute.viability.grids import sample_box
+from ecoleeway.compute.viability.methods import METHODS
 from ecoleeway.compute.viability.methods.solver import Solver
 from ecoleeway.dashboard.charts import theme
 from ecoleeway.dashboard.charts.picture import Picture, Trace, axis
-from ecoleeway.dashboard.viability.answers import answer, answer_alike
+from ecoleeway.dashboard.viability.answers import alike, answer, answer_alike
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.models.viability import fishery
 from ecoleeway.models.viability.description import Floats, State
@@ -56,7 +57,7 @@ def _along(solver: Solver, state: State) -> Curve:
 
 def by_horizon(question: Question, baseline: Question, progress: Progress) -> Picture:
     now = _over_time(question, progress)
-    before = _over_time(baseline, progress) if question.differs(baseline) else None
+    before = _over_time(alike(baseline, question), progress) if question.differs(baseline) else None
     model = question.model
     reading = (
         f"{now[1][0]:.0%} of states keep every limit today, and {now[1][-1]:.1%} can for "
@@ -81,18 +82,22 @@ def _over_time(question: Question, progress: Progress) -> Curve:
 def by_species(question: Question, progress: Progress) -> Picture:
     """Equal species that share the current total bycatch."""
     settings = question.scenario.settings
-    alike = {x.name: level_of(question.scenario, x) for x in fishery.SETTINGS if x.allows_list}
+    equal = {x.name: level_of(question.scenario, x) for x in fishery.SETTINGS if x.allows_list}
     numbers = sorted({*range(1, _SPECIES_IN_PAPER + 1), settings["species"]})
-    searched = replace(question, method="witness", uncertainty="none")
-    kernels = [answer(searched.with_settings(species=n, **alike), progress).kernel for n in numbers]
+    # A grid over four species would take minutes.
+    method = "auto" if METHODS[question.options.method].fills_grid else question.method
+    searched = replace(question, method=method, uncertainty="none")
+    kernels = [answer(searched.with_settings(species=n, **equal), progress).kernel for n in numbers]
     shares = np.array([kernel.viable_share for kernel in kernels])
     bars = _trace(([str(n) for n in numbers], shares, kernels[0].states), "Now")
     colours = [theme.BLUE if n == settings["species"] else theme.SKY for n in numbers]
     bars |= {"type": "bar", "marker": {"color": colours}, "texttemplate": "%{y:.1f}%"}
-    bars |= {"textposition": "outside", "cliponaxis": False}
+    bars |= {"textposition": "outside", "cliponaxis": False, "hovertemplate": "%{y:.1f}%"}
     layout = {"xaxis": axis("Bycatch species", type="category"), "yaxis": _share_axis()}
     layout["margin"] = {"l": 10, "r": 10, "t": 24, "b": 10}
     reading = "Species that compete drift apart, so the same bycatch leaves less room among more."
+    if kernels[numbers.index(settings["species"])].method != question.options.method:
+        reading += " These bars are by the accurate method, and not the one chosen."
     return Picture("By number of equal species, without noise", reading, [bars], layout)
 
 

@@ -38,6 +38,8 @@ _CONFIDENCE = Quantity(
     0.01, 1, (0.5, 0.99, 0.01), source="",
 )  # fmt: skip
 
+_HORIZON = Quantity("horizon", DEFAULT_HORIZON, "Horizon", help="How long every limit must hold.")
+_HORIZON = replace(_HORIZON, low=0, slider=(1, 100, 1), source="")
 Read = Callable[[Question], Any]
 Write = Callable[[Question, Any], Question]
 
@@ -124,20 +126,13 @@ class Sidebar(pn.viewable.Viewer):
         return self._lever(quantity, lambda q: level_of(q.scenario, quantity), write, compared=True)
 
     def _horizon(self, question: Question) -> list[Any]:
-        model, finite = question.model, DEFAULT_HORIZON
-        quantity = Quantity(
-            "horizon", finite, "Horizon", f"{model.time_unit}s", "How long every limit must hold.",
-            0, slider=(1, 100, 1), whole=not model.continuous, source="",
-        )  # fmt: skip
-
-        def years(question: Question) -> float:
-            return finite if question.scenario.horizon == FOREVER else question.scenario.horizon
-
-        lever = self._lever(quantity, years, lambda q, value: q.with_horizon(value), compared=True)
+        unit, whole = f"{question.model.time_unit}s", not question.model.continuous
+        quantity = replace(_HORIZON, unit=unit, whole=whole)
+        lever = self._lever(quantity, lambda q: q.finite_horizon, Question.with_horizon, True)
         forever = self._bound(
             pmui.Switch(label="Forever", size="small", margin=(0, 20)),
             lambda q: q.scenario.horizon == FOREVER,
-            lambda q, on: q.with_horizon("forever" if on else lever.value),
+            lambda q, on: q.with_horizon("forever" if on else q.finite_horizon),
         )
         self._updates.append(lambda *_: setattr(lever, "disabled", forever.value))
         return [lever, forever]

@@ -13,7 +13,8 @@ from ecoleeway.dashboard.workshop.pinned import BASELINE, UNPINNED
 from ecoleeway.dashboard.workshop.records import Option
 from ecoleeway.models.errors import InputError
 
-COLOURS = theme.VERMILION, theme.BLUE, theme.PURPLE, theme.GREEN, theme.ORANGE, "#5e2b97"
+_SAFE = theme.VERMILION, theme.BLUE, theme.PURPLE, theme.GREEN, theme.ORANGE, "#5e2b97"
+COLOURS = *_SAFE, "#88ccee", "#882255", "#999933", "#8c510a", "#44aa99", "#ee3377"
 _ABSENT = "–"
 Targets = Mapping[str, float]
 

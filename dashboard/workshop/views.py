@@ -1,12 +1,13 @@
 """The two views that every tool gets: "What would it take?" and "Compare"."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import cycle
 from typing import Any
 
 from ecoleeway.compute.runtime.job_queue import Urgency
-from ecoleeway.dashboard.charts.content import Content
+from ecoleeway.dashboard.charts.content import Content, Table
 from ecoleeway.dashboard.charts.markup import joined, notice, tag
 from ecoleeway.dashboard.components.action_html import ActionHtml, Actions, render
 from ecoleeway.dashboard.components.gallery import Gallery
@@ -39,6 +40,8 @@ class LeewayView:
             self._matters = contents
             self._gallery.display([*self._takes, *contents])
 
+        # A trial holds the whole scenario, and would put back a lever that has since moved.
+        takes([replace(x, trials={}) if isinstance(x, Table) else x for x in self._takes])
         self.runner.start(
             Stage(partial(self._appraiser.appraise, snapshot), lead),
             Stage(partial(self._appraiser.what_it_takes, snapshot), takes, Urgency.BACKGROUND),

@@ -34,7 +34,7 @@ class Workspace:
         self._example = page.snapshot()
         self.history = History(self._example, page.view_keys)
         self._place = Place(tool=tool.key, snapshot={})
-        self._removed: Option | None = None
+        self._removed: list[Option] = []
         self._leeway = LeewayView(page.appraiser, lambda parts: self._restore(self._now() | parts))
         self._compare = CompareView(page.appraiser, guarded(self._option_actions()))
         self._story = ActionHtml(guarded({"step": lambda n, _: self.tell(int(n))}), margin=(0, 10))
@@ -65,12 +65,17 @@ class Workspace:
 
     def open_view(self, view: View) -> None:
         self._place.view = view
-        mains = {"explore": self._page, "leeway": self._leeway, "compare": self._compare}
-        sidebar = self._compare.sidebar if view == "compare" else self._page.sidebar
-        for holder, part in ((self._shown, mains[view].main), (self.sidebar, sidebar)):  # type: ignore[attr-defined]
+        self.refresh()
+
+    def lay_out(self) -> None:
+        """Once, at the end of an action. A widget that is taken off the page between two held
+        changes reports the first as if the visitor had made it."""
+        page, compare = self._page, self._compare
+        main = {"explore": page.main, "leeway": self._leeway.main, "compare": compare.main}
+        sidebar = compare.sidebar if self.view == "compare" else page.sidebar
+        for holder, part in ((self._shown, main[self.view]), (self.sidebar, sidebar)):
             if holder[0] is not part:
                 holder[:] = [part]
-        self.refresh()
 
     def _edited(self, _: object) -> None:
         self.history.record(self._now(), time.monotonic())
@@ -82,7 +87,8 @@ class Workspace:
         if self.view == "leeway":
             self._leeway.show(self._now())
         elif self.view == "compare":
-            self._compare.show(self.place, self._options.of(self.tool.key), self._removed)
+            removed = self._removed[-1] if self._removed else None
+            self._compare.show(self.place, self._options.of(self.tool.key), removed)
         self._changed()
 
     def _restore(self, snapshot: Snapshot) -> None:
@@ -100,6 +106,7 @@ class Workspace:
     def reset(self) -> None:
         """Back to the example, as a step that can be undone."""
         now = self._now()
+        self._story.display("")
         self._restore(self._example | {key: now[key] for key in self._page.view_keys})
 
     def tell(self, number: int) -> None:
@@ -155,12 +162,11 @@ class Workspace:
         self._place.title = title.strip()
 
     def _remove(self, key: str, _: Any) -> None:
-        self._removed = self._options.remove(key)
+        self._removed.append(self._options.remove(key))
 
     def _put_back(self, *_: Any) -> None:
-        if self._removed is not None:
-            self._options.add([self._removed])
-            self._removed = None
+        self._options.add(self._removed[-1:])
+        del self._removed[-1:]
 
     def _aim(self, key: str, text: str) -> None:
         """An empty box means the baseline's figure."""

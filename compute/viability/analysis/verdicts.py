@@ -244,4 +244,6 @@ def _summary(model: Model, verdict: Verdict, forever: bool) -> str:
         breach = f"the limit “{limit_label(model, verdict.limit)}” is broken"
     if verdict.proved:
         return f"Not viable: {breach} already."
+    if not verdict.years:
+        return f"No safe plan was found. Even with the best, {breach} in its first step."
     return f"No safe plan was found. The best lasts {lasting}, and then {breach}."

@@ -10,13 +10,6 @@ def amount(number: float) -> str:
     return f"{number:.1f}" if abs(number) >= 9.995 else f"{number:.2f}" if number else "0"
 
 
-def share(fraction: float) -> str:
-    """In whole percent, without rounding what may happen to never or always."""
-    if 0 < fraction < 0.005:
-        return "under 1%"
-    return "over 99%" if 0.995 <= fraction < 1 else f"{fraction:.0%}"
-
-
 def kilometres(metres: float) -> str:
     return f"{metres / 1000:.1f} km"
 

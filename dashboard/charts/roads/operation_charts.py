@@ -5,9 +5,10 @@ import numpy as np
 from ecoleeway.compute.roads.precision import known_deaths, money
 from ecoleeway.compute.roads.valuation import RoadValue
 from ecoleeway.dashboard.charts import theme
+from ecoleeway.dashboard.charts.markup import share
 from ecoleeway.dashboard.charts.picture import Picture, Trace, axis, band, line
 from ecoleeway.dashboard.charts.roads.construction_charts import bars
-from ecoleeway.dashboard.charts.roads.numbers import cost_of_the_floor, rule_name, share
+from ecoleeway.dashboard.charts.roads.numbers import cost_of_the_floor, rule_name
 
 _FLOW_COLOURS = ("#e8edf0", "#b5dcf4", theme.SKY, "#2b93cd", theme.BLUE)
 

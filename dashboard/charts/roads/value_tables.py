@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ecoleeway.compute.roads.precision import known_deaths, known_net_value
 from ecoleeway.compute.roads.valuation import RoadValue, SpeciesResult
 from ecoleeway.dashboard.charts.content import Cell, Table
-from ecoleeway.dashboard.charts.roads.numbers import share
+from ecoleeway.dashboard.charts.markup import share
 
 _whole = "{:,.0f}".format
 

@@ -45,15 +45,22 @@ class KernelView:
         return bool(self.scenario.document["kind"] == "fishery")
 
     @property
+    def present(self) -> dict[str, float]:
+        """`here`, less any species that the scenario does not have just now."""
+        return {name: x for name, x in self.here.items() if name in self.model.state_names}
+
+    @property
     def state(self) -> Floats:
         """Where "we are"."""
-        return read_one_state(self.model, self.here)
+        return read_one_state(self.model, self.present)
 
     @property
     def shown(self) -> list[State]:
         """The states on the axes, up to three."""
         by_name = {state.name: state for state in self.model.states}
-        return [by_name[name] for name in dict.fromkeys([*self.axes, *by_name])][:3]
+        return [by_name[name] for name in dict.fromkeys([*self.axes, *by_name]) if name in by_name][
+            :3
+        ]
 
     @property
     def aims(self) -> dict[str, str]:
