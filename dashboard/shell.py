@@ -121,7 +121,7 @@ class Shell(pn.viewable.Viewer):
                     self._browser.say(error, is_problem=True)
                 finally:
                     self._acting = False
-                    self._show()
+                    self._draw()  # Panel says "loading" until its callbacks on load have run.
 
         def once_loaded(*arguments: Any) -> None:
             if _is_loading():
@@ -132,9 +132,11 @@ class Shell(pn.viewable.Viewer):
         return {name: partial(once_loaded, action) for name, action in actions.items()}
 
     def _show(self) -> None:
+        if not (self._acting or (self._frame.main and _is_loading())):
+            self._draw()
+
+    def _draw(self) -> None:
         """Bring the frame and the browser's copy into line with the workshop."""
-        if self._acting or (self._frame.main and _is_loading()):
-            return
         workspace = self._visitor.workspace
         if workspace is not None:
             workspace.lay_out()

@@ -59,3 +59,17 @@ def test_only_the_room_flag_leaves_loopback(monkeypatch):
     assert room["websocket_origin"] == [*alone["websocket_origin"], "192.168.1.5:80"]
     assert "basic_auth" not in alone
     assert room["basic_auth"] == "heron"
+
+
+def test_an_action_that_waited_for_the_page_to_load_is_shown(monkeypatch):
+    from ecoleeway.dashboard import shell
+
+    monkeypatch.setattr(shell, "warm_up", lambda: None)
+    frame = shell.Shell()
+    monkeypatch.setattr(shell, "_is_loading", lambda: True)
+    frame._bar._actions["page"]("fishery", "")
+    frame._bar._actions["view"]("compare", "")
+    workspace = frame._visitor.workspace
+    frame._visitor.close()
+    assert frame._frame.main == [workspace.main]
+    assert workspace.sidebar[0] is workspace._compare.sidebar
