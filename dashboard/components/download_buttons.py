@@ -1,7 +1,7 @@
 """Buttons for files, each of which is made on the worker when it is asked for."""
 
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,11 +23,11 @@ class Downloads:
     def __init__(self, files: Mapping[str, File]) -> None:
         self._files, self._runner = files, Runner("saving")
         self._html = ActionHtml({"make": self._make})
-        self.offer_all_but()
+        self.offer()
         self.view = column(self._html, self._runner)
 
-    def offer_all_but(self, *left_out: str) -> None:
-        offered = (name for name in self._files if name not in left_out)
+    def offer(self, without: Collection[str] = ()) -> None:
+        offered = (name for name in self._files if name not in without)
         buttons = (_BUTTON.format(name, self._files[name][0]) for name in offered)
         self._html.display(tag("div", joined(buttons), "stacked"))
 

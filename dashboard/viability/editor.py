@@ -1,7 +1,6 @@
 """The tab in which users choose, type or open a model."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import panel as pn
@@ -30,7 +29,8 @@ class EditorTab(Tab):
     title = "Edit the model"
 
     def __init__(self, first_example: str, use: Use, on_typed: Callable[[], Any]) -> None:
-        self._use, self.solved = use, examples()[first_example]
+        self._use, self._on_typed = use, on_typed
+        self.draft = self.solved = examples()[first_example]
         documents = {name: parse_document(text) for name, text in examples().items()}
         offered = {d["title"]: name for name, d in documents.items() if d["kind"] in KINDS}
         self._example = pmui.Select(
@@ -47,11 +47,10 @@ class EditorTab(Tab):
         )
         self._upload.param.watch(self._uploaded, "value", onlychanged=False)
         self.box = pmui.TextAreaInput(
-            label="Model", value=examples()[first_example], rows=11, sizing_mode="stretch_width",
+            label="Model", value=self.draft, rows=11, sizing_mode="stretch_width",
             max_length=MOST_CHARACTERS,
             sx={"& textarea": {"fontFamily": "ui-monospace, Consolas, monospace", "fontSize": 14}},
         )  # fmt: skip
-        self.draft, self._on_typed = self.solved, on_typed
         on_choice(self.box, self._typing)
         # The box gives its `value` only when it is left, which a reload does not wait for.
         self.box.param.watch(lambda event: self._typing(event.new), "value_input")
@@ -105,8 +104,13 @@ class EditorTab(Tab):
         except InputError as error:
             self._problem.object = notice(error, "error")
         else:
-            before, self._problem.object = None, ""
-            with suppress(InputError):  # It may have come from anywhere.
-                before = load_scenario(parse_document(self.solved))
+            self._problem.object = ""
+            edited_from = (self._last_solved() or scenario) if is_edit else None
             self.solved = self.draft
-            self._use(scenario, (before or scenario) if is_edit else None)
+            self._use(scenario, edited_from)
+
+    def _last_solved(self) -> Scenario | None:
+        try:
+            return load_scenario(parse_document(self.solved))
+        except InputError:  # A link may bring any text.
+            return None

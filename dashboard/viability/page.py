@@ -96,7 +96,7 @@ class ViabilityPage(ToolPage):
     def _refresh(self) -> None:
         question, baseline, tab = self.question, self.baseline, self._all_tabs[self._tabs.active]
         self._levers.display(question, baseline)
-        self._downloads.offer_all_but(*["kernel.vtp"] * (len(question.shown) < 3))
+        self._downloads.offer(without=["kernel.vtp"] if len(question.shown) < 3 else [])
 
         def overview(asked: Question, progress: Progress) -> _Overview:
             began, known = clock(progress), is_solved(asked)

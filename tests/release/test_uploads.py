@@ -26,7 +26,7 @@ from tests.models.roads.gis_files import (
     shapely,
     write_lines,
     write_raster,
-)  # fmt: skip
+)
 
 
 @pytest.fixture

@@ -147,10 +147,8 @@ class ChanceSolver(GridSolver):
 
     def judge(self, starts: States) -> Judged:
         asked = starts, self.options.confidence, self.options.seed
-        fates, notes = (
-            self.policy.measure(*asked, True).fates,
-            (*self.outlook.notes, SIMULATED_NOTE),
-        )
+        fates = self.policy.measure(*asked, True).fates
+        notes = *self.outlook.notes, SIMULATED_NOTE
         # By then, the job that this solver reports to may be over.
         later = self.reporting_to(Progress()).policy
         tick = self.backend.timing.step

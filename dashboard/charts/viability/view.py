@@ -58,9 +58,8 @@ class KernelView:
     def shown(self) -> list[State]:
         """The states on the axes, up to three."""
         by_name = {state.name: state for state in self.model.states}
-        return [by_name[name] for name in dict.fromkeys([*self.axes, *by_name]) if name in by_name][
-            :3
-        ]
+        chosen_first = dict.fromkeys([*self.axes, *by_name])
+        return [by_name[name] for name in chosen_first if name in by_name][:3]
 
     @property
     def aims(self) -> dict[str, str]:
