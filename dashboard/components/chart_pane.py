@@ -1,5 +1,6 @@
 """Plotly charts with a title and a line on how to read them."""
 
+from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
@@ -92,6 +93,13 @@ class Chart(pn.viewable.Viewer):
     def _download(self, *_: Any) -> None:
         if self.picture is not None:
             self._title.download(file_name(self.picture.title, ".csv"), self.picture.to_csv())
+
+    def on_click(self, callback: Callable[[float, float], object]) -> None:
+        def clicked(event: param.parameterized.Event) -> None:
+            if points := (event.new or {}).get("points"):
+                callback(points[0]["x"], points[0]["y"])
+
+        self.pane.param.watch(clicked, "click_data")
 
     def _remember_camera(self, event: param.parameterized.Event) -> None:
         # `uirevision` alone loses the camera on a resize or a change of tab.

@@ -1,25 +1,21 @@
 """The report: one HTML file that holds all it needs."""
 
-import base64
 import datetime
-import gzip
 from collections.abc import Sequence
-from dataclasses import replace
 
 from markupsafe import Markup
-from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 from ecoleeway import __version__
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.dashboard.charts.content import Content, Table
+from ecoleeway.dashboard.charts.content import Table
 from ecoleeway.dashboard.charts.csv_export import file_name
-from ecoleeway.dashboard.charts.picture import Picture
 from ecoleeway.dashboard.charts.theme import asset
 from ecoleeway.dashboard.components.action_html import render
 from ecoleeway.dashboard.components.tool_page import Appraisal, Appraiser
 from ecoleeway.dashboard.workshop.comparison import Comparison, entries_of
 from ecoleeway.dashboard.workshop.records import Option, Place
+from ecoleeway.dashboard.workshop.report_items import packed, present
 from ecoleeway.dashboard.workshop.tools import GLOSSARY, TOOLS
 
 _ASSUMPTION_HEADER = "Assumption", "Value", "Unit", "Source"
@@ -61,8 +57,8 @@ def write_report(
         ],
         method=render(appraiser.method),
         glossary=GLOSSARY,
-        present=_present,
-        packed=_packed,
+        present=present,
+        packed=packed,
         css=Markup(asset("text.css") + asset("report.css")),
         plotly=Markup(get_plotlyjs()),
     )
@@ -75,18 +71,3 @@ def _assumptions(name: str, appraisal: Appraisal, baseline: Appraisal) -> Table:
     rows = [row for row in appraisal.assumptions if row not in baseline.assumptions]
     reading = "The rest are the baseline's." if rows else "All are the baseline's."
     return Table(f"Assumptions of “{name}”", reading, _ASSUMPTION_HEADER, rows)
-
-
-def _packed(content: bytes) -> str:
-    """A file to download from the report. Unpacked, the maps' data would be most of its size."""
-    return base64.b64encode(gzip.compress(content, 5)).decode()
-
-
-def _present(content: Content) -> Markup:
-    return render(
-        "content",
-        content=replace(content, trials={}) if isinstance(content, Table) else content,
-        figure=to_json_plotly(content.figure()) if isinstance(content, Picture) else "",
-        csv_name=file_name(content.title, ".csv"),
-        packed_csv=_packed(content.to_csv()),
-    )

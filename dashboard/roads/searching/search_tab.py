@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -100,7 +99,7 @@ class SearchTab(Tab):
         self._runner = _SearchRunner(self._label_button)
         self._start = button(_START, self._start_or_stop, "contained")
         self._front, self._words = Chart("front", 250), text_pane(name="search-words")
-        self._front.pane.param.watch(self._clicked, "click_data")
+        self._front.on_click(self._clicked)
         self._list = ChoiceList(self._chosen, **styled("found", margin=(2, 10)))
         self._warning = text_pane(name="search-warning", margin=(0, 10))
         self._results = column()
@@ -235,9 +234,9 @@ class SearchTab(Tab):
         roads = search_charts.roads_on_map(self.results) if self.results else []
         return other_roads(question.scenario.landscape.grid, roads, question.road.points)
 
-    def _clicked(self, event: Any) -> None:
-        if self.results is not None and (points := (event.new or {}).get("points")):
-            self._take(search_charts.road_at(self.results, points[0]["x"], points[0]["y"]))
+    def _clicked(self, deaths: float, millions: float) -> None:
+        if self.results and (road := search_charts.road_at(self.results, deaths, millions)):
+            self._take(road)
 
     def _chosen(self, name: str) -> None:
         for one in self.results.everything if self.results else ():
