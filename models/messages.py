@@ -44,16 +44,21 @@ def _cause(error: Exception) -> str:
 
 
 class Wording(Formatter):
-    """Each of the `catalogues` takes the place of those before it, where it has the code."""
+    """Each of the `catalogues` takes the place of those before it, where it has the code.
+
+    A catalogue is all the files whose names start with its own.
+    """
 
     def __init__(self, *catalogues: str) -> None:
         self.templates: dict[str, str] = {}
+        paths = [*(files("ecoleeway.assets") / "wording").iterdir()]
         for catalogue in catalogues:
-            path = files("ecoleeway.assets") / "wording" / f"{catalogue}.toml"
-            sections = tomllib.loads(path.read_text("utf-8"))
-            self.names: dict[str, str] = sections.pop("names")
-            for section in sections.values():
-                self.templates |= section
+            self.names: dict[str, str] = {}
+            for path in (path for path in paths if path.name.startswith(catalogue)):
+                sections = tomllib.loads(path.read_text("utf-8"))
+                self.names |= sections.pop("names", {})
+                for section in sections.values():
+                    self.templates |= section
 
     def name(self, name: Name) -> str:
         return self.names.get(name.key, name.key)
