@@ -1,4 +1,4 @@
-// Corrections to how Panel drives Plotly, made once for a page.
+// Corrections to how Panel drives Plotly and Bokeh, made once for a page.
 const MILLISECONDS_TO_PAINT = 500;
 const MILLISECONDS_TO_FINISH_DRAWING = 3000;
 
@@ -25,4 +25,16 @@ if (window.Plotly && !Plotly.corrected) {
   }
   // A plot that is purged while it is being drawn throws an error.
   Plotly.purge = (plot) => setTimeout(() => purge(plot), MILLISECONDS_TO_FINISH_DRAWING);
+}
+
+// A page that is resized while a plot is being added lays that plot out before it has a layout.
+const plotView = Bokeh.Models.Plot.prototype.default_view.prototype;
+if (!plotView.corrected) {
+  plotView.corrected = true;
+  for (const name of ["measure_layout", "_compute_layout", "after_layout"]) {
+    const step = plotView[name];
+    plotView[name] = function () {
+      if (this.layout) step.call(this);
+    };
+  }
 }

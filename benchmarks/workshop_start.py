@@ -18,12 +18,10 @@ from tests.browser.conftest import QUIET, free_port, serving
 WARM_RUNS = 5
 # The page notes the time itself, since it cannot be asked while it is busy with the 3D view.
 NOTE_THE_PICTURE = """
-const set = Element.prototype.setAttributeNS;
-Element.prototype.setAttributeNS = function (...given) {
-  if (this.tagName === "image") {
-    requestAnimationFrame(() => setTimeout(() => (window.paintedAt ??= Date.now() / 1000)));
-  }
-  return set.apply(this, given);
+const draw = CanvasRenderingContext2D.prototype.drawImage;
+CanvasRenderingContext2D.prototype.drawImage = function (...given) {
+  requestAnimationFrame(() => setTimeout(() => (window.paintedAt ??= Date.now() / 1000)));
+  return draw.apply(this, given);
 };
 """
 

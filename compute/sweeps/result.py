@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ecoleeway import __version__
+from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.models.documents import write_document
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.io.files import FilePath, check_destination, replacing
@@ -19,6 +20,8 @@ from ecoleeway.models.quantity import Quantity
 
 if TYPE_CHECKING:
     import xarray
+
+    from ecoleeway.compute.runtime.plotting import Plot
 
 FORMAT = 1
 ERROR = "error"
@@ -62,6 +65,10 @@ class Sweep:
         }
         attributes = self._provenance() | {"notes": "\n".join(self.notes)}
         return xarray.Dataset(data, coordinates, attributes)
+
+    def plot(self, figure: str | None = None) -> "Plot":
+        """A `figure` of the runs, by default their main one, against the first varied setting."""
+        return plot_result(self, figure=figure)
 
     def save(self, path: FilePath) -> None:
         """Write a table (.csv), `to_xarray`'s dataset (.nc) or the whole runs (.json)."""

@@ -1,12 +1,11 @@
-"""What can be shown both on a page and in a report: charts, tables and drawings."""
+"""What can be shown both on a page and in a report: charts and tables."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from markupsafe import Markup
-
 from ecoleeway.dashboard.charts.picture import Picture
+from ecoleeway.dashboard.charts.scene import Scene
 from ecoleeway.models.io.spreadsheets import to_csv
 
 
@@ -38,17 +37,4 @@ class Table:
         return to_csv(self.header, rows)
 
 
-@dataclass(frozen=True)
-class Drawing:
-    """A picture that is already HTML, with the data behind it."""
-
-    title: str
-    reading: str
-    html: Markup
-    data: Table
-
-    def to_csv(self) -> bytes:
-        return self.data.to_csv()
-
-
-Content = Picture | Table | Drawing
+Content = Picture | Scene | Table

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ecoleeway.dashboard.charts import theme
-from ecoleeway.dashboard.charts.picture import Picture, axis, plain
+from ecoleeway.dashboard.charts.marks import bars
+from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
 
 _MOST_BARS = 10
 
@@ -13,19 +14,11 @@ def tornado(
 ) -> Picture:
     """Each lever's effect when it is lowered and raised by the share `step`, largest first."""
     labels = sorted(swings, key=lambda label: -np.abs(swings[label]).max())[:_MOST_BARS]
-    traces = [
-        {
-            "type": "bar", "orientation": "h", "name": f"Lever {step:.0%} {side}",
-            "y": [plain(label) for label in labels], "marker": {"color": colour},
-            "x": np.array([swings[label][k] for label in labels]),
-            "hovertemplate": "%{y}: %{x:+.3g}",
-        }
-        for k, (side, colour) in enumerate((("lower", theme.ORANGE), ("higher", theme.BLUE)))
-    ]  # fmt: skip
+    marks = []
+    for k, (side, colour) in enumerate((("lower", theme.ORANGE), ("higher", theme.BLUE))):
+        rows, changes = np.arange(len(labels)) + 0.4 * k - 0.2, [swings[x][k] for x in labels]
+        tips = [f"{label}, {side}: {swings[label][k]:+.3g}" for label in labels]
+        marks.append(bars(f"Lever {step:.0%} {side}", rows, changes, colour, tips, 0.4))
     if labels and np.any(swings[labels[0]]):
         reading = f"“{labels[0]}” matters most. {reading}"
-    layout = {
-        "xaxis": axis(along, zeroline=True, zerolinecolor=theme.INK),
-        "yaxis": axis("", autorange="reversed", type="category", dtick=1, ticklabelstandoff=6),
-    }
-    return Picture(title, reading, traces, layout)
+    return Picture(title, reading, [Frame(marks, Axis(along), Axis(names=labels))])

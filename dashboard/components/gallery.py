@@ -5,9 +5,8 @@ from typing import Any
 
 import panel as pn
 
-from ecoleeway.dashboard.charts.content import Content, Drawing, Table
+from ecoleeway.dashboard.charts.content import Content, Table
 from ecoleeway.dashboard.charts.csv_export import file_name
-from ecoleeway.dashboard.charts.picture import Picture
 from ecoleeway.dashboard.components.action_html import ActionHtml, render
 from ecoleeway.dashboard.components.chart_pane import Chart, side_by_side
 
@@ -15,7 +14,7 @@ _COLUMNS_IN_HALF_A_ROW = 4
 
 
 class _Sheet:
-    """Shows a table or a drawing."""
+    """Shows a table."""
 
     def __init__(self, name: str, on_trial: Callable[[dict[str, Any]], object]) -> None:
         self._on_trial = on_trial
@@ -23,9 +22,9 @@ class _Sheet:
             {"csv": self._download, "try": self._try}, name, margin=(2, 10, 10, 10)
         )
 
-    def show(self, content: Table | Drawing) -> None:
+    def show(self, content: Table) -> None:
         self._content = content
-        wide = isinstance(content, Table) and len(content.header) > _COLUMNS_IN_HALF_A_ROW
+        wide = len(content.header) > _COLUMNS_IN_HALF_A_ROW
         self.view.styles = {"flex": f"1 1 {'95%' if wide else '430px'}", "min-width": "0"}
         self.view.display(render("content", content=content))
 
@@ -33,7 +32,7 @@ class _Sheet:
         self.view.download(file_name(self._content.title, ".csv"), self._content.to_csv())
 
     def _try(self, row: str, _: Any) -> None:
-        if isinstance(self._content, Table) and int(row) in self._content.trials:
+        if int(row) in self._content.trials:
             self._on_trial(self._content.trials[int(row)])
 
 
@@ -53,7 +52,7 @@ class Gallery(pn.viewable.Viewer):
         parts: list[Any] = []
         for number, content in enumerate(contents):
             name = f"{self._name}-{number}"
-            if isinstance(content, Picture):
+            if not isinstance(content, Table):
                 if number not in self._charts:
                     self._charts[number] = Chart(name, 380, 430)
                 self._charts[number].display(content)

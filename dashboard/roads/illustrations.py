@@ -3,28 +3,23 @@
 from collections.abc import Sequence
 
 import numpy as np
-from markupsafe import Markup
 
-from ecoleeway.compute.roads.site import Assessment
+from ecoleeway.compute.roads.precision import money
 from ecoleeway.compute.roads.valuation import RoadValue
-from ecoleeway.dashboard.charts.content import Cell, Content, Drawing, Table
-from ecoleeway.dashboard.charts.markup import joined, tag
-from ecoleeway.dashboard.charts.picture import Picture, axis, plain
+from ecoleeway.dashboard.charts.content import Content
+from ecoleeway.dashboard.charts.marks import dots
+from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
 from ecoleeway.dashboard.charts.roads import construction_charts, operation_charts, value_tables
-from ecoleeway.dashboard.charts.roads.map_layers import OtherRoad, map_layers, other_roads
-from ecoleeway.dashboard.charts.roads.still_map import still_map
+from ecoleeway.dashboard.charts.roads.map_features import OtherRoad
+from ecoleeway.dashboard.charts.roads.map_picture import habitat_picture, risk_pictures
 from ecoleeway.dashboard.components import tool_page
-
-_KEY = Markup('<span style="margin-right: 1em"><b style="color: {}">━━</b> {}</span>')
 
 
 def of_one_road(value: RoadValue) -> list[Content]:
     now = value.assessment
-    reading = "Wider purple lines and orange bands mean more deaths."
-    data = _lines_of({"Road": now})
     return [
-        Drawing("The road and the animals' moves", reading, still_map(map_layers(now, now)), data),
-        *_risk_drawing(now),
+        habitat_picture(now),
+        *risk_pictures(now),
         value_tables.species_table(value),
         *(operation_charts.future_picture(value, None, k) for k in range(len(now.herds))),
         construction_charts.profile_picture(now),
@@ -36,7 +31,7 @@ def of_several_roads(
 ) -> list[Content]:
     base = values[0].assessment
     place = base.site.scenario.landscape
-    roads, lines, same, elsewhere = [], {entries[0].name: base}, [], []
+    roads, same, elsewhere = [], [], []
     for entry, value in zip(entries[1:], values[1:], strict=True):
         landscape, line = value.scenario.landscape, value.assessment.built.vertices
         if (landscape.crs, landscape.grid) != (place.crs, place.grid):
@@ -45,50 +40,19 @@ def of_several_roads(
             same.append(f"“{entry.name}”")
         else:
             roads.append(OtherRoad(line, entry.colour, tip=entry.name))
-            lines[entry.name] = value.assessment
     reading = "The black road, with its moves and hot spots, is the baseline's."
     reading += f" On the same route: {', '.join(same)}." if same else ""
     reading += f" On other terrain, and not drawn: {', '.join(elsewhere)}." if elsewhere else ""
-    others = other_roads(place.grid, roads, base.road.points[[0, -1]])
-    key = (_KEY.format(road.colour, road.tip) for road in roads)
-    drawn = tag("p", joined(key)) + still_map(map_layers(base, base), others)
-    return [
-        Drawing("Roads overlaid", reading, drawn, _lines_of(lines)),
-        _trade_off(entries, values),
-    ]
-
-
-def _risk_drawing(road: Assessment) -> list[Drawing]:
-    if road.site.movement.risk_map is None:
-        return []
-    reading = "Darker land is where a road would kill more, whatever its heading."
-    drawn = still_map(map_layers(road, road, shows_risk=True))
-    return [Drawing("Where a road would kill most", reading, drawn, _lines_of({"Road": road}))]
-
-
-def _lines_of(roads: dict[str, Assessment]) -> Table:
-    rows: list[list[Cell | str]] = [
-        [name, *(Cell("", value=number) for number in point[:2])]
-        for name, road in roads.items()
-        for point in road.built.vertices.tolist()
-    ]
-    return Table("", "", ["road", "x (m)", "y (m)"], rows)
+    return [habitat_picture(base, "Roads overlaid", reading, roads), _trade_off(entries, values)]
 
 
 def _trade_off(entries: Sequence[tool_page.Entry], values: Sequence[RoadValue]) -> Picture:
-    traces = []
+    marks = []
     for entry, value in zip(entries, values, strict=True):
-        symbol = ("diamond" if entry is entries[0] else "circle") + "-open" * (not value.feasible)
-        traces.append(
-            {"type": "scatter", "mode": "markers", "name": plain(entry.name),
-             "x": [value.expected_deaths], "y": [value.net_value / 1e6],
-             "marker": {"size": 17, "color": entry.colour, "symbol": symbol},
-             "hovertemplate": "%{x:,.0f} deaths, $%{y:,.1f} million"}
-        )  # fmt: skip
-    layout = {
-        "xaxis": axis("Deaths over the road's life", rangemode="tozero"),
-        "yaxis": axis("Net value ($ million)"),
-        "showlegend": True,
-    }
+        deaths, symbol = value.expected_deaths, "diamond" if entry is entries[0] else "circle"
+        tip = f"{entry.name}: {deaths:,.0f} deaths, {money(value.net_value)}"
+        look = {"size": 17, "symbol": symbol, "hollow": not value.feasible}
+        marks.append(dots(entry.name, deaths, value.net_value / 1e6, entry.colour, [tip], **look))
+    axes = Axis("Deaths over the road's life", from_zero=True), Axis("Net value ($ million)")
     reading = "Higher and further left is better. A hollow mark cannot be built as drawn."
-    return Picture("Money against animals", reading, traces, layout)
+    return Picture("Money against animals", reading, [Frame(marks, *axes)])

@@ -162,9 +162,8 @@ class PublishedTab(Tab):
 
 
 def stacked(*parts: Any) -> pn.Column:
-    """Parts one above another. A chart loses its toolbar, which would cover a narrow legend."""
+    """Parts one above another."""
     for part in parts:
         if isinstance(part, Chart):
             part.__panel__().styles = {}
-            part.pane.config = part.pane.config | {"displayModeBar": False}
     return column(*parts)

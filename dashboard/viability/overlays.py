@@ -9,7 +9,8 @@ from ecoleeway.compute.viability.grids import as_table, unit_samples
 from ecoleeway.compute.viability.methods.solver import Solver
 from ecoleeway.dashboard.charts import theme
 from ecoleeway.dashboard.charts.content import Cell, Content, Table
-from ecoleeway.dashboard.charts.picture import Picture, plain
+from ecoleeway.dashboard.charts.picture import Picture
+from ecoleeway.dashboard.charts.scene import Scene
 from ecoleeway.dashboard.charts.viability.slices import Map
 from ecoleeway.dashboard.charts.viability.volume import solid_trace, volume_layout
 from ecoleeway.dashboard.components.tool_page import Entry
@@ -18,7 +19,7 @@ from ecoleeway.models.viability.description import Floats
 
 _SAMPLES, _SAMPLES_WHEN_SIMULATED = 2**14, 2**11
 _MOST_SOLIDS, _POINTS_OF_A_SOLID = 4, 32
-_DASHES = "solid", "dot", "dashdot"
+_DASHES = "solid", "dotted", "dashdot"
 
 
 @dataclass(frozen=True)
@@ -68,21 +69,21 @@ def _outlines(view: Question, baseline: Space, options: Sequence[Space]) -> Pict
     sheet.fill(baseline.holds(states), baseline.entry.name, "#b5e0f7")
     for number, space in enumerate(options):
         dash = _DASHES[number % len(_DASHES)]
-        sheet.outline(space.holds(states), plain(space.entry.name), dash, space.entry.colour, 3)
+        sheet.outline(space.holds(states), space.entry.name, dash, space.entry.colour, 3)
     reading = (
         "Pale blue is viable in the baseline. Each line is the edge of an option's safe space."
     )
     return sheet.picture("Safe spaces overlaid", reading)
 
 
-def _solids(view: Question, spaces: Sequence[Space]) -> Picture:
+def _solids(view: Question, spaces: Sequence[Space]) -> Scene:
     traces = []
     for space in spaces:
         colour = theme.SKY if space is spaces[0] else space.entry.colour
         solid, _ = solid_trace(view, space.holds, _POINTS_OF_A_SOLID, space.entry.name, colour)
         traces.append(solid | {"opacity": 0.4})
     reading = "The baseline and up to three options. Where one sticks out, it alone is viable."
-    return Picture("Safe spaces overlaid in 3D", reading, traces, volume_layout(view))
+    return Scene("Safe spaces overlaid in 3D", reading, traces, volume_layout(view))
 
 
 def _changes(view: Question, baseline: Space, option: Space) -> Picture:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from ecoleeway.compute.viability.grids import sample_box
 from ecoleeway.compute.viability.methods import METHODS
 from ecoleeway.compute.viability.methods.solver import Solver
 from ecoleeway.dashboard.charts import theme
-from ecoleeway.dashboard.charts.picture import Picture, Trace, axis
+from ecoleeway.dashboard.charts.marks import Mark, bar_labels, bars, line
+from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
 from ecoleeway.dashboard.viability.answers import alike, answer, answer_alike
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.models.viability import fishery
@@ -22,9 +24,10 @@ from ecoleeway.models.viability.description import Floats, State
 
 _VALUES, _SAMPLES_EACH, _SAMPLES_WHEN_SIMULATED = 31, 2048, 256
 _LONG_HORIZON, _SPECIES_IN_PAPER = 100, 4
+_SHARE = Axis("Viable share (%)", from_zero=True)
 
-# Values along the chart, the viable share at each, and how many states each share is of.
-Curve = tuple[Any, Floats, int]
+# Values along the chart, and the viable share at each.
+Curve = tuple[Floats, Floats]
 
 
 def by_state(question: Question, baseline: Question, state: State, progress: Progress) -> Picture:
@@ -52,7 +55,7 @@ def _along(solver: Solver, state: State) -> Curve:
     states = np.tile(sample_box(model, count, 0), (len(values), 1, 1))
     states[:, :, family] = values[:, None, None]
     viable = solver.judge(states.reshape(-1, len(model.states))).viable
-    return values, viable.reshape(len(values), count).mean(axis=1), count
+    return values, viable.reshape(len(values), count).mean(axis=1)
 
 
 def by_horizon(question: Question, baseline: Question, progress: Progress) -> Picture:
@@ -76,7 +79,7 @@ def _over_time(question: Question, progress: Progress) -> Curve:
     if math.isinf(horizon):
         horizon = 1.2 * breaks[np.isfinite(breaks)].max(initial=judged.tick)
     times = np.unique((np.linspace(0, horizon, 101) / judged.tick + 1e-6) // 1) * judged.tick
-    return times, (breaks > times[:, None] + judged.tick / 2).mean(axis=1), len(breaks)
+    return times, (breaks > times[:, None] + judged.tick / 2).mean(axis=1)
 
 
 def by_species(question: Question, progress: Progress) -> Picture:
@@ -89,16 +92,19 @@ def by_species(question: Question, progress: Progress) -> Picture:
     searched = replace(question, method=method, uncertainty="none")
     kernels = [answer(searched.with_settings(species=n, **equal), progress).kernel for n in numbers]
     shares = np.array([kernel.viable_share for kernel in kernels])
-    bars = _trace(([str(n) for n in numbers], shares, kernels[0].states), "Now")
-    colours = [theme.BLUE if n == settings["species"] else theme.SKY for n in numbers]
-    bars |= {"type": "bar", "marker": {"color": colours}, "texttemplate": "%{y:.1f}%"}
-    bars |= {"textposition": "outside", "cliponaxis": False, "hovertemplate": "%{y:.1f}%"}
-    layout = {"xaxis": axis("Bycatch species", type="category"), "yaxis": _share_axis()}
-    layout["margin"] = {"l": 10, "r": 10, "t": 24, "b": 10}
+    rows, percents = np.arange(len(numbers)), 100 * shares
+    texts = [f"{percent:.1f}%" for percent in percents]
+    now = np.array(numbers) == settings["species"]
+    marks = [
+        bars(name, rows[own], percents[own], colour, list(compress(texts, own)))
+        for name, own, colour in (("Now", now, theme.BLUE), ("Other numbers", ~now, theme.SKY))
+    ]
+    species = Axis("Bycatch species", names=[str(number) for number in numbers])
+    frame = Frame([*marks, bar_labels(rows, percents, texts)], _SHARE, species)
     reading = "Species that compete drift apart, so the same bycatch leaves less room among more."
     if kernels[numbers.index(settings["species"])].method != question.options.method:
         reading += " These bars are by the accurate method, and not the one chosen."
-    return Picture("By number of equal species, without noise", reading, [bars], layout)
+    return Picture("By number of equal species, without noise", reading, [frame])
 
 
 def charts_of(question: Question, baseline: Question) -> list[Callable[[Progress], Picture]]:
@@ -113,20 +119,12 @@ def charts_of(question: Question, baseline: Question) -> list[Callable[[Progress
     return charts
 
 
-def _share_axis() -> dict[str, Any]:
-    return axis("Viable share (%)", rangemode="tozero")
-
-
-def _trace(curve: Curve, name: str, **style: Any) -> Trace:
-    values, shares, count = curve
-    tip = f"%{{y:.1f}}%: %{{customdata:,}} of {count:,} states<extra></extra>"
-    hover = {"customdata": np.round(shares * count), "hovertemplate": tip}
-    return {"type": "scatter", "name": name, "x": values, "y": 100 * shares, **hover, **style}
+def _line(curve: Curve, name: str, colour: str, **look: Any) -> Mark:
+    return line(name, curve[0], 100 * curve[1], colour, **look)
 
 
 def _picture(title: str, reading: str, along: str, now: Curve, before: Curve | None) -> Picture:
-    traces = [_trace(now, "Now", mode="lines", line={"color": theme.BLUE, "width": 3})]
+    marks = [_line(now, "Now", theme.BLUE, size=3)]
     if before is not None:
-        dashed = {"color": theme.MUTED, "width": 2, "dash": "dash"}
-        traces.append(_trace(before, "Baseline", mode="lines", line=dashed))
-    return Picture(title, reading, traces, {"xaxis": axis(along), "yaxis": _share_axis()})
+        marks.append(_line(before, "Baseline", theme.MUTED, size=2, dash="dashed"))
+    return Picture(title, reading, [Frame(marks, Axis(along), _SHARE)])

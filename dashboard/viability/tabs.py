@@ -18,6 +18,7 @@ from ecoleeway.compute.viability.methods import METHODS
 from ecoleeway.compute.viability.methods.options import Options
 from ecoleeway.dashboard.charts.markup import figure_row, joined, notice, table, tag
 from ecoleeway.dashboard.charts.picture import Picture
+from ecoleeway.dashboard.charts.scene import Scene
 from ecoleeway.dashboard.charts.viability import slices, timelines
 from ecoleeway.dashboard.charts.viability.volume import volume_picture
 from ecoleeway.dashboard.charts.wording import worded
@@ -59,12 +60,11 @@ def _clickable(name: str, edit: Edit, **size: int) -> Chart:
     """A map on which a click moves "we are here"."""
     chart = Chart(name, **size)
 
-    def clicked(event: Any) -> None:
-        if points := (event.new or {}).get("points"):
-            values = [float(f"{points[0][key]:.4g}") for key in "xy"]
-            edit(lambda q: q.moved_to({s.name: v for s, v in zip(q.shown, values, strict=False)}))
+    def clicked(*place: float) -> None:
+        values = [float(f"{value:.4g}") for value in place]
+        edit(lambda q: q.moved_to({s.name: v for s, v in zip(q.shown, values, strict=False)}))
 
-    chart.pane.param.watch(clicked, "click_data")
+    chart.on_click(clicked)
     return chart
 
 
@@ -81,7 +81,9 @@ class SafeSpaceTab(Tab):
         self.view = side_by_side(self._volume, self._slice)
 
     @staticmethod
-    def pictures(question: Question, baseline: Question, progress: Progress) -> list[Picture]:
+    def pictures(
+        question: Question, baseline: Question, progress: Progress
+    ) -> list[Picture | Scene]:
         """The slice, then the volume if there are three states to draw."""
         solver, before = answer(question, progress).solver, None
         if baseline.model.state_names == question.model.state_names and question.differs(baseline):
@@ -89,7 +91,7 @@ class SafeSpaceTab(Tab):
         flat = slices.slice_picture(question, solver, plan_searcher(question, progress), before)
         return [flat, volume_picture(question, solver)] if len(question.shown) == 3 else [flat]
 
-    def show(self, pictures: list[Picture]) -> None:
+    def show(self, pictures: list[Picture | Scene]) -> None:
         if len(pictures) == 1:
             self._volume.hide()
         for chart, picture in zip((self._slice, self._volume), pictures, strict=False):
@@ -103,10 +105,10 @@ class HereTab(Tab):
     title = "We are here"
 
     def __init__(self, edit: Edit) -> None:
-        self._words, self._plan = text_pane(name="verdict"), Chart("plan", 350)
+        self._words, self._plan = text_pane(name="verdict"), Chart("plan", 400)
         self._aim = select("Which plan", {"Steadiest": STEADIEST})
         on_choice(self._aim, lambda aim: edit(lambda question: replace(question, aim=aim)))
-        self._chance, self._futures = text_pane(name="chance"), Chart("futures", 380)
+        self._chance, self._futures = text_pane(name="chance"), Chart("futures", 400)
         self._under_noise = column(self._chance, side_by_side(self._futures))
         self.view = column(self._words, self._under_noise, self._aim, side_by_side(self._plan))
 
@@ -131,7 +133,7 @@ class HereTab(Tab):
                 words += tag("h4", "The simple rule") + tag(
                     "ul", joined(tag("li", line) for line in futures.rule)
                 )
-            return words, timelines.futures_picture(question, futures)
+            return words, timelines.futures_picture(question.model, futures)
 
         self._under_noise.visible = question.uncertainty == "chance"
         stages = [Stage(advise, partial(_show_both, self._words, self._plan))]
@@ -178,7 +180,7 @@ class RecoveryTab(Tab):
         on_choice(self._soft, lambda names: edit(lambda asked: asked.with_settings(soft=[*names])))
         self._words = text_pane(name="recovery")
         self._map = _clickable("recovery-map", edit, height=320)
-        self._plan = Chart("recovery-plan", 470)
+        self._plan = Chart("recovery-plan", 540)
         self.view = column(self._soft, self._words, side_by_side(self._map, self._plan))
 
     def stages(self, question: Question, baseline: Question) -> list[Stage[Any]]:
@@ -190,7 +192,9 @@ class RecoveryTab(Tab):
             verdict = verdict_here(question, progress)
             (recovery,) = find_recoveries(question.scenario, [verdict], Options(), progress)
             picture = (
-                timelines.recovery_plan_picture(question, recovery) if recovery.years else None
+                timelines.recovery_plan_picture(question.model, recovery)
+                if recovery.years
+                else None
             )
             return tag("h3", f"From here: {recovery.summary}"), picture
 

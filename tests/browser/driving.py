@@ -21,10 +21,42 @@ def wait_until_idle(page):
     expect(page.locator(".status.busy")).to_have_count(0)
 
 
-def plotted(page, chart, expression="data"):
-    """Evaluates JavaScript on the `data` and `layout` of the Plotly chart with this CSS class."""
+def in_scene(page, chart, expression):
+    """Evaluates JavaScript on the `data` and `layout` of the 3D view with this CSS class."""
     plot = page.locator(f".{chart} .js-plotly-plot")
     return plot.evaluate(f"({{_fullData: data, _fullLayout: layout}}) => {expression}")
+
+
+def plotted(page, chart, expression):
+    """Evaluates JavaScript on the first frame of the flat chart with this CSS class.
+
+    It sees Bokeh's `view` and `figure`, and the data of the `marks` by name. It gives None while
+    the chart is being replaced.
+    """
+    script = """([element]) => {
+        const view = element && Bokeh.index.query_one(view => view.el === element)
+        if (!view?.has_finished()) return null
+        const figure = view.model
+        const marks = Object.fromEntries(figure.renderers.map(r => [r.name, r.data_source.data]))
+        return """
+    return page.locator(f".{chart} .bk-Figure").evaluate_all(f"{script}{expression}}}")
+
+
+def wait_for_plot(page, chart, expression, before=None):
+    """What `plotted` gives, once that is something other than `before`."""
+
+    def read():
+        return before if (now := plotted(page, chart, expression)) is None else now
+
+    return wait_for_change(page, read, before)
+
+
+def place_on(page, chart, x, y):
+    """Where a point of a chart is on the screen."""
+    page.locator(f".{chart} .bk-Figure").first.scroll_into_view_if_needed()
+    corner = "view.el.getBoundingClientRect()"
+    across = f"{corner}.x + view.frame.x_scale.compute({x})"
+    return wait_for_plot(page, chart, f"[{across}, {corner}.y + view.frame.y_scale.compute({y})]")
 
 
 def wait_for_change(page, read, before, tries=1200):

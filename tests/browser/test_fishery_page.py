@@ -7,10 +7,13 @@ import ecoleeway
 from tests.browser.driving import (
     choose,
     click_along_slider,
+    in_scene,
     open_tab,
+    place_on,
     plotted,
     type_into_lever,
     wait_for_change,
+    wait_for_plot,
     wait_until_idle,
 )
 
@@ -27,7 +30,7 @@ def chance_share(confidence):
 
 
 def solid(page):
-    return plotted(page, "volume", "data?.length ? [data[0].x.length, data[0].z[0]] : 0")
+    return in_scene(page, "volume", "data?.length ? [data[0].x.length, data[0].z[0]] : 0")
 
 
 def test_sliders_and_a_click_change_the_counts_the_3d_view_and_the_plan(page, server):
@@ -42,12 +45,12 @@ def test_sliders_and_a_click_change_the_counts_the_3d_view_and_the_plan(page, se
     page.mouse.move(plot["x"] + 330, plot["y"] + 200, steps=3)
     page.mouse.up()
     page.wait_for_timeout(500)
-    camera = plotted(page, "volume", "layout.scene.camera.eye")
+    camera = in_scene(page, "volume", "layout.scene.camera.eye")
 
     click_along_slider(page, "Bycatch ratio", 0.5)
     expect(page.locator(".headline")).to_contain_text("points from the baseline's 44.7%")
     second = wait_for_change(page, lambda: solid(page), first)
-    assert plotted(page, "volume", "layout.scene.camera.eye") == pytest.approx(camera)
+    assert in_scene(page, "volume", "layout.scene.camera.eye") == pytest.approx(camera)
 
     page.get_by_role("button", name="Numerical settings").click()
     count = figure(page, "Viable states").text_content()
@@ -62,29 +65,18 @@ def test_sliders_and_a_click_change_the_counts_the_3d_view_and_the_plan(page, se
     expect(page.locator(".plan")).to_contain_text(
         "Viable. This plan keeps every limit for 30 years"
     )
-    plan = wait_for_change(
-        page, lambda: plotted(page, "plan", "data.length && data[0].y.length"), 0
-    )
-    assert plan == 31
+    assert wait_for_plot(page, "plan", "marks.Steadiest?.y.length") == 31
     choose(page, "Which plan", "Most profitable")
     expect(page.locator(".plan")).to_contain_text("The plan's total of profit is")
 
     open_tab(page, "Safe space")
     wait_until_idle(page)
 
-    def point_at_a_poor_state():
-        area = page.locator(".slice .nsewdrag").bounding_box()
-        spot = area["x"] + 0.8 * area["width"], area["y"] + 0.8 * area["height"]
-        page.mouse.move(*spot, steps=2)
-        page.wait_for_timeout(300)
-        return page.locator(".slice .hovertext").count() and spot
-
-    # Plotly takes a click only on a point whose label it shows.
-    page.mouse.click(*wait_for_change(page, point_at_a_poor_state, 0), delay=100)
+    page.mouse.click(*place_on(page, "slice", 500, 80))
     expect(figure(page, "We are here")).to_have_text("No plan found")
     open_tab(page, "We are here")
     expect(page.locator(".plan")).to_contain_text("“Bycatch stock floor” is broken")
-    assert 1 < wait_for_change(page, lambda: plotted(page, "plan", "data[0].y.length"), plan) < 31
+    assert 1 < wait_for_plot(page, "plan", "marks['Best plan']?.y.length") < 31
 
 
 def test_every_tab_fills_and_faults_leave_the_page_working(page, server):
@@ -92,7 +84,7 @@ def test_every_tab_fills_and_faults_leave_the_page_working(page, server):
     wait_until_idle(page)
     open_tab(page, "How much room")
     expect(page.locator(".count-3")).to_contain_text("By starting bycatch stock")
-    shares = plotted(page, "count-2", "Array.from(data[0].y)")
+    shares = wait_for_plot(page, "count-2", "[...marks.Now.right, ...marks['Other numbers'].right]")
     assert shares == pytest.approx([44.8, 25.7, 14.4, 7.9], abs=1)
     open_tab(page, "Way back")
     expect(page.locator(".recovery-map")).to_contain_text("Green states can return")
@@ -134,7 +126,7 @@ def test_noise_gives_a_chance_and_futures(page, server):
     alone = ecoleeway.futures("fishery", {"effort": 0.7}, points=20)
     expect(page.locator(".chance")).to_contain_text(alone.rule[0])
     expect(page.locator(".futures")).to_contain_text(f"{(~alone.survived).sum():,} break a limit")
-    assert "Futures that fail" in plotted(page, "futures", "data.map(trace => trace.name)")
+    assert "Futures that fail" in wait_for_plot(page, "futures", "Object.keys(marks)")
 
 
 def test_typing_a_model_with_a_typo_and_correcting_it(page, server):
@@ -163,6 +155,9 @@ cull = { min = 0, max = 0.05 }
     page.get_by_role("button", name="Solve this model").click()
     # Exactly 50% and 20% are viable. The grid's cells are 0.25% wide.
     expect(figure(page, "Viable share")).to_have_text(re.compile(r"^(49\.[89]|50\.[012])%$"))
-    expect(page.locator(".slice .xtitle")).to_have_text("<img src=x> pests")
+    label = "figure.below[0].axis_label"
+    wait_for_change(page, lambda: plotted(page, "slice", label) == "<img src=x> pests", False)
+    page.mouse.move(*place_on(page, "slice", 0.2, 0.5), steps=3)
+    expect(page.locator(".bk-Tooltip:visible")).to_contain_text("<img src=x> pests")
     type_into_lever(page, "<b>Gain</b>", 1.25)
     expect(figure(page, "Viable share")).to_have_text(re.compile(r"^(19\.[89]|20\.[012])%$"))

@@ -10,10 +10,12 @@ from playwright.sync_api import expect
 
 from tests.browser.driving import (
     choose,
+    in_scene,
     open_tab,
     plotted,
     type_into_lever,
     wait_for_change,
+    wait_for_plot,
     wait_until_idle,
 )
 from tests.browser.road_driving import (
@@ -63,23 +65,20 @@ def test_every_chart_follows_the_levers(page, server):
     expect(page.get_by_role("slider", name="Ore price", exact=True)).to_be_visible()
     type_into_lever(page, "Population floor", 0.8)
 
-    def floor_share():
-        return round(
-            plotted(page, "future", "data.find(t => t.name == 'Floor').y[0] / data[1].y[0]"), 2
-        )
-
     # The new landscape may be drawn first with its own floor.
-    wait_for_change(page, lambda: floor_share() == 0.8, False)
+    floor_share = "(marks.Floor.y[0] / marks.Average.y[0]).toFixed(2)"
+    wait_for_change(page, lambda: plotted(page, "future", floor_share) == "0.80", False)
     for tab, chart, drawn in [
         ("Value", "rules", {"Earnings"}),
-        ("Policy", "policy", {"Flow", "Closed", "400 an hour"}),
-        ("Profile", "profile", {"Ground", "Road", "Cut", "Fill"}),
-        ("3D", "terrain", {"Terrain", "Road"}),
+        ("Policy", "policy", {"Closed", "400 an hour"}),
+        ("Profile", "profile", {"Ground", "Road"}),
     ]:
         open_tab(page, tab)
-        expect(page.locator(f".{chart} p.muted")).to_contain_text(re.compile(r"\d|true to scale"))
-        names = partial(plotted, page, chart, "data?.map(trace => trace.name) ?? []")
-        assert drawn <= set(wait_for_change(page, names, []))
+        expect(page.locator(f".{chart} p.muted")).to_contain_text(re.compile(r"\d"))
+        assert drawn <= set(wait_for_plot(page, chart, "Object.keys(marks)"))
+    open_tab(page, "3D")
+    names = partial(in_scene, page, "terrain", "data?.map(trace => trace.name) ?? []")
+    assert {"Terrain", "Road"} <= set(wait_for_change(page, names, []))
     stop_work(page)
 
 

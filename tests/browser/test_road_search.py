@@ -5,9 +5,14 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import open_tab, plotted, type_into_lever, wait_for_change
+from tests.browser.driving import (
+    open_tab,
+    place_on,
+    type_into_lever,
+    wait_for_change,
+    wait_for_plot,
+)
 from tests.browser.road_driving import (
-    centre_of,
     drag_handle,
     figure,
     open_road_page,
@@ -38,12 +43,10 @@ def test_a_search_is_watched_stopped_and_a_road_is_picked_and_edited(page, serve
     page.get_by_role("button", name="Stop, and keep").click()
     expect(words).to_contain_text("Valued in full")
     expect(page.get_by_role("button", name="Carry on searching")).to_be_visible()
-    names = plotted(page, "front", "data.map(trace => trace.name)")
-    assert {"Straight", "Least-cost", "Best roads"} <= set(names)
+    assert {"Straight", "Least-cost"} <= set(wait_for_plot(page, "front", "Object.keys(marks)"))
 
-    best = page.locator(".front .scatterlayer .textpoint").filter(has_text="1")
-    best.scroll_into_view_if_needed()
-    page.mouse.click(*centre_of(best), delay=100)
+    best = "marks['Road 1'].x[0]", "marks['Road 1'].y[0]"
+    page.mouse.click(*place_on(page, "front", *best))
     listed = page.locator(".found [aria-pressed=true]")
     expect(listed).to_contain_text("Road 1")
     millions = float(re.search(r"\$([\d.]+)M", listed.inner_text())[1])

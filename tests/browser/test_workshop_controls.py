@@ -9,9 +9,8 @@ from playwright.sync_api import expect
 from tests.browser.conftest import free_port, serving
 from tests.browser.driving import (
     open_tab,
-    plotted,
     type_into_lever,
-    wait_for_change,
+    wait_for_plot,
     wait_until_idle,
 )
 from tests.browser.road_driving import open_section, stop_work, upload
@@ -81,9 +80,10 @@ def test_a_story_leads_to_a_remedy_in_large_type(page, server, tmp_path):
     header, first, *_ = csv_rows(downloaded(page, csv.click, tmp_path))
     assert dict(zip(header, first, strict=True))["x is"] == "Phosphorus load"
 
-    size = plotted(page, "slice", "layout.font.size")
+    type_size = "parseFloat(figure.below[0].axis_label_text_font_size)"
+    size = wait_for_plot(page, "slice", type_size)
     from_menu(page, "Presentation mode")
-    assert wait_for_change(page, lambda: plotted(page, "slice", "layout.font.size"), size) > size
+    assert wait_for_plot(page, "slice", type_size, size) > size
     expect(page.locator(".slice h3")).to_have_css("font-size", "20.865px")
     from_menu(page, "Glossary")
     expect(page.get_by_role("dialog")).to_contain_text("How long the limits must hold.")

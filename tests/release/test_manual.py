@@ -9,8 +9,10 @@ import sys
 import textwrap
 import tomllib
 
+import holoviews
 import numpy as np
 import pytest
+from bokeh.models import GlyphRenderer
 from matplotlib import pyplot
 from typer.testing import CliRunner
 
@@ -68,8 +70,15 @@ def test_programs(program, capsys):
 
 
 @pytest.mark.parametrize("page", TUTORIALS, ids=name_of)
-def test_tutorials_print_draw_and_quote_what_they_show(page, tmp_path, capsys):
+def test_tutorials_print_draw_and_quote_what_they_show(page, tmp_path, capsys, monkeypatch):
     """A page is one program. The `text` block after a piece of it is all that the piece prints."""
+    save = holoviews.save
+
+    def save_by_both_backends(plot, name, backend):
+        save(plot, name, backend=backend)
+        assert list(holoviews.render(plot, backend="bokeh").select({"type": GlyphRenderer}))
+
+    monkeypatch.setattr(holoviews, "save", save_by_both_backends)
     pyplot.switch_backend("agg")
     text, namespace = page.read_text("utf-8"), {}
     steps = re.findall(rf"{fenced('python')}(?:\n\n{fenced('text')})?", text, re.MULTILINE)

@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ecoleeway.compute.roads.valuation import RoadValue, row_of
+from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.models.io.files import FilePath
 from ecoleeway.models.messages import Message, notes_to_dict
 from ecoleeway.models.roads.road import Road
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
+
+    from ecoleeway.compute.runtime.plotting import Plot
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +90,10 @@ class RoadSearch:
             "baselines": road_frame({name: row_of(one) for name, one in self.baselines.items()}),
             "front": lines_frame(best, [best.site.builder.build(c.road) for c in front], **numbers),
         }
+
+    def plot(self) -> "Plot":
+        """The best road's map, with the other roads and the baselines."""
+        return plot_result(self)
 
     def save(self, path: FilePath) -> None:
         """Write `layers` as a GeoPackage, with the map of risk."""

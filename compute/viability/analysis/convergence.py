@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.grids import sample_box
 from ecoleeway.compute.viability.jit.model_backend import Detail
@@ -16,6 +17,9 @@ from ecoleeway.compute.viability.methods.witness import WitnessSolver
 from ecoleeway.compute.viability.timing import MAX_STEPS
 from ecoleeway.models.messages import Listed, Message
 from ecoleeway.models.viability.scenario import Scenario
+
+if TYPE_CHECKING:
+    from ecoleeway.compute.runtime.plotting import Plot
 
 _SAMPLES = 2**14
 # Over a long horizon, a search for plans takes only the first samples.
@@ -39,6 +43,10 @@ class Convergence:
     settled: bool
     summary: str
     checks: tuple[dict[str, Any], ...] = ()
+
+    def plot(self) -> "Plot":
+        """Each check's disagreement, as bars."""
+        return plot_result(self)
 
     def to_dict(self) -> dict[str, Any]:
         """What ``ecoleeway kernel --convergence --json`` prints under `convergence`."""

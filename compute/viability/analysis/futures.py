@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ecoleeway.compute.runtime.memory import refuse_if_too_large
+from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.analysis.simple_rule import SimpleRule, simple_rule
 from ecoleeway.compute.viability.analysis.verdicts import Verdict
@@ -25,6 +26,9 @@ from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Floats
 from ecoleeway.models.viability.scenario import Scenario
 from ecoleeway.models.viability.states import read_states
+
+if TYPE_CHECKING:
+    from ecoleeway.compute.runtime.plotting import Plot
 
 RUNS = Quantity("runs", 10_000, "Simulated futures", low=1, whole=True)
 
@@ -76,6 +80,10 @@ class Futures:
     def rule_chance(self) -> float:
         """The chance if `rule` is followed, on the same futures."""
         return self._chance_of(self._rule)
+
+    def plot(self) -> "Plot":
+        """The spread of the futures over time, with some of those that fail."""
+        return plot_result(self)
 
     def to_dict(self) -> dict[str, Any]:
         """What ``ecoleeway check --chance --json`` adds to a row."""

@@ -1,6 +1,6 @@
 """A viability kernel as a result: its counts, its arrays and its NetCDF file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from ecoleeway import __version__
 from ecoleeway.compute.runtime.devices import DEVICES, choose_device
 from ecoleeway.compute.runtime.memory import refuse_if_too_large
+from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.compute.runtime.progress import Progress, clock, uncounted
 from ecoleeway.compute.runtime.workers import workers_at
 from ecoleeway.compute.viability import grids
@@ -27,6 +28,8 @@ from ecoleeway.models.viability.scenario import Scenario
 
 if TYPE_CHECKING:
     import xarray
+
+    from ecoleeway.compute.runtime.plotting import Plot
 
 NETCDF_FORMAT = 1
 # For each grid point: `viable`, `breaks_after`, and the writer's copies of them.
@@ -111,6 +114,16 @@ class Kernel:
             if values is not None
         }
         return xarray.Dataset(data, coordinates, attributes)
+
+    def plot(
+        self, axes: Sequence[str] | None = None, at: Mapping[str, float] | None = None
+    ) -> "Plot":
+        """A slice along one or two `axes`, with the other states `at` these values or their start.
+
+        If `at` also gives the axes' states, that place is marked. A whole kernel is solved again
+        for the slice, except by "nearest". That, like a slice, is cut at its nearest grid points.
+        """
+        return plot_result(self, axes=axes, at=at)
 
     def save(self, path: FilePath) -> None:
         """Write `to_xarray` as NetCDF. An existing file is replaced only by a whole one."""

@@ -4,12 +4,13 @@ A state is back after k steps if one plan keeps the hard limits throughout, and 
 step k for a whole horizon. The search for the least k uses plans, so it gives an upper bound.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import InitVar, dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.analysis.verdicts import (
     Verdict,
@@ -24,6 +25,9 @@ from ecoleeway.compute.viability.methods.options import Options
 from ecoleeway.compute.viability.methods.rollouts import roll_out
 from ecoleeway.models.viability.description import Floats, Model
 from ecoleeway.models.viability.scenario import Scenario
+
+if TYPE_CHECKING:
+    from ecoleeway.compute.runtime.plotting import Plot
 
 _LONGEST_WAY_IN_SWEEPS = 100
 
@@ -43,10 +47,20 @@ class Recovery:
     plan: dict[str, list[float]]
     path: dict[str, list[float]]
     summary: str
+    # No field, so that `asdict` and equality see only plain data.
+    _model: InitVar[Any] = None
+
+    def __post_init__(self, _model: Model) -> None:
+        object.__setattr__(self, "_model", _model)
+
+    def plot(self) -> "Plot":
+        """The way back over time, shaded while soft limits may be broken."""
+        return plot_result(self)
 
     def to_dict(self) -> dict[str, Any]:
         """What ``ecoleeway check --recover --json`` prints under a row's `recovery`."""
-        return {name: value for name, value in vars(self).items() if name not in ("state", "path")}
+        hidden = "state", "path", "_model"
+        return {name: value for name, value in vars(self).items() if name not in hidden}
 
 
 def steps_back(
@@ -109,9 +123,10 @@ def _recovery(model: Model, verdict: Verdict, years: float | None, broken: list[
             if soft
             else "There is no way back while every limit is firm. Mark one as soft."
         )
-        return Recovery(verdict.state, None, [], verdict.step, {}, {}, summary)
+        return Recovery(verdict.state, None, [], verdict.step, {}, {}, summary, model)
     summary = "This state is viable already."
     if years > 0:
         meanwhile = f", breaking {listed(broken)} meanwhile" if broken else ""
         summary = f"The way back takes {model.duration(years)}{meanwhile}."
-    return Recovery(verdict.state, years, broken, verdict.step, verdict.plan, verdict.path, summary)
+    way = verdict.step, verdict.plan, verdict.path
+    return Recovery(verdict.state, years, broken, *way, summary, model)

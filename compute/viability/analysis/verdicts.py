@@ -1,13 +1,14 @@
 """Verdicts on single states, each with a plan confirmed in the exact dynamics."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import InitVar, dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ecoleeway.compute.runtime.devices import Device, choose_device
 from ecoleeway.compute.runtime.memory import refuse_if_too_large
+from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.analysis.best_plans import make_steadier, pursue
 from ecoleeway.compute.viability.codes import TOLERANCE
@@ -23,6 +24,9 @@ from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.aims import STEADIEST, Aim
 from ecoleeway.models.viability.description import UNDEFINED, Floats, Model
 from ecoleeway.models.viability.scenario import Scenario
+
+if TYPE_CHECKING:
+    from ecoleeway.compute.runtime.plotting import Plot
 
 _LOOK_AHEAD = 3
 # A plan rides a limit if it leaves less than this share of the slack's range.
@@ -60,10 +64,19 @@ class Verdict:
     aim: str = STEADIEST
     aim_total: float | None = None
     rides: list[str] = field(default_factory=list)
+    # No field, so that `asdict` and equality see only plain data.
+    _model: InitVar[Any] = None
+
+    def __post_init__(self, _model: Model) -> None:
+        object.__setattr__(self, "_model", _model)
+
+    def plot(self) -> "Plot":
+        """The states, controls and limits over time, under the plan."""
+        return plot_result(self)
 
     def to_dict(self) -> dict[str, Any]:
         """What ``ecoleeway check --json`` prints for a row."""
-        return {name: value for name, value in vars(self).items() if name != "path"}
+        return {name: value for name, value in vars(self).items() if name not in ("path", "_model")}
 
 
 def plan_device(options: Options, count: int) -> Device:
@@ -196,6 +209,7 @@ def verdict_of(
         plan={control.name: plan[:, k].tolist() for k, control in enumerate(model.controls)},
         path={name: path[:, k].tolist() for k, name in enumerate(model.state_names)},
         equilibrium=bool(viable and length and not model.timed and _is_still(model, path)),
+        _model=model,
     )
 
 

@@ -1,20 +1,26 @@
 """Charts of the road on the ground: its profile, costs, 3D view and kill hot spots."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ecoleeway.compute.roads.precision import money
 from ecoleeway.compute.roads.site import Assessment
 from ecoleeway.dashboard.charts import theme
-from ecoleeway.dashboard.charts.picture import Picture, Trace, axis, band, line
-from ecoleeway.dashboard.charts.roads.map_layers import HOT_SPOT_COLOUR, deaths_per_km
+from ecoleeway.dashboard.charts.marks import Mark, band, bar_labels, bars, dots, line, strokes
+from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
+from ecoleeway.dashboard.charts.roads.map_features import HOT_SPOT_COLOUR, deaths_per_km
 from ecoleeway.dashboard.charts.roads.numbers import amount, kilometres
 from ecoleeway.dashboard.charts.roads.relief import HABITAT_COLOURS
+from ecoleeway.dashboard.charts.scene import Scene
 from ecoleeway.models.roads.habitat_classes import NODATA
 from ecoleeway.models.roads.road import Mitigation
 
-_ALONG = "Distance from the start (km)"
+_POINT = "Point at it to see the place on the map."
 _SURFACE_POINTS = 100
 _RELIEF_SHARE = 0.16
 
@@ -22,53 +28,58 @@ _RELIEF_SHARE = 0.16
 def profile_picture(now: Assessment) -> Picture:
     built, limit = now.built, now.site.scenario.settings["max_grade"]
     along, ground, road = built.chainage / 1000, built.ground, built.heights
-    depth, level = road - ground, np.zeros(len(along))
-    below = {"yaxis": "y2", "opacity": 0.9}
-    traces = [
-        line("Ground", along, ground, "#b39b78", width=4),
-        line("Road", along, road, theme.INK, width=2),
-        band("Cut", along, np.minimum(depth, 0), level, theme.VERMILION) | below,
-        band("Fill", along, level, np.maximum(depth, 0), theme.BLUE) | below,
+    depth, distance = road - ground, _distance_axis(now)
+    heights = [
+        line("Ground", along, ground, "#b39b78", size=4),
+        line("Road", along, road, theme.INK, size=2),
+    ]
+    earthworks = [
+        band("Cut", along, np.minimum(depth, 0), 0, theme.VERMILION, opacity=0.9),
+        band("Fill", along, 0, np.maximum(depth, 0), theme.BLUE, opacity=0.9),
+        line("Fill less cut", along, depth, theme.MUTED, size=0.5, listed=False),
     ]
     reading = (
         f"Ground above the road is dug out ({built.cut_volume:,.0f} m³), and hollows are filled "
         f"({built.fill_volume:,.0f} m³). The steepest grade is {np.abs(built.grade).max():.1f}% "
         f"against a limit of {limit:g}%, and the slowest curve allows {built.speed.min():.0f} km/h."
     )
-    layout = {
-        "xaxis": axis(_ALONG, hoverformat=".2f", anchor="y2"),
-        "yaxis": axis("Height (m)", hoverformat=".1f", domain=[0.44, 1]),
-        "yaxis2": axis("Cut, fill (m)", domain=[0, 0.36]),
-        "hovermode": "x unified",
-    }
-    return Picture("Long profile, with cut and fill", reading, traces, layout)
+    frames = [
+        Frame(heights, replace(distance, title=""), Axis("Height (m)")),
+        Frame(earthworks, distance, Axis("Cut, fill (m)"), share=0.85),
+    ]
+    return Picture("Long profile, with cut and fill", reading, frames, _POINT, along_road=True)
 
 
-def bars(name: str, labels: list[str], dollars: list[float], colour: object) -> Trace:
-    return {
-        "type": "bar", "orientation": "h", "name": name, "y": labels,
-        "x": np.array(dollars) / 1e6, "marker": {"color": colour},
-        "text": [money(value) for value in dollars], "textposition": "auto", "textangle": 0,
-        "cliponaxis": False, "hovertemplate": "%{y}: %{text}",
-    }  # fmt: skip
+def _distance_axis(now: Assessment) -> Axis:
+    return Axis("Distance from the start (km)", (0, now.built.length / 1000))
+
+
+def money_bars(
+    name: str, rows: ArrayLike, dollars: Sequence[float], colour: str, **look: Any
+) -> list[Mark]:
+    millions, texts = np.array(dollars) / 1e6, [money(value) for value in dollars]
+    return [bars(name, rows, millions, colour, texts, **look), bar_labels(rows, millions, texts)]
 
 
 def cost_picture(now: Assessment, baseline: Assessment) -> Picture:
     items = [item for item, cost in now.costs.items() if cost or baseline.costs[item]]
-    labels = [item.capitalize() for item in items]
-    traces = [bars("This road", labels, [now.costs[item] for item in items], theme.BLUE)]
-    if baseline.costs != now.costs:
-        traces.append(bars("Baseline", labels, [baseline.costs[i] for i in items], "#b4c0c6"))
+    roads = [("This road", now, theme.BLUE), ("Baseline", baseline, "#b4c0c6")]
+    roads = roads[: 1 + (baseline.costs != now.costs)]
+    marks, thickness = [], 0.8 / len(roads)
+    for number, (name, road, colour) in enumerate(roads):
+        rows = np.arange(len(items)) + thickness * (number + 0.5) - 0.4
+        marks += money_bars(name, rows, [road.costs[i] for i in items], colour, thickness=thickness)
     largest = max(now.costs, key=now.costs.__getitem__)
     reading = (
         f"Of {money(now.construction_cost)} in all, the largest item is {largest}, at "
         f"{money(now.costs[largest])}."
     )
-    layout = {"xaxis": axis("Cost ($ million)"), "yaxis": axis("", autorange="reversed")}
-    return Picture("What building it costs", reading, traces, layout)
+    names = Axis(names=[item.capitalize() for item in items])
+    frame = Frame(marks, Axis("Cost ($ million)", from_zero=True), names)
+    return Picture("What building it costs", reading, [frame])
 
 
-def terrain_picture(now: Assessment) -> Picture:
+def terrain_picture(now: Assessment) -> Scene:
     landscape, built = now.site.scenario.landscape, now.built
     grid = landscape.grid
     west, south, east, north = grid.bounds
@@ -89,7 +100,8 @@ def terrain_picture(now: Assessment) -> Picture:
     }  # fmt: skip
     x, y = ((built.vertices - (west, south)) / 1000).T
     z = np.maximum(built.heights, built.ground) + 0.02 * relief
-    road = line("Road", x, y, theme.INK, width=7) | {"type": "scatter3d", "z": z}
+    road = {"type": "scatter3d", "mode": "lines", "name": "Road", "x": x, "y": y, "z": z}
+    road["line"] = {"color": theme.INK, "width": 7}
     ends = {
         "type": "scatter3d", "name": "Ends", "mode": "markers+text", "text": ["Start", "End"],
         "x": x[[0, -1]], "y": y[[0, -1]], "z": z[[0, -1]],
@@ -98,7 +110,7 @@ def terrain_picture(now: Assessment) -> Picture:
     scene = {
         "xaxis": {"title": {"text": "East (km)"}, "nticks": 4},
         "yaxis": {"title": {"text": "North (km)"}, "nticks": 4},
-        "zaxis": {"visible": False},
+        "zaxis": {"title": {"text": "Height (m)"}, "visible": False},
         "aspectmode": "manual",
         "aspectratio": {
             "x": (east - west) / side,
@@ -114,35 +126,28 @@ def terrain_picture(now: Assessment) -> Picture:
     )
     traces = [surface, road | {"hoverinfo": "skip"}, ends | {"hoverinfo": "skip"}]
     layout = {"scene": scene, "showlegend": False}
-    return Picture("The road on the terrain", reading, traces, layout)
+    return Scene("The road on the terrain", reading, traces, layout)
 
 
 def hot_spot_picture(now: Assessment) -> Picture:
     rates = deaths_per_km(now)
     along = (now.built.chainage[:-1] + now.built.step / 2) / 1000
-    traces = [line("Deaths", along, rates, HOT_SPOT_COLOUR) | {"fill": "tozeroy"}]
+    marks = [
+        band("", along, 0, rates, HOT_SPOT_COLOUR, listed=False),
+        line("Deaths", along, rates, HOT_SPOT_COLOUR),
+    ]
     if now.mitigation:
         bare = deaths_per_km(now.mitigated(Mitigation()))
-        traces.append(line("Unprotected", along, bare, theme.MUTED, dash="dot", width=2))
-    if fences := now.mitigation.fences:
-        ends = np.array([(start, stop, np.nan) for start, stop in fences]).ravel() / 1000
-        traces.append(line("Fence", ends, 0 * ends, theme.SKY, width=10))
+        marks.append(line("Unprotected", along, bare, theme.MUTED, dash="dotted", size=2))
+    fences = [[(start / 1000, 0), (stop / 1000, 0)] for start, stop in now.mitigation.fences]
+    marks.append(strokes("Fence", fences, theme.SKY, size=10))
     if crossings := now.mitigation.crossings:
-        places = np.array(crossings) / 1000
-        marks = {
-            "mode": "markers",
-            "marker": {"color": theme.BLUE, "size": 15},
-            "cliponaxis": False,
-        }
-        traces.append(line("Crossing", places, 0 * places, theme.BLUE) | marks)
+        marks.append(dots("Crossing", np.array(crossings) / 1000, 0, theme.BLUE, size=15))
     reading = "No animal's move crosses this road."
     if rates.any():
         reading = (
             f"The worst place is {kilometres(1000 * along[rates.argmax()])} from the start, with "
             f"{amount(rates.max())} deaths a year for each km at full traffic."
         )
-    layout = {
-        "xaxis": axis(_ALONG, hoverformat=".2f"),
-        "yaxis": axis("Deaths/km a year", rangemode="tozero", hoverformat=".2f"),
-    }
-    return Picture("Where animals are killed", reading, traces, layout)
+    frame = Frame(marks, _distance_axis(now), Axis("Deaths/km a year", from_zero=True))
+    return Picture("Where animals are killed", reading, [frame], along_road=True)

@@ -1,4 +1,4 @@
-"""The map as SVG, in metres east and south of the terrain's corner. Widths are in pixels.
+"""The editing map as SVG, in metres east and south of the terrain's corner. Widths are in pixels.
 
 An element's `data-tip` is what hovering over it says.
 """
@@ -9,26 +9,35 @@ from functools import lru_cache
 
 import numpy as np
 from markupsafe import Markup, escape
-from scipy import ndimage
 from scipy.spatial import KDTree
 
-from ecoleeway.compute.roads.geometry.ground import OBSTACLES
-from ecoleeway.compute.roads.habitat.herd import merged
-from ecoleeway.compute.roads.precision import rough_number
+from ecoleeway.compute.roads.habitat.movement import RiskMap
 from ecoleeway.compute.roads.site import Assessment, Site
 from ecoleeway.dashboard.charts import theme
 from ecoleeway.dashboard.charts.markup import joined, tag
-from ecoleeway.dashboard.charts.roads.numbers import amount, kilometres
-from ecoleeway.dashboard.charts.roads.relief import HABITAT_COLOURS, relief_image, risk_image
+from ecoleeway.dashboard.charts.roads import map_features as features
+from ecoleeway.dashboard.charts.roads.map_features import (
+    FENCE_COLOUR,
+    HOT_SPOT_COLOUR,
+    HOT_SPOT_PIECES,
+    MOST_MOVES,
+    MOVE_COLOUR,
+    PATCH_COLOUR,
+    OtherRoad,
+    hot_spot_width,
+)
+from ecoleeway.dashboard.charts.roads.numbers import kilometres
+from ecoleeway.dashboard.charts.roads.relief import (
+    HABITAT_COLOURS,
+    data_url,
+    relief_colours,
+    risk_colours,
+)
 from ecoleeway.models.io.raster_grid import Area, RasterGrid
-from ecoleeway.models.messages import Message
-from ecoleeway.models.roads.habitat_classes import LIVED_IN, classify
+from ecoleeway.models.roads.habitat_classes import classify
 from ecoleeway.models.roads.landscape import Landscape
 
-MOVE_COLOUR, HOT_SPOT_COLOUR, FENCE_COLOUR = "#5e2b97", theme.ORANGE, theme.SKY
-_MOST_MOVES, _MOST_PATCHES, _HOT_SPOT_PIECES = 300, 400, 80
 _MOVES_IN_A_DRAG, _PIECES_IN_A_DRAG = 40, 24
-_WIDEST_MOVE, _WIDEST_HOT_SPOT = 5, 26
 _DOT, _DASH = "M11,8h0", "M3,8h16"
 
 
@@ -41,17 +50,6 @@ class MapLayers:
     areas: str
     road: str
     legend: str
-
-
-@dataclass(frozen=True, eq=False)
-class OtherRoad:
-    """A road shown beside the one in hand."""
-
-    vertices: np.ndarray
-    colour: str
-    label: str = ""
-    tip: str = ""
-    dashed: bool = False
 
 
 def to_map(grid: RasterGrid, points: np.ndarray) -> np.ndarray:
@@ -96,7 +94,7 @@ def map_layers(
     else:
         land, key = _land(scenario.landscape, tuple(scenario.classes.items())), _habitat_key(now)
         moves, pieces = (
-            (_MOVES_IN_A_DRAG, _PIECES_IN_A_DRAG) if is_dragged else (_MOST_MOVES, _HOT_SPOT_PIECES)
+            (_MOVES_IN_A_DRAG, _PIECES_IN_A_DRAG) if is_dragged else (MOST_MOVES, HOT_SPOT_PIECES)
         )
         blocks, animals = (
             _blocks(now),
@@ -114,7 +112,9 @@ def map_layers(
 
 @lru_cache(maxsize=4)
 def _land(landscape: Landscape, classes: tuple[tuple[int, str], ...]) -> Markup:
-    return _image(landscape.grid, relief_image(landscape, classify(landscape, dict(classes))))
+    return _image(
+        landscape.grid, data_url(relief_colours(landscape, classify(landscape, dict(classes))))
+    )
 
 
 def _image(grid: RasterGrid, image: str) -> Markup:
@@ -123,12 +123,9 @@ def _image(grid: RasterGrid, image: str) -> Markup:
 
 
 def _blocks(now: Assessment) -> Markup:
-    """The edges that, with the classes and the road, bound the patches."""
-    blocks = now.site.movement.patchwork.blocks
-    downs, acrosses = blocks.row_edges * blocks.grid.cell, blocks.column_edges * blocks.grid.cell
-    lines = [f"M0,{down:.0f}H{acrosses[-1]:.0f}" for down in downs[1:-1]]
-    lines += [f"M{across:.0f},0V{downs[-1]:.0f}" for across in acrosses[1:-1]]
-    return _stroke("".join(lines), "white", 1, opacity=0.55)
+    grid = now.site.scenario.landscape.grid
+    path = "".join(_path(to_map(grid, edge)) for edge in features.block_edges(now))
+    return _stroke(path, "white", 1, opacity=0.55)
 
 
 def _areas(now: Assessment) -> Iterable[Markup]:
@@ -146,60 +143,24 @@ def _areas(now: Assessment) -> Iterable[Markup]:
 
 
 def _patches(now: Assessment) -> Iterable[Markup]:
-    patches, scenario = now.encounter.patches, now.site.scenario
-    distances, _ = KDTree(now.built.vertices[::5]).query(patches.centres)
-    centres = to_map(scenario.landscape.grid, patches.centres)
-    shown = np.argsort(distances)[:_MOST_PATCHES]
-    if len(patches) > _MOST_PATCHES:
-        shown = shown[distances[shown] <= max(one.reach for one in scenario.species)]
-    for patch in shown:
-        areas, animals = patches.areas[patch], now.encounter.animals_by_patch[:, patch]
-        kinds = (
-            f"{area / 1e4:,.0f} ha {kind}"
-            for kind, area in zip(LIVED_IN, areas, strict=True)
-            if area
-        )
-        tip = f"A patch of habitat: {', '.join(kinds)}. Animals: {_by_species(now, animals)}"
-        yield _stroke(_path(centres[patch]), "#1d4d33", 5, "patch", tip, opacity=0.75)
-
-
-def _by_species(now: Assessment, numbers: np.ndarray) -> str:
-    named = zip(now.site.scenario.species, numbers.tolist(), strict=True)
-    return ", ".join(f"{rough_number(n)} {species.name}" for species, n in named)
+    grid = now.site.scenario.landscape.grid
+    for centre, tip, _ in features.patches(now):
+        yield _stroke(_path(to_map(grid, centre)), PATCH_COLOUR, 5, "patch", tip, opacity=0.75)
 
 
 def _moves(now: Assessment, baseline: Assessment, count: int) -> Iterable[Markup]:
-    (links, by_species), grid = merged(now.encounter.links), now.site.scenario.landscape.grid
-    most = max(one.deaths.max(initial=0) for one in (links, merged(baseline.encounter.links)[0]))
-    shown = np.argsort(links.deaths)[-count:]
-    shown = shown[links.deaths[shown] > 0]
-    for link, line in zip(
-        shown, now.lines_between(links.first[shown], links.second[shown]), strict=True
-    ):
-        tip = (
-            f"{amount(links.animals[link])} animals a year cross between these patches. "
-            f"Deaths: {_by_species(now, by_species[:, link])}"
-        )
-        share = links.deaths[link] / most
-        width, opacity = 0.7 + _WIDEST_MOVE * share, 0.2 + 0.65 * share**0.5
+    grid = now.site.scenario.landscape.grid
+    for line, tip, share in features.moves(now, baseline, count):
+        width, opacity = features.move_pen(share)
         yield _stroke(_path(to_map(grid, line)), MOVE_COLOUR, width, "move", tip, opacity)
 
 
-def deaths_per_km(assessment: Assessment) -> np.ndarray:
-    return assessment.hot_spots * 1000 / assessment.built.step
-
-
 def _hot_spots(now: Assessment, baseline: Assessment, pieces: int) -> Iterable[Markup]:
-    rates, line = deaths_per_km(now), to_map(now.site.scenario.landscape.grid, now.built.vertices)
-    most = max(rates.max(), deaths_per_km(baseline).max())
-    strokes = []
-    for piece in np.array_split(np.arange(len(rates)), min(pieces, len(rates))):
-        if (rate := rates[piece].mean()) > 0:
-            place = kilometres(piece.mean() * now.built.step)
-            tip = f"At {place}: {amount(rate)} deaths a year for each km"
-            width = 6 + _WIDEST_HOT_SPOT * rate / most
-            path = _path(line[piece[0] : piece[-1] + 2])
-            strokes.append(_stroke(path, HOT_SPOT_COLOUR, width, "hot-spot", tip))
+    grid = now.site.scenario.landscape.grid
+    strokes = (
+        _stroke(_path(to_map(grid, line)), HOT_SPOT_COLOUR, hot_spot_width(share), "hot-spot", tip)
+        for line, tip, share in features.hot_spots(now, baseline, pieces)
+    )
     yield Markup('<g opacity="0.85">{}</g>').format(joined(strokes))
 
 
@@ -224,19 +185,9 @@ def _road(now: Assessment) -> Iterable[Markup]:
 
 
 def _obstructions(now: Assessment) -> Iterable[Markup]:
-    """A cross in the middle of each stretch that runs where no road may."""
-    if not now.built.breaches.keys() & set(OBSTACLES):
-        return
     grid = now.site.scenario.landscape.grid
-    points = now.built.position(np.arange(0, now.built.length, min(grid.cell, now.built.step) / 4))
-    columns, rows = (to_map(grid, points) // grid.cell).astype(int).T
-    kinds = now.site.builder.obstacles[
-        rows.clip(0, grid.rows - 1), columns.clip(0, grid.columns - 1)
-    ]
-    for (stretch,) in ndimage.find_objects(ndimage.label(kinds)[0])[:_MOST_PATCHES]:
-        middle = (stretch.start + stretch.stop) // 2
-        tip = f"The road runs through {Message(OBSTACLES[kinds[middle] - 1])} here"
-        yield _badge(to_map(grid, points[middle]), "✕", "#a33d00", tip, "obstruction")
+    for place, tip, _ in features.obstructions(now):
+        yield _badge(to_map(grid, place), "✕", features.OBSTRUCTION_COLOUR, tip, "obstruction")
 
 
 def _badge(spot: np.ndarray, text: str, colour: str, tip: str, name: str = "") -> Markup:
@@ -268,7 +219,7 @@ def _habitat_key(now: Assessment) -> Markup:
         if name in present
     ]
     entries += [
-        ("Patch centre", _stroke(_DOT, "#1d4d33", 6)),
+        ("Patch centre", _stroke(_DOT, PATCH_COLOUR, 6)),
         ("Moves across (wider: more deaths)", _stroke(_DASH, MOVE_COLOUR, 3)),
         ("Kill hot spot", _stroke("M7,8h8", HOT_SPOT_COLOUR, 13)),
     ]
@@ -279,9 +230,14 @@ def _risk(site: Site) -> tuple[Markup, Markup]:
     """The land's layer, and its key."""
     if (risk := site.movement.risk_map) is None:
         return Markup(), tag("span", "There is no risk map under published movement.")
-    image, colours = risk_image(risk)
+    return _risk_layer(risk)
+
+
+@lru_cache(maxsize=4)
+def _risk_layer(risk: RiskMap) -> tuple[Markup, Markup]:
+    pixels, colours = risk_colours(risk)
     title = tag("span", "Deaths a year for a km of road, at full traffic:")
-    return _image(risk.grid, image), title + _key(
+    return _image(risk.grid, data_url(pixels)), title + _key(
         (label, _square(c)) for label, c in colours.items()
     )
 

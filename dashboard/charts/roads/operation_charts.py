@@ -5,9 +5,9 @@ import numpy as np
 from ecoleeway.compute.roads.precision import known_deaths, money
 from ecoleeway.compute.roads.valuation import RoadValue
 from ecoleeway.dashboard.charts import theme
+from ecoleeway.dashboard.charts.marks import Mark, band, bar_labels, bars, cells, line, strokes
 from ecoleeway.dashboard.charts.markup import share
-from ecoleeway.dashboard.charts.picture import Picture, Trace, axis, band, line
-from ecoleeway.dashboard.charts.roads.construction_charts import bars
+from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
 from ecoleeway.dashboard.charts.roads.numbers import cost_of_the_floor, rule_name
 
 _FLOW_COLOURS = ("#e8edf0", "#b5dcf4", theme.SKY, "#2b93cd", theme.BLUE)
@@ -20,7 +20,7 @@ def future_picture(value: RoadValue, baseline: RoadValue | None, species: int) -
     years = np.arange(len(animals))
     upper = [
         *_spread(animals),
-        line("Floor", years, 0 * years + floor, theme.VERMILION, dash="dash"),
+        line("Floor", years, 0 * years + floor, theme.VERMILION, dash="dashed"),
     ]
     lower = _spread(flows)
     if baseline is not None and baseline is not value:
@@ -28,7 +28,6 @@ def future_picture(value: RoadValue, baseline: RoadValue | None, species: int) -
         if name in names:
             upper.append(_before(baseline.operation.learned.populations[names.index(name)]))
         lower.append(_before(_flows(baseline)))
-    traces = upper + [trace | {"yaxis": "y2", "showlegend": False} for trace in lower]
     own, closed = value.species[name], value.operation.outcomes["fixed 0"].species[species]
     reading = (
         f"From {own.animals:,.0f} animals to about {own.final_population:,.0f}. "
@@ -46,16 +45,14 @@ def future_picture(value: RoadValue, baseline: RoadValue | None, species: int) -
         )
     if closed.final_population < 0.995 * own.animals:
         reading += f" With the road closed, it would still fall to {closed.final_population:,.0f}."
-    counts = {"hoverformat": ",.0f", "tickformat": ",", "ticklabelstandoff": 4}
     full = value.operation.flows[-1]
     most = max(full, baseline.operation.flows[-1]) if baseline else full
-    layout = {
-        "xaxis": axis("Year", anchor="y2"),
-        "yaxis": axis("Animals", domain=[0.5, 1], **counts),
-        "yaxis2": axis("Vehicles/h", domain=[0, 0.42], range=[-0.05 * most, 1.05 * most], **counts),
-        "hovermode": "x unified",
-    }
-    return Picture(f"The {name} population and the traffic over time", reading, traces, layout)
+    time = 0, float(max(mark["x"][-1] for mark in upper))
+    frames = [
+        Frame(upper, Axis("", time), Axis("Animals")),
+        Frame(lower, Axis("Year", time), Axis("Vehicles/h", (-0.05 * most, 1.05 * most))),
+    ]
+    return Picture(f"The {name} population and the traffic over time", reading, frames)
 
 
 def _how_it_is_run(value: RoadValue) -> str:
@@ -76,15 +73,15 @@ def _flows(value: RoadValue) -> np.ndarray:
     return np.array(value.operation.flows)[value.operation.learned.levels.astype(int)]
 
 
-def _spread(paths: np.ndarray) -> list[Trace]:
+def _spread(paths: np.ndarray) -> list[Mark]:
     """`paths` has a row for each year."""
     years, (low, high) = np.arange(len(paths)), np.quantile(paths, (0.05, 0.95), axis=1)
     average = line("Average", years, paths.mean(axis=1), theme.BLUE)
     return [band("9 in 10 futures", years, low, high, theme.SKY), average]
 
 
-def _before(paths: np.ndarray) -> Trace:
-    return line("Baseline", np.arange(len(paths)), paths.mean(axis=1), theme.MUTED, dash="dot")
+def _before(paths: np.ndarray) -> Mark:
+    return line("Baseline", np.arange(len(paths)), paths.mean(axis=1), theme.MUTED, dash="dotted")
 
 
 def policy_picture(value: RoadValue, year: int, species: int) -> Picture:
@@ -97,25 +94,21 @@ def policy_picture(value: RoadValue, year: int, species: int) -> Picture:
     chosen = policy.flow[np.ix_(rows, columns)]
     trip_profit = profit / (value.scenario.settings["operating_hours"] or 1)
     picks = np.linspace(0, len(_FLOW_COLOURS) - 1, len(flows)).round().astype(int)
-    colours = [_FLOW_COLOURS[pick] for pick in picks]
-    heatmap = {
-        "type": "heatmap", "name": "Flow", "x": trip_profit, "y": population, "z": chosen,
-        "zmin": 0, "zmax": flows[-1], "showscale": False,
-        "colorscale": [[flow / flows[-1], c] for flow, c in zip(flows, colours, strict=True)],
-        "hovertemplate": "%{y:,.0f} animals, $%{x:.2f} a trip: %{z} an hour<extra></extra>",
-    }  # fmt: skip
-    keys = [
-        {
-            "type": "scatter", "mode": "markers", "x": [None], "y": [None],
-            "name": f"{flow:.0f} an hour" if flow else "Closed",
-            "marker": {"symbol": "square", "size": 16, "color": colour, "line": {"width": 1}},
-        }
-        for flow, colour in zip(flows, colours, strict=True)
-    ]  # fmt: skip
-    traces = [heatmap, *keys]
+    marks = [
+        cells(
+            f"{flow:.0f} an hour" if flow else "Closed",
+            trip_profit,
+            population,
+            flow == chosen.T,
+            _FLOW_COLOURS[pick],
+        )
+        for flow, pick in zip(flows, picks, strict=True)
+    ]
+    across, up = (marks[0].element.range(along) for along in "xy")
     if population[0] <= floor <= population[-1]:
-        traces.append(
-            line("Floor", trip_profit[[0, -1]], np.full(2, floor), theme.VERMILION, dash="dash")
+        edge = [(x, floor) for x in across]
+        marks.append(
+            strokes("Floor", [edge], theme.VERMILION, [f"Floor: {floor:,.0f}"], dash="dashed")
         )
     price = "ore and fuel prices" if value.scenario.benefit == "ore" else "the fuel price"
     reading = (
@@ -124,28 +117,31 @@ def policy_picture(value: RoadValue, year: int, species: int) -> Picture:
     )
     if len(value.operation.floors) > 1:
         reading += " The other species are held at the middle of their range."
-    layout = {
-        "xaxis": axis("Profit on a trip ($)", showgrid=False),
-        "yaxis": axis("Animals left after full traffic", showgrid=False, tickformat=","),
-    }
-    return Picture(f"How much traffic to allow in year {year}", reading, traces, layout)
+    axes = Axis("Profit on a trip ($)", across), Axis("Animals left after full traffic", up)
+    frame = Frame(marks, *axes, background="white")
+    return Picture(f"How much traffic to allow in year {year}", reading, [frame])
 
 
 def rules_picture(value: RoadValue) -> Picture:
     outcomes = value.operation.outcomes
     special = {"learned": theme.BLUE, "no floor": theme.ORANGE}
-    trace = bars(
-        "Earnings",
-        [
-            f"{rule_name(rule)}<br>{known_deaths(value, one.deaths)} deaths, "
-            f"{share(one.chance_below_floor)} dip"
-            for rule, one in outcomes.items()
-        ],
-        [outcome.value for outcome in outcomes.values()],
-        [special.get(rule, "#b4c0c6") for rule in outcomes],
-    )
-    errors = np.array([2 * outcome.value_se / 1e6 for outcome in outcomes.values()])
-    trace |= {"error_x": {"array": errors, "color": theme.INK}, "insidetextanchor": "middle"}
+    colours = np.array([special.get(rule, "#b4c0c6") for rule in outcomes])
+    millions, errors = np.array([(x.value, 2 * x.value_se) for x in outcomes.values()]).T / 1e6
+    rows, texts = np.arange(len(outcomes)), np.array([money(x.value) for x in outcomes.values()])
+    marks = []
+    for colour in dict.fromkeys(colours.tolist()):
+        own = colours == colour
+        marks.append(
+            bars("Earnings", rows[own], millions[own], colour, [*texts[own]], listed=False)
+        )
+    whiskers = [[(millions[k] - errors[k], -k), (millions[k] + errors[k], -k)] for k in rows]
+    marks.append(strokes("", whiskers, theme.INK, size=2, listed=False))
+    marks.append(bar_labels(rows, millions + errors, texts.tolist()))
+    names = [
+        f"{rule_name(rule)}\n{known_deaths(value, one.deaths)} deaths, "
+        f"{share(one.chance_below_floor)} dip"
+        for rule, one in outcomes.items()
+    ]
     myopic = outcomes["myopic"]
     if abs(myopic.shortfall) <= max(2 * myopic.shortfall_se, 0.001 * abs(myopic.value)):
         gain = "The learned policy earns about the same as opening whenever it pays."
@@ -160,9 +156,5 @@ def rules_picture(value: RoadValue) -> Picture:
         f"{money(cost_of_the_floor(value))}. Bad years can break one all the same: each label "
         "gives the share of futures that dip below. Whiskers are the sampling error."
     )
-    layout = {
-        "xaxis": axis("Earnings in today's money ($ million)"),
-        "yaxis": axis("", autorange="reversed", ticklabelstandoff=6),
-        "showlegend": False,
-    }
-    return Picture("What each way of running the road earns", reading, [trace], layout)
+    frame = Frame(marks, Axis("Earnings today ($ million)", from_zero=True), Axis(names=names))
+    return Picture("What each way of running the road earns", reading, [frame])

@@ -3,7 +3,6 @@
 import base64
 import io
 import math
-from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -30,36 +29,35 @@ _SHADOW_DEPTH = 0.42
 _USUAL_SLOPE = 0.35
 
 
-def relief_image(landscape: Landscape, habitat: np.ndarray) -> str:
-    """A data URL. Cells without data are transparent."""
-    stride = math.ceil(max(habitat.shape) / (2 * _PIXELS))
+def relief_colours(landscape: Landscape, habitat: np.ndarray, pixels: int = _PIXELS) -> np.ndarray:
+    """RGBA, at about that many `pixels` a side. Cells without data are transparent."""
+    stride = math.ceil(max(habitat.shape) / (2 * pixels))
     heights, classes = landscape.filled_heights[::stride, ::stride], habitat[::stride, ::stride]
     cell = landscape.grid.cell * stride
     slope = float(np.hypot(*np.gradient(heights, cell)).mean())
     light = LightSource(azdeg=315, altdeg=45).hillshade(
         heights, vert_exag=_USUAL_SLOPE / max(slope, 0.01), dx=cell, dy=cell
     )
-    factor = max(1, _PIXELS // max(classes.shape))
+    factor = max(1, pixels // max(classes.shape))
     light = zoom(light, factor, order=1, mode="nearest", grid_mode=True)
     classes = classes.repeat(factor, axis=0).repeat(factor, axis=1)
     colours = to_rgba_array([*HABITAT_COLOURS.values(), "none"])[np.minimum(classes, NODATA)]
     colours[..., :3] *= (1.08 - _SHADOW_DEPTH * (1 - light))[..., None]
-    return _data_url(colours)
+    return colours
 
 
-@lru_cache(maxsize=4)
-def risk_image(risk: RiskMap) -> tuple[str, dict[str, str]]:
-    """A data URL of all species' deaths, and each range's colour."""
+def risk_colours(risk: RiskMap, pixels: int = _PIXELS) -> tuple[np.ndarray, dict[str, str]]:
+    """RGBA for all species' deaths, and each range's colour."""
     deaths = risk.deaths.sum(axis=0)
     steps = MaxNLocator(len(_RISK_COLOURS), steps=[1, 2, 2.5, 5, 10])
-    edges, factor = steps.tick_values(0, deaths.max() or 1), max(1, _PIXELS // max(deaths.shape))
+    edges, factor = steps.tick_values(0, deaths.max() or 1), max(1, pixels // max(deaths.shape))
     deaths = zoom(deaths, factor, order=1, mode="nearest", grid_mode=True)
     ranges = (f"{low:.3g} to {high:.3g}" for low, high in pairwise(edges))
     colours = dict(zip(ranges, _RISK_COLOURS, strict=False))
-    return _data_url(to_rgba_array(_RISK_COLOURS)[np.digitize(deaths, edges[1:-1])]), colours
+    return to_rgba_array(_RISK_COLOURS)[np.digitize(deaths, edges[1:-1])], colours
 
 
-def _data_url(colours: np.ndarray) -> str:
+def data_url(colours: np.ndarray) -> str:
     image = io.BytesIO()
     imsave(image, colours.clip(0, 1), format="webp", pil_kwargs={"quality": 85, "method": 0})
     return f"data:image/webp;base64,{base64.b64encode(image.getvalue()).decode()}"

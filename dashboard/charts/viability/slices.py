@@ -4,18 +4,21 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from contourpy import contour_generator
 
 from ecoleeway.compute.viability.analysis.recovery import steps_back
 from ecoleeway.compute.viability.grids import Grid, as_table
-from ecoleeway.compute.viability.methods.solver import Solver
+from ecoleeway.compute.viability.methods.solver import Judged, Solver
 from ecoleeway.dashboard.charts import theme
-from ecoleeway.dashboard.charts.picture import Picture, Trace, axis, plain
+from ecoleeway.dashboard.charts.marks import Mark, Palette, cells, dots, shading, strokes
+from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
+from ecoleeway.dashboard.charts.viability.surfaces import smooth_field
 from ecoleeway.dashboard.charts.viability.view import KernelView, along_axes, held_states, view_grid
 
 _POINTS, _POINTS_WHEN_COSTLY = 120, 56
-_SOON_TO_LATE = [[0, "#7f2704"], [0.35, "#e6550d"], [1, "#fee6ce"]]
-_QUICK_TO_SLOW = [[0, "#d9f0d3"], [0.4, "#41ab5d"], [1, "#00441b"]]
-_UNLIKELY_TO_SURE = [[0, "#a33d00"], [0.5, "#fee6ce"], [0.75, "#d5ecf9"], [1, theme.SKY]]
+_SOON_TO_LATE = "#7f2704", "#e6550d", "#f29d6e", "#fee6ce"
+_QUICK_TO_SLOW = "#d9f0d3", "#62ba77", "#2b8947", "#00441b"
+_UNLIKELY_TO_SURE = "#a33d00", "#d19267", "#fee6ce", "#d5ecf9", theme.SKY
 _LIMIT_COLOURS = theme.VERMILION, theme.YELLOW, theme.PURPLE, theme.ORANGE, theme.GREEN, theme.MUTED
 _GREY = "#d3d9dc"
 _CLICK = "Click to say where we are."
@@ -24,60 +27,47 @@ _CLICK = "Click to say where we are."
 class Map:
     """Layers over the slice through "we are here"."""
 
-    def __init__(self, view: KernelView, points: int = _POINTS) -> None:
-        self.view = view
-        self.grid: Grid = view_grid(view, 2, points)
-        self.traces: list[Trace] = []
+    def __init__(self, view: KernelView, points: int = _POINTS, grid: Grid | None = None) -> None:
+        self.view, self.grid = view, grid or view_grid(view, 2, points)
+        self._marks: list[Mark] = []
 
-    def _layer(self, kind: str, flat: np.ndarray, **style: Any) -> None:
-        axes, values = along_axes(self.view, self.grid, flat.astype(np.float32))
-        if len(axes) == 1:  # A model with one state is drawn as a band.
-            axes, values = [*axes, np.array([0.0, 1.0])], np.column_stack([values, values])
-        self.traces.append({"type": kind, "x": axes[0], "y": axes[1], "z": values.T, **style})
-
-    def _hover(self, line: str) -> dict[str, Any]:
-        shown = zip("xy", self.view.shown, strict=False)
-        place = "".join(f"{plain(state.label)}: %{{{key}:.4g}}<br>" for key, state in shown)
-        return {"hovertemplate": f"{place}{line}<extra></extra>", "hoverongaps": False}
+    def _sheet(self, flat: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        axes, values = along_axes(self.view, self.grid, flat)
+        if len(axes) == 1:  # One state is drawn as a band.
+            return axes[0], np.array([0.0, 1.0]), np.column_stack([values, values])
+        return axes[0], axes[1], values
 
     def fill(self, where: np.ndarray, name: str, colour: str) -> None:
         if where.any():
-            self._layer(
-                "heatmap", np.where(where, 1, np.nan), name=plain(name), showlegend=True,
-                colorscale=[[0, colour], [1, colour]], showscale=False, **self._hover(plain(name)),
-            )  # fmt: skip
+            self._marks.append(cells(name, *self._sheet(where), colour))
 
-    def shade(self, values: np.ndarray, title: str, scale: list[Any], top: float) -> None:
-        bar = {"title": {"text": plain(title), "side": "right"}, "thickness": 12, "outlinewidth": 0}
-        self._layer(
-            "heatmap", values, name=plain(title), colorscale=scale, zmin=0, zmax=top, colorbar=bar,
-            **self._hover(f"{plain(title)}: %{{z:.3g}}"),
-        )  # fmt: skip
+    def shade(self, values: np.ndarray, name: str, palette: Palette, top: float) -> None:
+        self._marks.append(shading(name, *self._sheet(values), palette, top))
 
     def outline(
         self, where: np.ndarray, name: str, dash: str, colour: str = theme.INK, width: float = 2
     ) -> None:
-        self._layer(
-            "contour", where, name=name, showlegend=True, showscale=False, hoverinfo="skip",
-            contours={"start": 0.5, "end": 0.5, "size": 1, "coloring": "none"},
-            line={"color": colour, "width": width, "dash": dash, "smoothing": 1.3},
-        )  # fmt: skip
+        x, y, inside = self._sheet(where)
+        edges: Any = contour_generator(x, y, smooth_field(inside).T).lines(0)
+        self._marks.append(strokes(name, edges, colour, size=width, dash=dash))
 
-    def picture(self, title: str, reading: str, invitation: str = "") -> Picture:
-        view, shown = self.view, self.view.shown[:2]
-        here = dict(zip(view.model.state_names, view.state.tolist(), strict=True))
+    def picture(
+        self, title: str, reading: str, invitation: str = "", marked: bool = True
+    ) -> Picture:
+        view, free = self.view, sum(count > 1 for count in self.grid.shape)
+        here, shown = (
+            dict(zip(view.model.state_names, view.state.tolist(), strict=True)),
+            view.shown[:free],
+        )
         x, y = ([here[state.name] for state in shown] + [0.5])[:2]
-        marker = {"size": 15, "color": theme.INK, "symbol": "diamond",
-                  "line": {"color": "white", "width": 2}}  # fmt: skip
-        self.traces.append(
-            {"type": "scatter", "mode": "markers", "x": [x], "y": [y], "name": "We are here",
-             "marker": marker, "hoverinfo": "skip"}
-        )  # fmt: skip
-        layout: dict[str, Any] = {"yaxis": {"visible": False}, "showlegend": True}
-        layout["plot_bgcolor"] = _GREY
-        for key, state in zip(("xaxis", "yaxis"), shown, strict=False):
-            layout[key] = axis(state.title, range=list(state.view), fixedrange=True, showgrid=False)
-        return Picture(title + held_states(view, 2), reading, self.traces, layout, invitation)
+        marker = [dots("We are here", x, y, theme.INK, symbol="diamond", size=15)] * marked
+        axes = [
+            Axis(state.title, (float(values[0]), float(values[-1])))
+            for state, values in zip(shown, self._sheet(np.zeros(self.grid.size)), strict=False)
+        ]
+        axes.append(Axis(limits=(0, 1), hidden=True))
+        frame = Frame([*self._marks, *marker], axes[0], axes[1], background=_GREY)
+        return Picture(title + held_states(view, free), reading, [frame], invitation)
 
 
 def slice_picture(
@@ -86,8 +76,16 @@ def slice_picture(
     """`searcher` explains the failures. `baseline` is outlined, if it has the same states."""
     simulated = view.uncertainty == "chance"
     sheet = Map(view, _POINTS_WHEN_COSTLY if simulated else _POINTS)
-    judged, model = solver.judge(sheet.grid), view.model
-    viable, unit = judged.viable, f"{model.time_unit.capitalize()}s"
+    title, reading = draw_fates(sheet, solver.judge(sheet.grid), searcher)
+    if baseline is not None and (before := baseline.judge(sheet.grid).viable).any():
+        sheet.outline(before, "Baseline", "dashed")
+    return sheet.picture(title, reading, _CLICK)
+
+
+def draw_fates(sheet: Map, judged: Judged, searcher: Solver | None) -> tuple[str, str]:
+    """What is viable, and how the rest fails. Returns a title, and how to read it."""
+    view = sheet.view
+    viable, unit = judged.viable, f"{view.model.time_unit.capitalize()}s"
     if judged.chances is not None:
         title = "Chance of keeping every limit"
         sheet.shade(100 * judged.chances, "Chance (%)", _UNLIKELY_TO_SURE, 100)
@@ -99,7 +97,7 @@ def slice_picture(
     else:
         sheet.fill(viable, "Viable", theme.SKY)
         times, culprits = judged.breaks_after, np.full(viable.size, -1)
-        if not viable.all():
+        if searcher is not None and not viable.all():
             failures = searcher.judge(as_table(sheet.grid)[~viable])
             culprits[~viable] = failures.culprits
             if view.uncertainty == "none":
@@ -113,9 +111,7 @@ def slice_picture(
             reading = "Blue is viable. The darker the orange, the sooner even the best plan fails."
             top = np.nanpercentile(times, 99) if not viable.all() else 1
             sheet.shade(times, unit, _SOON_TO_LATE, max(float(top), judged.tick))
-    if baseline is not None and (before := baseline.judge(sheet.grid).viable).any():
-        sheet.outline(before, "Baseline", "dash")
-    return sheet.picture(title, reading, _CLICK)
+    return title, reading
 
 
 def _fill_by_limit(sheet: Map, culprits: np.ndarray, viable: np.ndarray) -> None:

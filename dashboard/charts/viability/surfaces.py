@@ -11,11 +11,15 @@ if TYPE_CHECKING:
     import pyvista
 
 
-def closed_surface(axes: list[Floats], inside: np.ndarray) -> "pyvista.PolyData":
-    """A smooth skin that keeps every grid point on its own side, and closes at the box's faces."""
+def smooth_field(inside: np.ndarray) -> np.ndarray:
+    """Its zero level is smooth, and keeps every grid point on its own side."""
     blurred = gaussian_filter(inside.astype(np.float32), 1.3, mode="nearest") - 0.5
-    field = np.where(inside, blurred.clip(min=0.001), blurred.clip(max=-0.001))
-    return _contour(axes, np.pad(field, 1, constant_values=-1), padding=1)
+    return np.where(inside, blurred.clip(min=0.001), blurred.clip(max=-0.001))
+
+
+def closed_surface(axes: list[Floats], inside: np.ndarray) -> "pyvista.PolyData":
+    """A skin that closes at the box's faces."""
+    return _contour(axes, np.pad(smooth_field(inside), 1, constant_values=-1), padding=1)
 
 
 def zero_surface(axes: list[Floats], values: np.ndarray) -> "pyvista.PolyData":

@@ -1,8 +1,9 @@
 """Plans and simulated futures over time, against the limits: one small panel for each quantity."""
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -11,21 +12,28 @@ from ecoleeway.compute.viability.analysis.futures import Futures
 from ecoleeway.compute.viability.analysis.recovery import Recovery
 from ecoleeway.compute.viability.analysis.verdicts import Verdict
 from ecoleeway.dashboard.charts import theme
-from ecoleeway.dashboard.charts.picture import Picture, Trace, axis, line, plain
+from ecoleeway.dashboard.charts.marks import Mark, band, dots, line, strokes
+from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
 from ecoleeway.dashboard.charts.viability.view import KernelView
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Floats, Model, Named
 
 _MOST_PANELS, _LONGEST_SHOWN, _RUNS_DRAWN = 6, 400, 40
-_HOVER = "%{y:.4g} at %{x:.4g}"
+# None is the limits' red.
+_MEMBER_COLOURS = (
+    theme.BLUE, theme.ORANGE, theme.GREEN, theme.PURPLE, "#5e2b97", theme.SKY, "#8c510a", "#999933",
+    "#882255", "#44aa99", theme.MUTED, theme.INK,
+)  # fmt: skip
+# A series' marks, given its name and, where it shares a panel, its own label and colour.
+_Layer = Callable[[str, tuple[str, str] | None], list[Mark]]
 
 
 @dataclass(frozen=True)
 class _Panel:
-    """Series by name, with the levels at which they break a limit."""
+    """The labels of series by name, with the levels at which they break a limit."""
 
     title: str
-    names: list[str]
+    labels: dict[str, str]
     bounds: list[float]
 
 
@@ -52,7 +60,7 @@ def _panels(model: Model) -> list[_Panel]:
         # A limit with no unit of its own is shown as the room that is left under it.
         label = f"{item.label}: room left" if item in inner and not item.unit else item.family_label
         title = f"{label} ({item.unit})" if item.unit else label
-        families.setdefault(title, _Panel(title, [], bounds.get(key, []))).names.append(key)
+        families.setdefault(title, _Panel(title, {}, bounds.get(key, []))).labels[key] = item.label
     panels = list(families.values())
     return panels if len(panels) <= _MOST_PANELS else panels[: _MOST_PANELS - 1] + panels[-1:]
 
@@ -78,50 +86,63 @@ def _series(
     )
 
 
-def _lines(series: Mapping[str, Floats], step: float, name: str, **style: Any) -> dict[str, Any]:
-    """A trace for each series."""
-    look = {"type": "scatter", "name": plain(name), "line": style, "hovertemplate": _HOVER}
-    traces = {}
-    for key, values in series.items():
-        y, mode = values[:_LONGEST_SHOWN], "lines" if len(values) > 1 else "markers"
-        traces[key] = [look | {"mode": mode, "x": np.arange(len(y)) * step, "y": y}]
-    return traces
+def _lines(
+    model: Model, run: Verdict | Recovery, name: str, colour: str, dash: str = "solid"
+) -> _Layer:
+    series = _series(model, run.path, run.plan, run.step)
+
+    def marks(key: str, member: tuple[str, str] | None) -> list[Mark]:
+        y, solid = series[key][:_LONGEST_SHOWN], dash == "solid"
+        label, ink = member or (name, colour)
+        label += f", {name.lower()}" if member and not solid else ""
+        draw, size = (line, 3 if solid else 2) if np.isfinite(y).sum() > 1 else (dots, 8)
+        look: Any = {"size": size, "dash": dash, "listed": solid or not member}
+        return [draw(label, np.arange(len(y)) * run.step, y, ink, **look)]
+
+    return marks
 
 
 def plan_picture(view: KernelView, verdict: Verdict, steady: Verdict) -> Picture:
-    model = view.model
     holding = "Holding effort" if view.is_fishery else "Doing nothing"
     labels = {aim: label for label, aim in view.aims.items()}
     name = labels.get(verdict.aim, f"Most {verdict.aim}") if verdict.viable else "Best plan"
-    planned, held = (_series(model, one.path, one.plan, one.step) for one in (verdict, steady))
     layers = [
-        _lines(planned, verdict.step, name, color=theme.BLUE, width=3),
-        _lines(held, steady.step, holding, color=theme.INK, width=2, dash="dot"),
+        _lines(view.model, verdict, name, theme.BLUE),
+        _lines(view.model, steady, holding, theme.INK, "dotted"),
     ]
     reading = (
-        f"Blue follows the plan, and the dotted line is {holding.lower()}. A line must stay on "
+        f"Solid lines follow the plan, and dotted ones are {holding.lower()}. A line must stay on "
         "its side of the red limits; it ends where it breaks one."
     )
     if verdict.aim_total is not None:
         reading += f" The plan's total of {verdict.aim} is {verdict.aim_total:,.6g}."
-    return _picture(model, verdict.summary, reading, layers)
+    return _picture(view.model, verdict.summary, reading, layers)
 
 
-def recovery_plan_picture(view: KernelView, recovery: Recovery) -> Picture:
-    series = _series(view.model, recovery.path, recovery.plan, recovery.step)
-    layers = [_lines(series, recovery.step, "Way back", color=theme.GREEN, width=3)]
+def lone_plan_picture(model: Model, verdict: Verdict) -> Picture:
+    return _picture(model, verdict.summary, "", [_lines(model, verdict, "The plan", theme.BLUE)])
+
+
+def recovery_plan_picture(model: Model, recovery: Recovery) -> Picture:
+    if not recovery.path:
+        path = {name: [value] for name, value in recovery.state.items()}
+        recovery = replace(recovery, path=path, plan={name: [] for name in model.control_names})
+    layers = [_lines(model, recovery, "Way back" if recovery.years else "From here", theme.GREEN)]
     reading = "Soft limits may be crossed in the shaded time. After it, every limit holds."
-    return _picture(view.model, "The way back", reading, layers, 2, recovery.years or 0)
+    title = "The way back" if recovery.years else recovery.summary
+    return _picture(model, title, reading, layers, 2, recovery.years or 0)
 
 
-def futures_picture(view: KernelView, futures: Futures) -> Picture:
+def futures_picture(model: Model, futures: Futures) -> Picture:
     times, failed = futures.times, ~futures.survived
-    series = _series(view.model, futures.paths, futures.controls, times[min(1, len(times) - 1)])
+    series = _series(model, futures.paths, futures.controls, times[min(1, len(times) - 1)])
     drawn = np.flatnonzero(failed)[: math.ceil(_RUNS_DRAWN * failed.mean())]
-    layer = {
-        key: [*_fan(times, _held_at_the_end(values)), *_failures(times, values[drawn])]
-        for key, values in series.items()
-    }
+
+    def layer(key: str, member: tuple[str, str] | None) -> list[Mark]:
+        runs = [np.column_stack([times, run]) for run in series[key][drawn]]
+        failures = strokes("Futures that fail", runs, theme.VERMILION, size=1.5, opacity=0.7)
+        return [*_fan(times, _held_at_the_end(series[key]), member), failures]
+
     reading = (
         f"{len(failed):,} simulated futures under the best policy found, of which "
         f"{failed.sum():,} break a limit. The band holds nine in ten of them all, with those that "
@@ -129,7 +150,7 @@ def futures_picture(view: KernelView, futures: Futures) -> Picture:
     )
     if drawn.size:
         reading += f" Red lines follow {drawn.size} of the failures, each to its end."
-    return _picture(view.model, "Possible futures", reading, [layer])
+    return _picture(model, "Possible futures", reading, [layer])
 
 
 def _held_at_the_end(runs: Floats) -> Floats:
@@ -137,65 +158,43 @@ def _held_at_the_end(runs: Floats) -> Floats:
     return np.take_along_axis(runs, last, axis=1)
 
 
-def _fan(times: Floats, runs: Floats) -> Iterator[Trace]:
+def _fan(times: Floats, runs: Floats, member: tuple[str, str] | None) -> Iterator[Mark]:
     low, middle, high = np.percentile(runs, [5, 50, 95], axis=0)
-    run = {"type": "scatter", "mode": "lines", "x": times, "hovertemplate": _HOVER}
-    edge = {**run, "name": "Nine in ten futures", "line": {"width": 0}}
-    yield {**edge, "y": low, "showlegend": False}
-    yield {**edge, "y": high, "fill": "tonexty", "fillcolor": "rgba(86,180,233,0.35)"}
-    yield {**run, "y": middle, "name": "Middle future", "line": {"color": theme.BLUE, "width": 3}}
-
-
-def _failures(times: Floats, runs: Floats) -> Iterator[Trace]:
-    """One trace, with a gap after each run."""
-    if len(runs):
-        x = np.tile(np.append(times, np.nan), len(runs))
-        y = np.pad(runs, [(0, 0), (0, 1)], constant_values=np.nan).ravel()
-        failures = line("Futures that fail", x, y, theme.VERMILION, width=1)
-        yield failures | {"opacity": 0.6, "hovertemplate": _HOVER}
+    if member is None:
+        yield band("Nine in ten futures", times, low, high, theme.SKY)
+    else:
+        name = f"{member[0]}, nine in ten futures"
+        yield band(name, times, low, high, member[1], opacity=0.18, listed=False)
+    label, colour = member or ("Middle future", theme.BLUE)
+    yield line(label, times, middle, colour, size=3)
 
 
 def _picture(
     model: Model,
     title: str,
     reading: str,
-    layers: list[dict[str, list[Trace]]],
+    layers: list[_Layer],
     columns: int = 3,
     shaded_until: float = 0,
 ) -> Picture:
     panels = _panels(model)
-    columns = min(columns, math.ceil(len(panels) / 2)) if len(panels) > 3 else columns
-    rows = math.ceil(len(panels) / columns)
-    grid = {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.32, "ygap": 0.52}
-    layout: dict[str, Any] = {"grid": grid, "annotations": [], "shapes": []}
-    layout["margin"] = {"l": 10, "r": 10, "t": 72, "b": 10}
-    traces: list[Trace] = []
-    in_legend: set[str] = set()
+    columns = min(columns, math.ceil(len(panels) / 2) if len(panels) > 3 else len(panels))
+    time = Axis(f"{model.time_unit.capitalize()}s")
+    frames = []
+    for panel in panels:
+        members = zip(panel.labels.values(), cycle(_MEMBER_COLOURS))
+        named = list(zip(panel.labels, members if len(panel.labels) > 1 else [None], strict=False))
+        marks = [mark for layer in layers for key, member in named for mark in layer(key, member)]
+        frames.append(Frame(marks, time, Axis(), panel.title))
+    longest = float(max(np.nanmax(mark["x"]) for frame in frames for mark in frame.drawn)) or 1
+    time = replace(time, limits=(-0.03 * longest, 1.03 * longest))
     for number, panel in enumerate(panels):
-        suffix = str(number + 1) if number else ""
-        x, y = f"x{suffix}", f"y{suffix}"
-        for trace in (t for layer in layers for name in panel.names for t in layer[name]):
-            listed = trace.get("showlegend", True) and trace["name"] not in in_legend
-            in_legend |= {trace["name"]} if listed else set()
-            titles = {"x": plain(f"{model.time_unit.capitalize()}s"), "y": plain(panel.title)}
-            traces.append({**trace, "xaxis": x, "yaxis": y, "showlegend": listed, "meta": titles})
-        at_foot = number + columns >= len(panels)
-        time_title = f"{model.time_unit.capitalize()}s" if at_foot else ""
-        layout[f"xaxis{suffix}"] = axis(time_title, rangemode="nonnegative")
-        layout[f"yaxis{suffix}"] = axis("", nticks=4, exponentformat="none")
-        layout["annotations"].append(
-            {"text": plain(panel.title).replace(" (", "<br>(", 1), "align": "left", "x": 0, "y": 1,
-             "xref": f"{x} domain", "yref": f"{y} domain", "xanchor": "left", "yanchor": "bottom",
-             "showarrow": False}
-        )  # fmt: skip
-        layout["shapes"] += [
-            {"type": "line", "xref": f"{x} domain", "x0": 0, "x1": 1, "yref": y, "y0": bound,
-             "y1": bound, "line": {"color": theme.VERMILION, "width": 2}, "layer": "below"}
-            for bound in panel.bounds
-        ]  # fmt: skip
+        edges = [[(0, bound), (longest, bound)] for bound in panel.bounds]
+        marks = [strokes("Limit", edges, theme.VERMILION, size=2), *frames[number].marks]
+        frame = replace(frames[number], marks=marks, x=time)
         if shaded_until:
-            layout["shapes"].append(
-                {"type": "rect", "xref": x, "x0": 0, "x1": shaded_until, "yref": f"{y} domain",
-                 "y0": 0, "y1": 1, "fillcolor": "#fff0c7", "line": {"width": 0}, "layer": "below"}
-            )  # fmt: skip
-    return Picture(title, reading, traces, layout)
+            low, high = limits = frame.limits("y")
+            grace = band("Soft limits may break", [0, shaded_until], low, high, "#ffdf85")
+            frame = replace(frame, marks=[grace, *marks], y=Axis(limits=limits))
+        frames[number] = frame
+    return Picture(title, reading, frames, columns=columns)

@@ -61,6 +61,11 @@ class KernelView:
         chosen_first = dict.fromkeys([*self.axes, *by_name])
         return [by_name[name] for name in chosen_first if name in by_name][:3]
 
+    def span(self, state: State) -> tuple[float, float]:
+        """The range that is shown, which reaches to where "we are"."""
+        here = float(self.state[self.model.state_names.index(state.name)])
+        return min(state.view[0], here), max(state.view[1], here)
+
     @property
     def aims(self) -> dict[str, str]:
         """What a plan may be chosen for, by label."""
@@ -74,7 +79,7 @@ class KernelView:
 
 def view_grid(view: KernelView, dimensions: int, points: int) -> Grid:
     """The slice through "we are here" along the first `dimensions` axes."""
-    axes = {state.name: state.view for state in view.shown[:dimensions]}
+    axes = {state.name: view.span(state) for state in view.shown[:dimensions]}
     at = dict(zip(view.model.state_names, view.state.tolist(), strict=True))
     return slice_grid(view.model, axes, {k: v for k, v in at.items() if k not in axes}, points)
 

@@ -8,7 +8,7 @@ import numpy as np
 from ecoleeway.compute.viability.grids import as_table
 from ecoleeway.compute.viability.methods.solver import Solver
 from ecoleeway.dashboard.charts import theme
-from ecoleeway.dashboard.charts.picture import Picture, Trace, plain
+from ecoleeway.dashboard.charts.scene import Scene, Trace, plain
 from ecoleeway.dashboard.charts.viability.surfaces import closed_surface, zero_surface
 from ecoleeway.dashboard.charts.viability.view import (
     KernelView,
@@ -28,7 +28,7 @@ _LOW_TO_HIGH = [[0, theme.BLUE], [0.6, theme.SKY], [1, "#b5e0f7"]]
 _LIMIT_COLOURS = theme.ORANGE, theme.PURPLE
 
 
-def volume_picture(view: KernelView, solver: Solver) -> Picture:
+def volume_picture(view: KernelView, solver: Solver) -> Scene:
     simulated = view.uncertainty == "chance"
     points = min(view.points, _MOST_POINTS_WHEN_SIMULATED if simulated else _MOST_POINTS)
     solid, viable = solid_trace(view, solver.viable, points, "Viable", theme.SKY)
@@ -50,17 +50,18 @@ def volume_picture(view: KernelView, solver: Solver) -> Picture:
     # The pole shows where the marker is when the solid hides it.
     traces.append(
         {"type": "scatter3d", "name": "We are here", "x": [x] * 3, "y": [y] * 3,
-         "z": [z, *view.shown[2].view], "line": {"color": theme.INK, "width": 3},
+         "z": [z, *view.span(view.shown[2])], "line": {"color": theme.INK, "width": 3},
          "marker": {"size": [14, 0, 0], "color": theme.INK, "symbol": "diamond", "opacity": 1}}
     )  # fmt: skip
     held = held_states(view, 3)
-    reading = f"Any start inside the blue solid can {goal(view)}. "
-    reading += f"It fills {viable.mean():.0%} of this view."
+    reading = f"Any start inside the blue solid can {goal(view)}."
+    if held:  # Else the headline has its share, and measures it better.
+        reading += f" It fills about {viable.mean():.0%} of this cut."
     invitation = "Drag to turn it."
     if not viable.any():
         reading = "No state in this view is viable."
         invitation = "Move “We are here” to cut it elsewhere."
-    return Picture(f"The safe space{held}", reading, traces, volume_layout(view), invitation)
+    return Scene(f"The safe space{held}", reading, traces, volume_layout(view), invitation)
 
 
 def volume_layout(view: KernelView) -> dict[str, Any]:
@@ -68,12 +69,12 @@ def volume_layout(view: KernelView) -> dict[str, Any]:
         f"{key}axis": {
             "title": {"text": plain(state.label), "font": {"size": 13}},
             # Faces that lie exactly on a range's end flicker.
-            "range": (np.array(state.view) + np.ptp(state.view) * np.array([-0.01, 0.01])).tolist(),
+            "range": (span + np.ptp(span) * np.array([-0.01, 0.01])).tolist(),
             "tickfont": {"size": 11},
             "nticks": 5,
             "gridcolor": "#b4c0c6",
         }
-        for key, state in zip("xyz", view.shown, strict=True)
+        for key, state, span in zip("xyz", view.shown, map(view.span, view.shown), strict=True)
     }
     camera = {"eye": {"x": 1.4, "y": -1.67, "z": 0.65}, "center": {"x": 0, "y": 0, "z": -0.2}}
     return {

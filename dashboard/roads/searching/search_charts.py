@@ -1,19 +1,19 @@
 """A search's roads on a chart of money against animals, on the map and in a table."""
 
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 
 from ecoleeway.compute.roads.precision import money
 from ecoleeway.compute.roads.valuation import RoadValue
 from ecoleeway.dashboard.charts import theme
-from ecoleeway.dashboard.charts.picture import LEGEND, Picture, Trace, axis, plain
-from ecoleeway.dashboard.charts.roads.map_layers import OtherRoad
+from ecoleeway.dashboard.charts.marks import Mark, dots, lettering
+from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
+from ecoleeway.dashboard.charts.roads.map_features import ROAD_COLOURS, OtherRoad
 from ecoleeway.dashboard.roads.searching.found_roads import FoundRoad, FoundRoads
 
-# Dark enough to carry a white number.
-_ROAD_COLOURS = (theme.BLUE, theme.VERMILION, "#a8508a", "#00795a", "#8a6200")
-_BASELINE_SYMBOLS = ("square", "diamond", "triangle-up")
+_BASELINE_SYMBOLS = ("square", "diamond", "triangle")
 
 
 def describe(one: FoundRoad) -> str:
@@ -24,7 +24,7 @@ def describe(one: FoundRoad) -> str:
 def roads_on_map(results: FoundRoads) -> list[OtherRoad]:
     """The best is drawn last, on top."""
     simple = [(one, theme.MUTED, "") for one in results.baselines]
-    coloured = zip(results.best, cycle(_ROAD_COLOURS))
+    coloured = zip(results.best, cycle(ROAD_COLOURS))
     ranked = [(one, colour, str(k)) for k, (one, colour) in enumerate(coloured, start=1)]
     return [
         OtherRoad(one.vertices, colour, label, describe(one), dashed=not label)
@@ -33,12 +33,9 @@ def roads_on_map(results: FoundRoads) -> list[OtherRoad]:
     ]
 
 
-def _points(name: str, results: list[FoundRoad], **marker: object) -> Trace:
-    return {
-        "type": "scatter", "mode": "markers", "name": plain(name), "marker": marker,
-        "x": [one.deaths for one in results], "y": [one.net_value / 1e6 for one in results],
-        "hovertext": [plain(describe(one)) for one in results], "hoverinfo": "text",
-    }  # fmt: skip
+def _points(name: str, results: list[FoundRoad], colour: str, **look: Any) -> Mark:
+    deaths, millions = [one.deaths for one in results], [one.net_value / 1e6 for one in results]
+    return dots(name, deaths, millions, colour, [describe(one) for one in results], **look)
 
 
 def front_picture(results: FoundRoads, in_hand: RoadValue | None) -> Picture:
@@ -46,36 +43,25 @@ def front_picture(results: FoundRoads, in_hand: RoadValue | None) -> Picture:
     values = [one.net_value for one in results.best + results.front]
     lowest = min(values) - 2 * max(np.ptp(values), abs(max(values))) if values else -np.inf
     left_out = [one for one in results.baselines if one.net_value < lowest]
-    traces = [_points("Estimates", results.front, color="#8fa3ad", size=8)]
-    ranks = range(len(results.best))[::-1]
-    colours = [_ROAD_COLOURS[rank % len(_ROAD_COLOURS)] for rank in ranks]
-    numbers = {
-        "mode": "markers+text", "text": [str(rank + 1) for rank in ranks], "showlegend": False,
-        "textfont": {"color": "white", "weight": 700},
-    }  # fmt: skip
-    traces.append(_points("Best roads", results.best[::-1], color=colours, size=22) | numbers)
-    traces += [
-        _points(one.name.split()[0], [one], color=theme.INK, size=11, symbol=symbol)
+    marks = [_points("Estimates", results.front, "#8fa3ad", size=9)]
+    marks += [
+        _points(one.name.split()[0], [one], theme.INK, size=12, symbol=symbol)
         for one, symbol in zip(results.baselines, cycle(_BASELINE_SYMBOLS))
         if one not in left_out
     ]
+    for rank, one in reversed(list(enumerate(results.best))):
+        colour = ROAD_COLOURS[rank % len(ROAD_COLOURS)]
+        dot = _points(one.name, [one], colour, size=22, listed=False)
+        marks += [dot, lettering(dot["x"], dot["y"], [str(rank + 1)], "white")]
     if in_hand is not None and in_hand.net_value >= lowest:
-        own = FoundRoad(
-            "Your road", in_hand.assessment.road, in_hand.net_value, in_hand.expected_deaths
-        )
-        ring = {"symbol": "circle-open", "size": 30, "color": theme.INK, "line": {"width": 2}}
-        traces.append(_points("Yours", [own], **ring) | {"hoverinfo": "skip"})
+        place = in_hand.expected_deaths, in_hand.net_value / 1e6
+        marks.append(dots("Yours", *place, theme.INK, size=30, hollow=True))
     reading = "Up is more money, and left is fewer deaths. Click a point to take that road."
     if not results.best:
         reading = "No road found so far keeps every limit."
     reading += "".join(f" Far below the chart: {describe(one)}." for one in left_out)
-    layout = {
-        "xaxis": axis("Animals killed over the road's life"),
-        "yaxis": axis("Net value ($ million)"),
-        "hovermode": "closest",
-        "legend": LEGEND | {"x": 1, "xanchor": "right", "font": {"size": 13}},
-    }
-    return Picture(_gain(results), reading, traces, layout)
+    axes = Axis("Animals killed over the road's life"), Axis("Net value ($ million)", padding=0.14)
+    return Picture(_gain(results), reading, [Frame(marks, *axes)])
 
 
 def _gain(results: FoundRoads) -> str:

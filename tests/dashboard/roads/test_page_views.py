@@ -30,10 +30,6 @@ def drawn(layer, name):
     return ElementTree.fromstring(f"<g>{layer}</g>").findall(f".//*[@class='{name}']")
 
 
-def trace(picture, name):
-    return next(trace for trace in picture.traces if trace["name"] == name)
-
-
 @pytest.mark.parametrize(
     ("dollars", "text"),
     [(0, "$0"), (-0.2, "$0"), (999, "$999"), (999_999, "$1.00M"), (-62.14e6, "−$62.1M"),
@@ -87,20 +83,19 @@ def test_charts_add_up_to_the_assessment():
     question = koala().with_mitigation(Mitigation.at([[0, 1000]], [4000]))
     now = answers.assess(question.scenario).assessment
     spots = construction_charts.hot_spot_picture(now)
-    assert trace(spots, "Deaths")["y"].sum() * now.built.step / 1000 == pytest.approx(now.deaths)
-    assert trace(spots, "Unprotected")["y"].sum() > trace(spots, "Deaths")["y"].sum()
-    costs = trace(construction_charts.cost_picture(now, now), "This road")["x"]
+    assert spots["Deaths"]["y"].sum() * now.built.step / 1000 == pytest.approx(now.deaths)
+    assert spots["Unprotected"]["y"].sum() > spots["Deaths"]["y"].sum()
+    costs = construction_charts.cost_picture(now, now)["This road"]["x1"]
     assert costs.sum() * 1e6 == pytest.approx(now.construction_cost)
 
 
 @pytest.mark.parametrize("settings", [{"years": 1}, {"flow_levels": 5}, {"fuel_volatility": 0}])
 def test_the_policy_chart_opens_the_road_above_the_floor_in_the_last_year(settings):
     value = valued(koala(**settings)).value
-    heatmap = trace(operation_charts.policy_picture(value, 99, 0), "Flow")
-    above = heatmap["y"] > value.operation.floors[0]
+    full = operation_charts.policy_picture(value, 99, 0)["400 an hour"]
+    above = full["y"] > value.operation.floors[0]
     assert above.any()
-    assert (heatmap["z"][above] == 400).all()
-    assert (heatmap["z"][~above] < 400).all()
+    assert np.array_equal(full["z"] == 1, above)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,8 @@ def snapshot_of(question):
 
 def test_the_papers_method_is_compared_with_itself_or_labelled():
     now = replace(FISHERY, method="nearest", points=20).with_settings(bycatch_ratio=0.25)
-    more, usual = share_curves.by_horizon(now, FISHERY, Progress()).traces
+    picture = share_curves.by_horizon(now, FISHERY, Progress())
+    more, usual = picture["Now"], picture["Baseline"]
     assert more["y"][30] < usual["y"][30], "more bycatch leaves less room for 30 years"
     assert "not the one chosen" in share_curves.by_species(now, Progress()).reading
 
@@ -36,7 +37,7 @@ def test_the_bar_for_todays_species_is_the_headline():
         share_curves.by_species(FISHERY, Progress()),
         answers.answer(FISHERY, Progress()).kernel,
     )
-    assert picture.traces[0]["y"][0] == 100 * kernel.viable_share
+    assert picture["Now"]["x1"][0] == 100 * kernel.viable_share
     assert "not the one chosen" not in picture.reading
     _, count = sentences.kernel_figures(kernel, kernel)
     assert f"{kernel.viable_states / kernel.states:.1%}, as a grid" in count.detail

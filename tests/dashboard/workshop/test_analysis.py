@@ -1,7 +1,5 @@
 """Comparisons, smallest changes, levers' effects and exports, against answers known beforehand."""
 
-import csv
-import io
 import time
 from functools import partial
 
@@ -15,7 +13,6 @@ from ecoleeway.compute.roads import sensitivity as road_leverage
 from ecoleeway.compute.runtime.job_queue import JOBS, Urgency
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.analysis.sensitivity import share_swings, smallest_turns
-from ecoleeway.dashboard.charts.picture import Picture, axis, plain
 from ecoleeway.dashboard.roads.appraiser import RoadAppraiser
 from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.dashboard.viability import answers, downloads
@@ -140,20 +137,6 @@ def test_every_step_of_a_story_sets_real_levers(tool):
         staged = page.staged(example, step.levers, step.tab)
         page.check(staged)
         assert (staged["scenario"] != example["scenario"]) == bool(step.levers)
-
-
-def test_a_chart_downloads_as_its_points_with_names_as_text():
-    traces = [
-        {"name": plain("=<b>1"), "x": [1, 2], "y": [-3, np.nan]},
-        {"name": "Map", "x": [0, 1], "y": [5], "z": np.array([[7.0, 8.0]]), "yaxis": "y2"},
-    ]
-    layout = {"xaxis": axis("Year"), "yaxis": axis("+A"), "yaxis2": axis("B")}
-    text = Picture("", "", traces, layout).to_csv().decode("utf-8-sig")
-    assert list(csv.reader(io.StringIO(text)))[1:] == [
-        ["'=<b>1", "Year", "1", "'+A", "-3.0", "", ""],
-        ["Map", "Year", "0", "B", "5", "", "7.0"],
-        ["Map", "Year", "1", "B", "5", "", "8.0"],
-    ]
 
 
 def test_the_kernels_files_agree_on_its_size(tmp_path):

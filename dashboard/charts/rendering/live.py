@@ -1,0 +1,97 @@
+"""A picture drawn by Bokeh, whose data can be replaced in place.
+
+Rendering an overlay takes HoloViews some tens of milliseconds a layer, and this a fraction of one.
+"""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+from bokeh.document import Document
+from bokeh.models import BoxZoomTool, DataRange1d, Range1d
+
+from ecoleeway.dashboard.charts.picture import Frame, Limits, Picture
+from ecoleeway.dashboard.charts.rendering.for_bokeh import tip_columns, tip_names
+from ecoleeway.dashboard.charts.rendering.overlays import overlay_of, row_names
+
+_PIXELS_OF_GRACE = 5
+
+
+def form_of(picture: Picture) -> Hashable:
+    """All that only a new rendering can change."""
+    return picture.columns, picture.along_road, *map(_form_of, picture.frames)
+
+
+def _form_of(frame: Frame) -> Hashable:
+    marks = ((m.name, type(m.element), m.look, bool(m.tips)) for m in frame.drawn)
+    axes = ((axis.title, len(axis.names), axis.hidden) for axis in (frame.x, frame.y))
+    return frame.title, frame.background, frame.to_scale, *axes, *marks, *tip_names(frame)
+
+
+class LiveFrame:
+    def __init__(self, frame: Frame) -> None:
+        overlay = overlay_of(replace(frame, title=""), ["bokeh"])
+        # Given the page's own document, HoloViews would keep each plot until the visitor left.
+        plot = hv.Store.renderers["bokeh"].get_plot(overlay, doc=Document())
+        self.frame, self.figure, self._layers = frame, plot.state, list(plot.subplots.values())
+        for layer, mark in zip(self._layers, frame.drawn, strict=True):
+            layer.handles["glyph_renderer"].name = mark.name
+        if frame.to_scale:
+            ranges = {f"{along}_range": DataRange1d(range_padding=0.02) for along in "xy"}
+            self.figure.update(**ranges, match_aspect=True)
+            self.figure.select_one(BoxZoomTool).match_aspect = True
+        else:
+            self.figure.update(x_range=_range(frame.limits("x")), y_range=_range(frame.limits("y")))
+
+    def refresh(self, frame: Frame) -> None:
+        """`frame` has the form of the one that is shown."""
+        for layer, mark in zip(self._layers, frame.drawn, strict=True):
+            data, *_ = layer.get_data(mark.element, layer.current_ranges, dict(layer.style[0]))
+            layer.handles["source"].data = dict(data) | tip_columns(mark, frame)
+            if mark.look.palette:
+                layer.handles["color_mapper"].high = mark.top
+        if frame.y.names:
+            self.figure.yaxis.major_label_overrides = row_names(frame)
+        if not frame.to_scale:
+            _set_limits(self.figure.x_range, frame.limits("x"))
+            _set_limits(self.figure.y_range, frame.limits("y"))
+        self.frame = frame
+
+    def keep_zoom_of(self, before: "LiveFrame") -> None:
+        """If that showed the same quantities."""
+        titles = [(one.title, one.x.title, one.y.title) for one in (self.frame, before.frame)]
+        if titles[0] == titles[1] and not self.frame.to_scale:
+            for name in ("x_range", "y_range"):
+                if _is_zoomed(old := getattr(before.figure, name)):
+                    getattr(self.figure, name).update(start=old.start, end=old.end)
+
+    def picked(self, x: float, y: float) -> tuple[float, float] | None:
+        """Any place on an image, or else the middle of the topmost dot under a click."""
+        if any(type(mark.element) is hv.Image for mark in self.frame.drawn):
+            return x, y
+        figure: Any = self.figure
+        across = figure.inner_width / (figure.x_range.end - figure.x_range.start)
+        up = figure.inner_height / (figure.y_range.end - figure.y_range.start)
+        for mark in reversed(self.frame.drawn):
+            if type(mark.element) is hv.Points and mark.tips:
+                pixels = np.hypot((mark["x"] - x) * across, (mark["y"] - y) * up)
+                if pixels[nearest := pixels.argmin()] <= mark.look.size / 2 + _PIXELS_OF_GRACE:
+                    return float(mark["x"][nearest]), float(mark["y"][nearest])
+        return None
+
+
+def _range(limits: Limits) -> Range1d:
+    return Range1d(*limits, reset_start=limits[0], reset_end=limits[1])
+
+
+def _is_zoomed(shown: Any) -> bool:
+    whole = np.array([shown.reset_start, shown.reset_end])
+    return not np.allclose([shown.start, shown.end], whole, rtol=0, atol=1e-6 * np.ptp(whole))
+
+
+def _set_limits(shown: Any, limits: Limits) -> None:
+    if not _is_zoomed(shown):
+        shown.update(start=limits[0], end=limits[1])
+    shown.update(reset_start=limits[0], reset_end=limits[1])
