@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from typing import Any, Unpack
 
+from ecoleeway.comparing import RoadComparison
 from ecoleeway.compute.roads.search.outcome import RoadSearch
 from ecoleeway.compute.roads.valuation import RoadValue, value_scenario
 from ecoleeway.compute.runtime.devices import choose_device, surviving_gpu_faults
@@ -13,8 +14,9 @@ from ecoleeway.compute.runtime.workers import workers_at
 from ecoleeway.models.documents import ScenarioSource
 from ecoleeway.models.io.files import FilePath
 from ecoleeway.models.quantity import Quantity
-from ecoleeway.models.roads.reader import Inputs, load_usable
+from ecoleeway.models.roads.reader import Inputs, load_alternatives, load_usable
 from ecoleeway.models.roads.settings import SEED
+from ecoleeway.models.roads.summary import RoadSummary, summarise
 
 _TIME_LIMIT = Quantity("time_limit", 0, "Time limit", "s", low=0)
 
@@ -32,14 +34,52 @@ def road_value(
     """Value a scenario's road, with its traffic managed as well as the population floor allows.
 
     `scenario` is an example's name, a TOML file or a mapping. The user's own data may replace its
-    parts: `terrain`, `cover`, `classes`, `road` (a file or points), `start`, `end`, `no_go` and
-    `study_area`, with `terrain_crs`, `cover_crs`, `road_crs` and `height_unit` for files that lack
-    them.
+    parts: `terrain` (a file, a list of tiles or their folder), `cover`, `classes`, `density`,
+    `road` (a file or points), `start`, `end`, `no_go` and `study_area`. `layer` and `where` choose
+    among the road's lines, and `cover_layer` and `cover_field` among the cover's polygons.
+    `terrain_crs`, `cover_crs`, `road_crs`, `height_unit`, `terrain_nodata` and `density_unit` say
+    what a file does not.
     """
-    chosen, seed = choose_device(device), SEED.check(seed)
-    return value_scenario(
-        load_usable(scenario, settings, inputs), chosen, seed, progress or Progress()
-    )
+    chosen, seed, progress = choose_device(device), SEED.check(seed), progress or Progress()
+    loaded = load_usable(scenario, settings, inputs, progress.report)
+    return value_scenario(loaded, chosen, seed, progress)
+
+
+@surviving_gpu_faults
+def road_compare(
+    scenario: ScenarioSource,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress | None = None,
+    **inputs: Unpack[Inputs],
+) -> RoadComparison:
+    """Value each alternative in `road`, a file or a list of files, on the same futures.
+
+    The other inputs are those of `road_value`.
+    """
+    chosen, seed, progress = choose_device(device), SEED.check(seed), progress or Progress()
+    alternatives = load_alternatives(scenario, settings, inputs, progress.report)
+    roads: dict[str, RoadValue] = {}
+
+    def report(share: float, stage: str) -> None:
+        progress.report((len(roads) + share) / len(alternatives), stage)
+
+    for name, alternative in alternatives.items():
+        roads[name] = value_scenario(alternative, chosen, seed, Progress(report))
+    return RoadComparison(roads)
+
+
+def road_summary(
+    scenario: ScenarioSource,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    progress: Progress | None = None,
+    **inputs: Unpack[Inputs],
+) -> RoadSummary:
+    """Read a scenario with the inputs of `road_value`, and say what was read. Nothing is solved."""
+    return summarise(load_usable(scenario, settings, inputs, (progress or Progress()).report))
 
 
 def road_search(
@@ -70,7 +110,7 @@ def road_search(
         settings = {**(settings or {}), "generations": generations}
     deadline = None if time_limit is None else time.perf_counter() + _TIME_LIMIT.check(time_limit)
     seed, progress = SEED.check(seed), progress or Progress()
-    loaded = load_usable(scenario, settings, inputs)
+    loaded = load_usable(scenario, settings, inputs, progress.report)
     with workers_at(scheduler) as workers:
         search = Search(loaded, device, seed, checkpoint, workers)
         search.run(progress, stop=stop, deadline=deadline, leave_time_to_finish=True)

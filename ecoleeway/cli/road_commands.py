@@ -2,27 +2,36 @@
 
 import signal
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 from ecoleeway.cli import common
 from ecoleeway.cli.own_data import with_own_data
-from ecoleeway.cli.road_text import describe_search, describe_value
-from ecoleeway.models.documents import parse_assignments
-from ecoleeway.models.io.files import check_destination
+from ecoleeway.cli.road_text import describe_comparison, describe_search, describe_value
+from ecoleeway.models.documents import examples, parse_assignments
+from ecoleeway.models.io.files import check_destination, check_suffix
 
 if TYPE_CHECKING:
+    from ecoleeway.comparing import RoadComparison
     from ecoleeway.compute.roads.search.outcome import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue
+    from ecoleeway.models.roads.reader import Inputs
+    from ecoleeway.models.roads.scenario import RoadScenario
 
-app = typer.Typer(no_args_is_help=True, help="Value or search for a road through habitat.")
+app = typer.Typer(no_args_is_help=True, help="Value, compare or search for roads through habitat.")
 
+# What a valued road and a search can be saved as.
+OUT_SUFFIXES = (".gpkg",)
 
 Out = Annotated[Path | None, typer.Option(metavar="FILE.gpkg", help="Write a GeoPackage.")]
+ComparisonOut = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write a GeoPackage (.gpkg) or a table (.csv).")
+]
 Generations = Annotated[int | None, typer.Option(metavar="N", help="How many to breed.")]
 TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="For the whole search.")]
 Checkpoint = Annotated[
@@ -44,10 +53,62 @@ def value(
     """Value one road: what it costs, what it earns under the floor, and what it kills."""
     from ecoleeway.roads import road_value
 
-    inputs |= _settings(assignments, out)
+    settings = _settings(assignments, out, OUT_SUFFIXES)
+    told = _show_reading(scenario, settings, inputs)
     with common.shown_progress() as progress:
-        result = road_value(scenario, device=device, seed=seed, progress=progress, **inputs)
-    _deliver(result, describe_value(result), out, as_json)
+        result = road_value(
+            scenario, settings=settings, device=device, seed=seed, progress=progress, **inputs
+        )
+    _deliver(result, describe_value(result), told, out, as_json)
+
+
+@app.command()
+@with_own_data
+def compare(
+    scenario: common.ScenarioArgument,
+    out: ComparisonOut = None,
+    assignments: common.SetOption = None,
+    device: common.DeviceOption = "auto",
+    seed: common.SeedOption = 0,
+    as_json: common.JsonOption = False,
+    **inputs: Any,
+) -> None:
+    """Value each alternative in the --road file, or in several, and set them side by side."""
+    from ecoleeway.comparing import SUFFIXES
+    from ecoleeway.models.roads.reader import load_alternatives
+    from ecoleeway.roads import road_compare
+
+    settings, own = _settings(assignments, out, SUFFIXES), cast("Inputs", inputs)
+    with common.shown_progress() as progress:
+        alternatives = load_alternatives(scenario, settings, own, progress.report)
+    told = _show_summary(alternatives)
+    with common.shown_progress() as progress:
+        result = road_compare(
+            scenario, settings=settings, device=device, seed=seed, progress=progress, **inputs
+        )
+    _deliver(result, describe_comparison(result), told, out, as_json)
+
+
+@app.command()
+@with_own_data
+def summary(
+    scenario: common.ScenarioArgument,
+    assignments: common.SetOption = None,
+    as_json: common.JsonOption = False,
+    **inputs: Any,
+) -> None:
+    """Say what a scenario and its files are read as, and solve nothing."""
+    from ecoleeway.cli.summary_text import describe_summary
+    from ecoleeway.roads import road_summary
+
+    settings = parse_assignments(assignments or [])
+    with common.shown_progress() as progress:
+        result = road_summary(scenario, settings=settings, progress=progress, **inputs)
+    common.print_notes(result.notes)
+    if as_json:
+        common.print_json(result.to_dict())
+    else:
+        typer.echo(describe_summary(result))
 
 
 @app.command()
@@ -68,18 +129,48 @@ def search(
     """Search for the best roads between two ends. Ctrl-C stops with the best so far."""
     from ecoleeway.roads import road_search
 
-    inputs |= _settings(assignments, out) | {"device": device, "scheduler": scheduler}
+    settings = _settings(assignments, out, OUT_SUFFIXES)
+    started = time.perf_counter()
+    told = _show_reading(scenario, settings, inputs)
+    if time_limit is not None and time_limit > 0:
+        time_limit = max(time_limit - (time.perf_counter() - started), 0)
+    inputs.update(settings=settings, device=device, scheduler=scheduler)
     inputs.update(generations=generations, time_limit=time_limit, checkpoint=checkpoint)
     with common.shown_progress() as progress, _stopped_by_interrupt() as stop:
         result = road_search(scenario, stop=stop, seed=seed, progress=progress, **inputs)
-    _deliver(result, describe_search(result), out, as_json)
+    _deliver(result, describe_search(result), told, out, as_json)
 
 
-def _settings(assignments: list[str] | None, out: Path | None) -> dict[str, Any]:
+def _settings(
+    assignments: list[str] | None, out: Path | None, suffixes: Sequence[str]
+) -> dict[str, Any]:
     """Once the place to write to is known to be good."""
     if out is not None:
         check_destination(out)
-    return {"settings": parse_assignments(assignments or [])}
+        check_suffix(out, suffixes)
+    return parse_assignments(assignments or [])
+
+
+def _show_reading(scenario: str, settings: dict[str, Any], inputs: Any) -> Sequence[str]:
+    """An example as it ships needs no checking. The landscape is kept for the solve."""
+    from ecoleeway.models.roads.reader import load_usable
+
+    if scenario in examples() and not any(inputs.values()):
+        return ()
+    with common.shown_progress() as progress:
+        loaded = load_usable(scenario, settings, inputs, progress.report)
+    return _show_summary({"road": loaded})
+
+
+def _show_summary(scenarios: "dict[str, RoadScenario]") -> Sequence[str]:
+    """On standard error. Gives the notes that it has printed."""
+    from ecoleeway.cli.summary_text import describe_summary
+    from ecoleeway.models.roads.summary import summarise_alternatives
+
+    read = summarise_alternatives(scenarios)
+    typer.echo(f"{describe_summary(read)}\n", err=True)
+    common.print_notes(read.notes)
+    return read.notes
 
 
 @contextmanager
@@ -99,8 +190,14 @@ def _stopped_by_interrupt() -> Iterator[threading.Event]:
         signal.signal(signal.SIGINT, usual)
 
 
-def _deliver(result: "RoadValue | RoadSearch", text: str, out: Path | None, as_json: bool) -> None:
-    common.print_notes(result.notes)
+def _deliver(
+    result: "RoadValue | RoadSearch | RoadComparison",
+    text: str,
+    told: Sequence[str],
+    out: Path | None,
+    as_json: bool,
+) -> None:
+    common.print_notes(note for note in result.notes if note.facts.get("note", note) not in told)
     if out is not None:
         result.save(out)
     if as_json:

@@ -13,19 +13,36 @@ from ecoleeway.compute.roads.precision import (
 )
 
 if TYPE_CHECKING:
+    from ecoleeway.comparing import RoadComparison
     from ecoleeway.compute.roads.search.outcome import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue
 
 
-def describe_search(result: "RoadSearch") -> str:
-    roads = {f"road {rank}": road for rank, road in enumerate(result.roads, 1)} | result.baselines
-    lines = [f"{'':<12}{'km':>6}{'Construction':>14}{'Net value':>12}{'Deaths':>10}{'At risk':>9}"]
-    lines += [
-        f"{name:<12}{road.length_m / 1000:>6.2f}{money(road.construction_cost):>14}"
+def _road_table(roads: "dict[str, RoadValue]") -> list[str]:
+    width = max(12, *(len(name) + 1 for name in roads))
+    heading = f"{'km':>6}{'Construction':>14}{'Net value':>12}{'Deaths':>10}{'At risk':>9}"
+    rows = [
+        f"{name:<{width}}{road.length_m / 1000:>6.2f}{money(road.construction_cost):>14}"
         f"{money(road.net_value):>12}{number_within(road.expected_deaths):>10}"
         f"{road.animals_at_risk:>9.2%}{'  not feasible' * (not road.feasible)}"
         for name, road in roads.items()
     ]
+    return [" " * width + heading, *rows]
+
+
+def describe_comparison(result: "RoadComparison") -> str:
+    lines = [*_road_table(result.roads), ""]
+    if result.best is None:
+        return "\n".join([*lines, "None of these roads is feasible."])
+    best = result.roads[result.best]
+    error = rough_money(sampling_error(best) + numerical_error(best))
+    lines.append(f"Highest net value: {result.best}, {known_net_value(best)} ± {error}")
+    return "\n".join([*lines, *_species_table(best)])
+
+
+def describe_search(result: "RoadSearch") -> str:
+    roads = {f"road {rank}": road for rank, road in enumerate(result.roads, 1)} | result.baselines
+    lines = _road_table(roads)
     lines += ["", "Along road 1", *_species_table(result.roads[0])]
     lines += ["", "The front of money against animals", f"{'Net value':>12}{'Deaths':>10}"]
     lines += [f"{money(c.net_value):>12}{number_within(c.deaths):>10}" for c in result.front]

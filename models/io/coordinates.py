@@ -1,62 +1,95 @@
 """Coordinate reference systems, held as text. None stands for local metres."""
 
 import math
-import re
+from functools import lru_cache
 
 import numpy as np
 from pyproj import CRS, Geod, Transformer
 from pyproj.exceptions import ProjError
 
 from ecoleeway.models.errors import refusal
+from ecoleeway.models.io.crs_screen import screen_grids, screen_text
 from ecoleeway.models.io.raster_grid import Bounds, describe_extent
 
 LOCAL = 'LOCAL_CS["Local metres",UNIT["metre",1],AXIS["Easting",EAST],AXIS["Northing",NORTH]]'
 
 # A map whose metres are further than this from the ground's, as Web Mercator's are, is projected.
 _SCALE_TOLERANCE = 0.01
-# PROJ opens the first kind as it parses, and the second as it transforms.
-_INIT_FILE = re.compile(r"(?i)\b(init\s*=(?!\s*epsg:\d+)|(file|model)\s*=|proj\s*=\s*pipeline)")
-_GRID_FILE = re.compile(r'(?i)(PARAMETERFILE\["[^"]*",\s*"|grids\s*=)(?!@?null["\s])')
 
 
-def parse_crs(text: str) -> str | None:
-    """The horizontal part of a CRS, as an EPSG code where it has one."""
-    _refuse_files(_INIT_FILE, text)
+@lru_cache(maxsize=32)
+def whole_crs(text: str) -> CRS:
+    """With any vertical part. All text from users or their files must come through here."""
+    screen_text(text)
     try:
-        crs = CRS.from_user_input(text).to_2d()
+        return CRS.from_user_input(text)
     except ProjError:
         raise refusal("unknown_crs", text=text[:80]) from None
+
+
+@lru_cache(maxsize=32)
+def parse_crs(text: str) -> str | None:
+    """The horizontal part of a CRS, as an EPSG code where it has one.
+
+    A local CRS in another unit than metres stays as it is.
+    """
+    crs = whole_crs(text).to_2d()
+    screen_grids(crs.to_wkt())
     if not (crs.is_projected or crs.is_geographic):
-        return None
+        return crs.to_wkt() if crs.is_engineering and _metres_per_unit(crs) != 1 else None
     if not crs.is_bound and (code := crs.to_epsg(min_confidence=90)):
         return f"EPSG:{code}"
-    _refuse_files(_GRID_FILE, crs.to_wkt())
     return crs.to_wkt()
 
 
-def _refuse_files(pattern: re.Pattern[str], text: str) -> None:
-    if pattern.search(text):
-        raise refusal("crs_names_files")
+def _metres_per_unit(crs: CRS) -> float:
+    return crs.axis_info[0].unit_conversion_factor
+
+
+def is_local(crs: str | None) -> bool:
+    """Whether it is a site's own grid, with no place on the Earth."""
+    return crs is None or whole_crs(crs).is_engineering
+
+
+def local_unit(crs: str | None) -> float:
+    """In metres. It is 1 for a CRS that is not local."""
+    return _metres_per_unit(whole_crs(crs)) if crs and is_local(crs) else 1.0
 
 
 def crs_name(crs: str | None) -> str:
-    return "local metres" if crs is None else CRS(crs).name
+    return "local metres" if crs is None else whole_crs(crs).name
 
 
 def is_geographic(crs: str | None) -> bool:
-    return crs is not None and CRS(crs).is_geographic
+    return crs is not None and whole_crs(crs).is_geographic
 
 
 def linear_unit(crs: str) -> str:
-    return CRS(crs).axis_info[0].unit_name.casefold()
+    return whole_crs(crs).axis_info[0].unit_name.casefold()
 
 
 def convert(points: np.ndarray, source: str | None, target: str | None) -> np.ndarray:
     """Rows of (x, y, ...), with longitude first, in another CRS. Further columns are kept."""
-    if source is None or target is None or source == target:
+    if source == target:
         return points
-    x, y = Transformer.from_crs(source, target, always_xy=True).transform(*points[:, :2].T)
+    if is_local(source) or is_local(target):
+        x, y = points[:, :2].T * (local_unit(source) / local_unit(target))
+    else:
+        x, y = _transformer(source, target).transform(*points[:, :2].T)
     return np.column_stack([x, y, points[:, 2:]])
+
+
+@lru_cache(maxsize=32)
+def _transformer(source: str, target: str) -> Transformer:
+    return Transformer.from_crs(source, target, always_xy=True)
+
+
+def convert_bounds(bounds: Bounds, source: str | None, target: str | None) -> Bounds:
+    """A box around `bounds`. Across the antimeridian, its eastern longitude is over 180."""
+    if source == target or is_local(source) or is_local(target):
+        return tuple(convert(np.reshape(bounds, (2, 2)), source, target).ravel().tolist())
+    west, south, east, north = _transformer(source, target).transform_bounds(*bounds)
+    return west, south, east + 360 * (east < west), north
 
 
 def metric_crs(crs: str, extent: Bounds, name: str) -> str:

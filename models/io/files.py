@@ -3,7 +3,7 @@
 import io
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,6 +11,12 @@ from ecoleeway.models.errors import refusal
 
 FilePath = str | os.PathLike[str]
 MAX_TEXT_BYTES = 32 << 20
+# Is told the share done and the stage's name. It may raise, to stop the reading.
+Report = Callable[[float, str], object]
+
+
+def unreported(share: float, stage: str) -> None:
+    """The `Report` for when nobody is waiting."""
 
 
 def read_bounded(path: FilePath) -> bytes:
@@ -44,6 +50,12 @@ def check_destination(path: FilePath) -> None:
         raise refusal("destination_is_a_folder", path=path)
     if not target.parent.is_dir():
         raise refusal("no_such_folder", path=path, parent=target.parent)
+
+
+def check_suffix(path: FilePath, known: Sequence[str]) -> None:
+    """The suffix chooses the format, so another would name a file for what it is not."""
+    if Path(path).suffix.casefold() not in known:
+        raise refusal("unknown_out_format", path=path, known=", ".join(known))
 
 
 @contextmanager

@@ -32,6 +32,10 @@ class RasterGrid(NamedTuple):
     def y(self) -> np.ndarray:
         return self.north - (np.arange(self.rows) + 0.5) * self.cell
 
+    def part(self, rows: slice, columns: slice) -> "RasterGrid":
+        corner = self.west + columns.start * self.cell, self.north - rows.start * self.cell
+        return RasterGrid(*corner, self.cell, rows.stop - rows.start, columns.stop - columns.start)
+
     def contains(self, points: np.ndarray) -> np.ndarray:
         west, south, east, north = self.bounds
         x, y = points.T

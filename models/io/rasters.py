@@ -1,11 +1,12 @@
 """Opening rasters safely, and bringing rasters and polygons onto a grid."""
 
 import math
+import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import rasterio
@@ -14,11 +15,13 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.features import rasterize
 from rasterio.io import DatasetReader
 from rasterio.transform import Affine
-from rasterio.vrt import WarpedVRT
 from rasterio.warp import reproject
+from rasterio.windows import Window
 
 from ecoleeway.models.errors import refusal
-from ecoleeway.models.io.coordinates import LOCAL, convert, metric_crs, parse_crs
+from ecoleeway.models.io.coordinates import convert, metric_crs
+from ecoleeway.models.io.crs_screen import screen_raster, screen_sidecars, sidecars_of
+from ecoleeway.models.io.files import read_bounded
 from ecoleeway.models.io.raster_grid import Area, Bounds, RasterGrid
 
 MAX_FILE_CELLS = 4 * 10**9
@@ -26,23 +29,94 @@ MAX_BLOCK_BYTES = 1 << 30
 
 # Formats that hold their own data. Others, such as VRT, could name any file or URL.
 _DRIVERS = ["GTiff", "AAIGrid", "HFA"]
-_AS_FLOATS = {"dtype": "float64", "nodata": np.nan, "tolerance": 0.01}
+_UNIT_TAGS = "unit", "units", "unittype", "zunit", "zunits", "verticalunit", "verticalunits"
+_ONE_CELL = "ncols 1\nnrows 1\nxllcorner 1\nyllcorner 1\ncellsize 2\n0\n"
+
+
+class Tile(NamedTuple):
+    """What a raster says of itself. Its first band's values are `scale` × cell + `offset`.
+
+    `crs` is from the raster and `prj_crs` from the `prj` text beside it, each with any vertical
+    part. `unit` is the name of the values' unit, or empty.
+    """
+
+    path: str
+    transform: Affine
+    width: int
+    height: int
+    bands: int
+    dtype: str
+    scale: float
+    offset: float
+    unit: str
+    crs: str | None
+    prj_crs: str | None
+    prj: str
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).name
+
+
+def read_tile(path: str, report: Callable[[float], object]) -> Tile:
+    """Every raster is opened through here first."""
+    if not (file := Path(path).resolve()).is_file():
+        raise refusal("no_such_file", path=path)
+    try:
+        screen_sidecars(file)
+        screen_raster(file, report)
+    except OSError as error:
+        raise refusal("cannot_read", path=path, why=error.strerror) from None
+    prj = b"".join(map(read_bounded, sidecars_of(file, ".prj")[:1]))
+    with open_screened(path) as raster:
+        _check_layout(raster, path)
+        layout = raster.transform, raster.width, raster.height, raster.count, raster.dtypes[0]
+        values = raster.scales[0], raster.offsets[0], _unit_name(raster)
+        crs = raster.crs.to_wkt(version="WKT2_2019") if raster.crs else None
+    return Tile(path, *layout, *values, crs, _crs_in(prj), prj.decode("latin-1"))
 
 
 @contextmanager
-def open_raster(path: str) -> Iterator[Any]:
-    if not Path(path).is_file():
-        raise refusal("no_such_file", path=path)
+def open_screened(path: str) -> Iterator[Any]:
+    """A raster that `read_tile` has accepted."""
+    with (
+        _reading(path),
+        warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
+        rasterio.Env(GTIFF_REPORT_COMPD_CS=True),
+    ):
+        raster = DatasetReader(str(Path(path).resolve()), driver=_DRIVERS)
+    with raster:
+        yield raster
+
+
+def read_window(raster: Any, path: str, window: Window) -> np.ma.MaskedArray:
+    with _reading(path):
+        return raster.read(1, window=window, masked=True)
+
+
+@contextmanager
+def _reading(path: str) -> Iterator[None]:
     try:
-        with (
-            warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
-            rasterio.Env(),
-            DatasetReader(str(Path(path).resolve()), driver=_DRIVERS) as raster,
-        ):
-            _check_layout(raster, path)
-            yield raster
+        yield
     except RasterioError as error:
         raise refusal("unreadable_raster", path=path, cause=error.__cause__ or error) from None
+
+
+def _unit_name(raster: Any) -> str:
+    tags = (raster.tags() | raster.tags(1)).items()
+    named = (text for key, text in tags if key.casefold().replace("_", "") in _UNIT_TAGS)
+    return (raster.units[0] or next(named, "")).strip()
+
+
+def _crs_in(prj: bytes) -> str | None:
+    """GDAL reads a .prj, in WKT or in ArcInfo's form, only beside some formats. This is one."""
+    if not prj:
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        (grid := Path(folder) / "grid.asc").write_text(_ONE_CELL)
+        grid.with_suffix(".prj").write_bytes(prj.removeprefix(b"\xef\xbb\xbf"))
+        with open_screened(str(grid)) as raster:
+            return raster.crs.to_wkt(version="WKT2_2019") if raster.crs else None
 
 
 def _check_layout(raster: Any, path: str) -> None:
@@ -64,18 +138,6 @@ def _check_layout(raster: Any, path: str) -> None:
         raise refusal("colour_picture", path=path)
 
 
-def extent_of(raster: Any) -> Bounds:
-    corners = [(row, column) for row in (0, raster.height) for column in (0, raster.width)]
-    x, y = zip(*(raster.xy(*corner, offset="ul") for corner in corners), strict=True)
-    return min(x), min(y), max(x), max(y)
-
-
-def own_crs(raster: Any, stated: str | None) -> str | None:
-    if stated is not None:
-        return parse_crs(stated)
-    return parse_crs(raster.crs.to_wkt()) if raster.crs else None
-
-
 def grid_transform(grid: RasterGrid) -> Affine:
     return Affine(grid.cell, 0, grid.west, 0, -grid.cell, grid.north)
 
@@ -83,25 +145,6 @@ def grid_transform(grid: RasterGrid) -> Affine:
 def grid_over(bounds: Bounds, cell: float) -> RasterGrid:
     west, south, east, north = bounds
     return RasterGrid(west, north, cell, round((north - south) / cell), round((east - west) / cell))
-
-
-def cell_size(raster: Any, crs: str | None, target: str | None) -> float:
-    """The side of a square with the area of the raster's middle cell, in the target's units."""
-    column, row = raster.width // 2, raster.height // 2
-    corners = [raster.xy(row + y, column + x) for x, y in ((0, 0), (1, 0), (0, 1))]
-    (ax, ay), (bx, by) = np.diff(convert(np.array(corners), crs, target), axis=0)
-    return float(f"{math.sqrt(abs(ax * by - ay * bx)):.9g}")
-
-
-def warp(
-    raster: Any, crs: str | None, grid: RasterGrid, target: str | None, how: Resampling
-) -> Any:
-    """Band 1 on the grid, with NaN for no data. GDAL reads it piece by piece."""
-    same = crs == target or crs is None or target is None
-    place = {"transform": grid_transform(grid), "width": grid.columns, "height": grid.rows}
-    place |= {"src_crs": LOCAL if same else crs, "crs": LOCAL if same else target}
-    with WarpedVRT(raster, **place, **_AS_FLOATS, resampling=how) as warped:
-        return warped.read(1)
 
 
 def project_heights(

@@ -19,12 +19,13 @@ _SPACED_THOUSANDS = re.compile(r"[+-]?\d{1,3}(\s\d{3})+([.,]\d+)?")
 
 @dataclass(frozen=True)
 class Table:
-    """The wanted columns as stripped text, and each row's line in the file."""
+    """The wanted columns as stripped text, each row's line in the file, and every heading."""
 
     origin: str
     columns: Mapping[str, list[str]]
     lines: list[int]
     separator: str
+    header: list[str]
 
     def numbers(self, column: str, if_empty: float | None = None) -> list[float]:
         """A column as finite numbers, with a decimal point or a decimal comma."""
@@ -147,4 +148,4 @@ def _table_below(
             raise refusal("too_many_values", origin=origin, line=line)
         cells.extend([""] * (len(header) - len(cells)))
     columns = {name: [cells[found[0]] for _, cells in body] for name, found in places.items()}
-    return Table(origin, columns, [line for line, _ in body], separator)
+    return Table(origin, columns, [line for line, _ in body], separator, header)

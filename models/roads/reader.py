@@ -1,21 +1,30 @@
 """Reads a road scenario from its document, with the user's own files in place of its parts."""
 
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
-from ecoleeway.models import documents
+from ecoleeway.models.documents import Document, ScenarioSource
 from ecoleeway.models.errors import refusal, refuse_unknown
-from ecoleeway.models.io.files import FilePath, read_text
+from ecoleeway.models.io.files import FilePath, Report, read_text, unreported
 from ecoleeway.models.io.raster_grid import Area
 from ecoleeway.models.messages import Listed, Message, Name
-from ecoleeway.models.roads.habitat_classes import check_classes, parse_classes
+from ecoleeway.models.roads.densities import DENSITY_SETTINGS
+from ecoleeway.models.roads.habitat_classes import check_classes
 from ecoleeway.models.roads.landscape import Landscape
 from ecoleeway.models.roads.money import BENEFITS
+from ecoleeway.models.roads.reading import class_table
+from ecoleeway.models.roads.reading.class_table import EVERY_SPECIES, ClassTable
+from ecoleeway.models.roads.reading.road_heights import with_usable_heights
+from ecoleeway.models.roads.reading.substitution import (
+    AREAS,
+    Inputs,
+    road_document,
+    title_on_own_terrain,
+)
 from ecoleeway.models.roads.road import Mitigation, Road, area_within, number_rows
 from ecoleeway.models.roads.samples import SAMPLE_CLASSES
 from ecoleeway.models.roads.scenario import RoadScenario
@@ -23,43 +32,25 @@ from ecoleeway.models.roads.settings import FOLLOWERS, resolve
 from ecoleeway.models.roads.sources import Sources
 from ecoleeway.models.roads.species import read_species
 
-_KEYS = {
-    "format": int, "kind": str, "title": str, "benefit": str, "species": list, "crs": str,
-    "landscape": dict, "classes": dict, "road": dict, "no_go": list, "study_area": list,
-    "settings": dict, "published": dict,
-}  # fmt: skip
-_LANDSCAPE_KEYS = {field.name: str for field in fields(Sources)} | {"seed": int, "max_cells": int}
-_ROAD_KEYS = {"points": list, "file": str, "crs": str, "fences": list, "crossings": list}
-_AREAS = "no_go", "study_area"
-_AREA_KEYS = {"points": list, "holes": list, "file": str, "crs": str}
-_KIND_NAMES = {int: "a whole number", str: "text in quotes", list: "a list", dict: "a table"}
+__all__ = [
+    "Inputs",
+    "load_alternatives",
+    "load_scenario",
+    "load_usable",
+    "title_on_own_terrain",
+    "with_class_table",
+    "with_raster_classes",
+]
 
-
-class Inputs(TypedDict, total=False):
-    """The user's own data, each in place of the scenario's. None leaves the scenario's.
-
-    Coordinates are in the terrain's CRS, with longitude first.
-    """
-
-    terrain: FilePath | None
-    cover: FilePath | None
-    classes: FilePath | Mapping[int, str] | None
-    road: FilePath | Sequence[Sequence[float]] | np.ndarray | None
-    start: Sequence[float] | None
-    end: Sequence[float] | None
-    no_go: FilePath | None
-    study_area: FilePath | None
-    terrain_crs: str | None
-    cover_crs: str | None
-    road_crs: str | None
-    height_unit: str | None
+_SAME_ENDS = 100.0
 
 
 def load_scenario(
-    source: documents.ScenarioSource,
+    source: ScenarioSource,
     settings: Mapping[str, Any] | None = None,
     *,
     confined_to: FilePath | None = None,
+    report: Report = unreported,
     **inputs: Unpack[Inputs],
 ) -> RoadScenario:
     """Read a scenario, with `settings` and `inputs` in place of its own.
@@ -67,25 +58,77 @@ def load_scenario(
     Its file names are relative to the scenario's file. For a scenario from an untrusted place,
     `confined_to` is the one folder that they may name files in.
     """
-    refuse_unknown("input", inputs, Inputs.__annotations__)
-    document = _checked(documents.read_document(source, ["road"]), _KEYS, "the scenario")
-    document["landscape"] = _checked(
-        document.get("landscape", {}), _LANDSCAPE_KEYS | {"classes": str}, "[landscape]"
-    )
-    document["road"] = _checked(document.get("road", {}), _ROAD_KEYS, "[road]")
-    for key in _AREAS:
-        document[key] = [_checked(area, _AREA_KEYS, f"[[{key}]]") for area in document.get(key, [])]
-    folder = Path() if isinstance(source, Mapping) else Path(source).parent
-    _locate_files(document, Path(confined_to or folder).resolve(), confined_to is not None)
-    given = {key: value for key, value in inputs.items() if value is not None}
-    _substitute(document, given)
+    given = _given(inputs)
+    document = road_document(source, confined_to, given)
+    scenario = _without_road(document, settings or {}, given, report)
+    table, notes = document["road"], list(scenario.reading_notes)
+    road = _read_road(document, scenario.landscape, notes)
+    if "start" in given or "end" in given:
+        road, table = _between_ends(road, given, scenario.landscape), {}
+    mitigation = Mitigation.at(*(table.get(key, ()) for key in ("fences", "crossings")))
+    return replace(scenario, road=road, mitigation=mitigation, reading_notes=tuple(notes))
 
+
+def load_usable(
+    source: ScenarioSource,
+    settings: Mapping[str, Any] | None,
+    inputs: Inputs,
+    report: Report = unreported,
+) -> RoadScenario:
+    given: Any = _given(inputs)
+    return _usable(load_scenario(source, settings, report=report, **given))
+
+
+def load_alternatives(
+    source: ScenarioSource,
+    settings: Mapping[str, Any] | None,
+    inputs: Inputs,
+    report: Report = unreported,
+) -> dict[str, RoadScenario]:
+    """A scenario for each road in the road's files, by its name."""
+    from ecoleeway.models.roads.features import read_alternatives
+
+    given = _given(inputs)
+    document = road_document(source, None, given)
+    table = document["road"]
+    if "files" not in table or "start" in given or "end" in given:
+        raise refusal("nothing_to_compare")
+    scenario = _usable(_without_road(document, settings or {}, given, report))
+    choice = table.get("layer"), table.get("where")
+    roads = read_alternatives(table["files"], table.get("crs"), scenario.landscape, *choice)
+    shared = list(scenario.reading_notes)
+    ends = {name: one.road.points[[0, -1]] for name, one in roads.items()}
+    first, usual = next(iter(ends.items()))
+    for name, own in ends.items():
+        gap = min(np.hypot(*(way - usual).T).max() for way in (own, own[::-1]))
+        if gap > _SAME_ENDS:
+            roads[name].notes.append(Message("ends_differ", name=name, first=first, gap=gap))
+    if table.get("fences") or table.get("crossings"):
+        shared.append(Message("measures_left_out"))
+    return {
+        name: replace(scenario, road=road, mitigation=measures, reading_notes=(*shared, *notes))
+        for name, (road, measures, notes) in roads.items()
+    }
+
+
+def _given(inputs: Mapping[str, Any]) -> dict[str, Any]:
+    refuse_unknown("input", inputs, Inputs.__annotations__)
+    return {key: value for key, value in inputs.items() if value is not None}
+
+
+def _usable(scenario: RoadScenario) -> RoadScenario:
+    if scenario.unmapped and len(scenario.unmapped) == len(scenario.landscape.code_shares):
+        raise refusal("no_code_mapped", unmapped=", ".join(map(str, scenario.unmapped))[:400])
+    return scenario
+
+
+def _without_road(
+    document: Document, settings: Mapping[str, Any], given: Mapping[str, Any], report: Report
+) -> RoadScenario:
     refuse_unknown("benefit", [benefit := document.get("benefit", "shortcut")], BENEFITS)
     names = tuple(map(str, document.get("species", ())))
-    stated = {**document.get("settings", {}), **(settings or {})}
-    when_published = {
-        k: v for k, v in document.get("published", {}).items() if k not in (settings or {})
-    }
+    stated = {**document.get("settings", {}), **settings}
+    when_published = {k: v for k, v in document.get("published", {}).items() if k not in settings}
     resolve(stated | when_published, len(names))
     notes = [Message("movement_unstated")] * ("movement" not in stated)
     if stated.get("movement") == "published" and when_published:
@@ -94,122 +137,99 @@ def load_scenario(
         notes.append(Message("published_settings", changes=Listed(changes)))
     resolved = resolve(stated, len(names))
     read_species(names, resolved)
-    classes = _read_classes(document)
+    class_file = document["landscape"].pop("classes", None)
     sources = Sources(**document["landscape"])
-    landscape = sources.load()
-    road = _read_road(document, landscape, notes)
-    if "start" in given or "end" in given:
-        road = _between_ends(road, given, landscape)
-        document["road"] = {}
-    mitigation = Mitigation.at(*(document["road"].get(key, ()) for key in ("fences", "crossings")))
-    no_go, study_area = (_read_areas(document, key, landscape, notes) for key in _AREAS)
-    title = document.get("title", "A road")
-    land = sources, landscape, classes, road, mitigation, no_go, study_area
-    unset = FOLLOWERS.difference(stated)
-    return RoadScenario(title, benefit, names, resolved, *land, tuple(notes), unset, when_published)
+    landscape = sources.load(report)
+    areas: Any = {key: _read_areas(document, key, landscape, notes) for key in AREAS}
+    scenario = RoadScenario(
+        *(document.get("title", "A road"), benefit, names, resolved, sources, landscape),
+        classes={},
+        reading_notes=tuple(notes),
+        unset=FOLLOWERS.difference(stated),
+        when_published=when_published,
+        **areas,
+    )
+    # Densities that come with the user's files take the place of the scenario's settings.
+    kept = settings if "classes" in given or "density" in given else stated
+    return _with_habitat(scenario, document, class_file, kept)
 
 
-def _checked(table: Any, kinds: Mapping[str, type], where: str) -> documents.Document:
-    if not isinstance(table, dict):
-        raise refusal("not_a_table", where=where)
-    refuse_unknown(f"key in {where}:", table, kinds)
-    for key, value in table.items():
-        if not isinstance(value, kinds[key]):
-            raise refusal(
-                "wrong_type_of_key", where=where, key=key, kind_names=_KIND_NAMES[kinds[key]]
-            )
-    return table
+def _with_habitat(
+    scenario: RoadScenario, document: Document, class_file: str | None, kept: Collection[str]
+) -> RoadScenario:
+    """The document's own tables add to a file's. The settings named in `kept` stay as they are."""
+    before, landscape = scenario.settings, scenario.landscape
+    if class_file:
+        scenario = with_class_table(scenario, read_text(class_file), Path(class_file).name)
+    elif "classes" not in document and scenario.sources.density_unit:
+        scenario = with_raster_classes(scenario)
+    elif "classes" not in document and scenario.sources.sample and not scenario.sources.cover:
+        scenario = replace(scenario, classes=dict(SAMPLE_CLASSES))
+    classes = check_classes(document.get("classes", {}).items(), "[classes]")
+    class_table.refuse_names(classes, "[classes]", landscape)
+    densities = dict(scenario.densities)
+    for name, own in class_table.check_densities(document.get("densities", {}), landscape).items():
+        densities[name] = {**densities.get(name, {}), **own}
+    scenario = scenario.with_classes({**scenario.classes, **classes}, densities)
+    return scenario.with_settings({key: before[key] for key in DENSITY_SETTINGS if key in kept})
 
 
-def _locate_files(document: documents.Document, folder: Path, confined: bool) -> None:
-    places = [(document["landscape"], key) for key in ("terrain", "cover", "classes")]
-    places += [
-        (document["road"], "file"),
-        *((area, "file") for k in _AREAS for area in document[k]),
-    ]
-    for table, key in places:
-        if key in table:
-            path = folder / table[key].replace("\0", "")
-            # Judged by its text: on Windows, resolving the name of a network share opens it.
-            if confined and not Path(os.path.normpath(path)).is_relative_to(folder):
-                raise refusal("file_not_uploaded", table=table[key])
-            table[key] = str(path.resolve())
+def with_class_table(scenario: RoadScenario, text: str, origin: str) -> RoadScenario:
+    """With the classes of a CSV table, and any densities and species that it gives."""
+    names, field = [one.name for one in scenario.species], scenario.sources.cover_field
+    table = class_table.read_class_table(text, origin, scenario.landscape, names, field)
+    if (species := class_table.species_for(table, names, origin)) != tuple(names):
+        table.notes.append(Message("species_from_table", origin=origin, species=Listed(species)))
+        scenario = replace(scenario, species_names=species).with_settings({})
+    return _with_table(scenario, table)
 
 
-def title_on_own_terrain(title: str) -> str:
-    """An example's title says nothing of terrain that replaces its own. A user's title stays."""
-    shipped = [documents.parse_document(text)["title"] for text in documents.examples().values()]
-    return "Your own landscape" if title in ("", *shipped) else title
+def with_raster_classes(scenario: RoadScenario) -> RoadScenario:
+    """With the classes and densities of the raster of density that its landscape was read from."""
+    landscape = scenario.landscape
+    densities = {} if landscape.is_suitability else {EVERY_SPECIES: dict(landscape.code_means)}
+    return _with_table(scenario, ClassTable(dict(SAMPLE_CLASSES), densities, []))
 
 
-def _substitute(document: documents.Document, given: Mapping[str, Any]) -> None:
-    """Put the user's inputs in the document, and drop what belonged to those they replace."""
-    landscape = document["landscape"]
-    if "terrain" in given and landscape.pop("sample", None):
-        landscape.pop("seed", None)
-        document.pop("crs", None)
-        title = title_on_own_terrain(document.get("title", ""))
-        document.update(title=title, road={}, no_go=[], study_area=[])
-    if "cover" in given and "cover" not in landscape:
-        document.pop("classes", None)
-    replaced = {"terrain": ("terrain_crs", "height_unit"), "cover": ("cover_crs",)}
-    for raster, facts in replaced.items():
-        if raster in given:
-            landscape[raster] = str(Path(given[raster]).resolve())
-        for fact in facts:
-            if fact in given:
-                landscape[fact] = str(given[fact])
-            elif raster in given:
-                landscape.pop(fact, None)
-    if "classes" in given:
-        landscape.pop("classes", None)
-        document["classes"] = {}
-        if isinstance(given["classes"], Mapping):
-            document["classes"] = given["classes"]
-        else:
-            landscape["classes"] = str(given["classes"])
-    if isinstance(road := given.get("road"), str) or hasattr(road, "__fspath__"):
-        document["road"] = {"file": str(road)}
-    elif road is not None:
-        document["road"] = {"points": road, "crs": None}
-    if "road_crs" in given:
-        document["road"]["crs"] = str(given["road_crs"])
-    if "no_go" in given:
-        document["no_go"].append({"file": str(given["no_go"])})
-    if "study_area" in given:
-        document["study_area"] = [{"file": str(given["study_area"])}]
+def _with_table(scenario: RoadScenario, table: ClassTable) -> RoadScenario:
+    shared, names = table.densities.get(EVERY_SPECIES), [one.name for one in scenario.species]
+    densities = {name: own for name in names if (own := table.densities.get(name, shared))}
+    notes = [*scenario.reading_notes, *table.notes]
+    if densities and (others := [name for name in names if name not in densities]):
+        notes.append(Message("no_density_given", species=Listed(others)))
+    return replace(scenario, reading_notes=tuple(notes)).with_classes(table.classes, densities)
 
 
-def _read_classes(document: documents.Document) -> dict[int, str]:
-    landscape = document["landscape"]
-    own_cover = "sample" in landscape and "cover" not in landscape
-    classes = dict(SAMPLE_CLASSES) if own_cover and "classes" not in document else {}
-    if file := landscape.pop("classes", None):
-        classes = parse_classes(read_text(file), Path(file).name)
-    return classes | check_classes(document.get("classes", {}).items(), "[classes]")
+def _is_on_grid(crs: str | None, landscape: Landscape) -> bool:
+    """Of coordinates in `crs`, or else in the terrain's."""
+    return landscape.crs == (crs or landscape.terrain_crs) or not landscape.terrain_crs
+
+
+def _source_crs(crs: str | None, landscape: Landscape) -> str | None:
+    from ecoleeway.models.io.coordinates import parse_crs
+
+    return parse_crs(crs) if crs else landscape.terrain_crs
 
 
 def _onto_grid(points: np.ndarray, crs: str | None, landscape: Landscape) -> np.ndarray:
-    """Points in `crs`, or else in the terrain's, in the coordinates of the landscape's grid."""
-    if landscape.crs in (None, crs or landscape.terrain_crs):
+    if _is_on_grid(crs, landscape):
         return points
-    from ecoleeway.models.io.coordinates import convert, parse_crs
+    from ecoleeway.models.io.coordinates import convert
 
-    return convert(points, parse_crs(crs) if crs else landscape.terrain_crs, landscape.crs)
+    return convert(points, _source_crs(crs, landscape), landscape.crs)
 
 
-def _read_road(
-    document: documents.Document, landscape: Landscape, notes: list[Message]
-) -> Road | None:
+def _read_road(document: Document, landscape: Landscape, notes: list[Message]) -> Road | None:
     table = document["road"]
-    if "file" in table and "points" in table:
-        raise refusal("points_and_file")
-    if "file" in table:
+    if "files" in table:
         from ecoleeway.models.roads.features import read_road
 
-        road, mitigation, remarks = read_road(table["file"], table.get("crs"), landscape)
-        table.setdefault("fences", mitigation.fences)
-        table.setdefault("crossings", mitigation.crossings)
+        if len(table["files"]) > 1:
+            raise refusal("several_road_files", count=len(table["files"]))
+        choice = table.get("layer"), table.get("where")
+        road, measures, remarks = read_road(table["files"][0], table.get("crs"), landscape, *choice)
+        table.setdefault("fences", measures.fences)
+        table.setdefault("crossings", measures.crossings)
         notes += remarks
         return road
     if "points" not in table:
@@ -217,7 +237,7 @@ def _read_road(
     crs = table.get("crs", document.get("crs"))
     points = _onto_grid(Road.through(table["points"]).coordinates, crs, landscape)
     landscape.refuse_outside(points[:, :2], "The road")
-    return Road.through(points)
+    return Road.through(with_usable_heights(points, landscape, "the road", notes, designed=True))
 
 
 def _between_ends(road: Road | None, given: Mapping[str, Any], landscape: Landscape) -> Road:
@@ -235,27 +255,30 @@ def _between_ends(road: Road | None, given: Mapping[str, Any], landscape: Landsc
 
 
 def _read_areas(
-    document: documents.Document, key: str, landscape: Landscape, notes: list[Message]
+    document: Document, key: str, landscape: Landscape, notes: list[Message]
 ) -> tuple[Area, ...]:
     areas: list[Area] = []
     for table in document[key]:
         if "file" in table:
             from ecoleeway.models.roads.features import read_areas
 
-            found, remarks = read_areas(table["file"], table.get("crs"), landscape)
+            choice = table.get("layer"), table.get("where")
+            found, remarks = read_areas(
+                table["file"], table.get("crs"), landscape, *choice, lines_block=key == "no_go"
+            )
             areas += found
             notes += remarks
         else:
             rings = area_within(table.get("points", []), *table.get("holes", []))
-            crs = table.get("crs", document.get("crs"))
-            areas.append(tuple(_onto_grid(ring, crs, landscape) for ring in rings))
+            areas += _typed_area(rings, table.get("crs", document.get("crs")), landscape)
     return tuple(areas)
 
 
-def load_usable(
-    source: documents.ScenarioSource, settings: Mapping[str, Any] | None, inputs: Inputs
-) -> RoadScenario:
-    scenario = load_scenario(source, settings, **inputs)
-    if scenario.unmapped and len(scenario.unmapped) == len(scenario.landscape.code_shares):
-        raise refusal("no_code_mapped", unmapped=", ".join(map(str, scenario.unmapped))[:400])
-    return scenario
+def _typed_area(area: Area, crs: str | None, landscape: Landscape) -> list[Area]:
+    if _is_on_grid(crs, landscape):
+        return [area]
+    from ecoleeway.models.roads.reading.placing import area_onto_grid
+
+    if not (parts := area_onto_grid(area, _source_crs(crs, landscape), landscape)):
+        raise refusal("typed_area_outside", corner=", ".join(f"{x:.8g}" for x in area[0][0]))
+    return parts

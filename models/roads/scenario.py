@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -10,12 +10,13 @@ from ecoleeway.models.documents import FORMAT, Document
 from ecoleeway.models.identity import digest, that_count
 from ecoleeway.models.io.raster_grid import Area
 from ecoleeway.models.messages import Listed, Message, Name
-from ecoleeway.models.roads.habitat_classes import unmapped_codes
-from ecoleeway.models.roads.landscape import Landscape
+from ecoleeway.models.roads.densities import Densities, density_notes, density_settings, species_on
+from ecoleeway.models.roads.habitat_classes import thin_barriers, unmapped_codes
+from ecoleeway.models.roads.landscape import Code, Landscape
 from ecoleeway.models.roads.road import Mitigation, Road
 from ecoleeway.models.roads.settings import FOLLOWERS, QUANTITIES, resolve
 from ecoleeway.models.roads.sources import Sources
-from ecoleeway.models.roads.species import Species, read_species
+from ecoleeway.models.roads.species import Species
 
 _CODES_LISTED = 40
 
@@ -25,7 +26,8 @@ class RoadScenario:
     """Everything that a valuation needs. Coordinates are those of the landscape's grid.
 
     `unset` names the settings that were not given, and follow others. `when_published` are those
-    that the scenario's file sets if it is read with published movement.
+    that the scenario's file sets if it is read with published movement. `densities` are those that
+    a class table or a raster gave.
     """
 
     title: str
@@ -34,7 +36,7 @@ class RoadScenario:
     settings: Mapping[str, Any]
     sources: Sources
     landscape: Landscape
-    classes: Mapping[int, str]
+    classes: Mapping[Code, str]
     road: Road | None = None
     mitigation: Mitigation = Mitigation()  # noqa: RUF009
     no_go: tuple[Area, ...] = ()
@@ -42,13 +44,15 @@ class RoadScenario:
     reading_notes: tuple[Message, ...] = ()
     unset: frozenset[str] = FOLLOWERS
     when_published: Mapping[str, Any] = field(default_factory=dict)
+    densities: Densities = field(default_factory=dict)
 
     @cached_property
     def species(self) -> tuple[Species, ...]:
-        return read_species(self.species_names, self.settings)
+        land = self.landscape, self.classes, self.densities
+        return species_on(*land, self.species_names, self.settings)
 
     @property
-    def unmapped(self) -> dict[int, float]:
+    def unmapped(self) -> dict[Code, float]:
         """The cover codes without a class, each with its share of the land."""
         has_cover = self.sources.cover or self.sources.sample
         return unmapped_codes(self.landscape, self.classes) if has_cover else {}
@@ -68,7 +72,10 @@ class RoadScenario:
             codes = ", ".join(map(str, list(unmapped)[:_CODES_LISTED]))
             codes += f" and {len(unmapped) - _CODES_LISTED} more" * (len(unmapped) > _CODES_LISTED)
             notes.append(Message("unmapped_codes", codes=codes, share=sum(unmapped.values())))
-        return tuple(notes)
+        if widened := len(thin_barriers(self.landscape, self.classes)):
+            cell, share = self.landscape.grid.cell, widened / self.landscape.cover.size
+            notes.append(Message("barriers_widened", cell=cell, share=share))
+        return (*notes, *density_notes(self.landscape, self.classes, self.densities, self.species))
 
     @property
     def settings_that_count(self) -> dict[str, Any]:
@@ -88,6 +95,11 @@ class RoadScenario:
         settings = {k: v for k, v in self.settings_that_count.items() if k not in ignoring}
         facts = [settings, *more, self.landscape.grid, self.landscape.codes, self.benefit]
         facts += [self._class_table, _as_tables(self.no_go), *_as_tables(self.study_area)]
+        facts += [one.code_weights for one in self.species if one.code_weights]
+        if self.landscape.is_suitability:
+            facts.append(list(self.landscape.code_means.values()))
+        if len(widened := thin_barriers(self.landscape, self.classes)):
+            facts.append(digest("", widened))
         return _digest_with(json.dumps(facts, sort_keys=True), self.landscape)
 
     @cached_property
@@ -106,6 +118,15 @@ class RoadScenario:
         return {str(code): name for code, name in self.classes.items()}
 
     @property
+    def _grid_crs(self) -> str | None:
+        """Points with no CRS are in the terrain's, which may be a site's own grid in feet."""
+        if self.landscape.crs or not self.landscape.terrain_crs:
+            return self.landscape.crs
+        from ecoleeway.models.io.coordinates import LOCAL
+
+        return LOCAL
+
+    @property
     def is_published(self) -> bool:
         return self.settings["movement"] == "published"
 
@@ -117,18 +138,27 @@ class RoadScenario:
         settings = resolve({**self.stated_settings, **changes}, len(self.species_names))
         return replace(self, settings=settings, unset=self.unset.difference(changes))
 
+    def with_classes(self, classes: Mapping[Code, str], densities: Densities) -> "RoadScenario":
+        """Each class's density setting becomes the mean of the `densities` of its codes."""
+        changed = replace(self, classes=classes, densities=densities)
+        means = density_settings(self.landscape, classes, densities, self.species)
+        return changed.with_settings(means)
+
     def as_published(self) -> "RoadScenario":
         """What its file gives with published movement."""
         return self.with_settings({"movement": "published", **self.when_published})
 
     def to_document(self) -> Document:
         """A plain mapping that `load_scenario` reads back. Only rasters stay in their own files."""
-        landscape = asdict(self.sources)
         document: Document = {
             "format": FORMAT, "kind": "road", "title": self.title, "benefit": self.benefit,
-            "species": [species.name for species in self.species], "crs": self.landscape.crs,
-            "landscape": {key: value for key, value in landscape.items() if value is not None},
+            "species": [species.name for species in self.species], "crs": self._grid_crs,
+            "landscape": self.sources.to_table(),
             "classes": self._class_table,
+            "densities": {
+                name: {str(code): density for code, density in by_code.items()}
+                for name, by_code in self.densities.items()
+            } or None,
             "road": self.road and {
                 "points": self.road.coordinates.tolist(),
                 "fences": [list(fence) for fence in self.mitigation.fences],
@@ -146,7 +176,8 @@ class RoadScenario:
 
 @lru_cache(maxsize=8)  # A dragged road asks for the same one many times a second.
 def _digest_with(facts: str, landscape: Landscape) -> str:
-    return digest(facts, landscape.heights, landscape.cover)
+    uneven = () if landscape.unevenness is None else (landscape.unevenness,)
+    return digest(facts, landscape.heights, landscape.cover, *uneven)
 
 
 def _as_tables(areas: tuple[Area, ...]) -> list[dict[str, Any]]:

@@ -25,7 +25,10 @@ def reach_of(move_range: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Species:
-    """`density` (per m²) and `appeal` (eᵝ) have one entry for each class in `LIVED_IN`."""
+    """`density` (per m²) and `appeal` (eᵝ) have one entry for each class in `LIVED_IN`.
+
+    `code_weights` is each cover code's density over its class's, or empty if all are alike.
+    """
 
     name: str
     density: np.ndarray
@@ -38,6 +41,7 @@ class Species:
     growth: Process
     patch_noise: float
     turnover: float
+    code_weights: tuple[float, ...] = ()
 
     @property
     def decay(self) -> float:

@@ -6,13 +6,24 @@ text names. So it is given only the two binary formats, and the text formats are
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ecoleeway.models.registry import Registry
 
-# Each layer's geometries and CRS.
-Layers = dict[str, tuple[Any, str | None]]
 LONGITUDE_LATITUDE = "EPSG:4326"
+
+
+class Layer(NamedTuple):
+    """`attributes` is a table, or a mapping for each geometry. A view's features are not read."""
+
+    geometries: Any
+    crs: str | None
+    attributes: Any = None
+    is_view: bool = False
+
+
+# By name, each as a `Layer` or its first fields.
+Layers = dict[str, tuple[Any, ...]]
 
 FORMATS: Registry[Callable[[Path], Layers]] = Registry(
     __name__,

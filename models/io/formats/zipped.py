@@ -8,7 +8,7 @@ from ecoleeway.models.io.archives import open_archive, unpack
 from ecoleeway.models.io.formats import FORMATS, Layers
 
 MAX_UNZIPPED_BYTES = 500 << 20
-_ZIPPED_SUFFIXES = ".shp", ".shx", ".dbf", ".prj", ".kml"
+_ZIPPED_SUFFIXES = ".shp", ".shx", ".dbf", ".prj", ".cpg", ".kml"
 
 
 def read_zip(path: Path) -> Layers:
