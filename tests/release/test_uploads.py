@@ -149,20 +149,32 @@ def test_links_and_entities_are_not_followed(upload, url, tmp_path):
         assert "undefined entity" in problem and "secret" not in problem
 
 
-@pytest.mark.parametrize(
-    "definition", ["VIRTUAL TABLE t USING VirtualShape('{}', 'UTF-8', 0)", "VIEW t AS SELECT '{}'"]
-)
-def test_a_geopackage_with_a_table_that_is_another_file(upload, tmp_path, definition):
+def test_a_geopackage_with_a_table_that_is_another_file(upload, tmp_path):
     private = write_lines(tmp_path / "private.shp", [ROAD]).with_suffix("")
     package = write_lines(tmp_path / "road.gpkg", [ROAD])
     with closing(sqlite3.connect(package)) as database, database:
         database.execute("PRAGMA writable_schema = ON")
-        row = (
-            "view" if definition.startswith("VIEW") else "table",
-            f"CREATE {definition.format(private)}",
-        )
-        database.execute("INSERT INTO sqlite_master VALUES (?, 't', 't', 0, ?)", row)
+        definition = f"CREATE VIRTUAL TABLE t USING VirtualShape('{private}', 'UTF-8', 0)"
+        database.execute("INSERT INTO sqlite_master VALUES ('table', 't', 't', 0, ?)", [definition])
     assert "view or a virtual table" in upload("road", package)[1]
+
+
+def test_a_geopackages_views_are_never_run_and_its_tables_are_read(upload, url, tmp_path):
+    package = write_lines(tmp_path / "road.gpkg", [ROAD])
+    fetch = f"ogr_geocode('x', 'name', 'QUERY_TEMPLATE={url}/%s')"
+    with closing(sqlite3.connect(package)) as database, database:
+        database.execute("CREATE VIEW tally AS SELECT count(*) FROM road")
+        database.execute(f"CREATE VIEW named AS SELECT fid, geom, {fetch} AS name FROM road")
+        database.execute(
+            "INSERT INTO gpkg_contents (table_name, data_type) VALUES ('named', 'features')"
+        )
+        database.execute(
+            "INSERT INTO gpkg_geometry_columns VALUES ('named', 'geom', 'LINESTRING', 32611, 0, 0)"
+        )
+    scenario, _ = upload("road", package)
+    np.testing.assert_allclose(scenario.road.points, ROAD)
+    (note,) = scenario.reading_notes
+    assert (note.code, note.facts["layer"]) == ("view_left_out", "named")
 
 
 def test_names_lead_nowhere(upload, url, tmp_path, monkeypatch):

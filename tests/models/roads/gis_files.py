@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 
+from ecoleeway import InputError
+from ecoleeway.models.roads.reader import load_scenario
+
 rasterio = pytest.importorskip("rasterio")
 geopandas = pytest.importorskip("geopandas")
 pyproj = pytest.importorskip("pyproj")
@@ -58,3 +61,60 @@ def write_lines(path, lines, crs=UTM, declare=True):
     if not declare:
         path.with_suffix(".prj").unlink()
     return path
+
+
+def write_cells(path, cells, west=WEST, north=SOUTH + 3000, cell=30, crs=UTM, **profile):
+    units, tags = profile.pop("units", None), profile.pop("tags", {})
+    layout = cells.shape[1], cells.shape[0], 1, crs, rasterio.Affine(cell, 0, west, 0, -cell, north)
+    with rasterio.open(path, "w", DRIVERS[path.suffix], *layout, cells.dtype, **profile) as raster:
+        raster.write(cells, 1)
+        raster.update_tags(1, **tags)
+        if units:
+            raster.units = [units]
+    return path
+
+
+def cells_of(rule, cell=30):
+    """`rule` at the cells' centres over 3 × 3 km, with the north in row 0."""
+    along = np.arange(cell / 2, 3000, cell)
+    return rule(*np.meshgrid(WEST + along, SOUTH + 3000 - along)).astype("float32")
+
+
+def write_tiles(path, across, overlap=0):
+    """The raster at `path`, cut into `across` × `across` files of its own format."""
+    with rasterio.open(path) as whole:
+        cells, profile = whole.read(1), whole.meta
+    tiles = []
+    for rows in np.array_split(np.arange(cells.shape[0]), across):
+        for columns in np.array_split(np.arange(cells.shape[1]), across):
+            part = cells[rows[0] : rows[-1] + 1 + overlap, columns[0] : columns[-1] + 1 + overlap]
+            placed = profile["transform"] @ rasterio.Affine.translation(columns[0], rows[0])
+            own = {"height": part.shape[0], "width": part.shape[1], "transform": placed}
+            tiles.append(path.with_stem(f"{path.stem}_{len(tiles)}"))
+            with rasterio.open(tiles[-1], "w", **profile | own) as tile:
+                tile.write(part, 1)
+    return tiles
+
+
+def write_features(path, shapes, crs=UTM, layer=None, **fields):
+    """`shapes` are in UTM, and rows of points stand for lines."""
+    shapes = [shapely.LineString(one) if isinstance(one, np.ndarray) else one for one in shapes]
+    frame = geopandas.GeoDataFrame(fields, geometry=shapes, crs=UTM).to_crs(crs)
+    frame.to_file(path, driver=DRIVERS.get(path.suffix), layer=layer)
+    return path
+
+
+def load(clean, **changes):
+    return load_scenario("koala", **{**clean, **changes})
+
+
+def refused(code, clean, **changes):
+    """The message with which these inputs are refused."""
+    with pytest.raises(InputError) as caught:
+        load(clean, **changes)
+    assert caught.value.code == code, caught.value
+    return str(caught.value)
+
+
+def codes_of(scenario):
+    return [note.code for note in scenario.notes]

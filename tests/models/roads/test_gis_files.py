@@ -20,27 +20,13 @@ from tests.models.roads.gis_files import (
     code,
     geopandas,
     height,
+    load,
     move,
     rasterio,
     shapely,
     write_lines,
     write_raster,
 )
-
-
-@pytest.fixture(scope="module")
-def clean(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("clean")
-    return {
-        "terrain": write_raster(folder / "terrain.tif", height),
-        "cover": write_raster(folder / "cover.tif", code),
-        "classes": CLASSES,
-        "road": write_lines(folder / "road.gpkg", [ROAD]),
-    }
-
-
-def load(clean, **changes):
-    return load_scenario("koala", **{**clean, **changes})
 
 
 def assert_true_heights(landscape, tolerance=0.15):
