@@ -13,13 +13,13 @@ from typing import BinaryIO
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.io.files import read_bounded
 
-# These match text that `_squeezed` has been over.
+# For text that `_squeezed` has been over. Many compound CRSs name a geoid, with no folder.
 _NAMES_A_FILE = re.compile(
     r"""(?x)
     init=(?!epsg:\d+(?![\w/\\.:]))
     | grids=(?!"?@?null(?![\w/\\.,]))
     | proj[-=]?(tinshift|defmodel|pipeline)
-    | (parameterfile[\[(]"[^"]*|proj4_grids)","[^"]*[/\\:]
+    | (parameterfile[\[(]"[^"]*|proj4_grids)","(?!(@?null|[\w-]+\.(gtx|tif),?)+")
     """
 )
 _GRID_IN_WKT = re.compile(r'PARAMETERFILE\["[^"]*",\s*"(?!@?null")')
@@ -36,7 +36,7 @@ def screen_text(text: str) -> None:
 
 
 def screen_grids(wkt: str) -> None:
-    """A grid that is named with no folder is opened only to transform, so `wkt` may be PROJ's."""
+    """The horizontal part, once PROJ has parsed it, may name no grid at all."""
     if _GRID_IN_WKT.search(wkt):
         raise refusal("crs_names_files")
 

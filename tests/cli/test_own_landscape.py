@@ -137,9 +137,8 @@ def test_gdals_programs_read_every_export(arguments, layer, crs):
     stored = geopandas.read_file("out.gpkg", layer="road")
     assert list(map(float, values)) == pytest.approx(list(stored.net_value))
 
-    risk = json.loads(said_by("gdalinfo", "-json", "-mm", "out.gpkg"))
-    assert crs in risk["coordinateSystem"]["wkt"] and risk["bands"][0]["computedMax"] > 0
-    (west, north), (east, south) = (
-        risk["cornerCoordinates"][k] for k in ("upperLeft", "lowerRight")
-    )
+    risk = said_by("gdalinfo", "-mm", "out.gpkg")
+    assert f'{crs}",' in risk and float(re.search(r"Min/Max=.*,(.*)", risk)[1]) > 0
+    corners = re.findall(r"(?:Lower Left|Upper Right) +\(([^)]*)\)", risk)
+    (west, south), (east, north) = (map(float, corner.split(",")) for corner in corners)
     assert len(stored.cx[west:east, south:north]) == 1

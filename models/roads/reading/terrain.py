@@ -172,6 +172,8 @@ def _grid_for(
     if fine.rows * fine.columns > max_cells:
         cell = native * math.ceil(math.sqrt(fine.rows * fine.columns / max_cells))
         grid, size = grid_over(extent, cell), {"width": fine.columns, "height": fine.rows}
+        if len(sheets) == 1:
+            size = {"width": sheets[0].whole.width, "height": sheets[0].whole.height}
         notes.append(Message("terrain_coarsened", name=name, native=native, cell=cell, **size))
     if min(grid.rows, grid.columns) < 2:
         raise refusal("terrain_too_small", name=name)

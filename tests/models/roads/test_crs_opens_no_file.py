@@ -9,6 +9,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import closing, suppress
+from functools import partial
 
 import pytest
 
@@ -34,7 +35,7 @@ _EARTH = 'GEOGCS["W",DATUM["D",SPHEROID["S",6378137,298.257]{}],PRIMEM["G",0],UN
 _PROJECTED = 'PROJCS["P",' + _EARTH + ',PROJECTION["{}"],UNIT["metre",1]{}]'
 _UTM = "+proj=utm +zone=11 +ellps=WGS84"
 WKT = {
-    "init": _PROJECTED.format("", "custom_proj4", ',EXTENSION["PROJ4","+init=FILE:a"]'),
+    "init": _PROJECTED.format("", "custom_proj4", ',EXTENSION["PROJ4","+proj=merc +init=FILE:a"]'),
     "nadgrids": _PROJECTED.format(
         "", "custom_proj4", f',EXTENSION["PROJ4","{_UTM} +nadgrids=FILE"]'
     ),
@@ -181,7 +182,21 @@ def test_a_crs_across_two_pieces_of_a_large_raster(clean, tmp_path, monkeypatch)
     assert_refused(lambda: load(clean, **inputs))
 
 
-@pytest.mark.parametrize("text", ["+init=epsg:32611", f"{_UTM} +nadgrids=@null", UTM + "+5703"])
+def test_a_file_in_the_working_folder(clean, tmp_path, pipe, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for text in WKT.values():
+        inputs = shapefile(tmp_path, text.replace("FILE", "pipe"))
+        assert_refused(partial(load, clean, **inputs))
+    assert not pipe[1]()
+
+
+_GEOID = 'VERT_CS["V",VERT_DATUM["D",2005,EXTENSION["PROJ4_GRIDS","g12.gtx,b.gtx"]],UNIT["m",1]]'
+_WITH_GEOID = f'COMPD_CS["C",{pyproj.CRS(UTM).to_wkt("WKT1_GDAL")},{_GEOID}]'
+
+
+@pytest.mark.parametrize(
+    "text", ["+init=epsg:32611", f"{_UTM} +nadgrids=@null", _WITH_GEOID], ids=range(3)
+)
 def test_ordinary_texts_pass(clean, text):
     assert load(clean, terrain_crs=text, cover=None).landscape.grid == load(clean).landscape.grid
 

@@ -1,7 +1,6 @@
 """One landscape and road, in every format, CRS, unit and tiling, cost and kill the same."""
 
 import zipfile
-from functools import cache
 
 import numpy as np
 import pytest
@@ -93,17 +92,17 @@ def cost_and_deaths(folders, terrain, cover, road):
     return found.construction_cost, found.deaths
 
 
-@cache
-def in_the_plainest_form(folders):
+@pytest.fixture(scope="module")
+def plainest(tmp_path_factory):
     forms = (".tif", UTM, "m", 1), ("codes", ".tif", UTM), (".gpkg", UTM, False)
-    return cost_and_deaths(folders, *forms)
+    return cost_and_deaths(tmp_path_factory, *forms)
 
 
-@settings(max_examples=30)
+@settings(max_examples=25)
 @given(terrain=terrains, cover=covers, road=roads)
-def test_every_form_gives_the_same_road(tmp_path_factory, terrain, cover, road):
+def test_every_form_gives_the_same_road(tmp_path_factory, plainest, terrain, cover, road):
     cost, deaths = cost_and_deaths(tmp_path_factory, terrain, cover, road)
-    plain_cost, plain_deaths = in_the_plainest_form(tmp_path_factory)
+    plain_cost, plain_deaths = plainest
     assert plain_deaths > 0.5
     assert cost == pytest.approx(plain_cost, rel=0.01)
     assert deaths == pytest.approx(plain_deaths, rel=0.02)

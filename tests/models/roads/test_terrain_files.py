@@ -21,6 +21,7 @@ from tests.models.roads.gis_files import (
     codes_of,
     height,
     load,
+    move,
     pyproj,
     refused,
     write_cells,
@@ -68,7 +69,7 @@ def test_a_unit_and_a_crs_in_a_prj(tmp_path, name, prj):
     terrain = write_cells(tmp_path / name, IN_FEET, crs=None)
     terrain.with_suffix(".prj").write_text(prj)
     assert_heights(terrain)
-    assert landscape_of(terrain).crs == UTM
+    np.testing.assert_allclose(move(ROAD, UTM, landscape_of(terrain).crs), ROAD)
 
 
 def test_a_unit_in_a_crs_or_a_tag(tmp_path):
@@ -132,12 +133,17 @@ def test_a_sea_at_zero_is_real_beside_flats_and_fjords(tmp_path, slope):
 )
 def test_tiles_and_pieces_leave_no_seam(tmp_path, monkeypatch, crs, most):
     whole = write_raster(tmp_path / "t.tif", height, crs=crs)
-    expected = landscape_of(whole, max_cells=most)
     monkeypatch.setattr(mosaics, "PIECE_SIDE", 45)
+    expected = landscape_of(whole, max_cells=most)
+    centres = np.stack(np.meshgrid(expected.grid.x, expected.grid.y), axis=-1).reshape(-1, 2)
+    x, y = move(centres, expected.crs, UTM).T
+    inside = (abs(x - WEST - 1500) < 1350) & (abs(y - SOUTH - 1500) < 1350)
+    # That is the rise over a fifth of a cell.
+    np.testing.assert_allclose(expected.heights.ravel()[inside], height(x, y)[inside], atol=0.4)
     for tiles in (write_tiles(whole, 3)[::-1], write_tiles(whole, 2, overlap=4)):
         found = landscape_of(tiles, max_cells=most)
         np.testing.assert_allclose(found.grid, expected.grid)
-        np.testing.assert_allclose(found.heights, expected.heights, atol=0.1)
+        np.testing.assert_allclose(found.heights, expected.heights, atol=1e-3)
 
 
 def test_tiles_of_two_zones_and_sizes_of_cell(tmp_path):
