@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -68,10 +69,15 @@ def holds_a_number(cell: str) -> bool:
     return bool(re.search(r"\b\d", cell))
 
 
+def folded(name: str) -> str:
+    """Without what people do not see as a difference: case, spacing and the form of accents."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
 def heading_key(heading: str) -> str:
     """A heading without its letter case, spacing, or a unit in brackets."""
     bare = re.sub(r"\s*[(\[].*[)\]]\s*$", "", heading)
-    return re.sub(r"[\s_-]+", "_", bare.strip().casefold())
+    return re.sub(r"[\s_-]+", "_", folded(bare))
 
 
 def parse_table(

@@ -16,6 +16,7 @@ from shapely.errors import ShapelyError
 from ecoleeway.models.errors import InputError, refusal, unknown_name
 from ecoleeway.models.io.archives import DAMAGE
 from ecoleeway.models.io.formats import FORMATS, Layer
+from ecoleeway.models.io.tables import folded
 
 _OF_LIBRARIES = DataSourceError, DataLayerError, ShapelyError, sqlite3.Error, ElementTree.ParseError
 _UNREADABLE = (*DAMAGE, *_OF_LIBRARIES, OSError, ValueError, TypeError, LookupError)
@@ -58,7 +59,7 @@ def single_parts(geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def name_among(name: str, names: Iterable[str]) -> str | None:
     """In any letter case, as GIS programs match layers and fields."""
-    alike = [one for one in names if str(one).casefold() == name.strip().casefold()]
+    alike = [one for one in names if folded(str(one)) == folded(name)]
     return name if name in alike else next(iter(alike), None)
 
 
@@ -81,11 +82,12 @@ def matching(table: pd.DataFrame, where: Where, origin: str) -> np.ndarray:
     for name, wanted in where.items():
         values = table[field_named(name, table, origin)].map(as_text)
         options = list(map(as_text, wanted if isinstance(wanted, list | tuple) else [wanted]))
+        plain = values.map(folded)
         for option in options:
-            if not (kept & (values.str.casefold() == option.casefold())).any():
+            if not (kept & (plain == folded(option))).any():
                 known = listed(values[kept])
                 raise refusal("no_such_feature", name=origin, field=name, value=option, known=known)
-        kept &= values.str.casefold().isin([one.casefold() for one in options]).to_numpy()
+        kept &= plain.isin(list(map(folded, options))).to_numpy()
     return kept
 
 

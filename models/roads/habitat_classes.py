@@ -7,7 +7,7 @@ import numpy as np
 
 from ecoleeway.models.errors import refusal, unknown_name
 from ecoleeway.models.io.tables import parse_table
-from ecoleeway.models.roads.landscape import Code, Landscape, code_of
+from ecoleeway.models.roads.landscape import NO_POLYGON, Code, Landscape, code_of
 
 LIVED_IN = ("primary", "marginal", "other")
 CLASSES = (*LIVED_IN, "clear", "barrier")
@@ -32,7 +32,16 @@ def check_classes(rows: Iterable[tuple[object, object]], origin: str) -> dict[Co
 def parse_classes(text: str, origin: str) -> dict[Code, str]:
     """Read a CSV table with the columns `code` and `habitat`."""
     table = parse_table(text, ("code", "habitat"), origin)
-    return check_classes(zip(table.numbers("code"), table.columns["habitat"], strict=True), origin)
+    rows = zip(table.numbers("code"), table.columns["habitat"], strict=True)
+    refuse_names(classes := check_classes(rows, origin), origin)
+    return classes
+
+
+def refuse_names(codes: Iterable[Code], origin: str, landscape: Landscape | None = None) -> None:
+    """Unless the landscape's cover names its classes."""
+    for code in () if landscape and landscape.has_named_codes else codes:
+        if isinstance(code, str) and code != NO_POLYGON:
+            raise refusal("code_not_whole", origin=origin, code=code)
 
 
 def classify(landscape: Landscape, classes: Mapping[Code, str]) -> np.ndarray:

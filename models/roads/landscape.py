@@ -9,6 +9,7 @@ import numpy as np
 
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.io.raster_grid import RasterGrid, describe_extent
+from ecoleeway.models.io.tables import folded
 from ecoleeway.models.messages import Message
 
 # A class of the cover: a whole number, or a `CodeName`.
@@ -37,7 +38,7 @@ def code_of(value: object) -> Code:
             return int(number)
     except ValueError:
         pass
-    return CodeName(" ".join(str(value).casefold().split()))
+    return CodeName(folded(str(value)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,11 +13,11 @@ from ecoleeway.models.io.files import FilePath, Report, read_text, unreported
 from ecoleeway.models.io.raster_grid import Area
 from ecoleeway.models.messages import Listed, Message, Name
 from ecoleeway.models.roads.densities import DENSITY_SETTINGS
-from ecoleeway.models.roads.habitat_classes import check_classes
+from ecoleeway.models.roads.habitat_classes import CLASSES, check_classes, refuse_names
 from ecoleeway.models.roads.landscape import Landscape
 from ecoleeway.models.roads.money import BENEFITS
-from ecoleeway.models.roads.reading import class_table
-from ecoleeway.models.roads.reading.class_table import EVERY_SPECIES, ClassTable
+from ecoleeway.models.roads.reading import class_files
+from ecoleeway.models.roads.reading.class_files import EVERY_SPECIES, ClassTable
 from ecoleeway.models.roads.reading.road_heights import with_usable_heights
 from ecoleeway.models.roads.reading.substitution import (
     AREAS,
@@ -165,10 +165,12 @@ def _with_habitat(
         scenario = with_raster_classes(scenario)
     elif "classes" not in document and scenario.sources.sample and not scenario.sources.cover:
         scenario = replace(scenario, classes=dict(SAMPLE_CLASSES))
+    elif not document.get("classes"):  # Polygons may name the habitat classes themselves.
+        scenario = replace(scenario, classes={c: str(c) for c in landscape.codes if c in CLASSES})
     classes = check_classes(document.get("classes", {}).items(), "[classes]")
-    class_table.refuse_names(classes, "[classes]", landscape)
+    refuse_names(classes, "[classes]", landscape)
     densities = dict(scenario.densities)
-    for name, own in class_table.check_densities(document.get("densities", {}), landscape).items():
+    for name, own in class_files.check_densities(document.get("densities", {}), landscape).items():
         densities[name] = {**densities.get(name, {}), **own}
     scenario = scenario.with_classes({**scenario.classes, **classes}, densities)
     return scenario.with_settings({key: before[key] for key in DENSITY_SETTINGS if key in kept})
@@ -177,8 +179,8 @@ def _with_habitat(
 def with_class_table(scenario: RoadScenario, text: str, origin: str) -> RoadScenario:
     """With the classes of a CSV table, and any densities and species that it gives."""
     names, field = [one.name for one in scenario.species], scenario.sources.cover_field
-    table = class_table.read_class_table(text, origin, scenario.landscape, names, field)
-    if (species := class_table.species_for(table, names, origin)) != tuple(names):
+    table = class_files.read_class_table(text, origin, scenario.landscape, names, field)
+    if (species := class_files.species_for(table, names, origin)) != tuple(names):
         table.notes.append(Message("species_from_table", origin=origin, species=Listed(species)))
         scenario = replace(scenario, species_names=species).with_settings({})
     return _with_table(scenario, table)

@@ -14,8 +14,8 @@ from ecoleeway.models.roads.road import MAX_POINTS
 
 _NAME_FIELDS = "name", "option", "alternative", "route", "title", "label"
 _LARGEST_GAP = 100.0
-# The ends of two lines are at one place within this share of the shorter's length.
-_SAME_PLACE = 0.05
+# Shares of a line's length. A fork must be close, since the turns of a switchback are near.
+_SAME_PLACE, _NEAR = 0.05, 0.25
 _PLAN_TOLERANCE, _HEIGHT_TOLERANCE = 2.0, 0.25
 _MOST_UNSIMPLIFIED = 64
 
@@ -71,14 +71,11 @@ def _are_alternatives(lines: Lines, tips: np.ndarray) -> bool:
     if not np.isfinite(tips).all():
         return False
     lengths = [np.hypot(*np.diff(part[:, :2], axis=0).T).sum() for part in lines.parts]
-    reach = np.minimum(_SAME_PLACE * np.repeat(lengths, 2), _LARGEST_GAP)
     places = tips.reshape(-1, 2)
-    first, second = KDTree(places).query_pairs(reach.max(), output_type="ndarray").T
-    gaps = np.hypot(*(places[first] - places[second]).T)
-    meet = (gaps <= np.minimum(reach[first], reach[second])) & (reach[first] * reach[second] > 0)
-    first, second = first[meet], second[meet]
-    meetings = np.bincount(np.append(first, second), minlength=len(places))
-    if meetings.max() > 1 or meetings.all():
+    if np.bincount(_meetings(places, lengths, _SAME_PLACE).ravel(), minlength=1).max() > 1:
+        return True
+    first, second = near = _meetings(places, lengths, _NEAR)
+    if len(np.unique(near)) == len(places):
         return True
     away = (tips[:, ::-1] - tips).reshape(-1, 2)
     doubles_back = (first % 2 == second % 2) & ((away[first] * away[second]).sum(axis=1) > 0)
@@ -86,6 +83,14 @@ def _are_alternatives(lines: Lines, tips: np.ndarray) -> bool:
     if names is None:
         return False
     return bool((doubles_back & (names.values[first // 2] != names.values[second // 2])).any())
+
+
+def _meetings(places: np.ndarray, lengths: list[float], share: float) -> np.ndarray:
+    """Two rows of the lines' ends that meet, within `share` of the shorter line's length."""
+    reach = np.minimum(share * np.repeat(lengths, 2), _LARGEST_GAP)
+    pairs = KDTree(places).query_pairs(reach.max(), output_type="ndarray").T
+    gaps = np.hypot(*(places[pairs[0]] - places[pairs[1]]).T)
+    return pairs[:, gaps < reach[pairs].min(axis=0)]
 
 
 def _how_to_choose(lines: Lines) -> Message:

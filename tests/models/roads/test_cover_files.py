@@ -77,18 +77,27 @@ def test_a_wide_barrier_keeps_its_area(clean, tmp_path):
 
 @pytest.mark.parametrize("name", ["c.gpkg", "c.shp", "c.geojson", "c.kml"])
 def test_polygons_by_code_and_by_name(clean, tmp_path, name):
-    fields = {"code": [11, 12], "Kind": ["Old  forest", "scrub"]}
+    fields = {"code": [11, 12], "Kind": ["Old  forêt", "scrub"]}
     cover = write_features(tmp_path / name, HALVES, LONLAT, **fields)
     expected = densities_of(load(clean))
     np.testing.assert_array_equal(
         densities_of(load(clean, cover=cover, cover_field="code")), expected
     )
-    classes = table(tmp_path, "code,name,habitat\n11,old forest,primary\n12,Scrub,other\n")
+    classes = table(tmp_path, "code,name,habitat\n11,old fore\u0302t,primary\n12,Scrub,other\n")
     named = load(clean, cover=cover, cover_field="kind", classes=classes)
     for scenario in (named, saved_and_opened(named)):
         np.testing.assert_array_equal(densities_of(scenario), expected)
         assert not scenario.notes
     assert "'Kind'" in refused("cover_field_needed", clean, cover=cover)
+
+
+def test_polygons_that_name_habitat_classes_need_no_table(clean, tmp_path):
+    cover = write_features(tmp_path / "c.gpkg", HALVES, habitat=["Primary", "other"])
+    scenario = load(clean, cover=cover, cover_field="habitat", classes=None)
+    np.testing.assert_array_equal(densities_of(scenario), densities_of(load(clean)))
+    classes = table(tmp_path, "habitat,note,note,density\nprimary,a,b,8\nother,c,d,2")
+    scenario = load(clean, cover=cover, cover_field="habitat", classes=classes)
+    assert np.unique(densities_of(scenario)) == pytest.approx([2, 8])
 
 
 def test_polygons_that_overlap_leave_gaps_or_are_thin(clean, tmp_path):
@@ -158,6 +167,9 @@ def test_a_stated_density_scales_its_class_and_says_so(clean, tmp_path):
         ("code,habitat,density\n11,primary,-1", "bad_density"),
         ("code,habitat,density\n11,clear,4", "animals_on_empty_land"),
         ("code,habitat,density\n11,barier,0", "bad_class_row"),
+        ("code,habitat,density\n11,river (barrier),0", "bad_class_row"),
+        ("code,habitat,density\n11,primary,high", "not_a_plain_number"),
+        ("code,density,density\n11,1,2", "repeated_column"),
         ("code,density\n11,4\n11,5", "code_in_two_classes"),
         ("code,density per 100 ha\n11,4", "unknown_density_unit"),
         ("code,habitat\n11,wetland", "bad_class_row"),

@@ -113,9 +113,10 @@ def test_heights_in_the_unit_of_their_crs_and_with_a_fourth_number(clean, tmp_pa
         [ROAD, OTHER[::-1] + 15],
         [ROAD, OTHER, THIRD],
         [ROAD, OTHER[:2]],
+        [ROAD[:2], ROAD[1::-1] + 60],
         [ROAD[:2], ROAD[1:], np.array([ROAD[1], THIRD[1]])],
     ],
-    ids=["two", "reversed and apart", "three", "from one start", "a fork"],
+    ids=["two", "reversed and apart", "three", "from one start", "side by side", "a fork"],
 )
 def test_alternatives_are_not_joined(clean, tmp_path, lines):
     names = [f"Way {letter}" for letter in "ABC"[: len(lines)]]
@@ -136,6 +137,13 @@ def test_named_stretches_of_one_road_still_join(clean, tmp_path):
     stretches = [ROAD[:2], ROAD[:0:-1]]
     road = write_features(tmp_path / "r.gpkg", stretches, name=["Stage 1", "Stage 2"])
     np.testing.assert_allclose(load(clean, road=road).road.points, ROAD)
+
+
+def test_the_legs_of_a_switchback_still_join(clean, tmp_path):
+    turns = np.array([(WEST + 500 + 400 * (k % 2), SOUTH + 500 + 30 * k) for k in range(7)])
+    legs = [turns[k : k + 2][:: -1 if k % 3 == 1 else 1] for k in range(6)]
+    road = load(clean, road=write_features(tmp_path / "r.gpkg", legs)).road
+    np.testing.assert_allclose(road.points, turns)
 
 
 def test_one_route_from_a_network(clean, tmp_path):

@@ -1,7 +1,7 @@
 """Reading a class table: each cover code's habitat, and any densities for each species."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -12,7 +12,8 @@ from ecoleeway.models.errors import InputError, refusal
 from ecoleeway.models.io.tables import Table, heading_key, holds_a_number, parse_table
 from ecoleeway.models.messages import Listed, Message
 from ecoleeway.models.quantity import finite_number
-from ecoleeway.models.roads.habitat_classes import CLASSES, LIVED_IN, check_classes
+from ecoleeway.models.roads.densities import Densities
+from ecoleeway.models.roads.habitat_classes import CLASSES, LIVED_IN, check_classes, refuse_names
 from ecoleeway.models.roads.landscape import NO_POLYGON, Code, Landscape, code_of
 from ecoleeway.models.roads.settings import QUANTITIES
 
@@ -44,9 +45,9 @@ def read_class_table(
     """The cover's classes are in the column `code`, or in one named as the cover's `field` is."""
     keys = [*_KEYS, field] if field else list(_KEYS)
     table = _whole_table(text, origin, keys)
-    key = _key_column(table, keys, landscape)
+    key = _key_column(table, keys, landscape, is_chosen=bool(field))
     habitat = _habitat_column(table, key)
-    numeric = [h for h, cells in table.columns.items() if any(map(holds_a_number, cells))]
+    numeric = [heading for heading, cells in table.columns.items() if _is_numeric(heading, cells)]
     others = [h for h in numeric if h not in (key, habitat) and heading_key(h) not in _KEYS]
     columns = _density_columns(others, species, origin)
     if habitat is None and not columns:
@@ -61,13 +62,22 @@ def read_class_table(
         name: _densities(numbers, heading, factor, names)
         for name, (heading, factor) in columns.items()
     }
+    notes = []
     if densities:
-        names = _with_own_classes(names, np.array(list(densities.values())))
+        given, names = names, _with_own_classes(names, np.array(list(densities.values())))
+        pairs = zip(given, names, strict=True)
+        if empty := dict.fromkeys(old for old, new in pairs if new == "clear" != old and old):
+            notes.append(Message("own_classes_clear", origin=origin, names=Listed(list(empty))))
     classes = check_classes(zip(codes, names, strict=True), origin)
     by_code = {name: _by_code(codes, values, origin) for name, values in densities.items()}
     unused = [h for h in others if h not in used and all(map(_is_number, table.columns[h]))]
-    notes = [Message("columns_unused", origin=origin, columns=Listed(unused))] * bool(unused)
+    notes += [Message("columns_unused", origin=origin, columns=Listed(unused))] * bool(unused)
     return ClassTable(classes, by_code, notes)
+
+
+def _is_numeric(heading: str, cells: list[str]) -> bool:
+    """Densities in words, such as "high", must be refused and not passed over."""
+    return any(map(holds_a_number, cells)) or (heading_key(heading) == "density" and any(cells))
 
 
 def _is_number(cell: str) -> bool:
@@ -80,7 +90,9 @@ def _whole_table(text: str, origin: str, keys: list[str]) -> Table:
     for wanted in (*pairs, *((key,) for key in keys), pairs[0]):
         try:
             header = parse_table(text, wanted, origin).header
-            return parse_table(text, [heading for heading in header if heading], origin)
+            # Columns that share a heading do no harm, unless they may hold densities.
+            kept = [h for h in header if h and (header.count(h) == 1 or "densit" in h.casefold())]
+            return parse_table(text, kept, origin)
         except InputError as error:
             if error.code != "missing_column":
                 raise
@@ -88,10 +100,10 @@ def _whole_table(text: str, origin: str, keys: list[str]) -> Table:
     raise missing
 
 
-def _key_column(table: Table, keys: list[str], landscape: Landscape) -> str:
+def _key_column(table: Table, keys: list[str], landscape: Landscape, is_chosen: bool) -> str:
     """A table may have both codes and names. The cover decides which is meant."""
     present = [h for key in keys for h in table.columns if heading_key(h) == heading_key(key)]
-    if not landscape.has_named_codes:
+    if not (is_chosen or landscape.has_named_codes):
         return present[0]
     return max(present, key=lambda h: len({*map(code_of, table.columns[h])} & {*landscape.codes}))
 
@@ -120,13 +132,6 @@ def _codes(table: Table, key: str, landscape: Landscape) -> list[Code]:
     codes = [code_of(number) if cell == text else NO_POLYGON for cell, text, number in rows]
     refuse_names(codes, table.origin, landscape)
     return codes
-
-
-def refuse_names(codes: Iterable[Code], origin: str, landscape: Landscape) -> None:
-    """Unless the cover names its classes."""
-    for code in () if landscape.has_named_codes else codes:
-        if isinstance(code, str) and code != NO_POLYGON:
-            raise refusal("code_not_whole", origin=origin, code=code)
 
 
 def _density_columns(
@@ -182,7 +187,7 @@ def _with_own_classes(names: list[str], densities: np.ndarray) -> list[str]:
     worth = (densities / np.where(best > 0, best, 1)).sum(axis=0).tolist()
     # A misspelt barrier must not become clear land. It stays, to be refused.
     own = [
-        name not in CLASSES and not get_close_matches(name.casefold(), ["barrier"], cutoff=0.8)
+        name not in CLASSES and not get_close_matches("barrier", _words(name), cutoff=0.8)
         for name in names
     ]
     levels = sorted({one for one, is_own in zip(worth, own, strict=True) if is_own and one})
@@ -190,6 +195,10 @@ def _with_own_classes(names: list[str], densities: np.ndarray) -> list[str]:
     ranked = {level: name for name, third in thirds for level in third.tolist()}
     rows = zip(names, worth, own, strict=True)
     return [ranked.get(one, "clear") if is_own else name for name, one, is_own in rows]
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", name.casefold())
 
 
 def _by_code(codes: list[Code], values: list[float], origin: str) -> dict[Code, float]:
@@ -201,7 +210,7 @@ def _by_code(codes: list[Code], values: list[float], origin: str) -> dict[Code, 
     return found
 
 
-def check_densities(tables: Mapping[str, object], landscape: Landscape) -> dict[str, dict]:
+def check_densities(tables: Mapping[str, object], landscape: Landscape) -> Densities:
     """A scenario's ``[densities]``, which has a table for each species."""
     found = {}
     for name, table in tables.items():
