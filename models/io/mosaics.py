@@ -205,7 +205,7 @@ def _pasted(
                 opened.clear()
             opened[tile.path] = stack.enter_context(open_screened(tile.path))
         own = read_window(opened[tile.path], tile.path, _within(shared, place))
-        values = own.astype(kind).filled(np.nan)
+        values = np.ma.filled(own.astype(kind), np.nan)
         for marker in nodata:
             values[np.isclose(values, marker, rtol=1e-6, atol=0)] = np.nan
         under = cells[_within(shared, window).toslices()]

@@ -29,6 +29,7 @@ MAX_CODES = 5000
 STAGE = "Reading the cover"
 NOTED_SHARE = 0.01
 _MOST_SPLIT = 2048
+_NUDGE = 1e-4
 
 
 def read_cover(
@@ -189,7 +190,9 @@ def _burnt(shapes: np.ndarray, numbers: np.ndarray, grid: RasterGrid, fill: int)
     """Later shapes lie over earlier ones."""
     cells = np.full((grid.rows, grid.columns), fill, np.int32)
     pairs = list(zip(shapes, numbers.tolist(), strict=True))
-    return rasterize(pairs, out=cells, transform=grid_transform(grid)) if pairs else cells
+    # A centre right on an edge would lie in the polygons on both sides of it.
+    nudged = grid._replace(west=grid.west + _NUDGE, north=grid.north - _NUDGE)
+    return rasterize(pairs, out=cells, transform=grid_transform(nudged)) if pairs else cells
 
 
 def _touched(shapes: np.ndarray, grid: RasterGrid, cover: np.ndarray, number: int) -> np.ndarray:

@@ -14,7 +14,8 @@ from ecoleeway.models.roads.road import MAX_POINTS
 
 _NAME_FIELDS = "name", "option", "alternative", "route", "title", "label"
 _LARGEST_GAP = 100.0
-# Shares of a line's length. A fork must be close, since the turns of a switchback are near.
+# Shares of a line's length. Ends that are only near meet if they have no closer partner, since
+# the turns of a switchback are near each other too.
 _SAME_PLACE, _NEAR = 0.05, 0.25
 _PLAN_TOLERANCE, _HEIGHT_TOLERANCE = 2.0, 0.25
 _MOST_UNSIMPLIFIED = 64
@@ -72,10 +73,10 @@ def _are_alternatives(lines: Lines, tips: np.ndarray) -> bool:
         return False
     lengths = [np.hypot(*np.diff(part[:, :2], axis=0).T).sum() for part in lines.parts]
     places = tips.reshape(-1, 2)
-    if np.bincount(_meetings(places, lengths, _SAME_PLACE).ravel(), minlength=1).max() > 1:
-        return True
-    first, second = near = _meetings(places, lengths, _NEAR)
-    if len(np.unique(near)) == len(places):
+    close, near = (_meetings(places, lengths, share) for share in (_SAME_PLACE, _NEAR))
+    first, second = pairs = np.hstack([close, near[:, ~np.isin(near, close).any(axis=0)]])
+    meetings = np.bincount(pairs.ravel(), minlength=len(places))
+    if meetings.max() > 1 or meetings.all():
         return True
     away = (tips[:, ::-1] - tips).reshape(-1, 2)
     doubles_back = (first % 2 == second % 2) & ((away[first] * away[second]).sum(axis=1) > 0)

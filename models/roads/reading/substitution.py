@@ -1,7 +1,7 @@
 """A road scenario's document, checked, with the user's own files in place of its parts."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -116,7 +116,8 @@ def _is_path(value: object) -> bool:
 
 
 def _names(files: Any) -> list[str]:
-    return [str(file) for file in ([files] if _is_path(files) else files)]
+    is_several = isinstance(files, Iterable) and not _is_path(files)
+    return [str(file) for file in (files if is_several else [files])]
 
 
 def _locate_files(document: Document, folder: Path, confined: bool) -> None:

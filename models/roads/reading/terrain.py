@@ -17,6 +17,7 @@ from ecoleeway.models.io.coordinates import (
     local_unit,
     metric_crs,
     parse_crs,
+    whole_crs,
 )
 from ecoleeway.models.io.files import Report
 from ecoleeway.models.io.mosaics import Piece, Sheet, read_pieces, sheets_of
@@ -89,6 +90,9 @@ def _read_tiles(paths: Sequence[str], report: Report) -> list[Tile]:
 
 
 def tile_crs(tile: Tile, stated: str | None) -> str | None:
+    """One that is stated for heights alone leaves the file's."""
+    if stated and whole_crs(stated).is_vertical and not whole_crs(stated).is_compound:
+        stated = None
     text = stated or tile.crs or tile.prj_crs
     return parse_crs(text) if text else None
 

@@ -100,6 +100,12 @@ def test_polygons_that_name_habitat_classes_need_no_table(clean, tmp_path):
     assert np.unique(densities_of(scenario)) == pytest.approx([2, 8])
 
 
+def test_polygons_that_meet_at_the_cells_centres_do_not_overlap(clean, tmp_path):
+    bands = [shapely.box(WEST, SOUTH + y, WEST + 3000, SOUTH + y + 75) for y in range(0, 3000, 75)]
+    cover = write_features(tmp_path / "c.gpkg", bands, code=[11, 12] * 20)
+    assert not load(clean, cover=cover, cover_field="code").notes
+
+
 def test_polygons_that_overlap_leave_gaps_or_are_thin(clean, tmp_path):
     pond = shapely.box(WEST + 300, SOUTH + 2100, WEST + 900, SOUTH + 2700)
     river = shapely.box(WEST + 1000, SOUTH, WEST + 1002, SOUTH + 3000)

@@ -78,6 +78,8 @@ def test_a_unit_in_a_crs_or_a_tag(tmp_path):
     assert_heights(compound, terrain_crs=UTM)
     assert_heights(compound, IN_FEET, height_unit="m")
     assert_heights(write_cells(tmp_path / "b.tif", IN_FEET), terrain_crs=COMPOUND)
+    assert_heights(tmp_path / "b.tif", terrain_crs="EPSG:8228")
+    assert landscape_of(tmp_path / "b.tif", terrain_crs="EPSG:8228").crs == UTM
     assert_heights(write_cells(tmp_path / "c.tif", IN_FEET, tags={"UNITS": "feet"}))
 
 
