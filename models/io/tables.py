@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -19,12 +20,13 @@ _SPACED_THOUSANDS = re.compile(r"[+-]?\d{1,3}(\s\d{3})+([.,]\d+)?")
 
 @dataclass(frozen=True)
 class Table:
-    """The wanted columns as stripped text, and each row's line in the file."""
+    """The wanted columns as stripped text, each row's line in the file, and every heading."""
 
     origin: str
     columns: Mapping[str, list[str]]
     lines: list[int]
     separator: str
+    header: list[str]
 
     def numbers(self, column: str, if_empty: float | None = None) -> list[float]:
         """A column as finite numbers, with a decimal point or a decimal comma."""
@@ -67,10 +69,15 @@ def holds_a_number(cell: str) -> bool:
     return bool(re.search(r"\b\d", cell))
 
 
+def folded(name: str) -> str:
+    """Without what people do not see as a difference: case, spacing and the form of accents."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
 def heading_key(heading: str) -> str:
     """A heading without its letter case, spacing, or a unit in brackets."""
     bare = re.sub(r"\s*[(\[].*[)\]]\s*$", "", heading)
-    return re.sub(r"[\s_-]+", "_", bare.strip().casefold())
+    return re.sub(r"[\s_-]+", "_", folded(bare))
 
 
 def parse_table(
@@ -147,4 +154,4 @@ def _table_below(
             raise refusal("too_many_values", origin=origin, line=line)
         cells.extend([""] * (len(header) - len(cells)))
     columns = {name: [cells[found[0]] for _, cells in body] for name, found in places.items()}
-    return Table(origin, columns, [line for line, _ in body], separator)
+    return Table(origin, columns, [line for line, _ in body], separator, header)
