@@ -9,6 +9,8 @@ import numpy as np
 from ecoleeway.compute.runtime.compiling import compiled, shared
 
 SEGMENT = 20.0
+# Metres by which even the sharpest corner may be cut.
+HAIRPIN_CUT = 40.0
 
 _FRICTION_BY_SPEED = (40, 55, 80, 110), (0.21, 0.15, 0.15, 0.10)
 _CRAWL = 5.0  # km/h, on the very tightest curve.
@@ -44,17 +46,28 @@ class Plan(NamedTuple):
     step: float
     point_chainage: np.ndarray  # Where each intersection point's curve has its middle.
     tightest_radius: float
+    sharp_radii: np.ndarray  # Of each curve that was tightened to stay near its point, or infinite.
 
 
 @shared
-def _shrink_to_fit(reaches: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    """Shorten the curves that reach each way from points `gaps` apart, until none overlap."""
-    fitted = reaches.copy()
+def allowed_cut(turn: float, curve_radius: float) -> float:
+    """How far a curve may pass from its point. Up to a right angle, that of any full curve."""
+    at_right_angle = curve_radius * (math.sqrt(2) - 1)
+    return max(at_right_angle * (math.pi - abs(turn)) / (math.pi / 2), HAIRPIN_CUT)
+
+
+@shared
+def _shrink_to_fit(reaches: np.ndarray, longest: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """Shorten the curves that reach each way from points `gaps` apart, until none overlap.
+
+    Two share a gap in proportion to their `reaches`. What one may not use goes to the other.
+    """
+    fitted = longest.copy()
     for gap in range(len(gaps)):
-        wanted = reaches[gap] + reaches[gap + 1]
-        if wanted > gaps[gap]:
-            for point in range(gap, gap + 2):
-                fitted[point] = min(fitted[point], reaches[point] * gaps[gap] / wanted)
+        if longest[gap] + longest[gap + 1] > gaps[gap]:
+            for point, other in ((gap, gap + 1), (gap + 1, gap)):
+                share = reaches[point] * gaps[gap] / (reaches[gap] + reaches[gap + 1])
+                fitted[point] = min(fitted[point], max(share, gaps[gap] - longest[other]))
     return fitted
 
 
@@ -75,22 +88,30 @@ def _speed_on_curve(radius: float, standards: Standards) -> float:
 
 
 @compiled
-def lay_plan(points: np.ndarray, standards: Standards) -> Plan:
+def lay_plan(points: np.ndarray, standards: Standards, least_radius: float) -> Plan:
+    """A curve is tightened to keep the `allowed_cut`, though not below `least_radius`."""
     count = len(points)
     legs, headings = np.empty((2, count - 1))
-    turns, tangents, radii, starts, middles = np.zeros((5, count))
+    turns, full, longest, radii, starts, middles = np.zeros((6, count))
     for leg in range(count - 1):
         dx, dy = points[leg + 1, 0] - points[leg, 0], points[leg + 1, 1] - points[leg, 1]
         legs[leg], headings[leg] = math.hypot(dx, dy), math.atan2(dy, dx)
         if leg:
             turns[leg] = (headings[leg] - headings[leg - 1] + math.pi) % math.tau - math.pi
-            tangents[leg] = standards.curve_radius * math.tan(min(abs(turns[leg]) / 2, 1.57))
-    tangents = _shrink_to_fit(tangents, legs)
-    length, tightest = 0.0, math.inf
+            per_radius = math.tan(min(abs(turns[leg]) / 2, 1.57))
+            full[leg] = longest[leg] = standards.curve_radius * per_radius
+            if abs(turns[leg]) > math.pi / 2 + 1e-9:
+                cut = allowed_cut(turns[leg], standards.curve_radius)
+                near_enough = cut / math.tan(abs(turns[leg]) / 4)
+                longest[leg] = min(full[leg], max(near_enough, least_radius * per_radius))
+    tangents = _shrink_to_fit(full, longest, legs)
+    length, tightest, sharp_radii = 0.0, math.inf, np.full(count, math.inf)
     for point in range(1, count):
         if abs(turns[point]) > 1e-9:
             radii[point] = tangents[point] / math.tan(abs(turns[point]) / 2)
             tightest = min(tightest, radii[point])
+            if tangents[point] == longest[point] < full[point]:
+                sharp_radii[point] = radii[point]
         starts[point] = length + legs[point - 1] - tangents[point - 1] - tangents[point]
         length = starts[point] + radii[point] * abs(turns[point])
         middles[point] = (starts[point] + length) / 2
@@ -115,7 +136,7 @@ def lay_plan(points: np.ndarray, standards: Standards) -> Plan:
             _slow_down(speed, step, starts[point], stop, _speed_on_curve(radii[point], standards))
     for axis in range(2):
         vertices[0, axis], vertices[segments, axis] = points[0, axis], points[count - 1, axis]
-    return Plan(vertices, speed, step, middles, tightest)
+    return Plan(vertices, speed, step, middles, tightest, sharp_radii)
 
 
 @shared
@@ -150,7 +171,7 @@ def lay_profile(
             changes[leg] = grades[leg] - grades[leg - 1]
             wanted = parabola_length(100 * changes[leg], standards.sight)
             halves[leg] = max(wanted, 0.6 * standards.speeds[-1]) / 2
-    halves = _shrink_to_fit(halves, gaps)
+    halves = _shrink_to_fit(halves, halves, gaps)
 
     profile, speed = np.empty(len(plan.vertices)), plan.speed.copy()
     leg = 0

@@ -15,6 +15,7 @@ from ecoleeway.compute.roads.geometry.earthworks import (
     fit_profile,
 )
 from ecoleeway.compute.roads.geometry.ground import OBSTACLES, obstructed_lengths, sample_ground
+from ecoleeway.compute.roads.geometry.hairpins import notes_on_line, with_room_to_turn
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.io.raster_grid import Area
 from ecoleeway.models.messages import Message
@@ -24,6 +25,7 @@ from ecoleeway.models.roads.road import Road
 from ecoleeway.models.roads.settings import CUT_COSTS
 
 MAX_LENGTH = 500_000.0
+_FURTHEST_HEIGHT = 100_000.0
 # Metres by which a road may break a limit, so that rounding alone makes none infeasible.
 _TOLERANCE = 0.01
 _SHORTEST_GRADE = 100.0
@@ -51,6 +53,8 @@ class Construction:
     tightest_radius: float
     costs: dict[str, float]
     breaches: dict[str, float]
+    drawn: np.ndarray  # The intersection points.
+    plan: alignment.Plan
 
     @property
     def length(self) -> float:
@@ -91,9 +95,20 @@ class Construction:
             for limit, metres in self.breaches.items()
         ]
 
+    @property
+    def notes(self) -> list[Message]:
+        """Where the road differs from the one drawn. None of them makes it infeasible."""
+        return notes_on_line(self.drawn, self.plan)
+
 
 def _along(per_metre: np.ndarray, step: float) -> float:
     return float(per_metre.sum() - (per_metre[0] + per_metre[-1]) / 2) * step
+
+
+def _refuse_unearthly(heights: np.ndarray) -> None:
+    worst = int(np.abs(heights).argmax())
+    if abs(heights[worst]) > _FURTHEST_HEIGHT:
+        raise refusal("road_height_unearthly", point=worst + 1, height=float(heights[worst]))
 
 
 def _section_from(settings: Mapping[str, Any]) -> Section:
@@ -139,12 +154,20 @@ class Builder:
         return (cut + fill) / 2
 
     def build(self, road: Road, strictly: bool = False) -> Construction:
-        """A search builds `strictly`, or it would use up the tolerance to shorten every climb."""
+        """A search builds `strictly`, with no tolerance in the grade and no hairpin widened.
+
+        It would use the one to shorten every climb, and the other to swing out of its bounds.
+        """
         landscape, settings, standards = self._landscape, self._settings, self.standards
         landscape.refuse_outside(road.points, "The road")
         if not 1 <= np.hypot(*np.diff(road.points, axis=0).T).sum() <= MAX_LENGTH:
             raise refusal("wrong_length", most=MAX_LENGTH / 1000)
-        plan = alignment.lay_plan(road.points, standards)
+        if road.heights is not None:
+            _refuse_unearthly(road.heights)
+        plan = alignment.lay_plan(road.points, standards, 0.0)
+        if not strictly:
+            least = settings["min_radius"]
+            plan = with_room_to_turn(road.points, plan, standards, least, landscape.grid)
         step, segments = plan.step, len(plan.speed)
         ground, tilt = sample_ground(
             landscape.filled_heights, landscape.grid, plan.vertices, self.section.width
@@ -179,4 +202,5 @@ class Builder:
         allowed = dict.fromkeys(excesses, _TOLERANCE) | ({"max_grade": 0} if strictly else {})
         breaches = {limit: metres for limit, metres in excesses.items() if metres > allowed[limit]}
         line = plan.vertices, step, heights, ground, 100 / step * rises, speed
-        return Construction(*line, cut_area, fill_area, plan.tightest_radius, costs, breaches)
+        works = cut_area, fill_area, plan.tightest_radius, costs, breaches
+        return Construction(*line, *works, road.points, plan)
