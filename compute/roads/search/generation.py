@@ -48,7 +48,9 @@ class Generation(NamedTuple):
 
     @property
     def objectives(self) -> np.ndarray:
-        return np.column_stack([-self.net_value, self.outcomes[:, 1]])
+        """While every road stays closed none kills, so its risk shows the way to one that opens."""
+        harm = self.outcomes[:, 1] if self.outcomes.any() else self.features[:, 1:].sum(axis=1)
+        return np.column_stack([-self.net_value, harm])
 
     def candidates(self, rows: Iterable[int]) -> list[Candidate]:
         values, deaths = self.net_value.tolist(), self.outcomes[:, 1].tolist()
