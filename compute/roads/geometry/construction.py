@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ecoleeway.compute.roads.geometry.earthworks import (
     cross_sections,
     fit_profile,
 )
+from ecoleeway.compute.roads.geometry.feature_costs import FeatureCosts
 from ecoleeway.compute.roads.geometry.ground import OBSTACLES, obstructed_lengths, sample_ground
 from ecoleeway.compute.roads.geometry.hairpins import notes_on_line, with_room_to_turn
 from ecoleeway.models.errors import refusal
@@ -21,8 +22,12 @@ from ecoleeway.models.io.raster_grid import Area
 from ecoleeway.models.messages import Message
 from ecoleeway.models.roads.habitat_classes import BARRIER, NODATA
 from ecoleeway.models.roads.landscape import Landscape
+from ecoleeway.models.roads.priced_features import NO_FEATURES, Features
 from ecoleeway.models.roads.road import Road
 from ecoleeway.models.roads.settings import CUT_COSTS
+
+if TYPE_CHECKING:
+    from ecoleeway.compute.roads.geometry.feature_map import FeatureMap
 
 MAX_LENGTH = 500_000.0
 _FURTHEST_HEIGHT = 100_000.0
@@ -55,6 +60,7 @@ class Construction:
     breaches: dict[str, float]
     drawn: np.ndarray  # The intersection points.
     plan: alignment.Plan
+    features: FeatureCosts | None  # On a landscape that has any.
 
     @property
     def length(self) -> float:
@@ -71,6 +77,17 @@ class Construction:
     @property
     def fill_volume(self) -> float:
         return _along(self.fill_area, self.step)
+
+    @property
+    def new_bridges(self) -> np.ndarray:
+        """How far each is from the road's start, to the middle of its segment."""
+        if self.features is None:
+            return np.empty(0)
+        return np.repeat(self.chainage[:-1] + self.step / 2, self.features.bridges.astype(int))
+
+    @property
+    def reused_length(self) -> float:
+        return 0.0 if self.features is None else self.step * float(self.features.reused.sum())
 
     def position(self, chainage: np.ndarray) -> np.ndarray:
         """Rows of x, y and height, for distances from the road's start."""
@@ -123,7 +140,12 @@ class Builder:
     """Builds any road to the standards and prices of the `CONSTRUCTION` settings."""
 
     def __init__(
-        self, landscape: Landscape, habitat: np.ndarray, no_go: tuple[Area, ...], **settings: float
+        self,
+        landscape: Landscape,
+        habitat: np.ndarray,
+        no_go: tuple[Area, ...],
+        features: Features = NO_FEATURES,
+        **settings: float,
     ) -> None:
         self._landscape, self._settings = landscape, settings
         self.standards = alignment.standards_from(self._settings)
@@ -135,6 +157,12 @@ class Builder:
             from ecoleeway.models.io.rasters import cells_in
 
             self.obstacles[cells_in(no_go, landscape.grid, touched=True)] = 3
+        self.features: FeatureMap | None = None
+        if features:
+            from ecoleeway.compute.roads.geometry import feature_map
+
+            bounds = landscape.grid.bounds
+            self.features = feature_map.FeatureMap(features, bounds, settings["land_cost"])
         # A fitted grade is long enough to round off from level to the steepest at full speed.
         changes = (-self._settings["max_grade"], self._settings["max_grade"])
         lengths = (alignment.parabola_length(change, self.standards.sight) for change in changes)
@@ -144,6 +172,11 @@ class Builder:
     def roadbed_cost(self) -> float:
         """Of a metre, before earthworks and contingency."""
         return sum(self._settings[f"{item}_cost"] for item in _ROADBED) * self.section.width
+
+    def surcharge(self, features: FeatureCosts, lengths: np.ndarray) -> np.ndarray:
+        """What each segment costs more than a new roadbed, before contingency."""
+        added = features.bridge_cost + features.upgrade_cost + features.land * self.section.width
+        return added - features.reused * lengths * self.roadbed_cost
 
     def earthworks_for_grade(self, grade: np.ndarray, caution: float) -> np.ndarray:
         """A rough cost of a metre over ground of this grade, for routing before there is a line."""
@@ -186,13 +219,11 @@ class Builder:
             )
             rises = np.diff(heights)
             too_steep = np.maximum(np.abs(rises) - climb, 0).sum()
-        cut_area, fill_area, cost = cross_sections(ground - heights, tilt, self.section)
-
-        fill = _along(fill_area, step) * self.section.fill_cost
-        costs = {"cut": max(_along(cost, step) - fill, 0), "fill": fill}
-        for item in _ROADBED:
-            costs[item] = settings[f"{item}_cost"] * self.section.width * step * segments
-        costs["contingency"] = sum(costs.values()) * settings["contingency"] / 100
+        sections, features = cross_sections(ground - heights, tilt, self.section), None
+        if self.features is not None:
+            features = self.features.price(plan.vertices[:-1], plan.vertices[1:])
+            sections = self._less_what_stands(sections, tilt, features.reused)
+        costs = self._costs(sections, step, features)
         obstructed = obstructed_lengths(self.obstacles, landscape.grid, plan.vertices)
         excesses = {
             "max_grade": float(too_steep),
@@ -202,5 +233,36 @@ class Builder:
         allowed = dict.fromkeys(excesses, _TOLERANCE) | ({"max_grade": 0} if strictly else {})
         breaches = {limit: metres for limit, metres in excesses.items() if metres > allowed[limit]}
         line = plan.vertices, step, heights, ground, 100 / step * rises, speed
-        works = cut_area, fill_area, plan.tightest_radius, costs, breaches
-        return Construction(*line, *works, road.points, plan)
+        works = sections[0], sections[1], plan.tightest_radius, costs, breaches
+        return Construction(*line, *works, road.points, plan, features)
+
+    def _less_what_stands(
+        self, sections: np.ndarray, tilt: np.ndarray, reused: np.ndarray
+    ) -> np.ndarray:
+        """An existing road has its bench in the hillside. Leaving the ground still costs."""
+        if not reused.any():
+            return sections
+        at_vertices = (np.append(reused[0], reused) + np.append(reused, reused[-1])) / 2
+        bench = cross_sections(np.zeros_like(tilt), tilt, self.section)
+        left = np.maximum(sections - at_vertices * bench, 0)
+        # Cut and fill are spared each on its own, so that one does not pay for the other.
+        fill_cost = self.section.fill_cost
+        cut_cost, bench_cut_cost = (rows[2] - rows[1] * fill_cost for rows in (sections, bench))
+        left[2] = np.maximum(cut_cost - at_vertices * bench_cut_cost, 0) + left[1] * fill_cost
+        return left
+
+    def _costs(
+        self, sections: np.ndarray, step: float, features: FeatureCosts | None
+    ) -> dict[str, float]:
+        _, fill_area, earthworks = sections
+        fill, width = _along(fill_area, step) * self.section.fill_cost, self.section.width
+        costs = {"cut": max(_along(earthworks, step) - fill, 0), "fill": fill}
+        new = len(fill_area) - 1 if features is None else float((1 - features.reused).sum())
+        for item in _ROADBED:
+            costs[item] = self._settings[f"{item}_cost"] * width * step * new
+        if features is not None:
+            costs["land"] = max(costs["land"] + width * float(features.land.sum()), 0)
+            costs["bridges"] = float(features.bridge_cost.sum())
+            costs["upgrade"] = float(features.upgrade_cost.sum())
+        costs["contingency"] = sum(costs.values()) * self._settings["contingency"] / 100
+        return costs

@@ -20,6 +20,9 @@ CAUTIONS = (0.5, 1.5, 4.0, 12.0)
 _MOST_NODES = 12_000
 _STEPS = ((0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1))
 _OBSTACLE_PENALTY, _MARGIN_PENALTY = 1000.0, 3.0
+# In nodes: from how far they move onto an existing road, and how far routes keep from a river or
+# a zone, so that their curves do not cut into it.
+_ONTO_ROADS, _CLEARANCES = 0.6, (0.01, 1.5, 4.0)
 
 
 def refuse_cut_off(site: Site, ends: np.ndarray) -> None:
@@ -49,7 +52,8 @@ class Router:
     """A coarse graph of the landscape with 16 directions, priced as a GIS would price it.
 
     A metre costs its roadbed, its share of a lifetime's full traffic, and the earthworks that the
-    ground's grade suggests. Animals count only where a caller asks.
+    ground's grade suggests. Bridges, existing roads and zones count as they do once built. Animals
+    count only where a caller asks.
     """
 
     def __init__(self, site: Site, ends: np.ndarray) -> None:
@@ -80,12 +84,36 @@ class Router:
             edges.append([*(first + r * self.shape[1] + c for r, c in offsets), length])
         *touched, lengths = (np.concatenate(column) for column in zip(*edges, strict=True))
         self._touched = np.array(touched)
+        kept = slice(self._factor // 2, None, self._factor)
+        x, y = np.meshgrid(self._grid.x[kept], self._grid.y[kept])
+        self._places = np.column_stack([x.ravel(), y.ravel()])
+        cells = np.array([self._grid.cell_of(end) for end in ends]) // self._factor
+        self._end_nodes = np.ravel_multi_index(tuple(cells.T), self.shape, mode="clip")
+        # Weights for `route` that keep it clear of the features, each by another distance.
+        self.clearances: list[np.ndarray] = []
+        surcharge = self._fit_to_features(site, lengths)
         grade = np.abs(np.diff(heights.ravel()[self._touched[:2]], axis=0)[0]) / lengths
         level = _level_metre(site)
         self._costs = {
-            caution: lengths * (level + builder.earthworks_for_grade(grade, caution))
+            caution: np.maximum(
+                lengths * (level + builder.earthworks_for_grade(grade, caution)) + surcharge, 1e-3
+            )
             for caution in CAUTIONS
         }
+
+    def _fit_to_features(self, site: Site, lengths: np.ndarray) -> np.ndarray | float:
+        """Move nodes onto existing roads and the ends. Return what each edge then costs more."""
+        if (features := site.builder.features) is None:
+            return 0.0
+        self._places = features.onto_roads(self._places, _ONTO_ROADS * self.spacing)
+        self._places[self._end_nodes] = self._ends
+        for distance in _CLEARANCES:
+            near = features.near_borders(self._places, distance * self.spacing)
+            self.clearances.append(1 + _MARGIN_PENALTY * near.reshape(self.shape))
+        starts, stops = self._places[self._touched[:2]]
+        moved = np.hypot(*(stops - starts).T)
+        surcharge = site.builder.surcharge(features.price(starts, stops), moved)
+        return surcharge + (moved - lengths) * _level_metre(site)
 
     def _coarsen(self, raster: np.ndarray) -> np.ndarray:
         means = ndimage.uniform_filter(raster.astype(np.float32), self._factor, mode="nearest")
@@ -98,19 +126,17 @@ class Router:
         graph = csr_array(
             (self._costs[caution] * scale, self._touched[:2]), (self._penalty.size,) * 2
         )
-        cells = np.array([self._grid.cell_of(end) for end in self._ends]) // self._factor
-        start, end = np.ravel_multi_index(tuple(cells.T), self.shape, mode="clip")
+        start, end = self._end_nodes
         _, previous = dijkstra(graph, directed=False, indices=end, return_predecessors=True)
         nodes = [start]
         while nodes[-1] != end:
             nodes.append(previous[nodes[-1]])
-        rows, columns = np.unravel_index(np.array(nodes[1:-1], int), self.shape)
-        middle = self._factor // 2
-        x, y = (
-            self._grid.x[middle + columns * self._factor],
-            self._grid.y[middle + rows * self._factor],
-        )
-        return np.vstack([self._ends[0], np.column_stack([x, y]), self._ends[1]])
+        return np.vstack([self._ends[0], self._places[nodes[1:-1]], self._ends[1]])
+
+    def kept_within(self, bounds: np.ndarray) -> np.ndarray:
+        """Weights for `route` that keep it between the lowest and highest x and y."""
+        outside = ((self._places < bounds[0]) | (self._places > bounds[1])).any(axis=1)
+        return 1 + _OBSTACLE_PENALTY * outside.reshape(self.shape)
 
 
 def _level_metre(site: Site) -> float:
@@ -136,7 +162,11 @@ def least_cost_road(site: Site, router: Router, bounds: np.ndarray, count: int) 
         profit = site.economy.at_start(site.fleet.unit_profit(built.step, built.grade, built.speed))
         return built.violation, sum(built.costs.values()) - profit * site.economy.lifetime_flow
 
-    lines = [np.clip(router.route(caution), *bounds) for caution in CAUTIONS]
+    # Clipped to the bounds, a route round a river's end would cross it after all.
+    weights = [1.0, *(clear * router.kept_within(bounds) for clear in router.clearances)]
+    lines = [
+        np.clip(router.route(caution, each), *bounds) for each in weights for caution in CAUTIONS
+    ]
     roads = (way(line, count) for line in lines for way in (keep_corners, spread_evenly))
     return min(roads, key=faults_and_cost)
 
@@ -177,4 +207,6 @@ def random_route(router: Router, random: np.random.Generator) -> np.ndarray:
     noise = ndimage.gaussian_filter(random.normal(size=router.shape), max(router.shape) / 15)
     weights = np.exp(random.uniform(0, 0.8) * noise / noise.std())
     weights *= 1 + 10 ** random.uniform(-1, 1) * router.animals
+    if router.clearances:
+        weights *= router.clearances[random.integers(len(router.clearances))]
     return router.route(random.choice(CAUTIONS), weights)
