@@ -15,6 +15,7 @@ if (_root / "app.py").is_file() and (_root / "compute").is_dir():
     __path__.append(str(_root))
 
 if TYPE_CHECKING:
+    from ecoleeway.comparing import RoadComparison
     from ecoleeway.compute.roads.search.outcome import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue, SpeciesResult
     from ecoleeway.compute.runtime.progress import Cancelled, Progress
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
     from ecoleeway.compute.viability.analysis.verdicts import Verdict
     from ecoleeway.models.documents import examples
     from ecoleeway.models.errors import InputError
-    from ecoleeway.roads import road_search, road_value
+    from ecoleeway.models.roads.summary import RoadSummary
+    from ecoleeway.roads import road_compare, road_search, road_summary, road_value
     from ecoleeway.sweeping import sweep
     from ecoleeway.viability import check, convergence, futures, kernel, recover, safe_controls
 
@@ -38,7 +40,9 @@ __all__ = [
     "Kernel",
     "Progress",
     "Recovery",
+    "RoadComparison",
     "RoadSearch",
+    "RoadSummary",
     "RoadValue",
     "SpeciesResult",
     "Sweep",
@@ -49,7 +53,9 @@ __all__ = [
     "futures",
     "kernel",
     "recover",
+    "road_compare",
     "road_search",
+    "road_summary",
     "road_value",
     "safe_controls",
     "sweep",
@@ -63,7 +69,8 @@ _HOMES = {
     "viability": "Convergence Futures Kernel Recovery Verdict check convergence futures kernel "
     "recover safe_controls",
     "compute.roads.valuation": "RoadValue SpeciesResult",
-    "roads": "RoadSearch road_search road_value",
+    "roads": "RoadComparison RoadSearch RoadSummary road_compare road_search road_summary "
+    "road_value",
     "sweeping": "Sweep sweep",
 }
 

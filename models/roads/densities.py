@@ -95,6 +95,4 @@ def density_notes(
             if not math.isclose(now, mean, rel_tol=1e-3):
                 facts = {"key": Name(f"{name}_density"), "now": now, "mean": mean}
                 notes.append(Message("densities_scaled", species=one.name, **facts))
-    if landscape.unevenness is not None or any(one.code_weights for one in species):
-        notes.append(Message("densities_averaged"))
     return notes

@@ -75,6 +75,9 @@ class RoadScenario:
         if widened := len(thin_barriers(self.landscape, self.classes)):
             cell, share = self.landscape.grid.cell, widened / self.landscape.cover.size
             notes.append(Message("barriers_widened", cell=cell, share=share))
+        weighted = any(one.code_weights for one in self.species)
+        if self.is_published and (weighted or self.landscape.unevenness is not None):
+            notes.append(Message("densities_averaged"))
         return (*notes, *density_notes(self.landscape, self.classes, self.densities, self.species))
 
     @property

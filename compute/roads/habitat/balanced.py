@@ -40,8 +40,8 @@ class Population:
 
     def __init__(self, habitat: Habitat, species: Species) -> None:
         self.species, classes = species, tuple(sorted(habitat.class_table.items()))
-        density = tuple(species.density)
-        self.flows = flows_on(habitat.landscape, classes, density, species.move_range)
+        own = tuple(species.density), species.move_range, species.code_weights
+        self.flows = flows_on(habitat.landscape, classes, *own)
         self.studied = None if habitat.studied is None else self.flows.onto_cells(habitat.studied)
         self.counted = (
             self.flows.capacity if self.studied is None else self.flows.capacity * self.studied

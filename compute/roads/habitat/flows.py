@@ -123,8 +123,9 @@ def flows_on(
     classes: tuple[tuple[int, str], ...],
     density: tuple[float, ...],
     move_range: float,
+    code_weights: tuple[float, ...] = (),
 ) -> Flows:
-    """`density` is per m², for each class in `LIVED_IN`."""
+    """`density` is per m², for each class in `LIVED_IN`. `code_weights` are the species'."""
     by_class, grid = np.zeros(NODATA + 1), landscape.grid
     by_class[: len(LIVED_IN)] = density
     habitat = classify(landscape, dict(classes))
@@ -138,6 +139,8 @@ def flows_on(
     if move_range < cell:
         raise refusal("move_too_short", move_range=move_range, cell=math.ceil(cell))
     capacity = (by_class * cell**2)[habitat.repeat(split, 0).repeat(split, 1)]
+    if code_weights or landscape.unevenness is not None:
+        capacity *= landscape.weights(code_weights)[rows, columns].repeat(split, 0).repeat(split, 1)
     corner = grid.west + columns.start * grid.cell, grid.north - rows.start * grid.cell
     return Flows(
         RasterGrid(*corner, cell, *capacity.shape), capacity, move_range, (rows, columns), split

@@ -154,6 +154,25 @@ def test_any_number_of_classes_and_a_density_for_each_species(striped):
     assert assess(scenario).animals == pytest.approx(sum(animals.values()), rel=0.01)
 
 
+def test_each_cell_keeps_its_own_density_within_its_class(clean, tmp_path):
+    """The same animals as three classes, as one class, and as a raster of many values."""
+    cover = write_cells(tmp_path / "c.tif", cells_of(stripe) // 2)
+    deaths = []
+    for names in (["primary", "marginal", "other"], ["primary"] * 3):
+        rows = map("{},{},{}".format, range(3), names, (90, 5, 30))
+        classes = table(tmp_path, "\n".join(["code,habitat,density", *rows]))
+        deaths.append(assess(load(clean, cover=cover, classes=classes)).deaths)
+    cells = np.array([90, 90, 5, 5, 30, 30.0])[cells_of(stripe).astype(int)]
+    cells *= np.linspace(0.999, 1.001, 100)
+    raster = write_cells(tmp_path / "d.tif", cells)
+    deaths.append(assess(load(clean, cover=None, classes=None, density=raster)).deaths)
+    assert deaths == pytest.approx([deaths[0]] * 3, rel=0.005)
+    published = load_scenario(
+        "koala", {"movement": "published"}, **clean | {"cover": cover, "classes": classes}
+    )
+    assert "densities_averaged" in codes_of(published)
+
+
 def test_a_stated_density_scales_its_class_and_says_so(clean, tmp_path):
     inputs = clean | {
         "classes": table(tmp_path, "code,habitat,density\n11,primary,30\n12,primary,10")
