@@ -3,6 +3,10 @@
 const LAYERS = ["land", "areas", "road", "others"];
 const PIXELS_BETWEEN_HANDLES = 20;
 const LONGEST_WAIT_MS = 400;
+const DOUBLE_CLICK_MS = 500;
+const PIXELS_OF_A_CLICK = 6;
+// Its detail is a share of the road's length to mark, or null.
+const ALONG = "ecoleeway-along";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const TOOLS = {
   move: ["Move road", ""],
@@ -24,7 +28,7 @@ export function render({ model, el }) {
          aria-label="Map. Arrows pan, + and − zoom, Enter uses the tool at the centre.">
       <svg>${LAYERS.map((name) => `<g class="${name}"></g>`).join("")}
         <polyline class="guide"/><polyline class="sketch"/></svg>
-      <div class="handles"></div>
+      <div class="handles"></div><div class="along" hidden></div>
       <div class="zoom">
         <button aria-label="Zoom in">+</button><button aria-label="Zoom out">−</button>
         <button aria-label="Show the whole map">⤢</button>
@@ -45,6 +49,9 @@ export function render({ model, el }) {
   let boxWhenGrabbed = null;
   let waiting = null;
   let unsent = false;
+  let along = null;
+  let press = null;
+  let pressBefore = null;
 
   const half = () => [frame.clientWidth / 2, frame.clientHeight / 2];
   const toPixels = (point) =>
@@ -73,7 +80,33 @@ export function render({ model, el }) {
     part(".scale").style.width = `${metres / view.metresPerPixel}px`;
     part(".scale").textContent = metres < 1000 ? `${metres} m` : `${metres / 1000} km`;
     showHandles();
+    showAlong();
   }
+
+  function showAlong() {
+    const marker = part(".along");
+    const line = part(".centre-line");
+    marker.hidden = !line || !Number.isFinite(along);
+    if (marker.hidden) return;
+    const { x, y } = line.getPointAtLength(clamp(along, 0, 1) * line.getTotalLength());
+    marker.style.translate = toPixels([x, y]).map((pixels) => `${pixels}px`).join(" ");
+  }
+
+  function markAlong(event) {
+    along = event.detail;
+    showAlong();
+  }
+
+  function notePress(event) {
+    pressBefore = press;
+    press = { tool, time: event.timeStamp, pixels: [event.clientX, event.clientY] };
+  }
+
+  // A double click on a bend erases that bend, and not also what lies under it.
+  const repeatsAnErasure = () =>
+    pressBefore?.tool === "erase" &&
+    press.time - pressBefore.time < DOUBLE_CLICK_MS &&
+    distance(press.pixels, pressBefore.pixels) <= PIXELS_OF_A_CLICK;
 
   function zoomBy(factor, about = view.centre) {
     const zoom = clamp(view.zoom * factor, 1, 64);
@@ -146,6 +179,7 @@ export function render({ model, el }) {
     button.dataset.tip = "Drag, or use the arrow keys. + adds a bend and Delete removes one.";
     button.onpointerdown = (event) => {
       event.stopPropagation();
+      if (repeatsAnErasure()) return;
       if (tool === "erase") return removeBend(index);
       held = index;
       boxWhenGrabbed = frame.getBoundingClientRect();
@@ -186,6 +220,9 @@ export function render({ model, el }) {
   function useTool(point) {
     const reach = 14 * view.metresPerPixel;
     const closes = sketch.length > 2 && [sketch[0], sketch.at(-1)].some((end) => distance(end, point) < reach);
+    // A double click gives one corner, and one end of a fence.
+    const repeats = sketch.length && distance(sketch.at(-1), point) <= PIXELS_OF_A_CLICK * view.metresPerPixel;
+    if (repeats && !closes) return;
     const corners = closes ? sketch : [...sketch, point];
     if (!closes && corners.length !== CLICKS_NEEDED[tool]) return showSketch(corners);
     model.send_msg({ tool, points: corners, reach });
@@ -202,8 +239,9 @@ export function render({ model, el }) {
   }
 
   let grab = null;
+  frame.addEventListener("pointerdown", notePress, { capture: true });
   frame.onpointerdown = (event) => {
-    if (event.target.closest("button")) return;
+    if (event.target.closest("button") || repeatsAnErasure()) return;
     grab = { point: pointerAt(event), pixels: [event.clientX, event.clientY], panned: false };
     showTip(event);
   };
@@ -211,7 +249,7 @@ export function render({ model, el }) {
     showTip(event);
     showSketch(sketch, pointerAt(event));
     if (!grab || !event.buttons) return;
-    grab.panned ||= distance(grab.pixels, [event.clientX, event.clientY]) > 6;
+    grab.panned ||= distance(grab.pixels, [event.clientX, event.clientY]) > PIXELS_OF_A_CLICK;
     if (!grab.panned) return;
     const now = pointerAt(event);
     view.centre = view.centre.map((value, axis) => value + grab.point[axis] - now[axis]);
@@ -223,7 +261,9 @@ export function render({ model, el }) {
   };
   frame.onpointerleave = (event) => (part(".tip").hidden ||= event.pointerType === "mouse");
   frame.ondblclick = (event) => {
-    if (tool === "move" && !event.target.closest("button")) addBend(pointerAt(event));
+    // Either click may have ended a drawing, and so have put the tool back to "move".
+    const drew = [pressBefore, press].some((one) => one?.tool !== "move");
+    if (!drew && !event.target.closest("button")) addBend(pointerAt(event));
   };
   frame.onwheel = (event) => {
     if (!event.ctrlKey && !frame.matches(":focus-within")) return;
@@ -271,6 +311,9 @@ export function render({ model, el }) {
     draw();
   }
   model.on("road", answered);
+  model.on("road", showAlong);
+  addEventListener(ALONG, markAlong);
+  model.on("remove", () => removeEventListener(ALONG, markAlong));
   model.on("handles", takeHandles);
   model.on("extent", showAll);
   new ResizeObserver(showView).observe(frame);
