@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from ecoleeway.models.io.formats.gdal import FORMAT_TAG, GEOPACKAGE_FORMAT
 from ecoleeway.models.io.rasters import grid_transform
 from ecoleeway.models.roads.features import CROSSING_LAYER, DESIGN_LAYER, FENCE_LAYER
 from ecoleeway.models.roads.habitat_classes import LIVED_IN
+from ecoleeway.models.roads.road import Road
 from ecoleeway.models.roads.scenario import RoadScenario
 
 # Version 1.3 opens without a warning in the GIS releases that people still run. A spatial index is
@@ -75,6 +76,20 @@ def road_layers(title: str, row: Row) -> dict[str, GeoDataFrame]:
     if areas := assessment.site.habitat.study_area:
         layers["study_area"] = _frame(assessment, (shapely.Polygon(a[0], a[1:]) for a in areas))
     return layers
+
+
+def search_layers(
+    roads: Sequence[Row], baselines: Mapping[str, Row], front: Sequence[tuple[Road, float, float]]
+) -> dict[str, GeoDataFrame]:
+    """`roads` are best first. Each road of the `front` comes with its net value and deaths."""
+    best = roads[0].assessment
+    lines = [best.site.builder.build(road) for road, _, _ in front]
+    values, deaths = [value for _, value, _ in front], [deaths for _, _, deaths in front]
+    return road_layers(best.site.scenario.title, roads[0]) | {
+        "roads": road_frame({f"road {rank}": row for rank, row in enumerate(roads, start=1)}),
+        "baselines": road_frame(baselines),
+        "front": lines_frame(best, lines, net_value=values, expected_deaths=deaths),
+    }
 
 
 def _patch_frame(assessment: Assessment) -> GeoDataFrame:

@@ -47,17 +47,17 @@ class Site:
     def assess(
         self, road: Road, mitigation: Mitigation | None = None, backend: RoadBackend = _CPU
     ) -> "Assessment":
-        """With no `mitigation`, the scenario's budget for it is spent in the best places."""
+        """What `mitigation` leaves of the scenario's budget is spent in the best places."""
         built = self.builder.build(road)
         bare = self.movement.meet(built, backend)
         profit = self.fleet.unit_profit(built.step, built.grade, built.speed)
         assessment = Assessment(self, road, built, profit, Mitigation(), bare, bare)
-        return assessment.mitigated(mitigation or self._budgeted(bare, built))
+        return assessment.mitigated(self._budgeted(bare, built, mitigation or Mitigation()))
 
     def estimate(self, built: Construction) -> tuple[float, float, Estimate]:
         """A candidate road's cost, starting unit profit and toll, with the budget spent on it."""
         bare = self.movement.estimate(built)
-        mitigation = self._budgeted(bare, built)
+        mitigation = self._budgeted(bare, built, Mitigation())
         profit = self.economy.at_start(self.fleet.unit_profit(built.step, built.grade, built.speed))
         cost = sum(built.costs.values()) + self.measures.cost(mitigation)
         return cost, profit, self.protected(bare, built, mitigation)
@@ -67,10 +67,12 @@ class Site:
             return bare
         return bare.mitigated(self.measures.danger_left(mitigation, built.step, len(built.speed)))
 
-    def _budgeted(self, bare: Estimate, built: Construction) -> Mitigation:
+    def _budgeted(self, bare: Estimate, built: Construction, placed: Mitigation) -> Mitigation:
+        placed = placed.within(built.length)
         if not (budget := self.measures.mitigation_budget):
-            return Mitigation()
-        return self.measures.suggest(bare.hot_spots, built.step, budget).within(built.length)
+            return placed
+        plan = self.measures.suggest(bare.hot_spots, built.step, budget, placed)
+        return plan.within(built.length)
 
 
 @dataclass(frozen=True, eq=False)

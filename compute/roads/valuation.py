@@ -29,6 +29,8 @@ _PREVIEW_MOVES, _FEWEST_PREVIEW_PATHS = 3000, 768
 # What more flows, finer grids and more neighbours can change: see benchmarks/road_accuracy.py.
 _POLICY_ERROR = 0.01
 _COMPARED = "value", "value_se", "shortfall", "shortfall_se", "deaths", "chance_below_floor"
+# The kinds of device that are ready, for each number of species and of flows.
+_compiled: dict[tuple[int, int], set[str]] = {}
 
 
 @dataclass(frozen=True)
@@ -249,11 +251,17 @@ def compile_for(scenario: RoadScenario, device: Device, progress: Progress) -> N
     _compile(device, len(scenario.species), scenario.settings["flow_levels"], progress)
 
 
+def is_compiled(scenario: RoadScenario) -> bool:
+    """Whether this process has valued one with as many species and flows. Any thread may ask."""
+    return (len(scenario.species), scenario.settings["flow_levels"]) in _compiled
+
+
 def _compile(device: Device, species: int, levels: int, progress: Progress) -> None:
-    if not compile_kernels.cache_info().currsize:
+    if device.kind not in _compiled.get((species, levels), ()):
         progress.report(0, COMPILING)
-    with uncounted(progress):
-        compile_kernels(device.kind, species, levels)
+        with uncounted(progress):
+            compile_kernels(device.kind, species, levels)
+        _compiled.setdefault((species, levels), set()).add(device.kind)
 
 
 @cache

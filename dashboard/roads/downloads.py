@@ -1,12 +1,12 @@
 """The files that a visitor can take away."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from ecoleeway.compute.roads.search.outcome import RoadSearch
-from ecoleeway.compute.roads.valuation import RoadValue
+from ecoleeway.compute.roads.valuation import RoadValue, row_of
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.dashboard.charts.roads.map_layers import map_layers
 from ecoleeway.dashboard.charts.roads.still_map import still_map
@@ -14,27 +14,38 @@ from ecoleeway.dashboard.components.download_buttons import Downloads, File, wri
 from ecoleeway.dashboard.roads import answers, sentences
 from ecoleeway.dashboard.roads.data.uploads import portable
 from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.dashboard.roads.searching.shown_search import ShownSearch
 from ecoleeway.models.documents import write_document
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.io.spreadsheets import to_csv
 
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
 
-def _packaged(result: RoadValue | RoadSearch, value: RoadValue) -> bytes:
+_SEARCH = "search.gpkg"
+
+
+def _packaged(layers: "Mapping[str, GeoDataFrame]", value: RoadValue) -> bytes:
     from ecoleeway.compute.roads.geopackage import write_package  # GeoPandas is slow to import.
 
-    write = partial(write_package, result.layers(), value.assessment.site, portable(value.scenario))
+    write = partial(write_package, layers, value.assessment.site, portable(value.scenario))
     return written("layers.gpkg", write)
 
 
 def geopackage(question: Question, progress: Progress) -> bytes:
     value = answers.full_value(question.scenario, question.seed, progress)
-    return _packaged(value, value)
+    return _packaged(value.layers(), value)
 
 
-def search_geopackage(result: RoadSearch | None, _: Progress) -> bytes:
-    if result is None:
-        raise InputError("Run a search first, and let it value its roads in full.")
-    return _packaged(result, result.roads[0])
+def search_geopackage(search: ShownSearch | None, progress: Progress) -> bytes:
+    from ecoleeway.compute.roads.geopackage import search_layers
+
+    if search is None:
+        raise InputError("Run a search first.")
+    roads, baselines = search.valued(progress)
+    compared = {name: row_of(value) for name, value in baselines.items()}
+    front = [(one.road, one.net_value, one.deaths) for one in search.kept.results.front]
+    return _packaged(search_layers(list(map(row_of, roads)), compared, front), roads[0])
 
 
 def map_page(question: Question, _: Progress) -> bytes:
@@ -69,9 +80,31 @@ FILES: dict[str, tuple[str, Callable[[Question, Progress], bytes]]] = {
 }
 
 
-def road_downloads(
-    question: Callable[[], Question], search: Callable[[], RoadSearch | None]
-) -> Downloads:
-    files: dict[str, File] = {name: (*entry, question) for name, entry in FILES.items()}
-    files["search.gpkg"] = "The search's roads (GeoPackage)", search_geopackage, search
-    return Downloads(files)
+class RoadDownloads(Downloads):
+    def __init__(
+        self, question: Callable[[], Question], search: Callable[[], ShownSearch | None]
+    ) -> None:
+        self._search, self._has_failed = search, False
+        files: dict[str, File] = {name: (*entry, question) for name, entry in FILES.items()}
+        files[_SEARCH] = "The search's roads (GeoPackage)", search_geopackage, search
+        super().__init__(
+            {
+                name: (label, partial(self._write, write), subject)
+                for name, (label, write, subject) in files.items()
+            }
+        )
+
+    def _write(self, write: Callable[..., bytes], subject: object, progress: Progress) -> bytes:
+        self._has_failed = False
+        try:
+            return write(subject, progress)
+        except Exception:
+            self._has_failed = True
+            raise
+
+    def follow(self) -> None:
+        """After any change on the page, which may have removed the cause of an error."""
+        self.offer(without=[] if self._search() else [_SEARCH])
+        if self._has_failed:
+            self._has_failed = False
+            self._runner.start()

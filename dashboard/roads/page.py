@@ -1,15 +1,16 @@
 """The Road page: a question, its baseline, and the views that follow them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import panel as pn
 
+from ecoleeway.compute.roads.valuation import is_compiled
 from ecoleeway.compute.runtime.job_queue import Urgency
-from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.runtime.progress import COMPILING, Progress
 from ecoleeway.dashboard.charts.markup import headline, joined, notice
 from ecoleeway.dashboard.charts.roads.map_layers import MapLayers, map_layers
 from ecoleeway.dashboard.charts.roads.operation_charts import rules_picture
@@ -23,11 +24,12 @@ from ecoleeway.dashboard.roads.appraiser import RoadAppraiser
 from ecoleeway.dashboard.roads.data.class_table import ClassTable
 from ecoleeway.dashboard.roads.data.data_panel import DataPanel
 from ecoleeway.dashboard.roads.data.uploads import Uploads
-from ecoleeway.dashboard.roads.downloads import road_downloads
+from ecoleeway.dashboard.roads.downloads import RoadDownloads
 from ecoleeway.dashboard.roads.drawing import apply_stroke
 from ecoleeway.dashboard.roads.map_view import RoadMap, Stroke
+from ecoleeway.dashboard.roads.protect_tab import ProtectTab
 from ecoleeway.dashboard.roads.question import Question
-from ecoleeway.dashboard.roads.searching.found_roads import FoundRoads
+from ecoleeway.dashboard.roads.searching.kept_searches import KeptSearch, upgraded
 from ecoleeway.dashboard.roads.searching.search_tab import SearchTab
 from ecoleeway.dashboard.roads.setting_levers import SettingLevers
 from ecoleeway.dashboard.roads.sidebar import Sidebar
@@ -75,8 +77,13 @@ def _value(question: Question, baseline: Question, preview: bool, progress: Prog
     return _Answer(question, now, before)
 
 
+def _label_for(question: Question) -> str:
+    """A job that waits behind one that is compiling reports nothing, so the label says it."""
+    return "Updating" if is_compiled(question.scenario) else COMPILING
+
+
 class RoadPage(ToolPage):
-    view_keys = "tab", "policy_year", "search"
+    view_keys = "tab", "policy_year", "search", "other_searches"
 
     def __init__(self) -> None:
         super().__init__()
@@ -91,21 +98,21 @@ class RoadPage(ToolPage):
         self._map.param.watch(lambda _: self._refresh(), "shows_risk")
         self._published = tabs.PublishedTab()
         self._policy = tabs.PolicyTab(self._change_view)
-        self.search = SearchTab(self.edit, levers, self._change_view)
+        self.search = SearchTab(self.edit, levers, self._uploads, self._change_view)
         self._all_tabs = [
             tabs.FutureTab(),
             tabs.ChartTab("Value", "rules", rules_picture),
             self._policy,
             tabs.ProfileTab(),
             tabs.TerrainTab(),
-            tabs.ProtectTab(self.edit, levers),
+            ProtectTab(self.edit, levers),
             self.search,
             self._published,
         ]
         self._tabs = tab_strip(*((tab.title, tab.view) for tab in self._all_tabs))
         self._tabs.param.watch(lambda _: self._change_view(), "active")
         self.data = DataPanel(self._uploads, self._open)
-        self._downloads = road_downloads(lambda: self.question, lambda: self.search.result)
+        self._downloads = RoadDownloads(lambda: self.question, self.search.to_download)
         self._classes = ClassTable(
             lambda code, habitat: self.edit(lambda question: question.with_class(code, habitat)),
             **styled("class-table"),
@@ -123,9 +130,12 @@ class RoadPage(ToolPage):
         self._refresh()
 
     def _open(self, scenario: RoadScenario, afresh: bool) -> None:
-        self.question = Question.about(
-            scenario, 0 if afresh else self.question.species, self.question.seed
-        )
+        before = self.question
+        self.question = Question.about(scenario, 0 if afresh else before.species, before.seed)
+        if scenario.road is before.road:
+            self.question = replace(self.question, anchors=before.anchors)
+        elif not (afresh or scenario.mitigation):
+            self.question = self.question.with_measures_of(before)
         if afresh or self.baseline.has_placeholder_road:
             self.baseline = self.question
         self._refresh()
@@ -142,7 +152,9 @@ class RoadPage(ToolPage):
 
     def _drag(self, points: np.ndarray, unfinished: bool) -> None:
         if unfinished and not self._dragging:
-            self._runner.pause(_WHILE_DRAGGING)
+            self._runner.pause(
+                _WHILE_DRAGGING if is_compiled(self.question.scenario) else COMPILING
+            )
         self.edit(lambda question: question.through(points), unfinished)
 
     def _draw(self, stroke: Stroke) -> None:
@@ -171,12 +183,14 @@ class RoadPage(ToolPage):
         self._classes.display(question.scenario)
         self.data.show(question.scenario)
         self.search.follow(question)
+        self._downloads.follow()
         self.edits += 1
         value = partial(_value, question, baseline)
         self._runner.start(
             assessing,
             Stage(partial(value, True), self._show, Urgency.PREVIEW, is_preview=True),
             Stage(partial(value, False), self._show),
+            label=_label_for(question),
         )
 
     def _show(self, answer: _Answer) -> str:
@@ -185,7 +199,9 @@ class RoadPage(ToolPage):
             self._map.display(answer.layers)
         figures = sentences.key_figures(now, answer.baseline)
         self._headline.object = headline(sentences.lead(now), figures)
-        self._warnings.object = joined(notice(w, "warning") for w in sentences.warnings_of(now))
+        warnings = sentences.warnings_of(now)
+        warnings += sentences.displaced_measures(answer.question, now.assessment)
+        self._warnings.object = joined(notice(warning, "warning") for warning in warnings)
         if not self._dragging:
             self._show_tab()
         return sentences.provenance(now)
@@ -199,21 +215,24 @@ class RoadPage(ToolPage):
     def _change_view(self) -> None:
         self.edits += 1
         with pn.io.hold():
+            self._downloads.follow()
             self._show_tab()
 
     def snapshot(self) -> Snapshot:
         if self._restoring is not None:
-            return self._restoring
+            return self.search.kept.added_to(self._restoring)
         scenarios = {"scenario": self.question.scenario, "baseline": self.baseline.scenario}
-        return {
+        anchors = self.question.anchors
+        snapshot = {
             **{key: self._uploads.document_of(scenario) for key, scenario in scenarios.items()},
             "files": self._uploads.files_of(scenarios.values()),
             "species": self.question.species,
             "seed": self.question.seed,
-            "search": self.search.results and self.search.results.to_json(),
+            "anchors": anchors and anchors.to_json(),
             "tab": self._tabs.active,
             "policy_year": int(self._policy.year.value),
         }
+        return self.search.kept.added_to(snapshot)
 
     @classmethod
     def check(cls, snapshot: Snapshot) -> None:
@@ -224,36 +243,36 @@ class RoadPage(ToolPage):
         return example | {
             "scenario": scenario | {"settings": {**scenario["settings"], **levers}},
             "tab": [one.title for one in self._all_tabs].index(tab),
+            "removed_searches": list(self.search.kept.removed),
         }
 
     def restore(self, snapshot: Snapshot) -> None:
         """The rasters are read on the worker, so the levers follow a moment later."""
 
-        def read(progress: Progress) -> tuple[Question, Question, FoundRoads | None]:
+        def read(progress: Progress) -> tuple[Question, Question, KeptSearch | None]:
             try:
                 question = question_in(snapshot, self._uploads)
                 baseline = Question.about(self._uploads.load(snapshot["baseline"]))
-                saved = snapshot["search"]
-                results = FoundRoads.from_json(saved, question.scenario) if saved else None
-                if results and "movement" not in snapshot["scenario"].get("settings", {}):
-                    results = results.valued_anew(question, progress)
-                return question, baseline, results
+                return question, baseline, upgraded(snapshot, question, self._uploads, progress)
             except Exception:
                 self._restoring = None
                 raise
 
-        def show(restored: tuple[Question, Question, FoundRoads | None]) -> None:
-            self.question, self.baseline, results = restored
+        def show(restored: tuple[Question, Question, KeptSearch | None]) -> None:
+            self.question, self.baseline, old_search = restored
+            if old_search is not None:
+                self.search.kept.keep(old_search)
+                self.search.kept.chosen = old_search.id
             self.search.follow(self.question)
-            self.search.restore(results)
             put_in(self._policy.year, snapshot["policy_year"])
             self._tabs.active = min(snapshot["tab"], len(self._all_tabs) - 1)
             self._refresh()
 
+        self.search.take_in(snapshot)
         self._restoring, self._dragging = snapshot, False
         self._drag_runner.cancel()
         self.data.forget_waiting()
-        self._runner.start(Stage(read, show, Urgency.PREVIEW))
+        self._runner.start(Stage(read, show, Urgency.PREVIEW), label=_label_for(self.question))
 
     def close(self) -> None:
         self._runner.cancel()

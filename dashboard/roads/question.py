@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import shapely
 
+from ecoleeway.dashboard.roads.anchors import Anchors, CentreLine
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.io.coordinates import convert
 from ecoleeway.models.quantity import Quantity
@@ -24,16 +25,22 @@ SEED_LEVER = Quantity(
 
 _BENDS_OF_A_NEW_ROAD = 5
 _LONGEST_NAME = 60
+_SHAPE_CURVES = "design_speed", "superelevation", "min_radius"
 _PER_SPECIES = {quantity.name for quantity in SPECIES}
 
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """`species` is the one that the levers and charts are about."""
+    """`species` is the one that the levers and charts are about.
+
+    `anchors` are where the scenario's fences and crossings were put. Without them, that is where
+    they are.
+    """
 
     scenario: RoadScenario
     species: int = 0
     seed: int = 0
+    anchors: Anchors | None = None
 
     @classmethod
     def about(cls, scenario: RoadScenario, species: int = 0, seed: int = 0) -> "Question":
@@ -54,6 +61,18 @@ class Question:
         made_up = straight_road(*_far_corners(self.scenario.landscape))
         return np.array_equal(self.road.points, made_up.points)
 
+    @property
+    def line(self) -> CentreLine:
+        return CentreLine(self.road, self.scenario)
+
+    @property
+    def placed(self) -> Anchors:
+        return self.anchors or Anchors.of(self.scenario.mitigation, self.line)
+
+    @property
+    def has_own_measures(self) -> bool:
+        return bool(self.anchors or self.scenario.mitigation)
+
     def changed(self, **parts: Any) -> "Question":
         return replace(self, scenario=replace(self.scenario, **parts))
 
@@ -68,7 +87,8 @@ class Question:
         given: Any = value
         if name in _PER_SPECIES and (count := len(self.scenario.species)) > 1:
             given = [value if k == self.species else self.setting(name, k) for k in range(count)]
-        return replace(self, scenario=self.scenario.with_settings({name: given}))
+        after = replace(self, scenario=self.scenario.with_settings({name: given}))
+        return after.with_measures_of(self) if name in _SHAPE_CURVES else after
 
     def with_movement(self, movement: str) -> "Question":
         if movement == self.scenario.settings["movement"]:
@@ -106,26 +126,37 @@ class Question:
         }
         scenario = replace(self.scenario, species_names=tuple(copied_from)).with_settings(lists)
         read_species(scenario.species_names, scenario.settings)
-        return Question(scenario, len(copied_from) - 1, self.seed)
+        return replace(self, scenario=scenario, species=len(copied_from) - 1)
 
     def through(self, points: Any) -> "Question":
         """The road gets a fitted profile, since heights given for other points no longer suit."""
-        return self.changed(road=Road.through(points))
+        return self.rerouted(Road.through(points))
 
     def between(self, start: str, end: str) -> "Question":
         """A straight road between two typed places."""
         landscape = self.scenario.landscape
         ends = np.array([_typed_place(text, landscape) for text in (start, end)])
         landscape.refuse_outside(ends, "The road")
-        return self.with_road(straight_road(*ends))
+        return self.rerouted(straight_road(*ends))
+
+    def rerouted(self, road: Road) -> "Question":
+        return self.changed(road=road).with_measures_of(self)
 
     def with_road(self, road: Road) -> "Question":
-        """Fences and crossings placed by hand stay behind with the old road."""
-        return self.changed(road=road, mitigation=Mitigation())
+        """As a search values it: without the fences and crossings that were placed by hand."""
+        return self.changed(road=road).with_mitigation(Mitigation())
 
     def with_mitigation(self, mitigation: Mitigation) -> "Question":
-        """Measures placed by hand take over from those that the budget placed."""
-        return self.with_setting("mitigation_budget", 0).changed(mitigation=mitigation)
+        return replace(self.changed(mitigation=mitigation), anchors=None)
+
+    def with_anchors(self, anchors: Anchors) -> "Question":
+        if not (len(anchors.fences) or len(anchors.crossings)):
+            return self.with_mitigation(Mitigation())
+        return replace(self.changed(mitigation=anchors.onto(self.line)), anchors=anchors)
+
+    def with_measures_of(self, before: "Question") -> "Question":
+        """Its fences and crossings, as near to where they were put as this road passes."""
+        return self.with_anchors(before.placed) if before.has_own_measures else self
 
     def with_area(self, kind: str, corners: np.ndarray) -> "Question":
         """One more of the scenario's "no_go" or "study_area"."""

@@ -20,6 +20,7 @@ from ecoleeway.dashboard.charts.markup import KeyFigure
 from ecoleeway.dashboard.charts.roads.numbers import amount, kilometres
 from ecoleeway.dashboard.charts.wording import worded
 from ecoleeway.dashboard.roads.answers import Known
+from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.models.messages import Message
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import MOVEMENTS, QUANTITIES
@@ -27,6 +28,7 @@ from ecoleeway.models.roads.settings import MOVEMENTS, QUANTITIES
 _PENDING = "…"
 _SAMPLE_NOISE = 0.003
 _USUAL_ERROR = 0.015  # Of the deaths, until a valuation gives their own.
+_METRES_WORTH_A_WORD = 50
 _PUBLISHED = (
     "Animals move as published, so these figures depend on “Block size”, and the population can "
     "fall with no road. The “Published” tab has the corrected ones."
@@ -165,6 +167,40 @@ def warnings_of(now: Known) -> list[str]:
             f"{sum(unmapped.values()):.1%} of the land, will count as empty. See “Habitat classes”."
         )
     return found
+
+
+def displaced_measures(question: Question, assessment: Assessment) -> list[str]:
+    """What has become of fences and crossings that are not where they were put."""
+    if question.anchors is None:
+        beyond = question.scenario.mitigation.count_beyond(assessment.built.length)
+        words = f"Not built, for lying beyond the road's end: {beyond} of the fences and crossings."
+        return [words] if beyond else []
+    found, line = [], question.line
+    for noun, gaps in zip(("fence", "crossing"), question.anchors.gaps(line), strict=True):
+        if count := int((gaps > _METRES_WORTH_A_WORD).sum()):
+            found.append(
+                f"The road has left the place where you put {counted(count, noun)}. "
+                f"{'Each' if count > 1 else 'It'} is now at the nearest place on the road, "
+                f"{'up to ' * (count > 1)}{gaps.max():,.0f} m away."
+            )
+    starts, stops = line.nearest(question.anchors.fences).T
+    if count := int((starts == stops).sum()):
+        found.append(
+            f"No stretch of this road runs along {counted(count, 'fence')} of yours. "
+            "Move the road back to get that fencing again."
+        )
+    return found
+
+
+def spending(question: Question, assessment: Assessment) -> str:
+    measures, own = assessment.site.measures, question.scenario.mitigation
+    cost = measures.cost(own.within(assessment.built.length))
+    if not cost:
+        return "A budget is spent where it saves most. To place your own, use the map's tools."
+    yours = f"Your own fences and crossings cost {money(cost)}."
+    if (left := measures.mitigation_budget - cost) > 0:
+        return f"{yours} The other {money(left)} of the budget is spent where it saves most."
+    return f"{yours} What a budget has beyond that is spent where it saves most."
 
 
 def provenance(now: Known) -> str:

@@ -5,20 +5,18 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, ValidationError
 
 from ecoleeway.dashboard.components.tool_page import Snapshot, damaged
+from ecoleeway.dashboard.roads.anchors import Anchors
 from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.dashboard.roads.searching.kept_searches import searches_in
 from ecoleeway.models.documents import read_document
 
 _Count = Annotated[int, Field(ge=0, strict=True)]
-_Roads = list[tuple[str, list[list[float]], float, float, bool]]
 
 
-class _Search(BaseModel):
-    best: _Roads
-    baselines: _Roads
-    front: _Roads
-    basis: str
-    terms: str
+class _Anchors(BaseModel):
+    fences: list[tuple[float, float, float, float]]
+    crossings: list[tuple[float, float]]
 
 
 class _Stored(BaseModel):
@@ -27,7 +25,10 @@ class _Stored(BaseModel):
     files: dict[str, str]
     species: _Count
     seed: _Count
-    search: _Search | None
+    anchors: _Anchors | None = None
+    search: dict[str, Any] | None
+    other_searches: list[str] = []
+    removed_searches: list[str] = []
     tab: _Count
     policy_year: Annotated[int, Field(ge=0, le=100, strict=True)]
 
@@ -40,6 +41,7 @@ def check_form(snapshot: Snapshot) -> None:
         raise damaged("The scenario", error) from None
     for document in (stored.scenario, stored.baseline):
         read_document(document, ["road"])
+    searches_in(snapshot)
 
 
 def question_in(snapshot: Snapshot, uploads: Uploads) -> Question:
@@ -49,4 +51,10 @@ def question_in(snapshot: Snapshot, uploads: Uploads) -> Question:
     scenario = uploads.load(snapshot["scenario"])
     # A baseline may have fewer species than the scenario.
     species = min(snapshot["species"], len(scenario.species) - 1)
-    return Question.about(scenario, species, snapshot["seed"])
+    question = Question.about(scenario, species, snapshot["seed"])
+    if saved := snapshot.get("anchors"):
+        anchored = question.with_anchors(Anchors.from_json(saved))
+        # The workshop may have put another scenario in the snapshot, such as its baseline.
+        if anchored.scenario.mitigation == scenario.mitigation:
+            return anchored
+    return question

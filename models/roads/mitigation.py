@@ -13,6 +13,7 @@ import numpy as np
 from ecoleeway.models.roads.road import Mitigation
 
 _FENCE_PIECE_SEGMENTS = 5
+_NOTHING = Mitigation()
 
 
 @dataclass(frozen=True)
@@ -41,31 +42,42 @@ class Measures:
         served = _covered(reached, step, segments)
         return (1 - self.fence_effect * fenced) * (1 - self.crossing_effect * served)
 
-    def suggest(self, deaths: np.ndarray, step: float, budget: float) -> Mitigation:
-        """The plan within `budget` that saves most of each segment's `deaths`.
+    def suggest(
+        self, deaths: np.ndarray, step: float, budget: float, placed: Mitigation = _NOTHING
+    ) -> Mitigation:
+        """The plan within `budget` that saves most of each segment's unprotected `deaths`.
 
-        Crossings are added one by one where each saves most. For each number of them, the rest of
-        the money fences the worst pieces of road, and the best of those plans wins.
+        What is `placed` already stays, and is paid for first. Crossings are added one by one where
+        each saves most. For each number of them, the rest of the money fences the worst pieces of
+        road, and the best of those plans wins.
         """
-        middles = (np.arange(len(deaths)) + 0.5) * step
-        window = np.ones(min(2 * int(self.crossing_reach / step) + 1, len(deaths)))
-        best, fewest = Mitigation(), deaths.sum()
-        crossings: tuple[float, ...] = ()
-        while (money := budget - len(crossings) * self.crossing_cost) >= 0:
-            left = self.danger_left(Mitigation((), crossings), step, len(deaths))
-            fences, saved = self._best_fences(deaths * left, step, money)
-            if (remaining := deaths @ left - saved) < fewest * (1 - 1e-9):
-                best, fewest = Mitigation.at(fences, crossings), remaining
-            gains = np.convolve(deaths * (left == 1), window, "same") * self.crossing_effect
+        segments = len(deaths)
+        middles = (np.arange(segments) + 0.5) * step
+        window = np.ones(min(2 * int(self.crossing_reach / step) + 1, segments))
+        fenced = _covered(placed.fences, step, segments)
+        unfenced = (1 - fenced).round(9)
+        despite_fences = deaths * (1 - self.fence_effect * fenced)
+        best, fewest = placed, deaths @ self.danger_left(placed, step, segments)
+        crossings = placed.crossings
+        while (money := budget - self.cost(Mitigation(placed.fences, crossings))) >= 0:
+            left = self.danger_left(Mitigation((), crossings), step, segments)
+            fences, saved = self._best_fences(deaths * left, unfenced, step, money)
+            if (remaining := despite_fences @ left - saved) < fewest * (1 - 1e-9):
+                best, fewest = Mitigation.at([*placed.fences, *fences], crossings), remaining
+            gains = np.convolve(despite_fences * (left == 1), window, "same") * self.crossing_effect
             if gains.max() <= 1e-9 * deaths.sum():
                 break
             crossings += (float(middles[gains.argmax()]),)
         return best
 
-    def _best_fences(self, deaths: np.ndarray, step: float, money: float) -> tuple[Any, float]:
+    def _best_fences(
+        self, deaths: np.ndarray, unfenced: np.ndarray, step: float, money: float
+    ) -> tuple[Any, float]:
+        """Only the `unfenced` share of a segment costs money, and saves animals."""
         edges = np.append(np.arange(0, len(deaths), _FENCE_PIECE_SEGMENTS), len(deaths))
-        by_piece, lengths = np.add.reduceat(deaths, edges[:-1]), np.diff(edges) * step
-        worst = np.argsort(-by_piece / lengths, kind="stable")
+        by_piece = np.add.reduceat(deaths * unfenced, edges[:-1])
+        lengths = np.add.reduceat(unfenced, edges[:-1]) * step
+        worst = np.argsort(-by_piece / np.where(lengths > 0, lengths, 1), kind="stable")
         affordable = np.cumsum(lengths[worst]) * self.fence_cost <= money
         chosen = worst[affordable & (by_piece[worst] * self.fence_effect > 0)]
         fences = np.column_stack([edges[chosen], edges[chosen + 1]]) * step

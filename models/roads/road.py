@@ -65,6 +65,11 @@ class Mitigation:
         fences = tuple((start, min(stop, length)) for start, stop in self.fences if start < length)
         return Mitigation(fences, tuple(place for place in self.crossings if place <= length))
 
+    def count_beyond(self, length: float) -> int:
+        """How many of these lie wholly past the end of a road of this length."""
+        kept = self.within(length)
+        return len(self.fences) + len(self.crossings) - len(kept.fences) - len(kept.crossings)
+
     @property
     def fenced_length(self) -> float:
         return sum(stop - start for start, stop in self.fences)

@@ -1,7 +1,8 @@
-"""A search's whole state between generations, and its file."""
+"""A search's whole state between generations: as a file, and packed small for a page to keep."""
 
+import base64
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +32,17 @@ class SearchState:
     failures: int = 0
 
 
+@dataclass(frozen=True)
+class PackedSearch:
+    """A `SearchState` in JSON's types, with the `seconds` that it took."""
+
+    arrays: dict[str, str]
+    generation: int
+    candidates: int
+    failures: int
+    seconds: float
+
+
 def identity_of_search(scenario: RoadScenario, ends: np.ndarray, seed: int) -> str:
     return scenario.identity(ends.tolist(), seed, ignoring=_FREE_SETTINGS)
 
@@ -58,3 +70,36 @@ def load_checkpoint(path: FilePath, identities: Collection[str]) -> tuple[Search
         raise refusal("damaged_checkpoint", path=path) from None
     refuse_newer(path, version, FORMAT)
     raise refusal("other_search", path=path)
+
+
+def pack_arrays(state: SearchState) -> dict[str, str]:
+    """In Base64, and without what measuring the roads again would give."""
+    arrays = {name: getattr(state.roads, name) for name in ("genes", "outcomes", "standing")}
+    arrays |= {f"surrogate_{name}": array for name, array in vars(state.surrogate).items()}
+    return {
+        name: base64.b64encode(array.astype("<f8").tobytes()).decode()
+        for name, array in arrays.items()
+    }
+
+
+def unpack_arrays(
+    packed: Mapping[str, str], points: int, axes: int
+) -> tuple[Generation, Surrogate]:
+    """Check and read what `pack_arrays` gave. The roads are yet to be measured."""
+
+    def array(name: str, *shape: int) -> np.ndarray:
+        numbers = np.frombuffer(base64.b64decode(packed[name], validate=True), "<f8")
+        if not np.isfinite(numbers).all():
+            raise ValueError(name)
+        return numbers.astype(float).reshape(shape)
+
+    try:
+        genes, features = array("genes", -1, points, 2), array("surrogate_features", -1, axes)
+        size = len(genes)
+        if not size:
+            raise ValueError("genes")
+        known = {"outcomes": array("outcomes", size, 2), "standing": array("standing", size)}
+        learned = array("surrogate_outcomes", len(features), 2), array("surrogate_errors", -1)
+    except (KeyError, ValueError):
+        raise refusal("damaged_checkpoint", path="The saved search") from None
+    return Generation.unassessed(genes, axes)._replace(**known), Surrogate(features, *learned)

@@ -18,10 +18,13 @@ from ecoleeway.compute.roads.search import routes
 from ecoleeway.compute.roads.search.batch_operation import BatchOperator
 from ecoleeway.compute.roads.search.breeding import breed
 from ecoleeway.compute.roads.search.checkpoint import (
+    PackedSearch,
     SearchState,
     identity_of_search,
     load_checkpoint,
+    pack_arrays,
     save_checkpoint,
+    unpack_arrays,
 )
 from ecoleeway.compute.roads.search.final_round import Entrant, FinalRound, seconds_for_finals
 from ecoleeway.compute.roads.search.fitness import Fitness
@@ -29,6 +32,7 @@ from ecoleeway.compute.roads.search.generation import Generation
 from ecoleeway.compute.roads.search.outcome import RoadSearch, SearchSoFar
 from ecoleeway.compute.roads.search.surrogate import Surrogate
 from ecoleeway.compute.roads.site import Site
+from ecoleeway.compute.runtime.devices import Device
 from ecoleeway.compute.runtime.progress import Progress, clock
 from ecoleeway.compute.runtime.workers import ThisMachine, Workers
 from ecoleeway.models.errors import refusal
@@ -121,6 +125,25 @@ class Search:
         finally:
             self._seconds += clock(progress) - start
 
+    def packed(self) -> PackedSearch:
+        state = self.state
+        counts = state.generation, state.candidates, state.failures
+        return PackedSearch(pack_arrays(state), *counts, self._seconds)
+
+    def go_on_from(self, packed: PackedSearch, progress: Progress) -> None:
+        """Take up a search of the same scenario and seed where it was `packed`."""
+        kept, surrogate = unpack_arrays(packed.arrays, self._points, self._fitness.axes)
+        self._operator.load_solver(self.site.scenario, progress)
+        report = partial(progress.report, 0, "Taking up the search")
+        measured = self._fitness.measure(kept.genes, report)
+        roads = measured._replace(outcomes=kept.outcomes, standing=kept.standing)
+        counts = packed.generation, packed.candidates, packed.failures
+        self.state, self._seconds = SearchState(roads, surrogate, *counts), packed.seconds
+
+    @property
+    def device_used(self) -> Device:
+        return self._operator.device_used
+
     @property
     def baseline_roads(self) -> dict[str, Entrant]:
         roads = {
@@ -153,7 +176,7 @@ class Search:
         roads, compared, front, surrogate = finals.hold(
             state, self.baseline_roads, self._distinct, preview
         )
-        used = self._operator.device_used
+        used = self.device_used
         notes = [*self.site.notes, *self._notes, *roads[0].notes, *filter(None, [used.note])]
         if not preview and (paths := roads[0].paths) < self.site.effort.paths:
             notes.append(Message("fewer_paths", paths=paths, wanted=self.site.effort.paths))

@@ -11,6 +11,7 @@ from ecoleeway.compute.roads.site import Site
 from ecoleeway.compute.roads.valuation import RoadValue
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.dashboard.roads import answers
+from ecoleeway.dashboard.roads.anchors import CentreLine
 from ecoleeway.dashboard.roads.data.uploads import portable
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.models.identity import digest, that_count
@@ -83,7 +84,7 @@ class FoundRoads:
         return groups | {"basis": self.basis, "terms": self.terms}
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any], scenario: RoadScenario) -> "FoundRoads":
+    def from_json(cls, saved: dict[str, Any]) -> "FoundRoads":
         def road_in(
             name: str, points: Any, value: float, deaths: float, feasible: bool
         ) -> FoundRoad:
@@ -93,10 +94,23 @@ class FoundRoads:
         best, baselines, front = (
             [road_in(*row) for row in saved[key]] for key in ("best", "baselines", "front")
         )
-        site, terms = answers.assess(scenario).assessment.site, str(saved["terms"])
-        terms = search_terms(scenario) if terms == _terms_by_file_name(scenario) else terms
-        lines = _with_lines(best, site), _with_lines(baselines, site)
-        return cls(*lines, front, str(saved["basis"]), terms)
+        return cls(best, baselines, front, str(saved["basis"]), str(saved["terms"]))
+
+    def with_present_terms(self, scenario: RoadScenario) -> "FoundRoads":
+        """For roads that were stored when files counted by their names."""
+        is_same = self.terms == _terms_by_file_name(scenario)
+        return replace(self, terms=search_terms(scenario)) if is_same else self
+
+    def with_lines(self, scenario: RoadScenario) -> "FoundRoads":
+        """Ready for the map. Only a road's points are stored."""
+
+        def lined(one: FoundRoad) -> FoundRoad:
+            if one.vertices is not None:
+                return one
+            return replace(one, vertices=CentreLine(one.road, scenario).vertices)
+
+        best, baselines = (list(map(lined, roads)) for roads in (self.best, self.baselines))
+        return replace(self, best=best, baselines=baselines)
 
 
 def search_terms(scenario: RoadScenario) -> str:
@@ -116,10 +130,6 @@ def _terms_by_file_name(scenario: RoadScenario) -> str:
     stated = that_count("road", document["settings"], {k: q.default for k, q in QUANTITIES.items()})
     document["settings"] = {k: v for k, v in stated.items() if QUANTITIES.get(k) not in SEARCH}
     return digest(json.dumps([document, _ends(scenario)], sort_keys=True))
-
-
-def _with_lines(results: list[FoundRoad], site: Site) -> list[FoundRoad]:
-    return [replace(one, vertices=site.builder.build(one.road).vertices) for one in results]
 
 
 def _estimates(candidates: list[Candidate], name: str) -> list[FoundRoad]:
@@ -151,9 +161,10 @@ def found_so_far(snapshot: SearchSoFar, site: Site, baselines: list[FoundRoad]) 
         f"Quick estimates after generation {snapshot.generation} of {snapshot.generations:,}, from "
         f"{snapshot.candidates:,} roads.{_error_of(snapshot.surrogate_error)}"
     )
-    best = _with_lines(_estimates(snapshot.best, "Road {}"), site)
+    best = _estimates(snapshot.best, "Road {}")
     front = _estimates(snapshot.front, "Trade-off {}")
-    return FoundRoads(best, baselines, front, basis, search_terms(site.scenario))
+    found = FoundRoads(best, baselines, front, basis, search_terms(site.scenario))
+    return found.with_lines(site.scenario)
 
 
 def found_in_full(result: RoadSearch, site: Site, is_preview: bool) -> FoundRoads:

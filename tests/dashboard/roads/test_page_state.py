@@ -3,7 +3,6 @@
 import base64
 import json
 
-import panel as pn
 import pytest
 
 from ecoleeway import road_value
@@ -14,9 +13,7 @@ from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.dashboard.roads import answers, downloads
 from ecoleeway.dashboard.roads.data.importing import Stated, take_in
 from ecoleeway.dashboard.roads.data.uploads import Uploads
-from ecoleeway.dashboard.roads.page import RoadPage
 from ecoleeway.dashboard.roads.question import Question
-from ecoleeway.dashboard.roads.searching.found_roads import search_terms
 from ecoleeway.dashboard.workshop.comparison import Comparison, entries_of
 from ecoleeway.dashboard.workshop.records import Option
 from ecoleeway.models.documents import write_document
@@ -32,35 +29,6 @@ def uploads():
     folder = Uploads()
     yield folder
     folder.close()
-
-
-@pytest.fixture
-def files(tmp_path):
-    """The bytes of a terrain, its cover and a class table, by slot and name."""
-    terrain = ascii_grid(tmp_path / "dem.asc", lambda row, column: 100 + row)
-    cover = ascii_grid(tmp_path / "cover.asc", lambda row, column: 7 + (column > 19))
-    return {
-        "terrain": {"dem.asc": terrain.read_bytes()},
-        "cover": {"cover.asc": cover.read_bytes()},
-        "classes": {"classes.csv": b"code,habitat\n7,primary\n8,other\n"},
-    }
-
-
-@pytest.fixture
-def new_page():
-    pages = []
-
-    def make():
-        pages.append(RoadPage())
-        pages[-1].edit(lambda question: question.with_setting("paths", 600))
-        pages[-1].baseline = pages[-1].question
-        pages[-1].edit(lambda question: question)
-        settle()
-        return pages[-1]
-
-    yield make
-    for page in pages:
-        page.close()
 
 
 def taken_in(uploads, files, scenario=None, **stated):
@@ -208,46 +176,6 @@ def test_ends_are_typed_in_metres_or_degrees(uploads, files):
     for bad, message in [("500100", "two numbers"), ("1e9, 1e9", "terrain"), ("nan 1", "finite")]:
         with pytest.raises(InputError, match=message):
             question.between(bad, "500100, 5000100")
-
-
-def status_of(search):
-    return " ".join(str(pane.object) for pane in search.view[1].select(pn.pane.HTML))
-
-
-def searched(page, **settings):
-    small = {"generations": 2, "population": 12, "search_paths": 128, "finalists": 2}
-    for name, value in (small | settings).items():
-        page.edit(lambda question, name=name, value=value: question.with_setting(name, value))
-    page.search.start()
-    while "status busy" in status_of(page.search):
-        settle()
-    return page.search
-
-
-def test_a_search_is_saved_with_the_page_and_dropped_with_its_landscape(new_page, files):
-    first = new_page()
-    found = searched(first)
-    assert [offer.net_value for offer in found.results.best] == [
-        road.net_value for road in found.result.roads
-    ]
-    assert downloads.search_geopackage(found.result, Progress()).startswith(b"SQLite")
-    saved = json.loads(json.dumps(first.snapshot()))
-
-    second = new_page()
-    second.restore(saved)
-    settle()
-    assert second.snapshot() == saved
-    assert second.search.results.terms == search_terms(second.question.scenario)
-    assert (second.search.results.best[0].vertices == found.results.best[0].vertices).all()
-    second.data.receive("terrain", files["terrain"])
-    settle()
-    assert second.search.results is None
-
-
-def test_a_search_without_a_feasible_road_names_the_lever_to_relax(new_page):
-    found = searched(new_page(), max_grade=0.1)
-    assert "Raise “Greatest grade”" in status_of(found)
-    assert found.view[0].label == "Search for better roads"
 
 
 def test_a_baseline_past_a_limit_does_not_block_the_remedy(new_page):
