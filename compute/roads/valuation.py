@@ -96,6 +96,7 @@ class RoadValue:
             "steepest_grade": float(np.abs(built.grade).max()),
             "lowest_speed": float(built.speed.min()),
             "unit_profit": assessment.unit_profit,
+            "animals_crossing": assessment.animals_crossing,
             "species": {name: asdict(result) for name, result in self.species.items()},
             "rules": {
                 name: {key: getattr(outcome, key) for key in _COMPARED}
