@@ -4,33 +4,37 @@ A scenario holds them as distances along its road, which slide whenever an earli
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import shapely
 
-from ecoleeway.compute.roads.geometry.alignment import lay_plan, standards_from
-from ecoleeway.compute.roads.geometry.construction import MAX_LENGTH
-from ecoleeway.models.errors import refusal
+from ecoleeway.compute.roads.geometry.construction import Builder
+from ecoleeway.models.roads.landscape import Landscape
 from ecoleeway.models.roads.road import Mitigation, Road, number_rows
 from ecoleeway.models.roads.scenario import RoadScenario
+from ecoleeway.models.roads.settings import CONSTRUCTION
 
 _DECIMALS = 2  # Of a metre, so that a road that is dragged back gets the same distances.
+
+
+@lru_cache(maxsize=2)
+def _builder(landscape: Landscape, **standards: Any) -> Builder:
+    """Without habitat or areas, which are slow to make and do not change a road's line."""
+    return Builder(landscape, np.zeros(landscape.heights.shape, np.int8), (), **standards)
 
 
 class CentreLine:
     """A road's line in plan, as it is built. It is quick enough to follow a drag."""
 
     def __init__(self, road: Road, scenario: RoadScenario) -> None:
-        scenario.landscape.refuse_outside(road.points, "The road")
-        if not 1 <= shapely.LineString(road.points).length <= MAX_LENGTH:
-            raise refusal("wrong_length", most=MAX_LENGTH / 1000)
-        plan = lay_plan(road.points, standards_from(scenario.settings))
-        self.vertices = plan.vertices
-        self._line = shapely.LineString(plan.vertices)
-        self._chainage = np.arange(len(plan.vertices)) * plan.step
+        standards = {quantity.name: scenario.settings[quantity.name] for quantity in CONSTRUCTION}
+        built = _builder(scenario.landscape, **standards).build(road)
+        self.vertices, self._chainage = built.vertices, built.chainage
+        self._line = shapely.LineString(built.vertices)
         # On a curve, the chords between vertices are shorter than the road.
-        self._along_chords = np.append(0, np.hypot(*np.diff(plan.vertices, axis=0).T).cumsum())
+        self._along_chords = np.append(0, np.hypot(*np.diff(built.vertices, axis=0).T).cumsum())
 
     def position(self, chainage: Any) -> np.ndarray:
         """The x and y of each distance from the road's start, along a last axis."""

@@ -51,7 +51,7 @@ class _Packed(BaseModel):
 
 
 class _Asked(BaseModel):
-    landscape: dict[str, str | int]
+    landscape: dict[str, Any]
     settings: dict[str, Any]
 
 
