@@ -101,7 +101,7 @@ class SearchTab(Tab):
         self._which = on_choice(select("Search on show", {"": ""}), self.choose)
         self._results = column()
         remove = button("Remove this search", self.remove)
-        self._chart = stacked(self._front, self._list, self._carry_on, self._which, remove)
+        self._chart = stacked(self._which, self._carry_on, self._front, self._list, remove)
         self._ends = text_box("Start: x, y"), text_box("End: x, y")
         straighten = button("Draw a straight road between them", self._set_ends)
         advice = text_pane(tag("p", "In the map's metres, or as longitude, latitude.", "muted"))
