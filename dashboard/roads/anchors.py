@@ -87,6 +87,6 @@ class Anchors:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Anchors":
-        fences = number_rows(saved["fences"], "Fences", (4,), "[[x, y, x, y], ...]")
-        crossings = number_rows(saved["crossings"], "Wildlife crossings", (2,), "[[x, y], ...]")
+        fences = number_rows(saved.get("fences", ()), "Fences", (4,), "[[x, y, x, y], ...]")
+        crossings = number_rows(saved.get("crossings", ()), "Crossings", (2,), "[[x, y], ...]")
         return cls(fences.reshape(-1, 2, 2), crossings)

@@ -228,7 +228,7 @@ class RoadPage(ToolPage):
             "files": self._uploads.files_of(scenarios.values()),
             "species": self.question.species,
             "seed": self.question.seed,
-            "anchors": anchors and anchors.to_json(),
+            "anchors": anchors.to_json() if anchors else {},
             "tab": self._tabs.active,
             "policy_year": int(self._policy.year.value),
         }

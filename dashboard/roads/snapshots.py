@@ -1,6 +1,6 @@
 """Reading the Road page's snapshots, which may have come from anywhere."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -14,18 +14,13 @@ from ecoleeway.models.documents import read_document
 _Count = Annotated[int, Field(ge=0, strict=True)]
 
 
-class _Anchors(BaseModel):
-    fences: list[tuple[float, float, float, float]]
-    crossings: list[tuple[float, float]]
-
-
 class _Stored(BaseModel):
     scenario: dict[str, Any]
     baseline: dict[str, Any]
     files: dict[str, str]
     species: _Count
     seed: _Count
-    anchors: _Anchors | None = None
+    anchors: dict[Literal["fences", "crossings"], list[list[float]]] = {}
     search: dict[str, Any] | None
     other_searches: list[str] = []
     removed_searches: list[str] = []

@@ -13,7 +13,6 @@ from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.dashboard.roads import downloads
 from ecoleeway.dashboard.roads.page import RoadPage
 from ecoleeway.dashboard.roads.searching import search_run
-from ecoleeway.dashboard.workshop.history import History
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.road import Mitigation
 from tests.conftest import ROOT, settle
@@ -100,13 +99,12 @@ def test_searches_outlast_each_other_a_landscape_and_a_reload(page, new_page, fi
     again.search.choose(again.search.kept.listed(koala["scenario"])[0].id)
     assert rows_of(again.search.results) == rows_of(first)
 
-    history = History(again.snapshot(), again.view_keys)
+    step = {key: part for key, part in again.snapshot().items() if key not in again.view_keys}
     again.search.remove()
-    history.record(again.snapshot(), 0)
     assert rows_of(again.search.results) == rows_of(second)
     reloaded = restored(new_page(**SMALL), again.snapshot())
     assert len(reloaded.search.kept.listed(koala["scenario"])) == 1
-    restored(reloaded, history.undo())
+    restored(reloaded, reloaded.snapshot() | step)  # As Undo does.
     kept = reloaded.search.kept.listed(koala["scenario"])
     assert [rows_of(one.results) for one in kept] == [rows_of(first), rows_of(second)]
 
