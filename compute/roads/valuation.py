@@ -12,6 +12,7 @@ from ecoleeway.compute.roads.traffic.control import Effort, Problem, bytes_neede
 from ecoleeway.compute.roads.traffic.operation import Operation, PolicyMap
 from ecoleeway.compute.runtime.devices import Device
 from ecoleeway.compute.runtime.memory import refuse_if_too_large
+from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.compute.runtime.progress import COMPILING, Progress, clock, uncounted
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.io.files import FilePath
@@ -22,6 +23,8 @@ from ecoleeway.models.roads.scenario import RoadScenario
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
+
+    from ecoleeway.compute.runtime.plotting import Plot
 
 _PREVIEW_PATHS = 4800
 # Fewer paths where there are many moves, so that a preview takes about as long everywhere.
@@ -114,6 +117,10 @@ class RoadValue:
         from ecoleeway.compute.roads.geopackage import road_layers
 
         return road_layers(self.scenario.title, row_of(self))
+
+    def plot(self) -> "Plot":
+        """The map of the habitat and its patches, with the road, its crossings and its deaths."""
+        return plot_result(self)
 
     def save(self, path: FilePath) -> None:
         """Write `layers` as a GeoPackage, with the map of risk."""
@@ -215,7 +222,9 @@ def value_operated(
         numerical_error=None if site.movement.depends_on_blocks else float(error),
         first_year_deaths=assessment.deaths,
         species=species,
-        notes=tuple(filter(None, [*site.notes, *built.problems, closed, device.note])),
+        notes=tuple(
+            filter(None, [*site.notes, *built.problems, *built.notes, closed, device.note])
+        ),
         assessment=assessment,
         operation=operation,
     )

@@ -8,8 +8,9 @@ from markupsafe import Markup
 
 from ecoleeway.compute.roads.valuation import RoadValue, row_of
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.dashboard.charts.roads.map_layers import map_layers
-from ecoleeway.dashboard.charts.roads.still_map import still_map
+from ecoleeway.dashboard.charts.rendering.svg import svg_of
+from ecoleeway.dashboard.charts.roads.map_picture import habitat_picture
+from ecoleeway.dashboard.charts.theme import asset
 from ecoleeway.dashboard.components.download_buttons import Downloads, File, written
 from ecoleeway.dashboard.roads import answers, sentences
 from ecoleeway.dashboard.roads.data.uploads import portable
@@ -50,12 +51,13 @@ def search_geopackage(search: ShownSearch | None, progress: Progress) -> bytes:
 
 def map_page(question: Question, _: Progress) -> bytes:
     assessment = answers.assess(question.scenario).assessment
-    layers, title = map_layers(assessment, assessment), question.scenario.title
     page = Markup(
-        '<!doctype html><meta charset="utf-8"><title>{0}</title>'
-        '<h1 style="font-family: sans-serif">{0}</h1>{1}'
+        '<!doctype html><meta charset="utf-8"><title>{0}</title><style>{1}</style>'
+        '<body style="max-width: 700px; font-family: sans-serif"><h1>{0}</h1>'
+        '<div class="drawing">{2}</div>'
     )
-    return page.format(title, still_map(layers)).encode()
+    drawing = svg_of(habitat_picture(assessment))
+    return page.format(question.scenario.title, Markup(asset("text.css")), drawing).encode()
 
 
 def scenario_file(question: Question, _: Progress) -> bytes:

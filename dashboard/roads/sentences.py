@@ -151,6 +151,7 @@ def warnings_of(now: Known) -> list[str]:
         f"{worded(problem)} {remedies.get(limit, 'Drag it clear of each ✕.')}"
         for limit, problem in zip(built.breaches, built.problems, strict=True)
     ]
+    found += map(worded, built.notes)
     if now.value is not None and (closed := why_closed(site, now.value.operation)):
         found.append(worded(closed))
     if not (now.scenario.sources.cover or now.scenario.sources.sample or now.assessment.animals):

@@ -8,21 +8,17 @@ import panel as pn
 
 from ecoleeway.compute.roads.valuation import RoadValue
 from ecoleeway.compute.runtime.job_queue import Urgency
-from ecoleeway.dashboard.charts.markup import figure_row, tag
 from ecoleeway.dashboard.charts.picture import Picture
 from ecoleeway.dashboard.charts.roads import construction_charts, operation_charts, value_tables
 from ecoleeway.dashboard.components.chart_pane import Chart
 from ecoleeway.dashboard.components.gallery import Gallery
 from ecoleeway.dashboard.components.levers import lever_for
 from ecoleeway.dashboard.components.runner import Runner, Stage
-from ecoleeway.dashboard.components.widgets import button, column, folded, put_in, text_pane
-from ecoleeway.dashboard.roads import answers, sentences
+from ecoleeway.dashboard.components.widgets import column, put_in
+from ecoleeway.dashboard.roads import answers
 from ecoleeway.dashboard.roads.answers import Known
 from ecoleeway.dashboard.roads.question import Question
-from ecoleeway.dashboard.roads.setting_levers import Edit, SettingLevers
 from ecoleeway.models.quantity import Quantity
-from ecoleeway.models.roads.road import Mitigation
-from ecoleeway.models.roads.settings import MITIGATION
 
 _YEAR = Quantity(
     "year", 20, "Year", "", "The policy changes as the end of the road's life nears.",
@@ -114,30 +110,6 @@ class TerrainTab(Tab):
 
     def show(self, question: Question, now: Known, baseline: Known) -> None:
         self._terrain.display(construction_charts.terrain_picture(now.assessment))
-
-
-class ProtectTab(Tab):
-    title = "Protect"
-
-    def __init__(self, edit: Edit, levers: SettingLevers) -> None:
-        self._budget, *others = (levers.add(quantity.name) for quantity in MITIGATION)
-        self._words, self._hot_spots = text_pane(name="protection"), Chart("hot-spots", 215)
-        self._clear = button(
-            "Remove my fences and crossings, to use a budget",
-            lambda: edit(lambda question: question.with_mitigation(Mitigation())),
-        )
-        advice = "A budget is spent where it saves most. To place your own, use the map's tools."
-        self.view = stacked(
-            self._budget, self._clear, self._words, self._hot_spots,
-            text_pane(tag("p", advice, "muted")),
-            folded(("Costs and effects (illustrative)", column(*others))),
-        )  # fmt: skip
-
-    def show(self, question: Question, now: Known, baseline: Known) -> None:
-        self._budget.disabled = self._clear.visible = bool(question.scenario.mitigation)
-        bare = now.assessment.mitigated(Mitigation())
-        self._words.object = figure_row(sentences.mitigation_figures(now.assessment, bare))
-        self._hot_spots.display(construction_charts.hot_spot_picture(now.assessment))
 
 
 class PublishedTab(Tab):

@@ -183,6 +183,8 @@ class Search:
         for name, baseline in compared.items():
             if problems := baseline.assessment.built.problems:
                 notes.append(Message("infeasible_baseline", name=name, why=Listed(problems, " ")))
+        if "own" in compared:
+            notes += compared["own"].assessment.built.notes
         if state.failures:
             why = self._fitness.last_failure
             notes.append(Message("candidates_failed", count=state.failures, why=why))
