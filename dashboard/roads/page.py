@@ -220,10 +220,10 @@ class RoadPage(ToolPage):
 
     def snapshot(self) -> Snapshot:
         if self._restoring is not None:
-            return self.search.kept.added_to(self._restoring)
+            return self._restoring
         scenarios = {"scenario": self.question.scenario, "baseline": self.baseline.scenario}
         anchors = self.question.anchors
-        snapshot = {
+        snapshot: Snapshot = {
             **{key: self._uploads.document_of(scenario) for key, scenario in scenarios.items()},
             "files": self._uploads.files_of(scenarios.values()),
             "species": self.question.species,
@@ -232,7 +232,7 @@ class RoadPage(ToolPage):
             "tab": self._tabs.active,
             "policy_year": int(self._policy.year.value),
         }
-        return self.search.kept.added_to(snapshot)
+        return snapshot | self.search.kept.to_snapshot(snapshot["scenario"])
 
     @classmethod
     def check(cls, snapshot: Snapshot) -> None:

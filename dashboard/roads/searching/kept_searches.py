@@ -5,7 +5,6 @@ is all that Undo takes back.
 """
 
 import json
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any
@@ -77,8 +76,8 @@ class KeptSearch:
     unfinished: PackedSearch | None = None
 
     def is_on_land_of(self, scenario: Document) -> bool:
-        own, other = self.scenario["landscape"], scenario.get("landscape")
-        return isinstance(other, dict) and all(own.get(key) == other.get(key) for key in _LAND)
+        own, other = self.scenario["landscape"], scenario["landscape"]
+        return all(own.get(key) == other.get(key) for key in _LAND)
 
     def question(self, uploads: Uploads) -> Question:
         """It reads the rasters, so it is for the worker."""
@@ -190,14 +189,10 @@ class KeptSearches:
             (one for one in listed if one.id == self.chosen), listed[-1] if listed else None
         )
 
-    def added_to(self, snapshot: Mapping[str, Any]) -> Snapshot:
-        """`snapshot` with all of these searches in it."""
-        old = _in_first_format({"search": None, **snapshot})
-        shown = None if old else self.shown(snapshot["scenario"])
-        stored = self._in_order(self.removed[:-_MOST_REMOVED_STORED])
+    def to_snapshot(self, scenario: Document) -> Snapshot:
+        shown, stored = self.shown(scenario), self._in_order(self.removed[:-_MOST_REMOVED_STORED])
         return {
-            **snapshot,
-            "search": shown.saved if shown else old,
+            "search": shown.saved if shown else None,
             "other_searches": [one.text for one in stored if one is not shown],
             "removed_searches": list(self.removed),
         }

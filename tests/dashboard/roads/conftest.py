@@ -1,8 +1,13 @@
+import panel as pn
 import pytest
 
 from ecoleeway.dashboard.roads.page import RoadPage
 from tests.conftest import settle
 from tests.dashboard.roads.page_files import ascii_grid
+
+
+def text_in(view):
+    return " ".join(str(pane.object) for pane in view.select(pn.pane.HTML))
 
 
 @pytest.fixture

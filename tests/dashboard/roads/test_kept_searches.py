@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import geopandas
-import panel as pn
 import pytest
 from geopandas.testing import assert_geodataframe_equal
 
@@ -16,6 +15,7 @@ from ecoleeway.dashboard.roads.searching import search_run
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.road import Mitigation
 from tests.conftest import ROOT, settle
+from tests.dashboard.roads.conftest import text_in
 
 SMALL = {"generations": 2, "population": 12, "search_paths": 128, "finalists": 2}
 SMALL |= {"paths": 200, "years": 5, "intersection_points": 4}
@@ -24,10 +24,6 @@ SMALL |= {"paths": 200, "years": 5, "intersection_points": 4}
 @pytest.fixture
 def page(new_page):
     return new_page(**SMALL)
-
-
-def text_in(view):
-    return " ".join(str(pane.object) for pane in view.select(pn.pane.HTML))
 
 
 def wait_for(page):

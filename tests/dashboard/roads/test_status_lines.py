@@ -2,15 +2,10 @@
 
 import threading
 
-import panel as pn
-
 from ecoleeway.compute.roads import valuation
 from ecoleeway.compute.runtime.progress import COMPILING
 from tests.conftest import settle
-
-
-def text_in(view):
-    return " ".join(str(pane.object) for pane in view.select(pn.pane.HTML))
+from tests.dashboard.roads.conftest import text_in
 
 
 def test_the_notice_of_compiling_outlasts_a_lever_a_drag_and_restoring(new_page, monkeypatch):
