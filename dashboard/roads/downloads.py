@@ -13,7 +13,9 @@ from ecoleeway.dashboard.charts.roads.map_picture import habitat_picture
 from ecoleeway.dashboard.charts.theme import asset
 from ecoleeway.dashboard.components.download_buttons import Downloads, File, written
 from ecoleeway.dashboard.roads import answers, sentences
-from ecoleeway.dashboard.roads.data.uploads import portable
+from ecoleeway.dashboard.roads.data.code_densities import class_table_csv
+from ecoleeway.dashboard.roads.data.uploads import files_beside, portable
+from ecoleeway.dashboard.roads.data.zips import zipped
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.searching.shown_search import ShownSearch
 from ecoleeway.models.documents import write_document
@@ -23,7 +25,7 @@ from ecoleeway.models.io.spreadsheets import to_csv
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
-_SEARCH = "search.gpkg"
+_SEARCH, _WITH_FILES = "search.gpkg", "road.zip"
 
 
 def _packaged(layers: "Mapping[str, GeoDataFrame]", value: RoadValue) -> bytes:
@@ -64,9 +66,13 @@ def scenario_file(question: Question, _: Progress) -> bytes:
     return write_document(portable(question.scenario).to_document()).encode()
 
 
+def scenario_with_files(question: Question, progress: Progress) -> bytes:
+    files = {name: path.read_bytes() for path, name in files_beside(question.scenario).items()}
+    return zipped({"road.toml": scenario_file(question, progress)} | files)
+
+
 def class_table(question: Question, _: Progress) -> bytes:
-    rows = sorted(question.scenario.classes.items())
-    return to_csv(["code", "habitat"], rows)
+    return class_table_csv(question.scenario)
 
 
 def assumptions_table(question: Question, _: Progress) -> bytes:
@@ -77,6 +83,7 @@ FILES: dict[str, tuple[str, Callable[[Question, Progress], bytes]]] = {
     "road.gpkg": ("Road, patches, moves and risk (GeoPackage)", geopackage),
     "map.html": ("Map, to print (HTML)", map_page),
     "road.toml": ("Scenario, to run again (TOML)", scenario_file),
+    _WITH_FILES: ("The same with its terrain and cover (ZIP)", scenario_with_files),
     "classes.csv": ("Class table (CSV)", class_table),
     "assumptions.csv": ("Every assumption (CSV)", assumptions_table),
 }
@@ -86,7 +93,7 @@ class RoadDownloads(Downloads):
     def __init__(
         self, question: Callable[[], Question], search: Callable[[], ShownSearch | None]
     ) -> None:
-        self._search, self._has_failed = search, False
+        self._question, self._search, self._has_failed = question, search, False
         files: dict[str, File] = {name: (*entry, question) for name, entry in FILES.items()}
         files[_SEARCH] = "The search's roads (GeoPackage)", search_geopackage, search
         super().__init__(
@@ -106,7 +113,8 @@ class RoadDownloads(Downloads):
 
     def follow(self) -> None:
         """After any change on the page, which may have removed the cause of an error."""
-        self.offer(without=[] if self._search() else [_SEARCH])
+        needs = {_SEARCH: self._search(), _WITH_FILES: self._question().scenario.sources.files}
+        self.offer(without=[name for name, subject in needs.items() if not subject])
         if self._has_failed:
             self._has_failed = False
             self._runner.start()

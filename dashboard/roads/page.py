@@ -21,8 +21,10 @@ from ecoleeway.dashboard.components.widgets import column, put_in, styled, tab_s
 from ecoleeway.dashboard.roads import answers, sentences, tabs
 from ecoleeway.dashboard.roads.answers import Known
 from ecoleeway.dashboard.roads.appraiser import RoadAppraiser
+from ecoleeway.dashboard.roads.data.alternatives_view import AlternativesView
 from ecoleeway.dashboard.roads.data.class_table import ClassTable
 from ecoleeway.dashboard.roads.data.data_panel import DataPanel
+from ecoleeway.dashboard.roads.data.reading import Reading
 from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.dashboard.roads.downloads import RoadDownloads
 from ecoleeway.dashboard.roads.drawing import apply_stroke
@@ -39,6 +41,7 @@ from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.scenario import RoadScenario
 
 _WHILE_DRAGGING = "The value follows when you let go."
+_OF_THE_LAND = {"scenario", "terrain", "cover", "classes", "density"}
 _HALF = {"flex": "1 1 440px", "min-width": "0"}
 
 
@@ -84,6 +87,8 @@ def _label_for(question: Question) -> str:
 
 class RoadPage(ToolPage):
     view_keys = "tab", "policy_year", "search", "other_searches"
+    # The workshop sets it. It pins snapshots by name, and opens the comparison.
+    pin_options: Callable[[Mapping[str, Snapshot]], object] | None = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -111,17 +116,16 @@ class RoadPage(ToolPage):
         ]
         self._tabs = tab_strip(*((tab.title, tab.view) for tab in self._all_tabs))
         self._tabs.param.watch(lambda _: self._change_view(), "active")
-        self.data = DataPanel(self._uploads, self._open)
+        self.data = DataPanel(self._uploads, self._open_example, self._take_reading)
+        self.alternatives = AlternativesView(self.take_alternative, self.pin_alternatives)
         self._downloads = RoadDownloads(lambda: self.question, self.search.to_download)
-        self._classes = ClassTable(
-            lambda code, habitat: self.edit(lambda question: question.with_class(code, habitat)),
-            **styled("class-table"),
-        )
+        self._classes = ClassTable(self.edit, **styled("class-table"))
         folds = {"Your own data": self.data.view, "Habitat classes": self._classes}
         sections = *folds.items(), ("Downloads", self._downloads.view)
         self._side = Sidebar(self.edit, levers, self._set_baseline, self.data.examples, *sections)
         self.sidebar = self._side.__panel__()
-        halves = column(self._map, styles=_HALF), column(self._warnings, self._tabs, styles=_HALF)
+        beside = column(self._warnings, self.alternatives.view, self._tabs, styles=_HALF)
+        halves = column(self._map, styles=_HALF), beside
         self.main = column(self._headline, self._runner, side_by_side(*halves))
         self._answer: _Answer | None = None
         self._dragging = False
@@ -129,16 +133,48 @@ class RoadPage(ToolPage):
         self.question = self.baseline = Question.about(load_scenario("koala"))
         self._refresh()
 
-    def _open(self, scenario: RoadScenario, afresh: bool) -> None:
-        before = self.question
-        self.question = Question.about(scenario, 0 if afresh else before.species, before.seed)
+    def _open_example(self, scenario: RoadScenario) -> None:
+        self._open(Question.about(scenario, 0, self.question.seed), afresh=True)
+
+    def _take_reading(self, reading: Reading) -> None:
+        before, scenario = self.question, reading.scenario
+        if not reading.taken and reading.alternatives in (None, before.alternatives):
+            return
+        afresh = bool(reading.taken & _OF_THE_LAND)
+        question = Question.about(scenario, 0 if afresh else before.species, before.seed)
         if scenario.road is before.road:
-            self.question = replace(self.question, anchors=before.anchors)
+            question = replace(question, anchors=before.anchors, alternatives=before.alternatives)
         elif not (afresh or scenario.mitigation):
-            self.question = self.question.with_measures_of(before)
+            question = question.with_measures_of(before)
+        if reading.alternatives is not None:
+            question = replace(question, alternatives=reading.alternatives)
+        self._open(question, afresh)
+
+    def _open(self, question: Question, afresh: bool = False) -> None:
+        self.question = question
         if afresh or self.baseline.has_placeholder_road:
-            self.baseline = self.question
+            self.baseline = question
         self._refresh()
+
+    def take_alternative(self, name: str) -> None:
+        try:
+            question = self.question.with_alternative(name)
+        except InputError as error:
+            self._runner.fail(error)
+        else:
+            self.data.settle_road()
+            self._open(question)
+
+    def pin_alternatives(self) -> None:
+        """A made-up road is no baseline for them, so the first takes its place."""
+        names = [one.name for one in self.question.alternatives]
+        if self.pin_options is None or not names:
+            return
+        if self.question.has_placeholder_road:
+            self.take_alternative(names[0])
+        self.data.settle_road()
+        options = {name: self._snapshot_of(self.question.with_alternative(name)) for name in names}
+        self.pin_options(options)
 
     def edit(self, change: Callable[[Question], Question], dragging: bool = False) -> None:
         """While `dragging`, only what follows at once is worked out."""
@@ -180,7 +216,8 @@ class RoadPage(ToolPage):
             return
         self._drag_runner.cancel()
         self._side.display(question, baseline)
-        self._classes.display(question.scenario)
+        self._classes.display(question)
+        self.alternatives.display(question, self.pin_options is not None)
         self.data.show(question.scenario)
         self.search.follow(question)
         self._downloads.follow()
@@ -221,17 +258,22 @@ class RoadPage(ToolPage):
     def snapshot(self) -> Snapshot:
         if self._restoring is not None:
             return self._restoring
-        scenarios = {"scenario": self.question.scenario, "baseline": self.baseline.scenario}
-        anchors = self.question.anchors
+        return self._snapshot_of(self.question)
+
+    def _snapshot_of(self, question: Question) -> Snapshot:
+        scenarios = {"scenario": question.scenario, "baseline": self.baseline.scenario}
+        anchors = question.anchors
         snapshot: Snapshot = {
             **{key: self._uploads.document_of(scenario) for key, scenario in scenarios.items()},
             "files": self._uploads.files_of(scenarios.values()),
-            "species": self.question.species,
-            "seed": self.question.seed,
+            "species": question.species,
+            "seed": question.seed,
             "anchors": anchors.to_json() if anchors else {},
             "tab": self._tabs.active,
             "policy_year": int(self._policy.year.value),
         }
+        if question.alternatives:
+            snapshot["alternatives"] = [one.to_json() for one in question.alternatives]
         return snapshot | self.search.kept.to_snapshot(snapshot["scenario"])
 
     @classmethod
@@ -251,8 +293,8 @@ class RoadPage(ToolPage):
 
         def read(progress: Progress) -> tuple[Question, Question, KeptSearch | None]:
             try:
-                question = question_in(snapshot, self._uploads)
-                baseline = Question.about(self._uploads.load(snapshot["baseline"]))
+                question = question_in(snapshot, self._uploads, progress.report)
+                baseline = Question.about(self._uploads.load(snapshot["baseline"], progress.report))
                 return question, baseline, upgraded(snapshot, question, self._uploads, progress)
             except Exception:
                 self._restoring = None

@@ -9,10 +9,12 @@ import numpy as np
 import shapely
 
 from ecoleeway.dashboard.roads.anchors import Anchors, CentreLine
+from ecoleeway.dashboard.roads.data import code_densities
+from ecoleeway.dashboard.roads.data.alternatives import Alternative
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.io.coordinates import convert
 from ecoleeway.models.quantity import Quantity
-from ecoleeway.models.roads.landscape import Landscape
+from ecoleeway.models.roads.landscape import Code, Landscape
 from ecoleeway.models.roads.road import Mitigation, Road, area_within, number_rows
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import SPECIES
@@ -34,13 +36,14 @@ class Question:
     """`species` is the one that the levers and charts are about.
 
     `anchors` are where the scenario's fences and crossings were put. Without them, that is where
-    they are.
+    they are. `alternatives` are the roads of an uploaded file that held several.
     """
 
     scenario: RoadScenario
     species: int = 0
     seed: int = 0
     anchors: Anchors | None = None
+    alternatives: tuple[Alternative, ...] = ()
 
     @classmethod
     def about(cls, scenario: RoadScenario, species: int = 0, seed: int = 0) -> "Question":
@@ -105,7 +108,13 @@ class Question:
         names = [species.name for species in self.scenario.species]
         names[self.species] = name
         read_species(names, self.scenario.settings)
-        return self.changed(species_names=tuple(names))
+        densities = self._densities_of({one: index for index, one in enumerate(names)})
+        return self.changed(species_names=tuple(names), densities=densities)
+
+    def _densities_of(self, copied_from: Mapping[str, int]) -> dict[str, Mapping[Code, float]]:
+        """They are kept by name, so they must follow a species that is renamed or copied."""
+        tables = [self.scenario.densities.get(one.name) for one in self.scenario.species]
+        return {name: own for name, index in copied_from.items() if (own := tables[index])}
 
     def with_another_species(self) -> "Question":
         """It starts as a copy of the chosen one."""
@@ -124,7 +133,9 @@ class Question:
             for name, value in self.scenario.settings.items()
             if isinstance(value, tuple)
         }
-        scenario = replace(self.scenario, species_names=tuple(copied_from)).with_settings(lists)
+        names, densities = tuple(copied_from), self._densities_of(copied_from)
+        scenario = replace(self.scenario, species_names=names, densities=densities)
+        scenario = scenario.with_settings(lists)
         read_species(scenario.species_names, scenario.settings)
         return replace(self, scenario=scenario, species=len(copied_from) - 1)
 
@@ -141,6 +152,16 @@ class Question:
 
     def rerouted(self, road: Road) -> "Question":
         return self.changed(road=road).with_measures_of(self)
+
+    def with_alternative(self, name: str) -> "Question":
+        """One that has no fences or crossings of its own takes over those placed by hand."""
+        chosen = next((one for one in self.alternatives if one.name == name), None)
+        if chosen is None:
+            raise InputError("That road is no longer on offer.")
+        taken = self.changed(road=chosen.road, reading_notes=chosen.notes)
+        taken = taken.with_mitigation(chosen.mitigation)
+        are_a_files = any(one.mitigation == self.scenario.mitigation for one in self.alternatives)
+        return taken if chosen.mitigation or are_a_files else taken.with_measures_of(self)
 
     def with_road(self, road: Road) -> "Question":
         """As a search values it: without the fences and crossings that were placed by hand."""
@@ -165,8 +186,13 @@ class Question:
             raise InputError("An area needs three corners that are not in line.")
         return self.changed(**{kind: (*getattr(self.scenario, kind), area)})
 
-    def with_class(self, code: int, habitat: str) -> "Question":
-        return self.changed(classes={**self.scenario.classes, code: habitat})
+    def with_class(self, code: Code, habitat: str) -> "Question":
+        return replace(self, scenario=code_densities.with_class(self.scenario, code, habitat))
+
+    def with_density(self, code: Code, per_km2: object) -> "Question":
+        """For the chosen species."""
+        changed = code_densities.with_density(self.scenario, self.species, code, per_km2)
+        return replace(self, scenario=changed)
 
 
 def straight_road(start: np.ndarray, end: np.ndarray) -> Road:

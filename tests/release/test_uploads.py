@@ -10,9 +10,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from ecoleeway.dashboard.roads.data.importing import Stated, take_in
+from ecoleeway.dashboard.charts.wording import worded
+from ecoleeway.dashboard.roads.data.reading import read_uploads
 from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.models.documents import write_document
+from ecoleeway.models.io.files import unreported
 from ecoleeway.models.roads.reader import load_scenario
 from tests.models.roads.gis_files import (
     FEET,
@@ -55,10 +57,10 @@ def upload(tmp_path):
     before = load_scenario("koala", terrain=write_raster(tmp_path / "page.tif", height))
 
     def send(slot, *paths):
-        batch = uploads.store({path.name: path.read_bytes() for path in paths})
-        scenario, problems = take_in(before, {slot: batch}, Stated())
-        assert (scenario is before) == bool(problems)
-        return scenario, problems.get(slot, "")
+        files = {path.name: path.read_bytes() for path in paths}
+        reading = read_uploads(before, {slot: files}, uploads, unreported)
+        assert (reading.scenario is before) == bool(reading.problems)
+        return reading.scenario, worded(reading.problems.get(slot, ""))
 
     yield send
     uploads.close()

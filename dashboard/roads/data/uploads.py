@@ -14,6 +14,8 @@ from typing import Any
 from ecoleeway.dashboard.charts.wording import UPLOADS_PREFIX
 from ecoleeway.models.documents import Document
 from ecoleeway.models.errors import InputError
+from ecoleeway.models.io.crs_screen import sidecars_of
+from ecoleeway.models.io.files import Report, unreported
 from ecoleeway.models.io.formats import FORMATS
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.scenario import RoadScenario
@@ -59,15 +61,15 @@ class Uploads:
         return batch
 
     def document_of(self, scenario: RoadScenario) -> Document:
-        """The scenario, with its rasters named as in `files_of`."""
-        document = scenario.to_document()
-        for key, path in rasters_of(scenario).items():
-            document["landscape"][key] = path.relative_to(self.folder).as_posix()
-        return document
+        """The scenario, with its landscape's files named as in `files_of`."""
+        sources = scenario.sources.renamed(
+            lambda name: Path(name).relative_to(self.folder).as_posix()
+        )
+        return scenario.to_document() | {"landscape": sources.to_table()}
 
     def files_of(self, scenarios: Iterable[RoadScenario]) -> dict[str, str]:
-        """The scenarios' rasters and what came with them, in Base64."""
-        batches = {path.parent for one in scenarios for path in rasters_of(one).values()}
+        """The files of the scenarios' landscapes and what came with them, in Base64."""
+        batches = {Path(name).parent for one in scenarios for name in one.sources.files}
         paths = sorted(path for batch in batches for path in batch.iterdir())
         for path in paths:
             if path not in self._encoded:
@@ -86,23 +88,34 @@ class Uploads:
         for contents in batches.values():
             self.store(contents)
 
-    def load(self, document: Any) -> RoadScenario:
+    def load(self, document: Any, report: Report = unreported) -> RoadScenario:
         """Read what `document_of` gave."""
         if not isinstance(document, dict):
             raise InputError("The saved scenario is damaged: it is not a table.")
-        return load_scenario(document, confined_to=self.folder)
+        return load_scenario(document, confined_to=self.folder, report=report)
 
 
-def rasters_of(scenario: RoadScenario) -> dict[str, Path]:
-    names = {"terrain": scenario.sources.terrain, "cover": scenario.sources.cover}
-    return {key: Path(name) for key, name in names.items() if name is not None}
+def files_beside(scenario: RoadScenario) -> dict[Path, str]:
+    """The landscape's files and their sidecars, each with a name of its own in one folder."""
+
+    def with_sidecars(names: Iterable[str]) -> dict[Path, str]:
+        found = (one for path in map(Path, names) for one in (path, *sidecars_of(path, *SIDECARS)))
+        return {path: path.name for path in found}
+
+    sources = scenario.sources
+    terrain = with_sidecars(sources.terrain_files)
+    cover = with_sidecars([sources.cover] if sources.cover else [])
+    stems = {path.stem.casefold() for path in terrain}
+    # With the same stem, one would take the other's place, or its .prj.
+    if any(path.stem.casefold() in stems and path not in terrain for path in cover):
+        cover = {path: f"cover_{name}" for path, name in cover.items()}
+    return terrain | cover
 
 
 def portable(scenario: RoadScenario) -> RoadScenario:
-    """It names its rasters as if they lay beside it."""
-    names = {key: path.name for key, path in rasters_of(scenario).items()}
-    sources = replace(scenario.sources, terrain=names.get("terrain"), cover=names.get("cover"))
-    return replace(scenario, sources=sources)
+    """It names its landscape's files as if they lay beside it."""
+    names = files_beside(scenario)
+    return replace(scenario, sources=scenario.sources.renamed(lambda name: names[Path(name)]))
 
 
 def _checked_name(given: str) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -10,8 +11,9 @@ from ecoleeway.compute.roads.precision import money
 from ecoleeway.compute.roads.valuation import value_scenario
 from ecoleeway.compute.runtime.devices import choose_device
 from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.dashboard.charts.wording import worded
 from ecoleeway.dashboard.roads import answers, downloads
-from ecoleeway.dashboard.roads.data.importing import Stated, take_in
+from ecoleeway.dashboard.roads.data.importing import SLOTS, Stated, take_in
 from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.workshop.comparison import Comparison, entries_of
@@ -32,8 +34,11 @@ def uploads():
 
 
 def taken_in(uploads, files, scenario=None, **stated):
-    batches = {slot: uploads.store(batch) for slot, batch in files.items()}
-    return take_in(scenario or load_scenario("koala"), batches, Stated(**stated))
+    stored = {slot: SLOTS[slot].upload_of(uploads.store(batch)) for slot, batch in files.items()}
+    if stated:
+        stored["terrain"] = replace(stored["terrain"], stated=Stated(**stated))
+    scenario, problems = take_in(scenario or load_scenario("koala"), stored)
+    return scenario, {slot: worded(problem) for slot, problem in problems.items()}
 
 
 def test_a_snapshot_carries_uploads_edits_and_baseline_to_another_page(new_page, files):
@@ -169,7 +174,7 @@ def test_species_are_added_set_and_removed_one_by_one():
 
 
 def test_ends_are_typed_in_metres_or_degrees(uploads, files):
-    question = Question.about(taken_in(uploads, files, terrain_crs="EPSG:32611")[0])
+    question = Question.about(taken_in(uploads, files, crs="EPSG:32611")[0])
     ends = question.between("500100, 5000100", "−116.99 45.16").road.points[[0, -1]]
     assert ends[0].tolist() == [500100, 5000100]
     assert ends[1] == pytest.approx([500786, 5000724], abs=2)
