@@ -15,7 +15,7 @@ from ecoleeway.models.documents import ScenarioSource
 from ecoleeway.models.io.files import FilePath
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.roads.reader import Inputs, load_alternatives, load_usable
-from ecoleeway.models.roads.settings import SEED
+from ecoleeway.models.roads.settings import NO_SEED, chosen_seed
 from ecoleeway.models.roads.summary import RoadSummary, summarise
 
 _TIME_LIMIT = Quantity("time_limit", 0, "Time limit", "s", low=0)
@@ -27,7 +27,7 @@ def road_value(
     *,
     settings: Mapping[str, Any] | None = None,
     device: str = "auto",
-    seed: int = 0,
+    seed: int = NO_SEED,
     progress: Progress | None = None,
     **inputs: Unpack[Inputs],
 ) -> RoadValue:
@@ -40,9 +40,9 @@ def road_value(
     `terrain_crs`, `cover_crs`, `road_crs`, `height_unit`, `terrain_nodata` and `density_unit` say
     what a file does not.
     """
-    chosen, seed, progress = choose_device(device), SEED.check(seed), progress or Progress()
+    chosen, progress = choose_device(device), progress or Progress()
     loaded = load_usable(scenario, settings, inputs, progress.report)
-    return value_scenario(loaded, chosen, seed, progress)
+    return value_scenario(loaded, chosen, chosen_seed(seed, loaded.seed), progress)
 
 
 @surviving_gpu_faults
@@ -51,7 +51,7 @@ def road_compare(
     *,
     settings: Mapping[str, Any] | None = None,
     device: str = "auto",
-    seed: int = 0,
+    seed: int = NO_SEED,
     progress: Progress | None = None,
     **inputs: Unpack[Inputs],
 ) -> RoadComparison:
@@ -59,7 +59,7 @@ def road_compare(
 
     The other inputs are those of `road_value`.
     """
-    chosen, seed, progress = choose_device(device), SEED.check(seed), progress or Progress()
+    chosen, progress = choose_device(device), progress or Progress()
     alternatives = load_alternatives(scenario, settings, inputs, progress.report)
     roads: dict[str, RoadValue] = {}
 
@@ -67,6 +67,7 @@ def road_compare(
         progress.report((len(roads) + share) / len(alternatives), stage)
 
     for name, alternative in alternatives.items():
+        seed = chosen_seed(seed, alternative.seed)
         roads[name] = value_scenario(alternative, chosen, seed, Progress(report))
     return RoadComparison(roads)
 
@@ -91,7 +92,7 @@ def road_search(
     checkpoint: FilePath | None = None,
     stop: threading.Event | None = None,
     device: str = "auto",
-    seed: int = 0,
+    seed: int = NO_SEED,
     scheduler: str | None = None,
     progress: Progress | None = None,
     **inputs: Unpack[Inputs],
@@ -109,9 +110,9 @@ def road_search(
     if generations is not None:
         settings = {**(settings or {}), "generations": generations}
     deadline = None if time_limit is None else time.perf_counter() + _TIME_LIMIT.check(time_limit)
-    seed, progress = SEED.check(seed), progress or Progress()
+    progress = progress or Progress()
     loaded = load_usable(scenario, settings, inputs, progress.report)
     with workers_at(scheduler) as workers:
-        search = Search(loaded, device, seed, checkpoint, workers)
+        search = Search(loaded, device, chosen_seed(seed, loaded.seed), checkpoint, workers)
         search.run(progress, stop=stop, deadline=deadline, leave_time_to_finish=True)
         return search.finish(progress, deadline=deadline)

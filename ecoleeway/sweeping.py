@@ -11,6 +11,7 @@ from ecoleeway.compute.sweeps.varied import Request, read_varied
 from ecoleeway.models.documents import ScenarioSource, read_document
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.io.files import FilePath
+from ecoleeway.models.roads.settings import NO_SEED
 from ecoleeway.models.viability.scenario import KINDS
 
 
@@ -21,7 +22,7 @@ def sweep(
     settings: Mapping[str, Any] | None = None,
     checkpoint: FilePath | None = None,
     device: str = "auto",
-    seed: int = 0,
+    seed: int = NO_SEED,
     scheduler: str | None = None,
     progress: Progress | None = None,
     **options: Any,

@@ -132,7 +132,8 @@ class RoadValue:
     def scenario(self) -> RoadScenario:
         """The scenario with this road in it."""
         road, mitigation = self.assessment.road, self.assessment.mitigation
-        return replace(self.assessment.site.scenario, road=road, mitigation=mitigation)
+        scenario = self.assessment.site.scenario
+        return replace(scenario, road=road, mitigation=mitigation, seed=self.seed)
 
     def policy_map(self, year: int, species: int = 0) -> PolicyMap:
         return self.operation.policy_map(year, species, self.assessment.herds[species].risks)

@@ -16,7 +16,7 @@ from ecoleeway.models.identity import that_count
 from ecoleeway.models.messages import Message
 from ecoleeway.models.roads.reader import Inputs, load_usable
 from ecoleeway.models.roads.scenario import RoadScenario
-from ecoleeway.models.roads.settings import QUANTITIES, SEED
+from ecoleeway.models.roads.settings import QUANTITIES, SEED, chosen_seed
 from ecoleeway.models.roads.species import read_species
 
 OPTIONS = "search", *Inputs.__annotations__
@@ -29,9 +29,10 @@ class RoadStudy(Study):
         source, settings, first, seed, options = request
         refuse_unknown("option for a road scenario", options, OPTIONS)
         inputs: Any = dict(options)
-        self._searches, self._seed = bool(inputs.pop("search", False)), SEED.check(seed)
+        self._searches = bool(inputs.pop("search", False))
         changes = {key: value for key, value in _settings_in(first).items() if key != "movement"}
         self._first = load_usable(source, {**settings, **changes}, inputs)
+        self._seed = chosen_seed(seed, self._first.seed)
         self._chose_movement = "movement" in {*settings, *first}
         self.quantities, self.document = QUANTITIES, self._first.to_document()
         self.options = {"search": self._searches, "seed": self._seed}

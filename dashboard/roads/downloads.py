@@ -1,6 +1,7 @@
 """The files that a visitor can take away."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -61,7 +62,8 @@ def map_page(question: Question, _: Progress) -> bytes:
 
 
 def scenario_file(question: Question, _: Progress) -> bytes:
-    return write_document(portable(question.scenario).to_document()).encode()
+    scenario = replace(portable(question.scenario), seed=question.seed)
+    return write_document(scenario.to_document()).encode()
 
 
 def class_table(question: Question, _: Progress) -> bytes:

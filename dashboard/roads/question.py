@@ -44,7 +44,12 @@ class Question:
 
     @classmethod
     def about(cls, scenario: RoadScenario, species: int = 0, seed: int = 0) -> "Question":
-        """A scenario without a road gets a straight one, to drag into place."""
+        """A scenario without a road gets a straight one, to drag into place.
+
+        A scenario's own seed takes the place of `seed`, and is then the question's to change.
+        """
+        if scenario.seed is not None:
+            seed, scenario = scenario.seed, replace(scenario, seed=None)
         if scenario.road is None:
             scenario = replace(scenario, road=straight_road(*_far_corners(scenario.landscape)))
         known = Quantity("species", 0, "", low=0, high=len(scenario.species) - 1, whole=True)

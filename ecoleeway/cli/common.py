@@ -12,6 +12,13 @@ from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsed
 from rich.progress import Progress as ProgressBar
 
 from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.models.roads.settings import NO_SEED
+
+
+def _seed_if_given(context: typer.Context, seed: int) -> int:
+    source = context.get_parameter_source("seed")
+    return NO_SEED if source is not None and source.name == "DEFAULT" else seed
+
 
 ScenarioArgument = Annotated[str, typer.Argument(help="An example's name or a TOML file.")]
 SetOption = Annotated[
@@ -19,7 +26,9 @@ SetOption = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting (a TOML value). Repeatable."),
 ]
 DeviceOption = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="Where to compute.")]
-SeedOption = Annotated[int, typer.Option(min=0, help="Seed of every random draw.")]
+SeedOption = Annotated[
+    int, typer.Option(min=0, callback=_seed_if_given, help="Seed of every random draw.")
+]
 SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Compute on this Dask scheduler's workers.")
 ]

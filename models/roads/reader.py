@@ -28,7 +28,7 @@ from ecoleeway.models.roads.reading.substitution import (
 from ecoleeway.models.roads.road import Mitigation, Road, area_within, number_rows
 from ecoleeway.models.roads.samples import SAMPLE_CLASSES
 from ecoleeway.models.roads.scenario import RoadScenario
-from ecoleeway.models.roads.settings import FOLLOWERS, resolve
+from ecoleeway.models.roads.settings import FOLLOWERS, SEED, resolve
 from ecoleeway.models.roads.sources import Sources
 from ecoleeway.models.roads.species import read_species
 
@@ -147,6 +147,7 @@ def _without_road(
         reading_notes=tuple(notes),
         unset=FOLLOWERS.difference(stated),
         when_published=when_published,
+        seed=SEED.check(document["seed"]) if "seed" in document else None,
         **areas,
     )
     # Densities that come with the user's files take the place of the scenario's settings.

@@ -45,6 +45,7 @@ class RoadScenario:
     unset: frozenset[str] = FOLLOWERS
     when_published: Mapping[str, Any] = field(default_factory=dict)
     densities: Densities = field(default_factory=dict)
+    seed: int | None = None  # For a valuation or a search that is given no other.
 
     @cached_property
     def species(self) -> tuple[Species, ...]:
@@ -155,6 +156,7 @@ class RoadScenario:
         """A plain mapping that `load_scenario` reads back. Only rasters stay in their own files."""
         document: Document = {
             "format": FORMAT, "kind": "road", "title": self.title, "benefit": self.benefit,
+            "seed": self.seed,
             "species": [species.name for species in self.species], "crs": self._grid_crs,
             "landscape": self.sources.to_table(),
             "classes": self._class_table,

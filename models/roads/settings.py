@@ -163,7 +163,7 @@ CONSTRUCTION = (
 
 MITIGATION = (
     Quantity("mitigation_budget", 0, "Mitigation budget", "$",
-             "Spent in the best places on a road that has no fences or crossings of its own.",
+             "Pays for the road's own fences and crossings. The rest goes where it saves most.",
              0, 1e10, (0, 5e6, 1e5)),
     Quantity("fence_cost", 200, "Fence cost", "$/m", "For both sides of a metre of road.",
              1, 1e5, (50, 1000, 10)),
@@ -231,6 +231,17 @@ QUANTITIES = {quantity.name: quantity for group in GROUPS.values() for quantity 
 FOLLOWERS = frozenset(("exposure", "existing_speed", "queries"))
 _HOURS_A_YEAR = 8760
 SEED = Quantity("seed", 0, "Seed", low=0, high=2**53, whole=True)
+
+
+class _Unstated(int):
+    """The default seed is 0 in every signature, and must yet be told from a 0 that was given."""
+
+
+NO_SEED = _Unstated(0)
+
+
+def chosen_seed(asked: int, in_scenario: int | None) -> int:
+    return SEED.check((in_scenario or 0) if isinstance(asked, _Unstated) else asked)
 
 
 def resolve(given: Mapping[str, Any], named_species: int) -> dict[str, Any]:

@@ -71,6 +71,7 @@ def test_the_command_gives_a_drawn_roads_headline_under_each_movement(
     open_road_page(page, server)
     open_section(page, "Every other setting")
     type_into_lever(page, "Paths", 600)
+    type_into_lever(page, "Seed", 3)
     check_the_mark_along_the_road(page)
     draw_with_double_clicks_and_drag(page)
     open_tab(page, "Protect")
@@ -102,4 +103,5 @@ def test_the_command_gives_a_drawn_roads_headline_under_each_movement(
         ]
         for value in values
     }
+    assert [value.seed for value in values] == [3, 3]
     assert all(value.fences and len(value.wildlife_crossings) == 1 for value in values)

@@ -80,16 +80,11 @@ class RoadSearch:
 
     def layers(self) -> "dict[str, GeoDataFrame]":
         """The best road's layers, with "roads", "baselines" and "front"."""
-        from ecoleeway.compute.roads.geopackage import lines_frame, road_frame
+        from ecoleeway.compute.roads.geopackage import search_layers
 
-        best, front = self.roads[0].assessment, self.front
-        numbers = {"net_value": [c.net_value for c in front]}
-        numbers["expected_deaths"] = [c.deaths for c in front]
-        return self.roads[0].layers() | {
-            "roads": road_frame({f"road {k}": row_of(one) for k, one in enumerate(self.roads, 1)}),
-            "baselines": road_frame({name: row_of(one) for name, one in self.baselines.items()}),
-            "front": lines_frame(best, [best.site.builder.build(c.road) for c in front], **numbers),
-        }
+        baselines = {name: row_of(one) for name, one in self.baselines.items()}
+        front = [(one.road, one.net_value, one.deaths) for one in self.front]
+        return search_layers([row_of(one) for one in self.roads], baselines, front)
 
     def plot(self) -> "Plot":
         """The best road's map, with the other roads and the baselines."""

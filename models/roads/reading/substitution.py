@@ -17,7 +17,7 @@ AREAS = "no_go", "study_area"
 RASTER_SUFFIXES = ".tif", ".tiff", ".asc", ".img"
 
 _KEYS = {
-    "format": int,
+    **dict.fromkeys(("format", "seed"), int),
     **dict.fromkeys(("kind", "title", "benefit", "crs"), str),
     **dict.fromkeys(("species", *AREAS), list),
     **dict.fromkeys(("landscape", "classes", "densities", "road", "settings", "published"), dict),
