@@ -1,5 +1,6 @@
 // A labelled slider with a box for an exact value. See dashboard/components/levers.py.
 const MILLISECONDS_BETWEEN_UPDATES = 180;
+const MILLISECONDS_OF_A_CLICK = 300;
 
 export function render({ model, el }) {
   el.innerHTML = `
@@ -8,6 +9,7 @@ export function render({ model, el }) {
       <button class="why" type="button" aria-expanded="false">?</button>
       <input id="box" type="text" inputmode="decimal" autocomplete="off">
       <div class="track"><span class="baseline"></span><input type="range"></div>
+      <p class="note"></p>
       <p class="help" hidden></p>
       <p class="problem" role="alert"></p>
     </div>`;
@@ -70,6 +72,17 @@ export function render({ model, el }) {
     part(".help").hidden = !part(".help").hidden;
     part(".why").ariaExpanded = String(!part(".help").hidden);
   });
+  // A refused value never took effect, so it goes once the visitor turns to something else.
+  const turnAway = (event) => {
+    if (!part(".problem").textContent || event.composedPath().includes(el)) return;
+    setTimeout(show, MILLISECONDS_OF_A_CLICK); // Or what is being pressed would move away.
+  };
+  for (const type of ["pointerdown", "keydown"]) document.addEventListener(type, turnAway);
+  model.on("remove", () => ["pointerdown", "keydown"].forEach((type) => document.removeEventListener(type, turnAway)));
+  box.addEventListener("input", () => (part(".problem").textContent = ""));
+  const showNote = () => (part(".note").textContent = model.note);
+  model.on("note", showNote);
+  showNote();
   model.on(["value", "start", "end", "step", "label", "unit", "help", "baseline", "disabled"], show);
   show();
 }

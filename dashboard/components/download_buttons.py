@@ -31,6 +31,10 @@ class Downloads:
         buttons = (_BUTTON.format(name, self._files[name][0]) for name in offered)
         self._html.display(tag("div", joined(buttons), "stacked"))
 
+    def forget(self) -> None:
+        """For when the subject has changed, and a refusal to save it may no longer hold."""
+        self._runner.forget()
+
     def _make(self, name: str, _: Any) -> None:
         _, write, subject = self._files[name]
         self._runner.start(Stage(partial(write, subject()), partial(self._html.download, name)))

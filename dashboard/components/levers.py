@@ -30,6 +30,7 @@ class Lever(JSComponent):
     label = param.String("")
     unit = param.String("")
     help = param.String("")
+    note = param.String("", doc="Always in view, under the slider.")
 
     _esm = asset("lever.js")
     _stylesheets: ClassVar = [asset("lever.css")]

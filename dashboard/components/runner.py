@@ -2,9 +2,10 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic
 
 import panel as pn
@@ -15,6 +16,8 @@ from panel.io.state import set_curdoc
 from ecoleeway.compute.runtime.job_queue import JOBS, Job, Urgency
 from ecoleeway.compute.runtime.progress import COMPILING, Cancelled, Progress, Result
 from ecoleeway.dashboard.charts.markup import joined, notice, tag
+from ecoleeway.dashboard.components.action_html import ActionHtml, render
+from ecoleeway.dashboard.components.consent import UNASKED, LongJob, within
 from ecoleeway.dashboard.components.widgets import text_pane
 from ecoleeway.models.errors import InputError
 
@@ -33,10 +36,20 @@ class Stage(Generic[Result]):
 
 
 class Runner(pn.viewable.Viewer):
-    """Runs stages in turn. As a view it is a status line, with progress, Stop and any error."""
+    """Runs stages in turn. As a view it is a status line, with progress, Stop and any error.
 
-    def __init__(self, name: str = "status") -> None:
+    It asks before a `LongJob`, and offers that job's shortcut if there is a `take_shortcut`.
+    """
+
+    def __init__(
+        self,
+        name: str = "status",
+        take_shortcut: Callable[[Mapping[str, Any]], object] | None = None,
+    ) -> None:
         super().__init__()
+        self._take_shortcut, self._agreed = take_shortcut, UNASKED
+        self._waiting: tuple[LongJob, Sequence[Stage[Any]]] | None = None
+        self._question: ActionHtml | None = None  # Made when first needed, which few runners do.
         self._document = pn.state.curdoc
         self._job: Job | None = None
         self._run = 0
@@ -54,12 +67,13 @@ class Runner(pn.viewable.Viewer):
     def start(self, *stages: Stage[Any], label: str = "Updating") -> None:
         """Cancel what is running, and run `stages` in its place."""
         self.cancel()
-        self._label = label
+        self._label, self._agreed = label, UNASKED
         self._begin(stages)
 
     def cancel(self) -> None:
         """Drop what is running, without a word on the page."""
         self._run += 1
+        self._waiting = None
         if self._job is not None:
             self._job.cancel()
             self._job = None
@@ -68,6 +82,12 @@ class Runner(pn.viewable.Viewer):
         """Drop what is running, and say why."""
         self.cancel()
         self._rest("", footnote)
+
+    def forget(self) -> None:
+        """Take away an error, a question or a footnote whose subject has changed. Work goes on."""
+        if self._job is None:
+            self._footnote = ""
+            self.pause("")
 
     def stop(self) -> None:
         self.cancel()
@@ -126,7 +146,7 @@ class Runner(pn.viewable.Viewer):
             self._later(run, lambda: self._finish(future, stages))
 
         self._show_progress(0, "")
-        self._job = JOBS.submit(stage.work, stage.urgency, report)
+        self._job = JOBS.submit(partial(within, self._agreed, stage.work), stage.urgency, report)
         self._job.future.add_done_callback(finish)
 
     def _finish(self, future: Future[Any], stages: Sequence[Stage[Any]]) -> None:
@@ -135,6 +155,8 @@ class Runner(pn.viewable.Viewer):
             self._footnote = stages[0].show(future.result()) or self._footnote
         except Cancelled:
             self.stop()
+        except LongJob as job:
+            self._ask(job, stages)
         except InputError as error:
             self.fail(error)
         except Exception as error:
@@ -145,13 +167,39 @@ class Runner(pn.viewable.Viewer):
                 self._label = "Preview" if stages[0].is_preview else "Working"
                 self._begin(stages[1:])
 
+    def _ask(self, job: LongJob, stages: Sequence[Stage[Any]]) -> None:
+        self.pause("")
+        self._waiting = job, stages
+        if self._question is None:
+            self._question = ActionHtml({"answer": self._answer}, "long-job")
+            self._layout.insert(0, self._question)
+        shortcut = job.shortcut if self._take_shortcut else None
+        self._question.display(render("long_job", question=job.question, shortcut=shortcut))
+        self._question.visible, self._line.visible = True, False
+
+    def _answer(self, choice: str, _: Any) -> None:
+        if self._waiting is None:  # The question has been overtaken, or clicked twice.
+            return
+        (job, stages), self._waiting = self._waiting, None
+        if choice == "go":
+            self._agreed = self._agreed.raised_to(job.cost)
+            # Other visitors' sliders go first.
+            self._begin([replace(s, urgency=max(s.urgency, Urgency.BACKGROUND)) for s in stages])
+        elif choice == "shorten" and job.shortcut and self._take_shortcut:
+            self._take_shortcut(job.shortcut.changes)
+        else:
+            self._rest("Not started", "Any result is from earlier settings.")
+
     def _show_progress(self, fraction: float, step: str) -> None:
         bar = Markup('<progress value="{:.2f}" aria-label="Progress"></progress>').format(fraction)
         parts = tag("span", self._label, "tag"), bar, tag("span", step)
-        self._line.object = tag("div", joined(parts), "status busy")
-        self._stop.visible = True
+        self._show_line(tag("div", joined(parts), "status busy"), is_busy=True)
 
     def _rest(self, label: str, footnote: str, above: str = "") -> None:
         parts = tag("span", label, "tag") if label else "", tag("span", footnote)
-        self._line.object = joined([above, tag("div", joined(parts), "status idle")])
-        self._stop.visible = False
+        self._show_line(joined([above, tag("div", joined(parts), "status idle")]), is_busy=False)
+
+    def _show_line(self, content: str, is_busy: bool) -> None:
+        if self._question is not None:
+            self._question.visible, self._line.visible = False, True
+        self._line.object, self._stop.visible = content, is_busy

@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from types import MappingProxyType
 from typing import Any, ClassVar
 
 import param
@@ -17,6 +19,9 @@ from ecoleeway.models.errors import InputError
 Snapshot = dict[str, Any]
 # A setting's label, value, unit and source.
 Assumption = tuple[str, str, str, str]
+# The goals that were typed, by their measures' keys.
+Targets = Mapping[str, float]
+NO_TARGETS: Targets = MappingProxyType({})
 
 
 def damaged(origin: str, error: ValidationError) -> InputError:
@@ -40,6 +45,23 @@ class Measure:
     better: int = 0
     unit: str = ""
     per: float = 1
+
+    def meets(self, target: float) -> bool:
+        """A figure that reads the same as its target meets it."""
+        reads_the_same = self.form(self.value) == self.form(target)
+        return reads_the_same or self.better * (self.value - target) >= 0
+
+    def goal(self, target: float) -> str:
+        """Such as "at least 60.0%"."""
+        return f"{'at least' if self.better > 0 else 'at most'} {self.form(target)}"
+
+    def gap_to(self, other: "Measure") -> str:
+        """How far apart the two are. Shares are subtracted as shown, so that it adds up."""
+        shown = self.form(self.value), other.form(other.value)
+        if not all(text.endswith("%") for text in shown):
+            return self.form(abs(self.value - other.value))
+        first, second = (Decimal(text.removesuffix("%")) for text in shown)
+        return f"{abs(first - second)} points"
 
 
 @dataclass(frozen=True)
@@ -74,6 +96,9 @@ class Appraiser(ABC):
         """The entries as they may be compared. The first is the baseline."""
         return list(entries)
 
+    def ask_first(self, entries: Sequence[Entry]) -> None:  # noqa: B027
+        """Raise `LongJob`, by its name, for an entry that is too long to solve unasked."""
+
     @abstractmethod
     def appraise(self, snapshot: Snapshot, progress: Progress) -> Appraisal: ...
 
@@ -86,7 +111,10 @@ class Appraiser(ABC):
         """The entries drawn together. The first is the baseline."""
 
     @abstractmethod
-    def what_it_takes(self, snapshot: Snapshot, progress: Progress) -> list[Content]: ...
+    def what_it_takes(
+        self, snapshot: Snapshot, progress: Progress, targets: Targets = NO_TARGETS
+    ) -> list[Content]:
+        """The smallest changes that would turn its verdict, and meet or miss the `targets`."""
 
     @abstractmethod
     def what_matters(self, snapshot: Snapshot, progress: Progress) -> list[Content]: ...

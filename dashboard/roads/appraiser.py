@@ -1,7 +1,7 @@
 """What the workshop asks about the Road page's snapshots."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import shapely
@@ -17,13 +17,33 @@ from ecoleeway.dashboard.charts.roads.numbers import amount, kilometres
 from ecoleeway.dashboard.charts.tornado import tornado
 from ecoleeway.dashboard.charts.wording import worded
 from ecoleeway.dashboard.components import tool_page
+from ecoleeway.dashboard.components.result_cache import remembered
 from ecoleeway.dashboard.roads import answers, illustrations, sentences
 from ecoleeway.dashboard.roads.data.uploads import Uploads, portable
 from ecoleeway.dashboard.roads.downloads import scenario_file
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.snapshots import question_in
+from ecoleeway.models.roads.scenario import RoadScenario
 
 _MILLION = "$ million", 1e6
+
+
+@dataclass(frozen=True)
+class _Goal:
+    measure: tool_page.Measure
+    target: float
+
+    @property
+    def label(self) -> str:
+        return f"{self.measure.label} {self.measure.goal(self.target)}"
+
+    def is_met_by(self, figure: float) -> bool:
+        return replace(self.measure, value=figure).meets(self.target)
+
+    def cell(self, figures: Mapping[str, float]) -> Cell:
+        figure = figures[self.measure.key]
+        mark, tone = ("✓", "good") if self.is_met_by(figure) else ("✕", "bad")
+        return Cell(f"{mark} {self.measure.form(figure)}", "", tone, figure)
 
 
 class RoadAppraiser(tool_page.Appraiser):
@@ -60,11 +80,7 @@ class RoadAppraiser(tool_page.Appraiser):
             return tool_page.Measure(key, label, getattr(value, key), *rest)
 
         measures = [
-            measure(
-                "expected_deaths", "Deaths over the road's life", "{:,.0f}".format, -1, "animals"
-            ),
-            measure("net_value", "Net value", money, 1, *_MILLION),
-            measure("construction_cost", "Cost to build", money, -1, *_MILLION),
+            *_goal_measures(value),
             measure("first_year_deaths", "Deaths in year one, at full traffic", amount),
             measure("chance_below_floor", "Chance of a dip below a floor", "{:.1%}".format),
             measure("length_m", "Length", kilometres),
@@ -95,8 +111,51 @@ class RoadAppraiser(tool_page.Appraiser):
         values = [self._value(entry.snapshot, progress) for entry in entries]
         return illustrations.of_several_roads(entries, values)
 
-    def what_it_takes(self, snapshot: tool_page.Snapshot, progress: Progress) -> list[Content]:
+    def what_it_takes(
+        self,
+        snapshot: tool_page.Snapshot,
+        progress: Progress,
+        targets: tool_page.Targets = tool_page.NO_TARGETS,
+    ) -> list[Content]:
         question = self._question(snapshot)
+        typed = {key: targets[key] for key in sensitivity.DECISIONS if key in targets}
+        for_goals = [self._for_goals(question, typed, progress)] if typed else []
+        return [*for_goals, self._higher_floors(question, progress)]
+
+    def _for_goals(
+        self, question: Question, targets: tool_page.Targets, progress: Progress
+    ) -> Table:
+        value = answers.full_value(question.scenario, question.seed, progress)
+        goals = [
+            _Goal(one, targets[one.key]) for one in _goal_measures(value) if one.key in targets
+        ]
+        now = {goal.measure.key: goal.measure.value for goal in goals}
+        missed = tuple(goal for goal in goals if not goal.is_met_by(goal.measure.value))
+
+        def met(turn: sensitivity.Turn) -> int:
+            return sum(goal.is_met_by(turn.figures[goal.measure.key]) for goal in goals)
+
+        asked = question.scenario, question.species, question.seed, missed
+        turns = sorted(_goal_turns(*asked, progress), key=met, reverse=True) if missed else []
+        rows: list[list[Cell | str]] = [["As it is now", "", *(goal.cell(now) for goal in goals)]]
+        trials = {}
+        for turn in turns:
+            tried = question.with_setting(turn.lever.name, turn.level).scenario
+            trials[len(rows)] = {"scenario": self._uploads.document_of(tried)}
+            change = Cell(f"{turn.level:,.8g}", f"now {turn.now:,.8g}", value=turn.level)
+            cells = (goal.cell(turn.figures) for goal in goals)
+            rows.append([f"{turn.lever.label} ({turn.lever.unit})", change, *cells])
+        reading = "Each row moves one lever just far enough to meet a goal, on this same road."
+        if not missed:
+            reading = "This road meets every goal that you typed."
+        elif not turns:
+            reading = "No one lever was found to be enough. Try two together, or another route."
+        elif met(turns[0]) < len(goals):
+            reading += " None meets them all. Try two together, or another route."
+        header = ["Lever", "Changed to", *(goal.label for goal in goals)]
+        return Table("The smallest change that meets your goals", reading, header, rows, trials)
+
+    def _higher_floors(self, question: Question, progress: Progress) -> Table:
         steps = answers.higher_floors(question.scenario, question.species, question.seed, progress)
         rows: list[list[Cell | str]] = []
         trials, now = {}, steps[0][1]
@@ -118,7 +177,7 @@ class RoadAppraiser(tool_page.Appraiser):
             else "The floor is as high as it goes. Lower it to see what that would earn."
         )
         header = ["Floor", "Net value given up", "Animals saved"]
-        return [Table("What a higher floor costs", reading, header, rows, trials)]
+        return Table("What a higher floor costs", reading, header, rows, trials)
 
     def what_matters(self, snapshot: tool_page.Snapshot, progress: Progress) -> list[Content]:
         question = self._question(snapshot)
@@ -141,6 +200,26 @@ class RoadAppraiser(tool_page.Appraiser):
                 ("animals", "deaths", 1, "Change in deaths over the road's life"),
             )
         ]  # fmt: skip
+
+
+def _goal_measures(value: RoadValue) -> list[tool_page.Measure]:
+    figures: list[tuple[Any, ...]] = [
+        ("expected_deaths", "Deaths over the road's life", "{:,.0f}".format, -1, "animals"),
+        ("net_value", "Net value", money, 1, *_MILLION),
+        ("construction_cost", "Cost to build", money, -1, *_MILLION),
+    ]
+    return [
+        tool_page.Measure(key, name, getattr(value, key), *rest) for key, name, *rest in figures
+    ]
+
+
+@remembered(24)
+def _goal_turns(
+    scenario: RoadScenario, species: int, seed: int, goals: tuple[_Goal, ...], progress: Progress
+) -> list[sensitivity.Turn]:
+    tests = {goal.measure.key: goal.is_met_by for goal in goals}
+    value = answers.full_value(scenario, seed, progress)
+    return sensitivity.goal_turns(value, tests, species, seed, progress)
 
 
 def _movement(entry: tool_page.Entry) -> str:

@@ -1,6 +1,8 @@
 """Solves questions on the worker's thread. Equal requests, from any visitor, share one solve."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ecoleeway.compute.runtime.devices import gpu_has_just_failed
 from ecoleeway.compute.runtime.progress import Progress, clock
@@ -13,14 +15,20 @@ from ecoleeway.compute.viability.methods.options import Options
 from ecoleeway.compute.viability.methods.outlook import GridSolver
 from ecoleeway.compute.viability.methods.solver import Solver, open_solver
 from ecoleeway.dashboard.charts.viability.view import scenario_of
-from ecoleeway.dashboard.components.result_cache import remembered
+from ecoleeway.dashboard.components.result_cache import key_of, remembered
+from ecoleeway.dashboard.viability.costs import ask_if_long
 from ecoleeway.dashboard.viability.question import Question
+from ecoleeway.dashboard.viability.sentences import share_measure
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.viability.aims import Aim, read_aim
 from ecoleeway.models.viability.description import Floats
 
 _MOST_VALUES_KEPT = 2**24
+# However large they are, a scenario and its baseline must not push each other out.
+_LARGEST_SHARE_KEPT = 0.4
+# About how many full solves it takes to guess and confirm one lever's turn.
+_SOLVES_A_LEVER = 4
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,7 @@ def solve(text: str, options: Options, progress: Progress) -> Solved:
     return Solved(solved.solver.reporting_to(progress), solved.kernel)
 
 
-@remembered(24, lambda solved: solved.size / _MOST_VALUES_KEPT)
+@remembered(24, lambda solved: min(solved.size / _MOST_VALUES_KEPT, _LARGEST_SHARE_KEPT))
 def _solve(text: str, options: Options, progress: Progress) -> Solved:
     began = clock(progress)
     solver = _open(text, options, progress)
@@ -68,7 +76,27 @@ def futures_here(question: Question, progress: Progress) -> Futures:
 
 
 def answer(question: Question, progress: Progress) -> Solved:
+    ask_first([question])
     return solve(question.text, question.options, progress)
+
+
+def ask_first(questions: Sequence[Question], name: str = "") -> None:
+    """As `ask_if_long`, about those that are yet to be solved."""
+    unsolved = {(q.text, q.options): q for q in questions if not is_solved(q)}
+    ask_if_long([*unsolved.values()], name)
+
+
+def ask_with_baseline(question: Question, baseline: Question) -> None:
+    if baseline.model.state_names == question.model.state_names:
+        ask_first([question, alike(baseline, question)])
+    else:
+        ask_first([question])
+        ask_first([baseline], "Baseline")
+
+
+def is_on_the_map(question: Question, progress: Progress) -> bool:
+    """Whether the chosen method has "we are here" in its kernel."""
+    return bool(answer(question, progress).solver.viable(question.state[None])[0])
 
 
 def is_solved(question: Question) -> bool:
@@ -90,6 +118,47 @@ def _verdict(text: str, state: Floats, aim: Aim, progress: Progress) -> Verdict:
 @remembered(24)
 def smallest_turns(text: str, state: Floats, progress: Progress) -> list[sensitivity.Turn]:
     return sensitivity.smallest_turns(scenario_of(text), state, progress)
+
+
+def smallest_remedies(question: Question, progress: Progress) -> list[sensitivity.Turn]:
+    asked = question.text, question.spot, question.options
+    # Without a grid, only the one state is solved.
+    if question.fills_grid and key_of(*asked) not in _remedies.cache:
+        _ask_before_a_search(question)
+    return _remedies(*asked, progress)
+
+
+@remembered(24)
+def _remedies(
+    text: str, spot: Floats, options: Options, progress: Progress
+) -> list[sensitivity.Turn]:
+    search = partial(sensitivity.smallest_remedies, scenario_of(text))
+    # Beside a limit that no lever moves, there is no room to be had around the state.
+    return search(spot, options, progress) or search(spot[:1], options, progress)
+
+
+def share_turns(
+    question: Question, target: float, progress: Progress
+) -> list[tuple[sensitivity.Turn, float]]:
+    asked = question.text, question.options, target
+    if asked not in _share_turns.cache:
+        _ask_before_a_search(question)
+    return _share_turns(*asked, progress)
+
+
+@remembered(24)
+def _share_turns(
+    text: str, options: Options, target: float, progress: Progress
+) -> list[tuple[sensitivity.Turn, float]]:
+    def meets(share: float) -> bool:
+        return share_measure(share).meets(target)
+
+    return sensitivity.share_turns(scenario_of(text), options, meets, progress)
+
+
+def _ask_before_a_search(question: Question) -> None:
+    levers = sensitivity.movable_levers(question.scenario)
+    ask_if_long([question], times=_SOLVES_A_LEVER * len(levers))
 
 
 @remembered(24)

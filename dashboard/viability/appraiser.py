@@ -1,27 +1,33 @@
 """What the workshop asks about a viability page's snapshots."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.analysis import sensitivity
 from ecoleeway.compute.viability.analysis.advice import hold_steady
 from ecoleeway.compute.viability.methods.options import Options
-from ecoleeway.dashboard.charts.content import Cell, Content, Table
+from ecoleeway.dashboard.charts.content import Content
 from ecoleeway.dashboard.charts.tornado import tornado
 from ecoleeway.dashboard.charts.viability import slices, timelines
 from ecoleeway.dashboard.charts.viability.volume import volume_picture
 from ecoleeway.dashboard.charts.wording import worded
 from ecoleeway.dashboard.components import tool_page
-from ecoleeway.dashboard.viability import answers, sentences
+from ecoleeway.dashboard.viability import answers, leeway, sentences
 from ecoleeway.dashboard.viability.overlays import Space, overlays
 from ecoleeway.dashboard.viability.question import Question, questions_in
-from ecoleeway.models.viability.scenario import DEFAULT_HORIZON, FOREVER
+from ecoleeway.models.errors import InputError
 
 _UNCERTAINTIES = {"none": "ignored", "chance": "chance of success", "worst": "worst case"}
 
 
 class ViabilityAppraiser(tool_page.Appraiser):
     method = "method_viability"
+
+    def ask_first(self, entries: Sequence[tool_page.Entry]) -> None:
+        for entry in entries:
+            with suppress(InputError):  # Appraising it will say what is wrong.
+                answers.ask_first([questions_in(entry.snapshot)[0]], entry.name)
 
     def appraise(self, snapshot: tool_page.Snapshot, progress: Progress) -> tool_page.Appraisal:
         question, _ = questions_in(snapshot)
@@ -30,17 +36,14 @@ class ViabilityAppraiser(tool_page.Appraiser):
             answers.verdict_here(question, progress),
         )
         steady = hold_steady(question.scenario, question.state, Options(), progress)
-        here = sentences.verdict_figure(question, verdict)
+        here = sentences.verdict_figure(
+            question, verdict, answers.is_on_the_map(question, progress)
+        )
         holding = "effort stays as it is" if question.is_fishery else "nothing is done"
-        share = kernel.viable_share
         return tool_page.Appraisal(
             verdict=f"{sentences.lead(question, kernel)} {here.label}: {here.value.lower()} "
             f"({here.detail}).",
-            measures=[
-                tool_page.Measure(
-                    "viable_share", "Viable share", share, sentences.percent, 1, "%", 0.01
-                ),
-            ],
+            measures=[sentences.share_measure(kernel.viable_share)],
             checks={
                 "Where we are is viable": verdict.viable,
                 f"It stays safe if {holding}": steady.viable,
@@ -48,7 +51,7 @@ class ViabilityAppraiser(tool_page.Appraiser):
             assumptions=_assumptions(question),
             notes=[*map(worded, sentences.warnings_of(kernel)), sentences.provenance(kernel)],
             scenario=question.text,
-            command=_command(question.options),
+            command=question.command("{}"),
         )
 
     def illustrate(self, snapshot: tool_page.Snapshot, progress: Progress) -> list[Content]:
@@ -69,30 +72,16 @@ class ViabilityAppraiser(tool_page.Appraiser):
         )
         return overlays(baseline, options)
 
-    def what_it_takes(self, snapshot: tool_page.Snapshot, progress: Progress) -> list[Content]:
+    def what_it_takes(
+        self,
+        snapshot: tool_page.Snapshot,
+        progress: Progress,
+        targets: tool_page.Targets = tool_page.NO_TARGETS,
+    ) -> list[Content]:
         question, _ = questions_in(snapshot)
-        scenario, state = question.scenario, question.state
-        verdict = answers.verdict_here(question, progress)
-        turns = answers.smallest_turns(question.text, state, progress)
-        rows = [_row(turn.lever.label, turn.lever.unit, turn.now, turn.value) for turn in turns]
-        trials = [question.with_settings(**{turn.lever.name: turn.setting}) for turn in turns]
-        # Looking only a little way ahead is no remedy.
-        if not verdict.viable and verdict.years >= min(scenario.horizon / 2, DEFAULT_HORIZON) > 1:
-            unit, years = f"{question.model.time_unit}s", int(verdict.years)
-            rows.append(_row("Horizon", unit, scenario.horizon, years))
-            trials.append(question.with_horizon(years))
-        moved = {turn.lever for turn in turns}
-        idle = [lever.label for lever in sensitivity.movable_levers(scenario) if lever not in moved]
-        if verdict.viable:
-            title = "How far each lever can move before we are in trouble"
-            reading = "Where we are is viable. After any one of these changes, no plan is found."
-        else:
-            title = "The smallest change that makes where we are viable"
-            reading = "Any one of these changes is enough." if rows else "No one lever is enough."
-        if idle:
-            reading += f" No value on these sliders was found to do it alone: {', '.join(idle)}."
-        tried = {row: {"scenario": trial.to_json()} for row, trial in enumerate(trials)}
-        return [Table(title, reading, ["Lever", "Now", "Changed to"], rows, tried)]
+        target = targets.get("viable_share")
+        for_goal = [] if target is None else [leeway.for_a_share(question, target, progress)]
+        return [*for_goal, leeway.for_where_we_are(question, progress)]
 
     def what_matters(self, snapshot: tool_page.Snapshot, progress: Progress) -> list[Content]:
         question, _ = questions_in(snapshot)
@@ -102,18 +91,6 @@ class ViabilityAppraiser(tool_page.Appraiser):
         along = "Change in the viable share (points)"
         chart = tornado("Which levers matter most", reading, along, points, sensitivity.SWING)
         return [chart] if points else []
-
-
-def _row(label: str, unit: str, now: float, value: float) -> list[Cell | str]:
-    change = f"{'▲' if value > now else '▼'}"
-    if now and now != FOREVER:
-        change += f"\N{NO-BREAK SPACE}{abs(value / now - 1):.0%}"
-    shown = "forever" if now == FOREVER else f"{now:.6g}"
-    return [
-        f"{label} ({unit})" if unit else label,
-        shown,
-        Cell(f"{value:.6g} ({change})", value=value),
-    ]
 
 
 def _assumptions(question: Question) -> list[tool_page.Assumption]:
@@ -135,12 +112,3 @@ def _assumptions(question: Question) -> list[tool_page.Assumption]:
     if options.points is not None:
         rows.append(("Grid resolution", str(options.points), "points an axis", chosen))
     return rows
-
-
-def _command(options: Options) -> str:
-    flags = {"method": options.method, "points": options.points, "samples": options.samples}
-    if options.uncertainty != "none":
-        flags["uncertainty"] = options.uncertainty
-    stated = "".join(f" --{name} {value}" for name, value in flags.items() if value is not None)
-    sure = f" --confidence {options.confidence}" if options.uncertainty == "chance" else ""
-    return f"ecoleeway kernel {{}}{stated}{sure}"

@@ -1,6 +1,7 @@
 """The kernel's files, for a visitor to take away."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -12,6 +13,7 @@ from ecoleeway.dashboard.components.download_buttons import Downloads, written
 from ecoleeway.dashboard.viability.answers import answer
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.models.errors import InputError
+from ecoleeway.models.io.spreadsheets import to_csv
 
 _MOST_POINTS = {1: 2001, 2: 401, 3: 128}
 
@@ -40,11 +42,25 @@ def mesh(suffix: str, question: Question, progress: Progress) -> bytes:
     return written(f"kernel{suffix}", dataset.save)
 
 
+def scenario_file(question: Question, _: Progress) -> bytes:
+    """A scenario holds no method or resolution, so a comment gives the commands that do."""
+    commands = ["ecoleeway check scenario.toml here.csv"]
+    with suppress(InputError):  # Settings that cannot be solved can still be saved.
+        commands.insert(0, question.command("scenario.toml"))
+    comment = "".join(f"#   {command}\n" for command in commands)
+    return f"# For the page's figures:\n{comment}{question.text}".encode()
+
+
+def state_file(question: Question, _: Progress) -> bytes:
+    return to_csv(question.model.state_names, [question.state.tolist()])
+
+
 FILES: dict[str, tuple[str, Callable[[Question, Progress], bytes]]] = {
     "kernel.nc": ("Whole kernel (NetCDF)", netcdf),
     "kernel.vtp": ("Surface, for ParaView (VTP)", partial(mesh, ".vtp")),
     "kernel.vti": ("Grid, for ParaView (VTI)", partial(mesh, ".vti")),
-    "scenario.toml": ("Scenario, to run again (TOML)", lambda question, _: question.text.encode()),
+    "scenario.toml": ("Scenario, to run again (TOML)", scenario_file),
+    "here.csv": ("Where we are, to check again (CSV)", state_file),
 }
 
 

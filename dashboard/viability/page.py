@@ -1,7 +1,7 @@
 """The viability pages: a question, its baseline, and the views that follow them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -15,8 +15,16 @@ from ecoleeway.dashboard.components.runner import Runner, Stage
 from ecoleeway.dashboard.components.tool_page import Snapshot, ToolPage
 from ecoleeway.dashboard.components.widgets import column, tab_strip, text_pane
 from ecoleeway.dashboard.viability import sentences, tabs
-from ecoleeway.dashboard.viability.answers import answer, answer_alike, is_solved, verdict_here
+from ecoleeway.dashboard.viability.answers import (
+    answer,
+    answer_alike,
+    ask_with_baseline,
+    is_on_the_map,
+    is_solved,
+    verdict_here,
+)
 from ecoleeway.dashboard.viability.appraiser import ViabilityAppraiser
+from ecoleeway.dashboard.viability.costs import resolution_note
 from ecoleeway.dashboard.viability.downloads import kernel_downloads
 from ecoleeway.dashboard.viability.editor import EditorTab
 from ecoleeway.dashboard.viability.question import Question, questions_in
@@ -36,13 +44,18 @@ class _Overview:
     pictures: list[Picture]
 
 
+def _here(question: Question, progress: Progress) -> tuple[Verdict, bool]:
+    return verdict_here(question, progress), is_on_the_map(question, progress)
+
+
 class ViabilityPage(ToolPage):
     question: Question
     baseline: Question
 
     def __init__(self, example: str, *more_tabs: tabs.Tab) -> None:
         super().__init__()
-        self._runner, self.appraiser = Runner(), ViabilityAppraiser()
+        self._runner = Runner(take_shortcut=lambda new: self.edit(lambda q: replace(q, **new)))
+        self.appraiser = ViabilityAppraiser()
         self._downloads = kernel_downloads(lambda: self.question)
         self._headline = text_pane(name="headline", min_height=118)
         self._safe_space = tabs.SafeSpaceTab(self.edit)
@@ -83,7 +96,7 @@ class ViabilityPage(ToolPage):
 
     def edit(self, change: Callable[[Question], Question]) -> None:
         try:
-            self.question = change(self.question)
+            self.question = change(self.question).following(self.question)
         except InputError as error:
             self._runner.fail(error)
         else:
@@ -97,8 +110,11 @@ class ViabilityPage(ToolPage):
         question, baseline, tab = self.question, self.baseline, self._all_tabs[self._tabs.active]
         self._levers.display(question, baseline)
         self._downloads.offer(without=["kernel.vtp"] if len(question.shown) < 3 else [])
+        self._downloads.forget()
 
         def overview(asked: Question, progress: Progress) -> _Overview:
+            self._tell_cost(question)
+            ask_with_baseline(question, baseline)
             began, known = clock(progress), is_solved(asked)
             kernel = answer(asked, progress).kernel
             before = answer_alike(baseline, asked, progress).kernel
@@ -120,22 +136,35 @@ class ViabilityPage(ToolPage):
                 Stage(preview, self._show_overview, Urgency.PREVIEW, is_preview=True),
                 Stage(partial(overview, question), self._show_overview),
             ]
-        stages.append(Stage(partial(verdict_here, question), self._show_headline))
+        stages.append(Stage(partial(_here, question), lambda found: self._show_headline(*found)))
         self._runner.start(*stages, *tab.stages(question, baseline))
         self.edits += 1
 
+    def _tell_cost(self, question: Question) -> None:
+        """From the worker, since an estimate probes the model and the GPU."""
+        note = ""
+
+        def show() -> None:
+            if question is self.question:
+                self._levers.resolution.note = note
+
+        try:
+            note = resolution_note(question)
+        finally:
+            self._runner.on_page(show)
+
     def _show_overview(self, overview: _Overview) -> str:
         self._overview = overview
-        self._show_headline(None)
+        self._show_headline()
         if overview.pictures:
             self._safe_space.show(overview.pictures)
         return sentences.provenance(overview.kernel)
 
-    def _show_headline(self, verdict: Verdict | None) -> None:
+    def _show_headline(self, verdict: Verdict | None = None, on_map: bool | None = None) -> None:
         assert self._overview is not None
         question, kernel = self._overview.question, self._overview.kernel
         figures = sentences.kernel_figures(kernel, self._overview.baseline)
-        figures.append(sentences.verdict_figure(question, verdict))
+        figures.append(sentences.verdict_figure(question, verdict, on_map))
         notes = (notice(note, "warning") for note in sentences.warnings_of(kernel))
         self._headline.object = joined(
             [headline(sentences.lead(question, kernel), figures), *notes]
@@ -159,8 +188,9 @@ class ViabilityPage(ToolPage):
         question, _ = questions_in(example)
         here = {name: levers[name] for name in question.model.state_names if name in levers}
         settings = {name: value for name, value in levers.items() if name not in here}
+        staged = question.with_settings(**settings).moved_to(here).following(question)
         return example | {
-            "scenario": question.with_settings(**settings).moved_to(here).to_json(),
+            "scenario": staged.to_json(),
             "tab": [one.title for one in self._all_tabs].index(tab),
         }
 
@@ -178,7 +208,7 @@ def solve_example(progress: Progress) -> None:
     """All that `FisheryPage` first shows, so that it is compiled and cached."""
     question = Question.about(load_scenario("fishery"))
     tabs.SafeSpaceTab.pictures(question, question, progress)
-    verdict_here(question, progress)
+    _here(question, progress)
 
 
 class ModelPage(ViabilityPage):

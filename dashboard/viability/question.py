@@ -4,15 +4,22 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
 from ecoleeway.compute.viability.methods import CHOICES, METHODS
-from ecoleeway.compute.viability.methods.options import UNCERTAINTIES, Options
+from ecoleeway.compute.viability.methods.options import (
+    MOST_STATES_FOR_AUTO_GRID,
+    UNCERTAINTIES,
+    Options,
+    slice_points,
+)
 from ecoleeway.dashboard.charts.viability.view import KernelView
 from ecoleeway.dashboard.components.tool_page import damaged
 from ecoleeway.models.errors import InputError, refuse_unknown
 from ecoleeway.models.viability import fishery
 from ecoleeway.models.viability.aims import read_aim
+from ecoleeway.models.viability.description import Floats
 from ecoleeway.models.viability.scenario import (
     DEFAULT_HORIZON,
     FOREVER,
@@ -24,7 +31,8 @@ from ecoleeway.models.viability.states import read_one_state
 
 MOST_CHARACTERS = 200_000
 COLOURINGS = "years", "limit"
-_SAMPLES = 2**15
+FEWEST_POINTS, MOST_POINTS = 2, 10**5
+_HALF_A_PIXEL = 0.005  # As a share of an axis.
 
 
 @dataclass(frozen=True)
@@ -34,8 +42,8 @@ class Question(KernelView):
 
     @classmethod
     def about(cls, scenario: Scenario) -> "Question":
-        points = {1: 401, 2: 151}.get(len(scenario.model.states), 40)
-        return cls(scenario.to_toml(), points=points)
+        question = cls(scenario.to_toml())
+        return replace(question, points=question.default_points)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"axes": list(self.axes)}
@@ -48,15 +56,58 @@ class Question(KernelView):
 
     @property
     def options(self) -> Options:
-        """For the solver. Where there is no grid, `points` only sets the detail of pictures."""
+        """For the solver. Where they hold no points, `points` only sets the detail of pictures."""
         asked = Options(self.method, None, None, self.uncertainty, self.confidence)
         asked = asked.settled(self.scenario)
-        asked = replace(asked, samples=min(asked.sample_count(self.model), _SAMPLES))
-        if not METHODS[asked.method].fills_grid:
-            return asked
         # The worst case has no gridless method, so beyond three states it takes what is affordable.
-        forced = self.method == "auto" and len(self.model.states) > 3
-        return replace(asked, points=None if forced else self.points)
+        forced = self.method == "auto" and len(self.model.states) > MOST_STATES_FOR_AUTO_GRID
+        takes_points = METHODS[asked.method].fills_grid and not forced
+        return replace(asked, points=self.points) if takes_points else asked
+
+    @property
+    def fills_grid(self) -> bool:
+        return METHODS[self.options.method].fills_grid
+
+    @property
+    def default_points(self) -> int:
+        """The command line's: for the grid, or else for a slice along the axes shown."""
+        options = self.options
+        if options.points is None:
+            return slice_points(len(self.shown))
+        return replace(options, points=None).grid_points(self.model)
+
+    @property
+    def spot(self) -> Floats:
+        """Where we are, and then the corners of the patch of a flat map that is drawn under it."""
+        names, here = self.model.state_names, self.state
+        reach = np.zeros((2, len(names)))
+        for row, state in zip(reach, self.shown, strict=False):
+            row[names.index(state.name)] = 0 if state.whole else _HALF_A_PIXEL * np.ptp(state.view)
+        corners = here + np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]]) @ reach
+        lows, highs = np.minimum(self.model.lows, here), np.maximum(self.model.highs, here)
+        return np.vstack([here, corners.clip(lows, highs)])
+
+    def following(self, before: "Question") -> "Question":
+        """A resolution that was left at its default takes that of the new method and states."""
+        if self.points != before.points:
+            return self
+        # The default of settings that cannot be solved is unknown, and their fault is told later.
+        with suppress(InputError):
+            if before.points == before.default_points:
+                return replace(self, points=self.default_points)
+        return self
+
+    def command(self, file: str) -> str:
+        """What gives the same kernel from the scenario, saved as `file`."""
+        options = self.options
+        flags: dict[str, object] = {"method": options.method}
+        if options.points is not None:
+            flags["points"] = options.points
+        if options.uncertainty != "none":
+            flags["uncertainty"] = options.uncertainty
+        if options.uncertainty == "chance":
+            flags["confidence"] = options.confidence
+        return " ".join([f"ecoleeway kernel {file}", *(f"--{k} {x}" for k, x in flags.items())])
 
     def differs(self, other: "Question") -> bool:
         """Whether the two ask for different kernels."""
@@ -64,7 +115,7 @@ class Question(KernelView):
         return asks[0] != asks[1]
 
     def coarser(self) -> "Question":
-        return replace(self, points=max(self.points * 2 // 5, 8))
+        return replace(self, points=min(max(self.points * 2 // 5, 8), self.points))
 
     def with_horizon(self, horizon: Horizon) -> "Question":
         """The time to look ahead, even where a parameter is called "horizon"."""
@@ -90,7 +141,7 @@ class Question(KernelView):
                 question = replace(start, text=text, uncertainty=uncertainty)
                 question.options.settled(question.scenario)
                 read_aim(question.model, question.aim)
-                return question
+                return question.following(start)
         return Question.about(typed)
 
     def with_settings(self, /, **changes: Any) -> "Question":
@@ -138,7 +189,8 @@ def questions_in(snapshot: dict[str, Any]) -> tuple[Question, Question]:
     except ValidationError as error:
         raise damaged("The scenario", error) from None
     for question in (stored.scenario, stored.baseline):
-        if len(question.text) > 2 * MOST_CHARACTERS or not 4 <= question.points <= 10**5:
+        is_in_range = FEWEST_POINTS <= question.points <= MOST_POINTS
+        if len(question.text) > 2 * MOST_CHARACTERS or not is_in_range:
             raise InputError("The scenario's model is too long, or its resolution is out of range.")
         known = question.model.state_names
         known += [f"bycatch_{k + 1}" for k in range(fishery.MAX_SPECIES * question.is_fishery)]

@@ -1,5 +1,6 @@
 """What the page says in words, from the current values."""
 
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -11,6 +12,7 @@ from ecoleeway.compute.viability.analysis.verdicts import Verdict, limit_label
 from ecoleeway.compute.viability.methods import METHODS
 from ecoleeway.dashboard.charts.markup import KeyFigure, share
 from ecoleeway.dashboard.charts.viability.view import condition, goal
+from ecoleeway.dashboard.components.tool_page import Measure
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.models.messages import Message
 from ecoleeway.models.viability.reader import stated_values
@@ -19,6 +21,10 @@ from ecoleeway.models.viability.scenario import FOREVER, Scenario
 
 def percent(share: float) -> str:
     return f"{share:.2%}" if 0 < share < 0.01 else f"{share:.1%}"
+
+
+def share_measure(share: float) -> Measure:
+    return Measure("viable_share", "Viable share", share, percent, 1, "%", 0.01)
 
 
 def lead(question: Question, kernel: Kernel) -> str:
@@ -33,25 +39,39 @@ def lead(question: Question, kernel: Kernel) -> str:
 
 
 def kernel_figures(kernel: Kernel, baseline: Kernel) -> list[KeyFigure]:
-    change = round(100 * (kernel.viable_share - baseline.viable_share), 1)
-    compared = f"{change:+.1f} points from the baseline's {percent(baseline.viable_share)}"
+    now, before = percent(kernel.viable_share), percent(baseline.viable_share)
+    compared = "the same as the baseline"
+    if now != before:
+        sign = "+" if kernel.viable_share > baseline.viable_share else "−"
+        gap = share_measure(kernel.viable_share).gap_to(share_measure(baseline.viable_share))
+        compared = f"{sign}{gap} from the baseline's {before}"
+        compared += "" if baseline.method == kernel.method else f", by the {baseline.method} method"
     kind = "grid points" if METHODS[kernel.method].fills_grid else "sampled states"
-    if change and baseline.method != kernel.method:
-        compared += f", by the {baseline.method} method"
-    if (counted := percent(kernel.viable_states / kernel.states)) != percent(kernel.viable_share):
-        kind += f": {counted}, as a grid overweights the edges"
+    if percent(kernel.viable_states / kernel.states) != now:
+        kind += ". The share also counts the starts between them"
     return [
-        KeyFigure(
-            "Viable share",
-            percent(kernel.viable_share),
-            compared.replace("-", "−") if change else "the same as the baseline",
-            bad=kernel.viable_states == 0,
-        ),
+        KeyFigure("Viable share", now, compared, bad=kernel.viable_states == 0),
         KeyFigure("Viable states", f"{kernel.viable_states:,}", f"of {kernel.states:,} {kind}"),
     ]
 
 
-def verdict_figure(question: Question, verdict: Verdict | None) -> KeyFigure:
+def verdict_figure(
+    question: Question, verdict: Verdict | None, is_on_the_map: bool | None = None
+) -> KeyFigure:
+    """The verdict is by a search for a plan, so it says when the chosen method's map differs."""
+    figure = _verdict_alone(question, verdict)
+    if verdict is None or is_on_the_map in (None, verdict.viable):
+        return figure
+    if question.uncertainty != "none":
+        aside = "with noise, it is " + ("in the safe space" if is_on_the_map else "not safe")
+    else:
+        is_rounded = METHODS[question.options.method].is_as_published
+        aside = "rounding" if is_rounded else "this near the edge, the map"
+        aside += " shows it as safe" if is_on_the_map else " shows it as lost"
+    return replace(figure, detail=f"{figure.detail}; {aside}")
+
+
+def _verdict_alone(question: Question, verdict: Verdict | None) -> KeyFigure:
     label = "We are here" if question.uncertainty == "none" else "We are here, without noise"
     if verdict is None:
         return KeyFigure(label, "…", "looking for a plan")

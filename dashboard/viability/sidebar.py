@@ -21,7 +21,7 @@ from ecoleeway.dashboard.components.widgets import (
     select,
     text_pane,
 )
-from ecoleeway.dashboard.viability.question import Question
+from ecoleeway.dashboard.viability.question import FEWEST_POINTS, MOST_POINTS, Question
 from ecoleeway.dashboard.viability.tabs import Edit
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.viability import fishery
@@ -69,13 +69,15 @@ class Sidebar(pn.viewable.Viewer):
             sections += [("Each bycatch species", self._each_species)]
         elif rest:
             sections += [("More parameters", column(*rest))]
+        self.resolution = self._resolution(question)
+        front.append(self.resolution)
         if question.model.noises:
             uncertainty = self._uncertainty()
             sections += [("Uncertainty", column(*uncertainty, *(levers[name] for name in noise)))]
         colouring = self._choice("Colour the slice by", _COLOURINGS, "colour_by")
         sections += [("View", column(self._axes, colouring))]
         method = self._choice("Method", _METHODS, "method")
-        sections += [("Numerical settings", column(self._resolution(question), method))]
+        sections += [("Numerical settings", column(method))]
         sections += [("Downloads", downloads)]
         pin = button("Make this the baseline", set_baseline)
         heading = text_pane(tag("h4", "What if…"))
@@ -151,7 +153,7 @@ class Sidebar(pn.viewable.Viewer):
         quantity = Quantity(
             "points", question.points, "Grid resolution", "points an axis",
             "More points give a finer answer and picture, and take longer.",
-            4, 10**5, (8, most, 1), whole=True, source="",
+            FEWEST_POINTS, MOST_POINTS, (8, most, 1), whole=True, source="",
         )  # fmt: skip
         return self._lever(quantity, lambda q: q.points, lambda q, n: replace(q, points=n))
 

@@ -1,16 +1,18 @@
-"""One lever at a time: the least change that turns a state's verdict, and each lever's effect."""
+"""One lever at a time: the least change that turns a verdict or a goal, and each lever's effect."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.runtime.slider_search import nearest_stop
+from ecoleeway.compute.viability.analysis.kernel import solve_kernel
 from ecoleeway.compute.viability.analysis.verdicts import check_states, plan_backend
 from ecoleeway.compute.viability.codes import BROKEN
 from ecoleeway.compute.viability.grids import sample_box
+from ecoleeway.compute.viability.methods import METHODS
 from ecoleeway.compute.viability.methods.options import Options
 from ecoleeway.compute.viability.methods.plan_search import THOROUGH, find_plans
 from ecoleeway.compute.viability.methods.solver import open_solver
@@ -21,12 +23,13 @@ from ecoleeway.models.viability.description import Floats
 from ecoleeway.models.viability.scenario import Scenario
 
 SWING = 0.1
-_COARSE_STEPS, _SAMPLES, _POINTS = 8, 4096, 101
+_SAMPLES, _SAMPLES_WHEN_SIMULATED = 4096, 256
+_POINTS, _FEWEST_POINTS = 101, 12
 
 
 @dataclass(frozen=True)
 class Turn:
-    """With `lever` at `value` the verdict is the other one, and a slider's step nearer it is not.
+    """With `lever` at `value` the answer is the other one, and a slider's step nearer it is not.
 
     `setting` is `value` as the scenario takes it, which may be one number for each species.
     """
@@ -70,24 +73,94 @@ def setting_at(scenario: Scenario, lever: Quantity, level: float) -> float | lis
 def smallest_turns(scenario: Scenario, state: Floats, progress: Progress) -> list[Turn]:
     """For each lever that can turn the verdict on `state` within its slider, the nearest value."""
     is_viable = _has_a_plan(scenario, state, True, progress)
+
+    def turned(changed: Scenario, sure: bool, quiet: Progress) -> bool:
+        return _has_a_plan(changed, state, sure, quiet) != is_viable
+
+    return _turns(scenario, turned, progress)
+
+
+def smallest_remedies(
+    scenario: Scenario, spot: Floats, options: Options, progress: Progress
+) -> list[Turn]:
+    """The turns that give the first state of `spot` a plan, and put all of it in the kernel.
+
+    That is the kernel by `options`, whose edge may be elsewhere than that of the plans.
+    """
+
+    def holds(changed: Scenario, asked: Options, quiet: Progress) -> bool:
+        return bool(open_solver(changed, asked, quiet).viable(spot).all())
+
+    def remedied(changed: Scenario, sure: bool, quiet: Progress) -> bool:
+        if sure:
+            return _has_a_plan(changed, spot[0], True, quiet) and holds(changed, options, quiet)
+        if not _seem_to_have_plans(changed, spot, quiet):
+            return False
+        return _is_plain(options) or holds(changed, _rougher(options), quiet)
+
+    return _turns(scenario, remedied, progress)
+
+
+def share_turns(
+    scenario: Scenario, options: Options, meets: Callable[[float], bool], progress: Progress
+) -> list[tuple[Turn, float]]:
+    """The turns of whether the viable share by `options` `meets` a goal, each with its share."""
+    shares: dict[str, float] = {}
+
+    def share(changed: Scenario, quiet: Progress) -> float:
+        if (text := changed.to_toml()) not in shares:
+            shares[text] = solve_kernel(changed, options, quiet).viable_share
+        return shares[text]
+
+    def guess(changed: Scenario, quiet: Progress) -> float:
+        if _is_plain(options):
+            return _quick_share(changed, quiet)
+        solver = open_solver(changed, _rougher(options), quiet)
+        count = _SAMPLES_WHEN_SIMULATED if options.uncertainty == "chance" else _SAMPLES
+        return float(solver.viable(sample_box(changed.model, count, 0)).mean())
+
+    now = share(scenario, progress)
+    bias = guess(scenario, progress) - now
+
+    def turned(changed: Scenario, sure: bool, quiet: Progress) -> bool:
+        return meets(share(changed, quiet) if sure else guess(changed, quiet) - bias) != meets(now)
+
+    return [
+        (turn, share(scenario.changed({turn.lever.name: turn.setting}), progress))
+        for turn in _turns(scenario, turned, progress)
+    ]
+
+
+def _is_plain(options: Options) -> bool:
+    """Whether its kernel is all but that of the states which have a plan."""
+    return options.uncertainty == "none" and not METHODS[options.method].is_as_published
+
+
+def _rougher(options: Options) -> Options:
+    """Published rounding has another answer on another grid, so it keeps its own."""
+    if options.points is None or METHODS[options.method].is_as_published:
+        return options
+    return replace(options, points=min(options.points, max(options.points // 3, _FEWEST_POINTS)))
+
+
+def _turns(
+    scenario: Scenario, turned: Callable[[Scenario, bool, Progress], bool], progress: Progress
+) -> list[Turn]:
+    """`turned` is told whether it must be sure, or may guess."""
+
+    def turned_at(lever: Quantity, quiet: Progress, sure: bool, level: float) -> bool:
+        try:
+            changed = scenario.changed({lever.name: setting_at(scenario, lever, level)})
+            return turned(changed, sure, quiet)
+        except InputError:  # Such as a range that has closed.
+            return False
+
     levers, turns = movable_levers(scenario), []
     for number, lever in enumerate(levers):
         quiet = _held_at(progress, number / len(levers), f"Trying “{lever.label}”")
-
-        @cache
-        def turned(
-            sure: bool, level: float, lever: Quantity = lever, quiet: Progress = quiet
-        ) -> bool:
-            try:
-                changed = scenario.changed({lever.name: setting_at(scenario, lever, level)})
-                return _has_a_plan(changed, state, sure, quiet) != is_viable
-            except InputError:  # Such as a range that has closed.
-                return False
-
+        likely, sure = (partial(turned_at, lever, quiet, sure) for sure in (False, True))
         now = level_of(scenario, lever)
-        found = [_confirmed_first(levels, turned) for levels in _outwards(lever, now)]
-        if levels := [level for level in found if level is not None]:
-            value = min(levels, key=lambda level: abs(level - now))
+        if (value := nearest_stop(lever, now, likely, sure)) is not None:
             turns.append(Turn(lever, now, value, setting_at(scenario, lever, value)))
     return sorted(turns, key=lambda turn: turn.reach)
 
@@ -101,58 +174,25 @@ def _has_a_plan(scenario: Scenario, state: Floats, sure: bool, progress: Progres
     """The full verdict if `sure`, or else a much quicker search that seldom differs from it."""
     if sure:
         return check_states(scenario, state[None], Options(), progress, aim=None)[0].viable
-    backend = plan_backend(scenario, Options(), progress, 1)
-    found = find_plans(backend, state[None], seed=0, effort=THOROUGH)
-    return bool(found.fates[0] < BROKEN)
+    return _seem_to_have_plans(scenario, state[None], progress)
 
 
-def _outwards(lever: Quantity, now: float) -> tuple[list[float], list[float]]:
-    """The slider's stops below and above `now`, nearest first."""
-    assert lever.slider is not None
-    start, end, step = lever.slider
-    count = math.floor((end - start) / step + 1e-9)
-    stops = [float(f"{round(start / step + k, 9) * step:.10g}") for k in range(count + 1)]
-    return [x for x in reversed(stops) if x < now], [x for x in stops if x > now]
+def _seem_to_have_plans(scenario: Scenario, states: Floats, progress: Progress) -> bool:
+    backend = plan_backend(scenario, Options(), progress, len(states))
+    return bool((find_plans(backend, states, seed=0, effort=THOROUGH).fates < BROKEN).all())
 
 
-def _confirmed_first(
-    levels: Sequence[float], turned: Callable[[bool, float], bool]
-) -> float | None:
-    first = _first(levels, partial(turned, False))
-    if first is not None and (
-        not turned(True, levels[first]) or (first and turned(True, levels[first - 1]))
-    ):
-        first = _first(levels, partial(turned, True))
-    return None if first is None else levels[first]
-
-
-def _first(levels: Sequence[float], holds: Callable[[float], bool]) -> int | None:
-    """Coarse steps, then halving: a lever can help at first and do harm further on."""
-    fails = -1
-    stops = {math.ceil(len(levels) * (k / _COARSE_STEPS) ** 2) for k in range(_COARSE_STEPS + 1)}
-    for passes in sorted(stop - 1 for stop in stops if stop):
-        if holds(levels[passes]):
-            while passes - fails > 1:
-                middle = (fails + passes) // 2
-                fails, passes = (fails, middle) if holds(levels[middle]) else (middle, passes)
-            return passes
-        fails = passes
-    return None
+def _quick_share(scenario: Scenario, progress: Progress) -> float:
+    """Without noise, and always of the same samples, so that a small change is not lost."""
+    small = len(scenario.model.states) <= 2 and Options().settled(scenario).method == "margin"
+    options = Options("margin", _POINTS) if small else Options("witness")
+    solver = open_solver(scenario, options, progress)
+    return float(solver.viable(sample_box(scenario.model, _SAMPLES, 0)).mean())
 
 
 def share_swings(scenario: Scenario, progress: Progress) -> dict[Quantity, tuple[float, float]]:
-    """The change in the viable share, without noise, with each lever `SWING` lower and higher.
-
-    Every share is of the same samples, so that small changes are not lost in sampling error.
-    """
-    small = len(scenario.model.states) <= 2 and Options().settled(scenario).method == "margin"
-    options = Options("margin", _POINTS) if small else Options("witness")
-
-    def share(changed: Scenario, quiet: Progress) -> float:
-        solver = open_solver(changed, options, quiet)
-        return float(solver.viable(sample_box(changed.model, _SAMPLES, 0)).mean())
-
-    before, levers, swings = share(scenario, progress), movable_levers(scenario), {}
+    """The change in the viable share, without noise, with each lever `SWING` lower and higher."""
+    before, levers, swings = _quick_share(scenario, progress), movable_levers(scenario), {}
     for number, lever in enumerate(levers):
         quiet = _held_at(progress, number / len(levers), f"Weighing “{lever.label}”")
         now, changes = level_of(scenario, lever), []
@@ -160,7 +200,7 @@ def share_swings(scenario: Scenario, progress: Progress) -> dict[Quantity, tuple
             level = min(max(now + side * SWING * abs(now), lever.low), lever.high)
             try:
                 changed = scenario.changed({lever.name: setting_at(scenario, lever, level)})
-                changes.append(share(changed, quiet) - before)
+                changes.append(_quick_share(changed, quiet) - before)
             except InputError:
                 changes.append(0.0)
         swings[lever] = changes[0], changes[1]

@@ -56,9 +56,13 @@ class NearestSolver(Solver):
         return Judged(fates, self.on_grid.tick, notes=self.on_grid.notes)
 
 
+def fate_type(size: int) -> np.dtype:
+    return np.dtype(np.uint8 if size > _POINTS_FOR_WIDE_FATES else np.uint16)
+
+
 def _sweep(backend: ModelBackend, grid: Grid) -> Judged:
     model, timing = backend.model, backend.timing
-    fates = backend.empty(grid.size, np.uint8 if grid.size > _POINTS_FOR_WIDE_FATES else np.uint16)
+    fates = backend.empty(grid.size, fate_type(grid.size))
     status = backend.upload([0, -1], np.int64)
     backend.run("mark_outside", grid.size, grid.packed, backend.p, fates, status, phase=STARTING)
 

@@ -87,6 +87,11 @@ def _check_uncertainty(scenario: Scenario, method: str, uncertainty: str) -> Non
         raise refusal("chance_needs_horizon")
 
 
+def slice_points(dimensions: int) -> int:
+    """On each axis of a slice, unless told."""
+    return {1: 1001, 2: 101, 3: 32}.get(dimensions, 8)
+
+
 def slice_grid(
     model: Model, axes: Axes | None, at: Mapping[str, float] | None, points: int | None
 ) -> Grid:
@@ -99,7 +104,7 @@ def slice_grid(
         raise refusal("bad_axes")
     if both := [name for name in axes if name in (at or {})]:
         raise refusal("axis_and_held", name=both[0])
-    count = points or {1: 1001, 2: 101, 3: 32}.get(len(axes), 8)
+    count = points or slice_points(len(axes))
     spans = []
     for state, value in zip(model.states, fixed.tolist(), strict=True):
         if state.name not in axes:

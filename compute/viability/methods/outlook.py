@@ -4,7 +4,7 @@
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,9 +12,15 @@ from ecoleeway.compute.runtime.backends import DeviceArray
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.arguments import GridSweep, Recursion, Retry
 from ecoleeway.compute.viability.codes import LAST_CHANGE, MARGIN_TOLERANCE, UNDEFINED_AT
-from ecoleeway.compute.viability.controls import control_levels, extreme_levels, neutral_levels
+from ecoleeway.compute.viability.controls import (
+    control_levels,
+    extreme_levels,
+    is_gentle,
+    neutral_levels,
+)
 from ecoleeway.compute.viability.grids import Grid, States, lattice_grid, refuse_too_fine
 from ecoleeway.compute.viability.jit.model_backend import STARTING, ModelBackend, Phase
+from ecoleeway.compute.viability.linearity import needs_search
 from ecoleeway.compute.viability.methods.plan_search import pack_starts
 from ecoleeway.compute.viability.methods.solver import Solver
 from ecoleeway.compute.viability.noise import chance_nodes, worst_case_nodes
@@ -22,11 +28,12 @@ from ecoleeway.compute.viability.probes import undefined_step_note
 from ecoleeway.compute.viability.timing import Timing, choose_timing
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.messages import Message
-from ecoleeway.models.viability.description import Floats
+from ecoleeway.models.viability.description import Floats, Model
 
 # Only the margin's zero matters, so it is followed within a band. Points outside it cost little.
 _BAND, _BAND_IN_CELLS = 0.1, 2
 _MOST_SWEEPS_FOR_EVER = 3000
+_MOST_POINTS_TIMED = 10**4
 _INTERVALS_OF_A_STRONG_CONTROL = 96
 # The policy is tried from this far outside the kernel too, unless steady controls do as well.
 _NEARLY_VIABLE = -0.01
@@ -107,6 +114,32 @@ class Outlook:
         return fates
 
 
+class Storage(NamedTuple):
+    """Bytes for each grid point. The `optional` ones are few, and fit in what is held back."""
+
+    keeps_layers: bool
+    needed: int
+    optional: int
+
+
+def storage_for(
+    model: Model, timing: Timing, size: int, is_chance: bool, wants_layers: bool = False
+) -> Storage:
+    # Earlier outlooks make a better policy.
+    is_easy = is_gentle(model, timing.held) and not model.noises
+    few = 4 * timing.sweeps * size <= (_BYTES_IF_GENTLE if is_easy else _BYTES_OF_LAYERS)
+    must_keep = wants_layers or model.timed
+    keep = (must_keep or few) and not (timing.forever or is_chance)
+    values = 2 + needs_search(model) * model.level_count
+    values += is_chance * (timing.sweeps * model.level_count + 2 * min(timing.steps, 100))
+    least, layers = 4 * values + 2, 4 * timing.sweeps * keep
+    return Storage(keep, least + layers, 0) if must_keep else Storage(keep, least, layers)
+
+
+def grid_timing(model: Model, horizon: float, points: int) -> Timing:
+    return choose_timing(model, horizon, min(points, _MOST_POINTS_TIMED))
+
+
 class GridSolver(Solver):
     """Solves a recursion over the box."""
 
@@ -115,22 +148,16 @@ class GridSolver(Solver):
     grid: Grid
 
     def choose_steps(self) -> Timing:
-        points = min(self.options.grid_points(self.model), 10**4)
-        return choose_timing(self.model, self.scenario.horizon, points)
+        return grid_timing(self.model, self.scenario.horizon, self.options.grid_points(self.model))
 
     def solve(self) -> None:
         backend, model, steps = self.backend, self.model, self.backend.timing
         points, is_chance = self.options.grid_points(model), self.options.uncertainty == "chance"
         self.grid, control_values = lattice_grid(model, points, steps)
-        # Earlier outlooks make a better policy. So few fit within the memory that is held back.
-        worth = _BYTES_IF_GENTLE if backend.gentle and not model.noises else _BYTES_OF_LAYERS
-        needed = backend.detail.keeps_layers or model.timed
-        few = 4 * steps.sweeps * self.grid.size <= worth
-        keep = (needed or few) and not (steps.forever or is_chance)
-        values = 2 + (keep and needed) * steps.sweeps + backend.searches * model.level_count
-        values += is_chance * (steps.sweeps * model.level_count + 2 * min(steps.steps, 100))
-        each = 4 * values + 2 + self.spare_bytes
+        storage = storage_for(model, steps, self.grid.size, is_chance, backend.detail.keeps_layers)
+        each = storage.needed + self.spare_bytes
         refuse_too_fine(points, lambda n: each * lattice_grid(model, n, steps)[0].size, self.device)
+        keep = storage.keeps_layers
         self.outlook = _solve_outlook(backend, self.grid, control_values, is_chance, keep)
 
     def reporting_to(self, progress: Progress) -> Self:
