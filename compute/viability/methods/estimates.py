@@ -30,6 +30,7 @@ _STRONG_CONTROL = 30
 # Rounding stalls after about this many sweeps for each point on an axis.
 _SWEEPS_A_POINT = 0.25
 _BYTES_A_SAMPLE, _BYTES_A_COORDINATE, _BYTES_TO_SIMULATE = 64, 16, 500
+_BYTES_TO_COUNT = 2**21  # A larger grid's viable points are counted in place.
 
 
 def estimate_cost(scenario: Scenario, options: Options) -> Cost:
@@ -50,7 +51,7 @@ def _by_rounding(model: Model, horizon: float, options: Options) -> Cost:
     sweeps = min(timing.steps / timing.hold, _SWEEPS_A_POINT * points)
     actions = CONTROL_VALUES ** (model.level_count - 1)
     each = _ROUNDED_STEP * _work_of_a_step(model) * timing.hold * sweeps * actions
-    return Cost(size * each, size * fate_type(size).itemsize)
+    return Cost(size * each, size * fate_type(size).itemsize + min(size, _BYTES_TO_COUNT))
 
 
 def _on_a_grid(model: Model, horizon: float, options: Options) -> Cost:

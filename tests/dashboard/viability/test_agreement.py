@@ -39,7 +39,8 @@ def test_the_bar_for_todays_species_is_the_headline():
     assert picture.traces[0]["y"][0] == 100 * kernel.viable_share
     assert "not the one chosen" not in picture.reading
     _, count = sentences.kernel_figures(kernel, kernel)
-    assert f"{kernel.viable_states / kernel.states:.1%}, as a grid" in count.detail
+    assert count.detail.endswith("The share also counts the starts between them")
+    assert "%" not in count.detail, "a second share would read as a contradiction"
 
 
 def test_sentences_for_a_room():
