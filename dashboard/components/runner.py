@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic
+from weakref import WeakSet
 
 import panel as pn
 import panel_material_ui as pmui
@@ -23,6 +24,7 @@ from ecoleeway.models.errors import InputError
 
 _SECONDS_BETWEEN_REPORTS = 0.25
 _log = logging.getLogger(__name__)
+_have_asked: "WeakSet[Runner]" = WeakSet()
 
 
 @dataclass(frozen=True)
@@ -163,6 +165,8 @@ class Runner(pn.viewable.Viewer):
             _log.exception("A computation failed")
             self.fail(f"The computation failed ({type(error).__name__}: {error}).")
         else:
+            if self._agreed is not UNASKED:
+                self._wake_the_others()
             if run == self._run:  # `show` may have started a newer run.
                 self._label = "Preview" if stages[0].is_preview else "Working"
                 self._begin(stages[1:])
@@ -173,6 +177,7 @@ class Runner(pn.viewable.Viewer):
         if self._question is None:
             self._question = ActionHtml({"answer": self._answer}, "long-job")
             self._layout.insert(0, self._question)
+            _have_asked.add(self)
         shortcut = job.shortcut if self._take_shortcut else None
         self._question.display(render("long_job", question=job.question, shortcut=shortcut))
         self._question.visible, self._line.visible = True, False
@@ -189,6 +194,13 @@ class Runner(pn.viewable.Viewer):
             self._take_shortcut(job.shortcut.changes)
         else:
             self._rest("Not started", "Any result is from earlier settings.")
+
+    def _wake_the_others(self) -> None:
+        """Another view of this page may be asking about the job that has just been done."""
+        for other in list(_have_asked):
+            if other._waiting is not None and other._document is self._document:
+                (_, stages), other._waiting = other._waiting, None
+                other._begin(stages)
 
     def _show_progress(self, fraction: float, step: str) -> None:
         bar = Markup('<progress value="{:.2f}" aria-label="Progress"></progress>').format(fraction)

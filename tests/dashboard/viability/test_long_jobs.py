@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -121,8 +122,12 @@ def test_going_ahead_solves_it_and_the_next_job_asks_again(page, monkeypatch):
     monkeypatch.setattr(runner, "UNASKED", Cost(0, 0))
     page.restore(snapshot_of(first := replace(FISHERY, method="nearest", points=17)))
     assert question_on(page._runner) and not answers.is_solved(first)
+    other_view = runner.Runner()
+    other_view.start(runner.Stage(partial(answers.answer, first), lambda _: "Shown."))
+    assert question_on(other_view)
     page._runner._answer("go", "")
     assert not question_on(page._runner)
+    assert not question_on(other_view) and "Shown." in other_view._line.object
     assert "of 4,913 grid points" in page._headline.object
 
     page.edit(lambda question: replace(question, points=16))
