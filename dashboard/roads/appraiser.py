@@ -137,14 +137,16 @@ class RoadAppraiser(tool_page.Appraiser):
 
         asked = question.scenario, question.species, question.seed, missed
         turns = sorted(_goal_turns(*asked, progress), key=met, reverse=True) if missed else []
-        rows: list[list[Cell | str]] = [["As it is now", "", *(goal.cell(now) for goal in goals)]]
+        rows: list[list[Cell | str]] = [
+            ["As it is now", "", "", *(goal.cell(now) for goal in goals)]
+        ]
         trials = {}
         for turn in turns:
             tried = question.with_setting(turn.lever.name, turn.level).scenario
             trials[len(rows)] = {"scenario": self._uploads.document_of(tried)}
-            change = Cell(f"{turn.level:,.8g}", f"now {turn.now:,.8g}", value=turn.level)
+            change = f"{turn.now:,.8g}", Cell(f"{turn.level:,.8g}", value=turn.level)
             cells = (goal.cell(turn.figures) for goal in goals)
-            rows.append([f"{turn.lever.label} ({turn.lever.unit})", change, *cells])
+            rows.append([f"{turn.lever.label} ({turn.lever.unit})", *change, *cells])
         reading = "Each row moves one lever just far enough to meet a goal, on this same road."
         if not missed:
             reading = "This road meets every goal that you typed."
@@ -152,7 +154,7 @@ class RoadAppraiser(tool_page.Appraiser):
             reading = "No one lever was found to be enough. Try two together, or another route."
         elif met(turns[0]) < len(goals):
             reading += " None meets them all. Try two together, or another route."
-        header = ["Lever", "Changed to", *(goal.label for goal in goals)]
+        header = ["Lever", "Now", "Changed to", *(goal.label for goal in goals)]
         return Table("The smallest change that meets your goals", reading, header, rows, trials)
 
     def _higher_floors(self, question: Question, progress: Progress) -> Table:

@@ -114,14 +114,14 @@ def test_a_roads_goals_are_met_by_the_least_change_that_a_valuation_confirms(roa
     table, _ = RoadAppraiser(Uploads()).what_it_takes(snapshot, Progress(), targets)
 
     as_it_is, best, *_ = table.rows
-    assert [cell.tone for cell in as_it_is[2:]] == ["bad", "good"]
-    assert best[0].startswith("Mitigation budget") and {c.tone for c in best[2:]} == {"good"}
+    assert [cell.tone for cell in as_it_is[3:]] == ["bad", "good"]
+    assert best[0].startswith("Mitigation budget") and {c.tone for c in best[3:]} == {"good"}
     for number, trial in table.trials.items():
         value = valued(trial["scenario"])
-        figures = [cell.value for cell in table.rows[number][2:]]
+        figures = [cell.value for cell in table.rows[number][3:]]
         assert figures == pytest.approx([value.expected_deaths, value.net_value])
         assert round(value.expected_deaths) <= targets["expected_deaths"]
-    a_stop_less = valued(now, mitigation_budget=best[1].value - 1e5)
+    a_stop_less = valued(now, mitigation_budget=best[2].value - 1e5)
     assert round(a_stop_less.expected_deaths) > targets["expected_deaths"]
 
 
