@@ -16,7 +16,6 @@ pytestmark = pytest.mark.browser
 
 # The lever that is moved, and the resolution under noise.
 CASES = {"fishery": ("Bycatch ratio", 0.25, 12), "model": ("Phosphorus loss", 0.7, 31)}
-METHODS = {"margin": "Margin on a grid", "nearest": "Nearest", "witness": "Witness"}
 
 
 def card(page, label):
@@ -73,18 +72,20 @@ def test_the_command_gives_every_headline_figure(page, server, tmp_path, monkeyp
     type_into_lever(page, lever, level)
     save(page, "Where we are", tmp_path)
 
-    by_default = confirm_headline(page, tmp_path, baseline)
+    by_default = confirm_headline(page, tmp_path, baseline, "--method margin")
     plain = run("ecoleeway kernel scenario.toml")
     assert plain | {"seconds": 0} == by_default | {"seconds": 0}, "the defaults are the same"
-    for method in ("nearest", "witness", "margin"):
-        choose(page, "Method", METHODS[method])
-        confirm_headline(page, tmp_path, baseline, f"--method {method}")
+    for method in ("Nearest", "Witness"):
+        choose(page, "Method", method)
+        confirm_headline(page, tmp_path, baseline, f"--method {method.lower()}")
     type_into_lever(page, "Grid resolution", noisy_points)
+    choose(page, "Method", "Margin on a grid")
     choose(page, "Good and bad years", "Chance of success")
     type_into_lever(page, "Confidence", 0.8)
     confirm_headline(page, tmp_path, baseline, "--uncertainty chance --confidence 0.8")
 
 
+@pytest.mark.slow
 def test_a_long_job_is_asked_about_and_a_refused_value_does_not_linger(page, server):
     page.goto(f"{server}?page=fishery")
     open_tab(page, "Assumptions")
