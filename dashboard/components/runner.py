@@ -88,8 +88,9 @@ class Runner(pn.viewable.Viewer):
     def forget(self) -> None:
         """Take away an error, a question or a footnote whose subject has changed. Work goes on."""
         if self._job is None:
+            self.cancel()
             self._footnote = ""
-            self.pause("")
+            self._show_line("", is_busy=False)
 
     def stop(self) -> None:
         self.cancel()

@@ -148,7 +148,7 @@ def test_a_refusal_to_save_goes_when_the_scenario_changes(page):
     settle()
     assert "no surface to save" in page._downloads._runner._line.object
     page.edit(lambda question: question.with_settings(fixed_cost=150))
-    assert "no surface" not in page._downloads._runner._line.object
+    assert not page._downloads._runner._line.object
 
 
 @pytest.mark.parametrize(
