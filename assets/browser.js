@@ -23,6 +23,27 @@ async function inStore(storage, mode, use) {
   return result;
 }
 
+async function readRecords(storage) {
+  const [keys, texts] = await inStore(storage, "readonly", (store) => [store.getAllKeys(), store.getAll()]);
+  return Object.fromEntries(keys.result.map((key, k) => [key, texts.result[k]]));
+}
+
+// A tab keeps its name through a reload. A duplicate inherits the name while that is in use, and
+// so takes a new one.
+function nameTab() {
+  const fresh = crypto.getRandomValues(new Uint32Array(3)).join("-");
+  try {
+    const last = JSON.parse(sessionStorage.getItem("ecoleeway-tab"));
+    const tab = last && !last.inUse ? last.tab : fresh;
+    const mark = (inUse) => sessionStorage.setItem("ecoleeway-tab", JSON.stringify({ tab, inUse }));
+    mark(true);
+    addEventListener("pagehide", () => mark(false));
+    return { tab, copiedFrom: last?.tab ?? "" };
+  } catch {
+    return { tab: fresh, copiedFrom: "" }; // Storage is forbidden, which the visitor is told below.
+  }
+}
+
 // The address loses its link once that is read, so that a reload keeps what was done since.
 function takeLink() {
   const link = location.hash.slice(1);
@@ -34,7 +55,7 @@ export function render({ model, el, view }) {
   el.innerHTML = `
     <div class="toast" role="status" hidden><span></span><button aria-label="Dismiss">✕</button></div>
     <dialog class="lost"><h2>The connection was lost</h2>
-      <p>Your pinned options are kept in this browser. The page will come back when the server does.</p>
+      <p>Your work is kept in this browser. The page will come back when the server does.</p>
     </dialog>`;
   const [toast, lost] = el.children;
   const storage = openStorage();
@@ -63,21 +84,34 @@ export function render({ model, el, view }) {
   }
   model.on(["page", "type_scale"], follow);
 
-  model.on("msg:custom", ({ keep, drop, wipe, words, isProblem }) => {
-    if (words) return say(words, isProblem);
-    inStore(storage, "readwrite", (store) => {
+  const otherTabs = new BroadcastChannel("ecoleeway");
+  const records = () => readRecords(storage).catch((error) => cannotKeep(error) ?? {});
+
+  async function write({ keep, drop, wipe }) {
+    const wiped = await inStore(storage, "readwrite", (store) => {
+      const all = wipe && store.getAllKeys();
       if (wipe) store.clear();
       for (const key of drop) store.delete(key);
       for (const [key, text] of Object.entries(keep)) store.put(text, key);
-    }).catch(cannotKeep);
+      return all;
+    });
+    // The tabs share their options, and must know what is no longer stored.
+    const kept = Object.entries(keep).filter(([key]) => /^(option|upload)\//.test(key));
+    const shared = kept.some(([key]) => key.startsWith("option/")) ? kept : [];
+    const dropped = wipe ? wiped.result : drop;
+    if (shared.length || dropped.length) otherTabs.postMessage({ keep: Object.fromEntries(shared), drop: dropped });
+  }
+
+  model.on("msg:custom", (message) => {
+    if (message.words) say(message.words, message.isProblem);
+    else if (message.recordsFor) records().then((value) => send(model, { action: message.recordsFor, key: "", value }));
+    else write(message).catch(cannotKeep);
   });
 
-  const link = takeLink();
+  const visit = { link: takeLink(), ...nameTab() };
   const base = location.origin + location.pathname;
-  inStore(storage, "readonly", (store) => [store.getAllKeys(), store.getAll()])
-    .then(([keys, texts]) => Object.fromEntries(keys.result.map((key, k) => [key, texts.result[k]])))
-    .catch((error) => cannotKeep(error) ?? {})
-    .then((records) => send(model, { action: "arrive", key: base, value: { records, link } }));
+  const arrived = records().then((records) => send(model, { action: "arrive", key: base, value: { records, ...visit } }));
+  otherTabs.onmessage = ({ data }) => arrived.then(() => send(model, { action: "elsewhere", key: "", value: data }));
   addEventListener("hashchange", () => send(model, { action: "follow_link", key: "", value: takeLink() }));
 
   addEventListener("keydown", (event) => {

@@ -1,6 +1,7 @@
 """The frame around the pages, and what its header's buttons do: one for each visitor."""
 
 import base64
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,24 +9,23 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 from panel.io.reload import IGNORED_MODULES
-from panel.util import edit_readonly
 
 from ecoleeway.dashboard.charts import theme
 from ecoleeway.dashboard.charts.csv_export import file_name
 from ecoleeway.dashboard.components.action_html import ActionHtml, Actions, render
 from ecoleeway.dashboard.components.chart_pane import lettering
+from ecoleeway.dashboard.components.frame import Frame
 from ecoleeway.dashboard.workshop import links, records, workshop_file
 from ecoleeway.dashboard.workshop.autosave import Autosave
 from ecoleeway.dashboard.workshop.browser import Browser
+from ecoleeway.dashboard.workshop.stakes import WouldReplace
 from ecoleeway.dashboard.workshop.tools import GLOSSARY, TOOLS, VIEWS, warm_up
 from ecoleeway.dashboard.workshop.visitor import Visitor
 from ecoleeway.dashboard.workshop.workspace import Workspace
 from ecoleeway.models.errors import InputError
 
 _START = "start"
-_SIDEBAR_PIXELS, _LARGE_TYPE = 320, 1.3
-# The header needs the room on a narrow screen.
-_FRAME_STYLE = {"@media (max-width: 860px)": {"& .header .title": {"display": "none"}}}
+_LARGE_TYPE = 1.3
 
 
 # Or else Panel imports all of VTK, to ask of each new pane whether it is a render window.
@@ -49,9 +49,10 @@ class Shell(pn.viewable.Viewer):
     def __init__(self, room: tuple[str, ...] = ()) -> None:
         super().__init__()
         pn.extension("plotly")
-        self._room, self._address = room, ""
+        self._room, self._address, self._tab = room, "", ""
         self._autosave: Autosave | None = None  # Until the browser has said what it holds.
         self._acting = False
+        self._choices: list[Callable[[], object]] = []  # Of the last dialog that asked.
         self._visitor = Visitor(self._show, self._guarded)
         actions = self._guarded(self._actions())
         self._bar = ActionHtml(
@@ -60,20 +61,7 @@ class Shell(pn.viewable.Viewer):
         self._start = ActionHtml(actions, "start-page")
         self._start.display(render("start", tools=TOOLS.values(), room=room))
         self._browser = Browser(actions, width=0, height=0, margin=0)
-        icon = base64.b64encode(theme.asset("logo.svg").encode()).decode()
-        self._frame = pmui.Page(
-            title="Ecoleeway",
-            favicon=f"data:image/svg+xml;base64,{icon}",
-            header=[self._bar, self._browser],
-            theme_config=theme.MATERIAL,
-            theme_toggle=False,
-            busy_indicator=None,
-            sidebar_width=_SIDEBAR_PIXELS,
-            sx=_FRAME_STYLE,
-        )
-        # Following the server's busy flag walks the whole page several times for every event.
-        with edit_readonly(self._frame):
-            self._frame.busy = False
+        self._frame = Frame(self._bar, self._browser)
         self._visitor.open(pn.state.session_args.get("page", [b""])[0].decode(errors="replace"))
         if self._visitor.workspace is None:
             warm_up()
@@ -82,7 +70,7 @@ class Shell(pn.viewable.Viewer):
             pn.state.on_session_destroyed(lambda _: self._visitor.close())
 
     def __panel__(self) -> pmui.Page:
-        return self._frame
+        return self._frame.page
 
     def _actions(self) -> Actions:
         def in_workspace(act: Callable[[Workspace], object]) -> Callable[[str, Any], object]:
@@ -98,9 +86,13 @@ class Shell(pn.viewable.Viewer):
             "reset": in_workspace(Workspace.reset),
             "ask_pin": in_workspace(self._ask_pin),
             "pin": self._pin,
-            "report": in_workspace(Workspace.report),
+            "report": lambda *_: self._visitor.report(),
             "link": in_workspace(self._offer_link),
             "follow_link": self._follow_link,
+            "choose": self._choose,
+            "elsewhere": self._follow_other_tab,
+            "ask_tabs": lambda *_: self._browser.send_records("other_tabs"),
+            "other_tabs": self._offer_other_tabs,
             "save": self._save,
             "open": self._open_file,
             "ask_afresh": lambda *_: self._dialog("afresh", pinned=len(self._visitor.options.of())),
@@ -117,6 +109,9 @@ class Shell(pn.viewable.Viewer):
                 self._acting = True
                 try:
                     action(key, value)
+                except WouldReplace as question:
+                    self._choices = [question.go_on]
+                    self._dialog("replace", question=question)
                 except InputError as error:
                     self._browser.say(error, is_problem=True)
                 finally:
@@ -132,7 +127,7 @@ class Shell(pn.viewable.Viewer):
         return {name: partial(once_loaded, action) for name, action in actions.items()}
 
     def _show(self) -> None:
-        if not (self._acting or (self._frame.main and _is_loading())):
+        if not (self._acting or (self._frame.page.main and _is_loading())):
             self._draw()
 
     def _draw(self) -> None:
@@ -148,28 +143,50 @@ class Shell(pn.viewable.Viewer):
         )  # fmt: skip
         self._bar.display(bar)
         main, sidebar = (workspace.main, [workspace.sidebar]) if workspace else (self._start, [])
-        if list(self._frame.main) != [main]:
-            if bool(sidebar) != bool(self._frame.sidebar):  # An emptied sidebar would stay open.
-                self._frame.sidebar_open = bool(sidebar)
-            self._frame.param.update(main=[main], sidebar=sidebar)
+        self._frame.show(main, sidebar)
         if self._autosave is not None:
-            self._browser.store(*self._autosave.changes(self._visitor.workshop))
+            changes = self._autosave.changes(self._visitor.options.of(), self._visitor.trails)
+            self._browser.store(*changes)
 
     def _dialog(self, name: str, /, **values: Any) -> None:
         self._bar.open_dialog(render(f"dialog_{name}", **values))
 
     def _arrive(self, address: str, found: dict[str, Any]) -> None:
-        self._address, self._autosave = address, Autosave(found["records"])
-        if self._autosave.problem:
-            self._browser.say(self._autosave.problem, is_problem=True)
-        self._visitor.take_in(self._autosave.workshop, limited=False)
+        self._address, self._tab = address, found["tab"]
+        self._autosave = kept = Autosave(found["records"], self._tab, found["copiedFrom"])
+        if kept.problem:
+            self._browser.say(kept.problem, is_problem=True)
+        self._visitor.options.replace(kept.options)
+        self._visitor.resume(kept.trails)
         self._follow_link("", found["link"])
 
     def _follow_link(self, _: str, fragment: str) -> None:
         if fragment:
             place = links.read_link(fragment)
             self._visitor.open(place.tool)
-            self._visitor.take_in(records.Workshop(places=[place]))
+            self._visitor.offer("The link", [place])
+
+    def _choose(self, number: str, _: Any) -> None:
+        choices, self._choices = self._choices, []
+        if choices:
+            choices[int(number)]()
+
+    def _follow_other_tab(self, _: str, written: dict[str, Any]) -> None:
+        if self._autosave is not None:
+            options = self._visitor.options
+            changed, removed = self._autosave.learn(written["keep"], written["drop"], options.of())
+            if changed or removed:
+                options.replace(changed, removed)
+                self._visitor.refresh()
+
+    def _offer_other_tabs(self, _: str, records: dict[str, str]) -> None:
+        if (workspace := self._visitor.workspace) is None:
+            return
+        trails = workspace.history.unlike(
+            Autosave(records, self._tab).of_other_tabs(workspace.tool.key)
+        )
+        self._choices = [partial(workspace.go_to, trail.place) for trail in trails]
+        self._dialog("tabs", trails=trails, now=time.time())
 
     def _offer_link(self, workspace: Workspace) -> None:
         link = links.write_link(self._room[0] if self._room else self._address, workspace.place)
@@ -182,7 +199,7 @@ class Shell(pn.viewable.Viewer):
     def _begin_story(self, key: str, _: Any) -> None:
         self._visitor.open(key)
         if self._visitor.workspace is not None:
-            self._visitor.workspace.tell(0)
+            self._visitor.workspace.offer_step(0)
 
     def _ask_pin(self, workspace: Workspace) -> None:
         self._dialog(
@@ -205,16 +222,20 @@ class Shell(pn.viewable.Viewer):
         if content is None:
             raise InputError(workshop_file.TOO_LARGE)
         workshop = workshop_file.read_workshop(base64.b64decode(content))
-        self._visitor.take_in(workshop)
+        self._visitor.options.add(workshop.options)
         count = len(workshop.options)
         self._browser.say(f"Opened the workshop, with {count} option{'s' * (count != 1)}.")
+        try:
+            self._visitor.offer("The workshop file", workshop.places)
+        finally:
+            self._visitor.open(workshop.page or self._browser.page)
 
     def _start_afresh(self, *_: Any) -> None:
         self._visitor.close()
-        self._visitor, self._autosave = Visitor(self._show, self._guarded), Autosave({})
+        self._visitor, self._autosave = Visitor(self._show, self._guarded), Autosave({}, self._tab)
         self._browser.store({}, [], wipe=True)
 
     def _switch_type(self, *_: Any) -> None:
         scale = self._browser.type_scale = _LARGE_TYPE if self._browser.type_scale == 1 else 1
-        self._frame.sidebar_width = round(_SIDEBAR_PIXELS * scale**0.7)
+        self._frame.resize(scale)
         lettering().resize(scale)

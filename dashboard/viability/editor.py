@@ -18,6 +18,7 @@ from ecoleeway.models.viability.scenario import KINDS, Scenario, load_scenario
 
 # Takes a scenario, and the one that it is an edit of, if any.
 Use = Callable[[Scenario, Scenario | None], None]
+_OWN = "Your own text"
 _GUIDE = (
     "Give each state a range and a `rate` (or `next` in discrete time), each control its bounds, "
     "and any limits. Parameters become sliders. Expressions take + − * / ^, comparisons, "
@@ -32,12 +33,12 @@ class EditorTab(Tab):
         self._use, self._on_typed = use, on_typed
         self.draft = self.solved = examples()[first_example]
         documents = {name: parse_document(text) for name, text in examples().items()}
-        offered = {d["title"]: name for name, d in documents.items() if d["kind"] in KINDS}
+        self._offered = {d["title"]: name for name, d in documents.items() if d["kind"] in KINDS}
         self._example = pmui.Select(
-            label="Start from an example", options=offered, value=first_example, size="small",
+            label="Start from an example", options=self._offered, value=first_example, size="small",
             width=320,
         )  # fmt: skip
-        self._example.param.watch(lambda event: self._open(examples()[event.new]), "value")
+        on_choice(self._example, lambda name: self._open(examples()[name]))
         self._upload = pmui.FileInput(
             label="Open a TOML file",
             accept=".toml,.txt",
@@ -77,10 +78,20 @@ class EditorTab(Tab):
         if is_new:
             self._problem.object = ""
             put_in(self.box, draft, value_input=draft)
+            self._name_the_draft()
+
+    def _name_the_draft(self) -> None:
+        """An example that stayed chosen once its text had gone could not be chosen again."""
+        same = (name for name in self._offered.values() if examples()[name] == self.draft)
+        name = next(same, _OWN)
+        if name != self._example.value:
+            own = {_OWN: _OWN} if name == _OWN else {}
+            put_in(self._example, name, options=self._offered | own)
 
     def _typing(self, text: str) -> None:
         if text != self.draft:
             self.draft = text
+            self._name_the_draft()
             self._on_typed()
 
     def _uploaded(self, event: Any) -> None:
@@ -97,6 +108,7 @@ class EditorTab(Tab):
             raise InputError(f"A model may have {MOST_CHARACTERS:,} characters.")
         self.restore(text, self.solved)
         self._apply(is_edit=False)
+        self._on_typed()  # A text that cannot be solved is kept too.
 
     def _apply(self, is_edit: bool = True) -> None:
         try:

@@ -11,7 +11,8 @@ from ecoleeway.models.errors import InputError
 
 
 class Browser(Messenger):
-    """Its actions are "arrive", with the stored records, then "follow_link", "undo" and "redo"."""
+    """Its first action is "arrive", with the stored records. Then come "follow_link", "undo",
+    "redo", and "elsewhere", with what another tab has written."""
 
     page = param.String("")
     type_scale = param.Number(1)
@@ -22,6 +23,10 @@ class Browser(Messenger):
     def store(self, keep: dict[str, str], drop: list[str], wipe: bool = False) -> None:
         if keep or drop or wipe:
             self._send_msg({"keep": keep, "drop": drop, "wipe": wipe})
+
+    def send_records(self, action: str) -> None:
+        """Have that action called with the records as they are now."""
+        self._send_msg({"recordsFor": action})
 
     def say(self, words: str | InputError, is_problem: bool = False) -> None:
         """A problem stays until it is dismissed."""

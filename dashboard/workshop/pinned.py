@@ -23,6 +23,13 @@ class PinnedOptions:
             raise InputError("That option has been removed.")
         return self._by_id[key]
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._by_id
+
+    def copies(self, keys: Iterable[str]) -> dict[str, Option | None]:
+        """Those options as they are now. None is for one that is not here."""
+        return {key: self[key].model_copy() if key in self else None for key in keys}
+
     def of(self, tool: ToolKey | None = None) -> list[Option]:
         chosen = (option for option in self._by_id.values() if tool in (None, option.tool))
         return sorted(chosen, key=lambda option: option.pinned)
@@ -35,20 +42,29 @@ class PinnedOptions:
         name = name.strip() or self.suggested_name(tool)
         option = Option(tool=tool, snapshot=snapshot, name=name, note=note.strip())
         self.add([option])
-        return option
+        return self[option.id]
 
-    def add(self, options: Iterable[Option], limited: bool = True) -> None:
-        """All of them or none. An option that is here already stays as it is."""
+    def add(self, options: Iterable[Option]) -> None:
+        """All of them or none. An option that is here already stays as it is.
+
+        Undo may bring back more than the limit, so a tool that has none takes all that were saved.
+        """
         new = [option for option in options if option.id not in self._by_id]
         counts = Counter(option.tool for option in (*self._by_id.values(), *new))
         for option in new:
-            if limited and counts[option.tool] > MOST_OPTIONS:
+            if counts[option.tool] > MOST_OPTIONS and self.of(option.tool):
                 raise InputError(
                     f"“{TOOLS[option.tool].title}” can hold {MOST_OPTIONS} options, and this would "
                     f"make {counts[option.tool]}. Remove some under “Compare” first."
                 )
-        for option in new:
-            self._by_id[option.id] = option
+        self.replace(new)
+
+    def replace(self, options: Iterable[Option], removed: Iterable[str] = ()) -> None:
+        """Takes copies of `options`, whatever the limit."""
+        for key in removed:
+            self._by_id.pop(key, None)
+        for option in options:
+            self._by_id[option.id] = option.model_copy()
             self.rename(option.id, option.name)
 
     def rename(self, key: str, name: str) -> None:
@@ -61,5 +77,8 @@ class PinnedOptions:
             free = f"{name[: LONGEST_NAME - 6]} ({number})"
         option.name = free
 
-    def remove(self, key: str) -> Option:
-        return self._by_id.pop(self[key].id)
+    def annotate(self, key: str, note: str) -> None:
+        self[key].note = note
+
+    def remove(self, key: str) -> None:
+        del self._by_id[self[key].id]

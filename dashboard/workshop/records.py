@@ -22,10 +22,21 @@ MOST_OPTIONS = 12  # For each tool.
 LONGEST_NAME, LONGEST_NOTE = 80, 2000
 
 Files = dict[str, str]
+Id = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+Title = Annotated[str, Field(max_length=LONGEST_NAME)]
+
+
+def _new_id() -> str:
+    return uuid.uuid4().hex
 
 
 class Record(BaseModel):
     model_config = ConfigDict(extra="forbid", validate_assignment=True)
+
+    @property
+    def held(self) -> list["Held"]:
+        """Its parts that have a snapshot."""
+        raise NotImplementedError
 
 
 class Held(Record):
@@ -33,6 +44,10 @@ class Held(Record):
 
     tool: ToolKey
     snapshot: Snapshot
+
+    @property
+    def held(self) -> list["Held"]:
+        return [self]
 
     @property
     def files(self) -> Files:
@@ -44,9 +59,7 @@ class Held(Record):
 
 
 class Option(Held):
-    id: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")] = Field(
-        default_factory=lambda: uuid.uuid4().hex
-    )
+    id: Id = Field(default_factory=_new_id)
     pinned: FiniteFloat = Field(default_factory=time.time)
     name: Annotated[str, Field(min_length=1, max_length=LONGEST_NAME)]
     note: Annotated[str, Field(max_length=LONGEST_NOTE)] = ""
@@ -56,8 +69,33 @@ class Place(Held):
     """Where a visitor is in one tool. `targets` are the goals, by their measures' keys."""
 
     view: View = "explore"
-    title: Annotated[str, Field(max_length=LONGEST_NAME)] = ""
+    title: Title = ""
     targets: dict[str, FiniteFloat] = {}
+
+
+class Moment(Held):
+    """What one Undo or Redo goes to. Its snapshot lacks the parts that Undo leaves alone.
+
+    Of the options that the step changes, `options` become as here, and those `absent` go.
+    """
+
+    id: Id = Field(default_factory=_new_id)
+    title: Title = ""
+    targets: dict[str, FiniteFloat] = {}
+    options: list[Option] = []
+    absent: list[Id] = []
+
+    @property
+    def held(self) -> list[Held]:
+        return [self, *self.options]
+
+
+class TabPlace(Place):
+    """A place in one of a browser's tabs: when it was last worked on, and its moments' ids."""
+
+    changed: FiniteFloat = 0
+    past: list[Id] = []
+    future: list[Id] = []
 
 
 class Workshop(Record):
@@ -109,8 +147,7 @@ def from_text(kind: type[Kind], text: str | bytes, files: Mapping[str, str], ori
     refuse_newer(origin, version, FORMAT)
     with checking(origin):
         record = kind.model_validate(data)
-    for held in record.held if isinstance(record, Workshop) else [record]:
-        assert isinstance(held, Held)
+    for held in record.held:
         if "files" in held.snapshot:
             held.snapshot["files"] = _named(held.snapshot["files"], files, origin)
     return record

@@ -1,9 +1,12 @@
 """One visitor's whole workshop: a workspace for each tool in use, and the pinned options."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Mapping, Sequence
 
+from ecoleeway.dashboard.workshop.history import Trail
 from ecoleeway.dashboard.workshop.pinned import PinnedOptions
 from ecoleeway.dashboard.workshop.records import Place, Workshop
+from ecoleeway.dashboard.workshop.stakes import unless_at_stake
 from ecoleeway.dashboard.workshop.tools import TOOLS
 from ecoleeway.dashboard.workshop.workspace import Guard, Workspace
 
@@ -16,38 +19,68 @@ class Visitor:
         self.options = PinnedOptions()
         self.workspace: Workspace | None = None  # None on the start page.
         self._workspaces: dict[str, Workspace] = {}
-        self._waiting: dict[str, Place] = {}  # For tools that are yet to be opened.
+        self._waiting: dict[str, Trail] = {}  # For tools that are yet to be opened.
 
-    def open(self, key: str) -> None:
-        """Any key but a tool's is the start page's."""
-        if key in TOOLS and key not in self._workspaces:
+    def _workspace_of(self, key: str) -> Workspace:
+        if key not in self._workspaces:
             self._workspaces[key] = Workspace(
                 TOOLS[key], self.options, self._changed, self._guarded
             )
-        self.workspace = self._workspaces.get(key)
-        if self.workspace is not None and key in self._waiting:
-            self.workspace.go_to(self._waiting.pop(key))
+        if key in self._waiting:
+            self._workspaces[key].resume(self._waiting.pop(key))
+        return self._workspaces[key]
 
-    def take_in(self, workshop: Workshop, limited: bool = True) -> None:
-        """Its options join those that are here. Its scenarios are steps that can be undone."""
-        self.options.add(workshop.options, limited)
-        for place in workshop.places:
-            if place.tool in self._workspaces:
-                self._workspaces[place.tool].go_to(place)
-            else:
-                self._waiting[place.tool] = place
-        if workshop.page is not None:
-            self.open(workshop.page)
+    def _is_in_use(self, key: str) -> bool:
+        return key in self._workspaces or key in self._waiting
+
+    def open(self, key: str) -> None:
+        """Any key but a tool's is the start page's."""
+        self.workspace = self._workspace_of(key) if key in TOOLS else None
+        self.refresh()
+
+    def refresh(self) -> None:
         if self.workspace is not None:
             self.workspace.refresh()
 
+    def resume(self, trails: Mapping[str, Trail]) -> None:
+        """Go on from the work that the browser kept."""
+        self._waiting |= trails
+        for key in list(self._workspaces):
+            self._workspace_of(key)
+
+    def offer(self, origin: str, places: Sequence[Place]) -> None:
+        """Go to `places`, unless the visitor has to be asked first. Each can be undone."""
+
+        def go_on() -> None:
+            for place in places:
+                if self._is_in_use(place.tool):
+                    self._workspace_of(place.tool).go_to(place)
+                else:
+                    self._waiting[place.tool] = Trail(place, time.time())
+
+        stakes = {
+            TOOLS[place.tool].title: self._workspace_of(place.tool).at_stake(place)
+            for place in places
+            if self._is_in_use(place.tool)
+        }
+        unless_at_stake(origin, stakes, go_on)
+
+    def report(self) -> None:
+        """On the open tool, and on every other that has options."""
+        if self.workspace is not None:
+            others = (key for key in TOOLS if key != self.workspace.tool.key)
+            pinned = (key for key in others if self.options.of(key))
+            self.workspace.report([self._workspace_of(key).subject for key in pinned])
+
+    @property
+    def trails(self) -> list[Trail]:
+        return [*self._waiting.values(), *(one.history.trail for one in self._workspaces.values())]
+
     @property
     def workshop(self) -> Workshop:
-        places = self._waiting | {
-            key: workspace.place for key, workspace in self._workspaces.items()
-        }
+        places = [trail.place for trail in self.trails]
         page = self.workspace.tool.key if self.workspace else None
-        return Workshop(page=page, places=list(places.values()), options=self.options.of())
+        return Workshop(page=page, places=places, options=self.options.of())
 
     def close(self) -> None:
         for workspace in self._workspaces.values():

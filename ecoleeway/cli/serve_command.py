@@ -13,6 +13,7 @@ import typer
 from ecoleeway.models.errors import InputError
 
 _LOOPBACK = "localhost", "127.0.0.1"
+_EVERY_INTERFACE = "0.0.0.0"
 
 
 def serve(
@@ -54,7 +55,7 @@ def server_options(port: int, hosts: list[str], password: str | None) -> dict[st
     """For Panel's server. `hosts` are the addresses by which other devices may come."""
     options: dict[str, Any] = {
         "port": port,
-        "address": "0.0.0.0" if hosts else "127.0.0.1",
+        "address": _EVERY_INTERFACE if hosts else "127.0.0.1",
         "websocket_origin": [f"{host}:{port}" for host in (*_LOOPBACK, *hosts)],
         # Visitors cannot choose a session's name, and so cannot share one.
         "sign_sessions": True,

@@ -14,7 +14,7 @@ from tests.browser.workshop_driving import lever_box, pin, press
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 
-def test_a_link_opened_over_other_work_gives_the_senders_result(page, server):
+def test_a_link_opened_over_other_work_asks_gives_the_senders_result_and_is_undone(page, server):
     baseline = Question.about(load_scenario("fishery"))
     sent = baseline.with_settings(bycatch_ratio=0.4, fixed_cost=120, target_growth=0.38)
     snapshot = {"scenario": sent.moved_to({"effort": 0.7}).to_json(), "tab": 5}
@@ -26,13 +26,24 @@ def test_a_link_opened_over_other_work_gives_the_senders_result(page, server):
     expect(page.locator(".table-0")).to_contain_text("Viable share")
     page.wait_for_timeout(500)
     page.goto("about:blank")  # So that the kept work and the link arrive together.
-    page.goto(write_link(server, place))
+    page.goto(link := write_link(server, place))
+    question = page.get_by_role("dialog", name="Replace your work?")
+    expect(question.get_by_role("listitem")).to_contain_text(["the levers"])
+    question.get_by_role("button", name="Keep my work").click()
+    press(page, "Explore")
+    expect(lever_box(page, "Bycatch ratio")).to_have_value("0.1")
+    press(page, "Compare")
+    page.goto(link)  # Only the part after "#" differs, so the page stays.
+    question.get_by_role("button", name="Replace it").click()
     expect(lever_box(page, "Bycatch ratio")).to_have_value("0.4")
     expect(page.locator(".assumptions tr", has_text="Bycatch ratio")).to_contain_text("set here")
     page.wait_for_timeout(1000)
     wait_until_idle(page)
     share = ecoleeway.kernel(sent.scenario.document, points=40, samples=2**15).viable_share
     assert f"From {share:.1%}" in page.locator(".headline h2").inner_text()
+    press(page, "Undo")
+    expect(lever_box(page, "Bycatch ratio")).to_have_value("0.1")
+    wait_until_idle(page)
 
 
 def test_typing_survives_redraws_and_reloads(page, server, tmp_path):

@@ -18,6 +18,7 @@ from tests.browser.workshop_driving import (
     open_workshop,
     pin,
     press,
+    reload,
 )
 
 pytestmark = pytest.mark.browser
@@ -88,8 +89,7 @@ def test_from_levers_to_a_report_that_the_command_line_confirms(new_page, comman
         assert rows[0] == ["Figure", "Baseline", MARKUP, f"'{FORMULA}"]
         assert rows[-1] == ["Note", "", f"'{NOTES[0]}", NOTES[1]]
 
-        wait_until_idle(page)  # Bokeh logs errors if a page goes while it is being written to.
-        page.reload()
+        reload(page)
         assert comparison(page) == compared
         saved = downloaded(page, lambda: from_menu(page, "Save the workshop"), tmp_path)
     expect(page.get_by_text("The connection was lost")).to_be_visible()

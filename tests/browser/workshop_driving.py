@@ -5,6 +5,13 @@ import io
 
 from playwright.sync_api import expect
 
+from tests.browser.driving import wait_until_idle
+
+
+def reload(page):
+    wait_until_idle(page)  # Bokeh logs errors if a page goes while it is being written to.
+    page.reload()
+
 
 def press(page, label):
     page.locator(".bar").get_by_role("button", name=label).first.click()

@@ -8,10 +8,12 @@ import zlib
 
 import pytest
 
+from ecoleeway.dashboard.workshop import autosave as autosave_module
 from ecoleeway.dashboard.workshop import workshop_file
 from ecoleeway.dashboard.workshop.autosave import Autosave
+from ecoleeway.dashboard.workshop.history import Trail
 from ecoleeway.dashboard.workshop.links import read_link, write_link
-from ecoleeway.dashboard.workshop.records import Option, Place, Workshop, to_text
+from ecoleeway.dashboard.workshop.records import Moment, Option, Place, Workshop, to_text
 from ecoleeway.dashboard.workshop.workshop_file import read_workshop, write_workshop
 from ecoleeway.models.errors import InputError
 from tests.dashboard.workshop.conftest import pest_snapshot
@@ -61,11 +63,11 @@ def test_every_format_refuses_a_newer_version():
     with pytest.raises(InputError, match=r"format 2.*Upgrade"):
         read_link(packed(newer))
 
-    autosave = Autosave({"place/model": newer, "option/x": to_text(option()), "upload/a": ""})
-    assert "Upgrade" in autosave.problem
-    workshop = Workshop(places=[place()], options=autosave.workshop.options)
-    assert len(workshop.options) == 1
-    assert autosave.changes(workshop) == ({}, [])
+    pinned = option()
+    unread = dict.fromkeys(("place/model", "tab/a/model", "moment/x"), newer)
+    autosave = Autosave(unread | {f"option/{pinned.id}": to_text(pinned), "upload/a": ""}, "a")
+    assert "Upgrade" in autosave.problem and autosave.options == [pinned]
+    assert autosave.changes([pinned], [Trail(place())]) == ({}, [])
 
 
 @pytest.mark.parametrize(
@@ -113,25 +115,59 @@ def test_cut_foreign_and_swollen_input_is_refused(monkeypatch):
         read_workshop(zipped(text + " " * 1000))
 
 
+def save(store, autosave, options=(), trails=()):
+    keep, drop = autosave.changes(options, trails)
+    for key in drop:
+        del store[key]
+    store.update(keep)
+    return keep, drop
+
+
 def test_two_tabs_of_one_browser_keep_each_others_options(road_snapshot):
     store = {}
-
-    def save(autosave, *options):
-        keep, drop = autosave.changes(Workshop(options=list(options)))
-        for key in drop:
-            del store[key]
-        store.update(keep)
-        return keep
-
     first, second = Autosave(store), Autosave(store)
     road, pests = Option(tool="road", snapshot=road_snapshot, name="R"), option()
-    save(first, road)
-    save(second, pests)
-    assert Autosave(store).workshop.options == [road, pests]
+    written = save(store, first, [road])
+    save(store, second, [pests])
+    assert Autosave(store).options == [road, pests]
+    assert second.learn(*written, [pests]) == ([road], [])
     road.name = "Renamed"
-    assert list(save(first, road)) == [f"option/{road.id}"]
+    written = save(store, first, [road])
+    assert list(written[0]) == [f"option/{road.id}"]
+    assert second.learn(*written, [pests, road]) == ([road], [])
+    assert save(store, second, [pests, road]) == ({}, [])
 
-    save(first)
+    assert second.learn(*save(store, first), [pests, road]) == ([], [road.id])
     later = Autosave(store)
-    save(later, *later.workshop.options)
+    save(store, later, later.options)
     assert list(store) == [f"option/{pests.id}"]
+
+
+def test_a_tab_goes_on_from_its_own_work_or_its_original_or_the_latest():
+    store, step = {}, Moment(tool="model", snapshot=pest_snapshot())
+    trails = {
+        tab: Trail(place(title=tab), changed, [step], []) for changed, tab in enumerate("abc")
+    }
+    for tab in "cab":
+        save(store, Autosave(store, tab), trails=[trails[tab]])
+    for names, expected in [("a", "a"), ("ab", "a"), ("db", "b"), ("d", "c")]:
+        assert Autosave(store, *names).trails == {"model": trails[expected]}
+    assert Autosave(store, "b").of_other_tabs("model") == [trails["c"]]  # "a" has done nothing.
+    assert sum(key.startswith("moment/") for key in store) == 1
+
+
+def test_the_oldest_work_goes_at_the_limits_and_an_open_tab_writes_its_own_again(monkeypatch):
+    monkeypatch.setattr(autosave_module, "MOST_TABS", 2)
+    monkeypatch.setattr(autosave_module, "MOST_SPARE_CHARACTERS", 8)
+    steps = [Moment(tool="road", snapshot={"files": {name: "AAAA"}}) for name in "xyz"]
+    store, tabs = {}, {tab: Autosave({}, tab) for tab in "abc"}
+    trails = {tab: Trail(place(), changed, steps) for changed, tab in enumerate("abc", 1)}
+    for tab in "abc":
+        save(store, tabs[tab], trails=[trails[tab]])
+    whole, arriving = dict(store), Autosave(store, "d")
+    assert arriving.trails["model"].past == steps[1:]
+    written = save(store, arriving)
+    assert whole.keys() - store.keys() == {"tab/a/model", f"moment/{steps[0].id}", "upload/x"}
+    tabs["a"].learn(*written, [])
+    save(store, tabs["a"], trails=[trails["a"]])
+    assert store == whole

@@ -7,27 +7,28 @@ import psutil
 import pytest
 
 from ecoleeway.cli.serve_command import network_addresses, server_options
-from ecoleeway.dashboard.workshop.history import History
+from ecoleeway.dashboard.workshop.history import History, Trail
 from ecoleeway.dashboard.workshop.pinned import PinnedOptions
-from ecoleeway.dashboard.workshop.records import MOST_OPTIONS, Option
+from ecoleeway.dashboard.workshop.records import MOST_OPTIONS, Option, Place
 from ecoleeway.models.errors import InputError
 
 
 def state(a=0, b=0, tab=0):
-    return {"scenario": {"text": f"a = {a}\nb = {b}"}, "tab": tab}
+    return Place(tool="model", snapshot={"scenario": {"text": f"a = {a}\nb = {b}"}, "tab": tab})
 
 
 def test_a_drag_is_one_step_and_a_change_of_tab_is_none():
-    history = History(state(), ["tab"])
-    for seconds, now in [(0, state(1)), (0.2, state(2)), (0.4, state(2, 1)), (5, state(2, 2)),
-                         (9, state(2, 2, tab=3))]:  # fmt: skip
-        history.record(now, seconds)
+    page = SimpleNamespace(view_keys=("tab",), check=lambda snapshot: None)
+    history = History(Trail(state()), page, PinnedOptions())
+    edits = {0: state(1), 0.2: state(2), 0.4: state(2, 1), 5: state(2, 2), 9: state(2, 2, tab=3)}
+    for seconds, now in edits.items():
+        history.record_edit(now, seconds)
     steps = [history.undo() for _ in range(3)]
     assert steps == [state(2, 1, 3), state(2, 0, 3), state(0, 0, 3)]
     assert not history.can_undo
-    history.record(history.redo(), 10)
+    history.record_edit(history.redo(), 10)
     assert history.can_redo
-    history.record(state(7), 10.1)
+    history.record_edit(state(7), 10.1)
     assert not history.can_redo
     assert history.undo() == state(2)
 
@@ -71,5 +72,5 @@ def test_an_action_that_waited_for_the_page_to_load_is_shown(monkeypatch):
     frame._bar._actions["view"]("compare", "")
     workspace = frame._visitor.workspace
     frame._visitor.close()
-    assert frame._frame.main == [workspace.main]
+    assert frame._frame.page.main == [workspace.main]
     assert workspace.sidebar[0] is workspace._compare.sidebar
