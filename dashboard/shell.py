@@ -132,6 +132,7 @@ class Shell(pn.viewable.Viewer):
 
     def _draw(self) -> None:
         """Bring the frame and the browser's copy into line with the workshop."""
+        self._browser.define_new_components()
         workspace = self._visitor.workspace
         if workspace is not None:
             workspace.lay_out()
