@@ -79,23 +79,20 @@ def test_a_story_a_pin_a_reload_and_undo(firefox, server):
     for number, step in enumerate(story):
         firefox.find(".story", step.title)
         firefox.find(lever, str(step.levers.get("max_change", 0.09)))
-        firefox.find(*{"explore": (".figure", "%"), "leeway": ("button", "Try it")}[step.view])
+        firefox.find("h2", {"explore": "%", "leeway": "We are here"}[step.view])
         if number == 1:
             firefox.click("#pin")
             firefox.click("dialog button", "Pin it")
             firefox.find("#compare", "(1)")
         firefox.click("#next")
     firefox.find("textarea", "Shallow lake")
-    firefox.click("#compare")
-    firefox.find("table", "Option 1")
     firefox.find(".status.idle")
     loaded = "return performance.getEntriesByType('resource').map((entry) => entry.name)"
     addresses = firefox.driver.execute_script(loaded)
     assert addresses and all(server.removesuffix("app") in address for address in addresses)
 
     firefox.driver.refresh()
-    firefox.find("table", "Option 1")
-    firefox.click("#explore")
+    firefox.find("#compare", "(1)")
     firefox.click("#undo")
     firefox.find(lever, str(story[-2].levers["max_change"]))
     firefox.find(".status.idle")

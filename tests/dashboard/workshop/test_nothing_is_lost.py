@@ -219,6 +219,21 @@ def test_work_kept_before_undo_was_goes_on_with_no_step_of_its_own(visit):
     assert tab.workspace.history.can_redo and not tab.problems
 
 
+def test_the_stored_sample_of_a_tab_with_its_undo_opens_whole(visit):
+    tab = visit(store=json.loads((STORED / "browser-tabs.json").read_text("utf-8")))
+
+    def state():
+        place = tab.workspace.place
+        return tab.page.question.scenario.settings["loss"], place.title, list(tab.options)
+
+    assert state() == (0.6, "", [])
+    tab.act("redo")
+    assert state() == (0.6, "Ünï 🐟", [])
+    for expected in [(0.6, "", []), (0.6, "", ["Removed"]), (0.8, "", ["Removed"])]:
+        tab.act("undo")
+        assert state() == expected
+
+
 def test_a_damaged_step_does_not_bar_the_earlier_ones(visit):
     tab = visit()
     example = tab.work()
