@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -79,16 +79,12 @@ class History:
 
     def record(self, place: Place, were: OptionsAsWere | None = None) -> None:
         """A step of its own, unless nothing has changed. `were` has the options that it changed."""
-        before, after = self.present.snapshot, place.snapshot
-        # Such as the roads that a search found.
-        results = (key for key in self._page.view_keys if key not in ToolPage.view_keys)
-        replaced = [key for key in results if before.get(key) != after.get(key)]
         if were or self._differences(place, self.present):
-            self._past = [*self._past, self._moment(were or {}, replaced)][-_MOST_STEPS:]
+            self._past = [*self._past, self._moment(were or {})][-_MOST_STEPS:]
             self._future = []
             self._mark_step()
-        elif replaced:
-            self._changed = time.time()
+        elif place.snapshot.get("search") != self.present.snapshot.get("search"):
+            self._changed = time.time()  # Found roads are work, though Undo leaves them alone.
         self.present = place
 
     def undo(self) -> Place:
@@ -103,7 +99,7 @@ class History:
         snapshot = self.present.snapshot | moment.snapshot
         self._page.check(snapshot)  # A damaged step is dropped, and does not bar the earlier ones.
         keys = [*moment.absent, *(option.id for option in moment.options)]
-        other.append(self._moment(self._options.copies(keys), moment.snapshot))
+        other.append(self._moment(self._options.copies(keys)))
         self._options.replace(moment.options, moment.absent)
         parts = {"snapshot": snapshot, "title": moment.title, "targets": moment.targets}
         self.present = self.present.model_copy(update=parts)
@@ -113,9 +109,8 @@ class History:
     def _mark_step(self) -> None:
         self._changed, self._last_change = time.time(), (set(), -math.inf)
 
-    def _moment(self, were: OptionsAsWere, replaced: Collection[str]) -> Moment:
-        """Of the view, it holds only the parts that the step has `replaced`."""
-        place, view_keys = self.present, set(self._page.view_keys).difference(replaced)
+    def _moment(self, were: OptionsAsWere) -> Moment:
+        place, view_keys = self.present, self._page.view_keys
         return Moment(
             tool=place.tool,
             snapshot={key: part for key, part in place.snapshot.items() if key not in view_keys},

@@ -9,7 +9,6 @@ _PARTS = {
     "scenario": "the levers as you set them, which are not pinned",
     "baseline": "your baseline",
     "draft": "the model that you typed",
-    "search": "the roads that your search found",
 }
 
 

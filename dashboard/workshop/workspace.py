@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from ecoleeway.compute.runtime.job_queue import Urgency
@@ -18,7 +18,7 @@ from ecoleeway.dashboard.workshop.pinned import PinnedOptions
 from ecoleeway.dashboard.workshop.records import LONGEST_NAME, Option, Place
 from ecoleeway.dashboard.workshop.report import Subject, write_report
 from ecoleeway.dashboard.workshop.stakes import at_stake, unless_at_stake
-from ecoleeway.dashboard.workshop.tools import Tool, View
+from ecoleeway.dashboard.workshop.tools import Step, Tool, View
 from ecoleeway.dashboard.workshop.views import CompareView, LeewayView
 from ecoleeway.models.errors import InputError
 
@@ -37,7 +37,7 @@ class Workspace:
         self._page = page = tool.page_class()
         self._example = page.snapshot()
         self._given = self._example  # The last that came from a link, a story or a file.
-        self._awaited: Snapshot | None = None  # While the page is still reading it.
+        self._awaited: Any = None  # A scenario that the page is still reading.
         self._restoring = False
         first = Trail(Place(tool=tool.key, snapshot=self._example))
         self.history = History(first, tool.page_class, options)
@@ -76,16 +76,13 @@ class Workspace:
         self.refresh()
 
     def _arriving(self, place: Place) -> Place:
-        """`place`, with this one's title and parts of the view wherever it has none."""
-        now, snapshot = self.place, place.snapshot
-        kept = {key: now.snapshot[key] for key in self._page.view_keys if snapshot.get(key) is None}
-        parts = {"title": place.title or now.title, "snapshot": snapshot | kept}
-        return place.model_copy(update=parts)
+        """The title stays, unless `place` has its own."""
+        return place.model_copy(update={"title": place.title or self.history.present.title})
 
     def at_stake(self, place: Place) -> list[str]:
         """What of the visitor's own would be replaced by going to `place`."""
         pinned = [option.snapshot for option in self._options.of(self.tool.key)]
-        given = [self._example, self._given, *self._story_snapshots]
+        given = [self._example, self._given, *map(self._staged, self.tool.story)]
         return at_stake(self.place, self._arriving(place), given, pinned)
 
     def go_to(self, place: Place) -> None:
@@ -110,12 +107,12 @@ class Workspace:
                 holder[:] = [part]
 
     def _edited(self, _: object) -> None:
-        if self._restoring or (now := self._now()) is self._awaited:
+        if self._restoring or (now := self._now())["scenario"] is self._awaited:
             return
         awaited, self._awaited = self._awaited, None
         # The page may fill in what it was given. As a step, that would come again at each Undo.
-        if awaited is not None and agree(awaited["scenario"], now["scenario"]):
-            self._given = now if self._given is awaited else self._given
+        if awaited is not None and agree(awaited, now["scenario"]):
+            self._given = now if self._given["scenario"] is awaited else self._given
             self.history.present = self.place
         else:
             self.history.record_edit(self.place, time.monotonic())
@@ -139,7 +136,9 @@ class Workspace:
             self._page.restore(snapshot)
         finally:
             self._restoring = False
-        self._awaited = snapshot if self._now() is snapshot else None
+        # Until a page has read a scenario, its snapshots hold the very one that it was given.
+        is_unread = self._now()["scenario"] is snapshot["scenario"]
+        self._awaited = snapshot["scenario"] if is_unread else None
 
     def _step_to(self, snapshot: Snapshot, were: OptionsAsWere | None = None, **parts: Any) -> None:
         self._restore(snapshot)
@@ -192,11 +191,11 @@ class Workspace:
     def _story_place(self, number: int) -> Place | None:
         if not 0 <= number < len(self.tool.story):
             return None
-        return self._with(snapshot=self._story_snapshots[number], view=self.tool.story[number].view)
+        step = self.tool.story[number]
+        return self._with(snapshot=self._staged(step), view=step.view)
 
-    @cached_property
-    def _story_snapshots(self) -> list[Snapshot]:
-        return [self._page.staged(self._example, step.levers, step.tab) for step in self.tool.story]
+    def _staged(self, step: Step) -> Snapshot:
+        return self._page.staged(self._example, step.levers, step.tab)
 
     def pin(self, name: str, note: str) -> Option:
         option = self._options.pin(self.tool.key, self._now(), name, note)
@@ -259,7 +258,7 @@ class Workspace:
 
     def _open_option(self, key: str, _: Any) -> None:
         snapshot = _against(self._options[key].snapshot, self._now(), "baseline")
-        self._step_to(self._arriving(self._with(snapshot=snapshot)).snapshot, view="explore")
+        self._step_to(snapshot, view="explore")
 
     def _make_baseline(self, key: str, _: Any) -> None:
         """The old baseline becomes an option, unless it is one."""
