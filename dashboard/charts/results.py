@@ -19,7 +19,7 @@ from ecoleeway.compute.viability.analysis.verdicts import Verdict
 from ecoleeway.dashboard.charts import theme
 from ecoleeway.dashboard.charts.marks import bar_labels, bars
 from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
-from ecoleeway.dashboard.charts.rendering.overlays import plot_of
+from ecoleeway.dashboard.charts.rendering.plots import plot_of
 from ecoleeway.dashboard.charts.roads.map_features import ROAD_COLOURS, OtherRoad
 from ecoleeway.dashboard.charts.roads.map_picture import habitat_picture
 from ecoleeway.dashboard.charts.sweep_chart import sweep_picture

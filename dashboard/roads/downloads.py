@@ -88,27 +88,12 @@ class RoadDownloads(Downloads):
     def __init__(
         self, question: Callable[[], Question], search: Callable[[], ShownSearch | None]
     ) -> None:
-        self._search, self._has_failed = search, False
+        self._search = search
         files: dict[str, File] = {name: (*entry, question) for name, entry in FILES.items()}
         files[_SEARCH] = "The search's roads (GeoPackage)", search_geopackage, search
-        super().__init__(
-            {
-                name: (label, partial(self._write, write), subject)
-                for name, (label, write, subject) in files.items()
-            }
-        )
-
-    def _write(self, write: Callable[..., bytes], subject: object, progress: Progress) -> bytes:
-        self._has_failed = False
-        try:
-            return write(subject, progress)
-        except Exception:
-            self._has_failed = True
-            raise
+        super().__init__(files)
 
     def follow(self) -> None:
         """After any change on the page, which may have removed the cause of an error."""
         self.offer(without=[] if self._search() else [_SEARCH])
-        if self._has_failed:
-            self._has_failed = False
-            self._runner.start()
+        self.forget()

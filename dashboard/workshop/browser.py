@@ -19,7 +19,7 @@ class Browser(Messenger):
     page = param.String("")
     type_scale = param.Number(1)
 
-    _esm = asset("plotly_fixes.js") + asset("messages.js") + asset("browser.js")
+    _esm = asset("chart_fixes.js") + asset("messages.js") + asset("browser.js")
     _stylesheets: ClassVar = [asset("text.css"), asset("action_html.css")]
 
     def __init__(self, actions: Actions, **options: Any) -> None:

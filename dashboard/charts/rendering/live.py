@@ -14,7 +14,7 @@ from bokeh.models import BoxZoomTool, DataRange1d, Range1d
 
 from ecoleeway.dashboard.charts.picture import Frame, Limits, Picture
 from ecoleeway.dashboard.charts.rendering.for_bokeh import tip_columns, tip_names
-from ecoleeway.dashboard.charts.rendering.overlays import overlay_of, row_names
+from ecoleeway.dashboard.charts.rendering.plots import overlay_of, row_names
 
 _PIXELS_OF_GRACE = 5
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from ecoleeway.dashboard.charts.picture import Picture
 from ecoleeway.dashboard.charts.rendering.key import key_of
-from ecoleeway.dashboard.charts.rendering.overlays import overlay_of
+from ecoleeway.dashboard.charts.rendering.plots import overlay_of
 
 _WIDTH_INCHES, _HEIGHT_INCHES, _MAP_HEIGHT_INCHES = 7.3, 3.8, 5.8
 # Type stays text, which can be searched and is set in the reader's own fonts.

@@ -12,7 +12,7 @@ from matplotlib.colors import to_hex
 from ecoleeway.dashboard.charts import marks, theme
 from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
 from ecoleeway.dashboard.charts.rendering.live import LiveFrame, form_of
-from ecoleeway.dashboard.charts.rendering.overlays import plot_of
+from ecoleeway.dashboard.charts.rendering.plots import plot_of
 from ecoleeway.dashboard.charts.rendering.svg import svg_of
 from ecoleeway.dashboard.components.picture_pane import PicturePane
 
