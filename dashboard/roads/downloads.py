@@ -1,6 +1,7 @@
 """The files that a visitor can take away."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -63,7 +64,8 @@ def map_page(question: Question, _: Progress) -> bytes:
 
 
 def scenario_file(question: Question, _: Progress) -> bytes:
-    return write_document(portable(question.scenario).to_document()).encode()
+    scenario = replace(portable(question.scenario), seed=question.seed)
+    return write_document(scenario.to_document()).encode()
 
 
 def scenario_with_files(question: Question, progress: Progress) -> bytes:
@@ -93,28 +95,13 @@ class RoadDownloads(Downloads):
     def __init__(
         self, question: Callable[[], Question], search: Callable[[], ShownSearch | None]
     ) -> None:
-        self._question, self._search, self._has_failed = question, search, False
+        self._question, self._search = question, search
         files: dict[str, File] = {name: (*entry, question) for name, entry in FILES.items()}
         files[_SEARCH] = "The search's roads (GeoPackage)", search_geopackage, search
-        super().__init__(
-            {
-                name: (label, partial(self._write, write), subject)
-                for name, (label, write, subject) in files.items()
-            }
-        )
-
-    def _write(self, write: Callable[..., bytes], subject: object, progress: Progress) -> bytes:
-        self._has_failed = False
-        try:
-            return write(subject, progress)
-        except Exception:
-            self._has_failed = True
-            raise
+        super().__init__(files)
 
     def follow(self) -> None:
         """After any change on the page, which may have removed the cause of an error."""
         needs = {_SEARCH: self._search(), _WITH_FILES: self._question().scenario.sources.files}
         self.offer(without=[name for name, subject in needs.items() if not subject])
-        if self._has_failed:
-            self._has_failed = False
-            self._runner.start()
+        self.forget()
