@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from ecoleeway.compute.viability.analysis.verdicts import Verdict
     from ecoleeway.models.documents import examples
     from ecoleeway.models.errors import InputError
-    from ecoleeway.models.roads.summary import RoadSummary
     from ecoleeway.roads import road_compare, road_search, road_summary, road_value
+    from ecoleeway.summarising import RoadSummary
     from ecoleeway.sweeping import sweep
     from ecoleeway.viability import check, convergence, futures, kernel, recover, safe_controls
 

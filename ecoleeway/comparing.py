@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ecoleeway.compute.roads.valuation import RoadValue, row_of
+from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.models.io.files import FilePath, check_suffix, replacing
 from ecoleeway.models.io.spreadsheets import to_csv
 from ecoleeway.models.messages import Message, notes_to_dict
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
+
+    from ecoleeway.compute.runtime.plotting import Plot
 
 SUFFIXES = ".gpkg", ".csv"
 
@@ -53,6 +56,10 @@ class RoadComparison:
 
         rows = {name: row_of(road) for name, road in self.roads.items()}
         return self._shown.layers() | {"roads": road_frame(rows)}
+
+    def plot(self) -> "Plot":
+        """The map of the best road, or else of the first, with the others."""
+        return plot_result(self._shown, among=self.roads)
 
     def save(self, path: FilePath) -> None:
         """Write `layers` as a GeoPackage, or a row for each road as CSV."""

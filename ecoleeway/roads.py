@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Unpack
 
 from ecoleeway.comparing import RoadComparison
@@ -13,10 +14,12 @@ from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.runtime.workers import workers_at
 from ecoleeway.models.documents import ScenarioSource
 from ecoleeway.models.io.files import FilePath
+from ecoleeway.models.messages import Message
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.roads.reader import Inputs, load_alternatives, load_usable
+from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import SEED
-from ecoleeway.models.roads.summary import RoadSummary, summarise
+from ecoleeway.summarising import RoadSummary, summary_of
 
 _TIME_LIMIT = Quantity("time_limit", 0, "Time limit", "s", low=0)
 
@@ -35,14 +38,23 @@ def road_value(
 
     `scenario` is an example's name, a TOML file or a mapping. The user's own data may replace its
     parts: `terrain` (a file, a list of tiles or their folder), `cover`, `classes`, `density`,
-    `road` (a file or points), `start`, `end`, `no_go` and `study_area`. `layer` and `where` choose
-    among the road's lines, and `cover_layer` and `cover_field` among the cover's polygons.
-    `terrain_crs`, `cover_crs`, `road_crs`, `height_unit`, `terrain_nodata` and `density_unit` say
-    what a file does not.
+    `road` (a file or points), `start`, `end`, `no_go` and `study_area`. `features` adds rivers,
+    existing roads and cost zones. `layer` and `where` choose among the road's lines, and
+    `cover_layer` and `cover_field` among the cover's polygons. `terrain_crs`, `cover_crs`,
+    `road_crs`, `features_crs`, `roadkill_crs`, `height_unit`, `terrain_nodata` and `density_unit`
+    say what a file does not.
+
+    `roadkill` (a file or points) is held against the predicted deaths. `roadkill_years` is how long
+    it was counted, `roadkill_found` the share of kills recorded, and `roadkill_species` whose.
     """
     chosen, seed, progress = choose_device(device), SEED.check(seed), progress or Progress()
     loaded = load_usable(scenario, settings, inputs, progress.report)
-    return value_scenario(loaded, chosen, seed, progress)
+    value = value_scenario(loaded, chosen, seed, progress)
+    if loaded.roadkill is None:
+        return value
+    from ecoleeway.compute.roads.roadkill import fit_observed  # SciPy's statistics load slowly.
+
+    return replace(value, roadkill=fit_observed(value.assessment, loaded.roadkill))
 
 
 @surviving_gpu_faults
@@ -67,7 +79,9 @@ def road_compare(
         progress.report((len(roads) + share) / len(alternatives), stage)
 
     for name, alternative in alternatives.items():
-        roads[name] = value_scenario(alternative, chosen, seed, Progress(report))
+        roads[name] = value_scenario(
+            _with_kills_only_shown(alternative), chosen, seed, Progress(report)
+        )
     return RoadComparison(roads)
 
 
@@ -79,7 +93,7 @@ def road_summary(
     **inputs: Unpack[Inputs],
 ) -> RoadSummary:
     """Read a scenario with the inputs of `road_value`, and say what was read. Nothing is solved."""
-    return summarise(load_usable(scenario, settings, inputs, (progress or Progress()).report))
+    return summary_of(load_usable(scenario, settings, inputs, (progress or Progress()).report))
 
 
 def road_search(
@@ -110,8 +124,16 @@ def road_search(
         settings = {**(settings or {}), "generations": generations}
     deadline = None if time_limit is None else time.perf_counter() + _TIME_LIMIT.check(time_limit)
     seed, progress = SEED.check(seed), progress or Progress()
-    loaded = load_usable(scenario, settings, inputs, progress.report)
+    loaded = _with_kills_only_shown(load_usable(scenario, settings, inputs, progress.report))
     with workers_at(scheduler) as workers:
         search = Search(loaded, device, seed, checkpoint, workers)
         search.run(progress, stop=stop, deadline=deadline, leave_time_to_finish=True)
         return search.finish(progress, deadline=deadline)
+
+
+def _with_kills_only_shown(scenario: RoadScenario) -> RoadScenario:
+    """Kills were found on one road, and say nothing of others that happen to cross it."""
+    if scenario.roadkill is None:
+        return scenario
+    notes = *scenario.reading_notes, Message("roadkill_only_shown")
+    return replace(scenario, reading_notes=notes)

@@ -23,9 +23,11 @@ from ecoleeway.models.io.coordinates import LOCAL
 from ecoleeway.models.io.files import FilePath, replacing
 from ecoleeway.models.io.formats.gdal import FORMAT_TAG, GEOPACKAGE_FORMAT
 from ecoleeway.models.io.rasters import grid_transform
-from ecoleeway.models.roads.features import CROSSING_LAYER, DESIGN_LAYER, FENCE_LAYER
+from ecoleeway.models.roads.features import CROSSING_LAYER, FENCE_LAYER
 from ecoleeway.models.roads.habitat_classes import LIVED_IN
-from ecoleeway.models.roads.road import Road
+from ecoleeway.models.roads.priced_features import LAYERS
+from ecoleeway.models.roads.reading.placing import DESIGN_LAYER
+from ecoleeway.models.roads.road import ROADKILL_LAYER, Road
 from ecoleeway.models.roads.scenario import RoadScenario
 
 # Version 1.3 opens without a warning in the GIS releases that people still run. A spatial index is
@@ -75,6 +77,31 @@ def road_layers(title: str, row: Row) -> dict[str, GeoDataFrame]:
         layers[CROSSING_LAYER] = _frame(assessment, points, at_m=places)
     if areas := assessment.site.habitat.study_area:
         layers["study_area"] = _frame(assessment, (shapely.Polygon(a[0], a[1:]) for a in areas))
+    if len(bridges := built.new_bridges):
+        points = shapely.points(built.position(bridges))
+        layers["bridges"] = _frame(assessment, points, at_m=bridges)
+    if kills := assessment.site.scenario.roadkill:
+        named = {"species": kills.species * len(kills.points)} if len(kills.species) == 1 else {}
+        layers[ROADKILL_LAYER] = _frame(assessment, shapely.points(kills.points), **named)
+    return layers | _feature_layers(assessment)
+
+
+def _feature_layers(assessment: Assessment) -> dict[str, GeoDataFrame]:
+    """As `--features` reads them back."""
+    by_kind = defaultdict(list)
+    for table in assessment.site.scenario.features.to_tables():
+        by_kind[table["kind"]].append(table)
+    layers = {}
+    for kind, tables in by_kind.items():
+        outlines = (
+            shapely.Polygon(one["points"], one["holes"])
+            if kind == "zone"
+            else shapely.LineString(one["points"])
+            for one in tables
+        )
+        fields = (key for key in ("kind", "cost", "reach") if key in tables[0])
+        columns = {key: [one[key] for one in tables] for key in fields}
+        layers[LAYERS[kind]] = _frame(assessment, outlines, **columns)
     return layers
 
 

@@ -21,16 +21,9 @@ from ecoleeway.compute.roads.jit.cpu_backend import CpuBackend
 from ecoleeway.compute.roads.site import Assessment
 from ecoleeway.models.errors import refusal, refuse_unknown
 from ecoleeway.models.messages import Message, notes_to_dict
-from ecoleeway.models.quantity import Quantity
-from ecoleeway.models.roads.road import number_rows
+from ecoleeway.models.roads.road import FOUND, YEARS, Roadkill, number_rows
 from ecoleeway.models.roads.settings import QUANTITIES
 
-YEARS = Quantity(
-    "roadkill_years", 1, "Years of records", "years", "How long the kills were counted.", 0.01, 100
-)
-FOUND = Quantity(
-    "roadkill_found", 1, "Kills found", "of all kills", "The share that was recorded.", 0.001, 1
-)
 # Metres from the road's centre line, beyond which a kill is some other road's.
 FURTHEST = 100.0
 
@@ -95,21 +88,26 @@ class RoadkillFit:
         }
 
 
+def fit_observed(assessment: Assessment, kills: Roadkill) -> RoadkillFit:
+    return fit_roadkill(assessment, kills.points, kills.years, kills.found, kills.species)
+
+
 def fit_roadkill(
     assessment: Assessment,
     points: Any,
     years: float | None = None,
     found: float = 1.0,
-    species: str | None = None,
+    species: str | Sequence[str] | None = None,
 ) -> RoadkillFit:
-    """Hold kills, as rows of x and y, against the deaths of one `species`, or of all together.
+    """Hold kills, as rows of x and y, against the deaths of the `species` named, or of all.
 
     Their count is compared only if the `years` in which they were recorded are given. `found` is
     the share of all kills that the records hold.
     """
     names = [one.name for one in assessment.site.habitat.species]
-    refuse_unknown("species", [] if species is None else [species], names)
-    chosen = [at for at, name in enumerate(names) if species in (None, name)]
+    named = [species] if isinstance(species, str) else species or names
+    refuse_unknown("species", named, names)
+    chosen = [at for at, name in enumerate(names) if name in named]
     years, found = None if years is None else YEARS.check(years), FOUND.check(found)
     points = number_rows(points, "Roadkill", (2,), "[[x, y], [x, y], ...]")
     chainage = place_on_road(assessment.built, points)

@@ -40,7 +40,8 @@ class Site:
         land = landscape, scenario.classes, scenario.species, scenario.study_area
         self.habitat = Habitat(*land, self.economy.flows, **{k: settings[k] for k in _OF_HABITAT})
         standards = {quantity.name: settings[quantity.name] for quantity in CONSTRUCTION}
-        self.builder = Builder(landscape, self.habitat.classes, scenario.no_go, **standards)
+        in_the_way = self.habitat.classes, scenario.no_go, scenario.features
+        self.builder = Builder(landscape, *in_the_way, **standards)
         self.movement = movement_named(settings["movement"])(self.habitat)
         self.notes = scenario.notes + self.movement.notes
 

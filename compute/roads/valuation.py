@@ -15,7 +15,7 @@ from ecoleeway.compute.runtime.memory import refuse_if_too_large
 from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.compute.runtime.progress import COMPILING, Progress, clock, uncounted
 from ecoleeway.models.errors import refusal
-from ecoleeway.models.io.files import FilePath
+from ecoleeway.models.io.files import FilePath, check_suffix
 from ecoleeway.models.messages import Listed, Message, notes_to_dict
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Mitigation, Road
@@ -24,7 +24,11 @@ from ecoleeway.models.roads.scenario import RoadScenario
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
+    from ecoleeway.compute.roads.roadkill import RoadkillFit
     from ecoleeway.compute.runtime.plotting import Plot
+
+# What a valued road and a search can be saved as.
+SUFFIXES = (".gpkg",)
 
 _PREVIEW_PATHS = 4800
 # Fewer paths where there are many moves, so that a preview takes about as long everywhere.
@@ -61,7 +65,7 @@ class RoadValue:
 
     `numerical_error` is the share by which deaths and the operating value may move when the
     numerical settings are refined. Published movement has no such bound, and gives None.
-
+    `roadkill` says how the observed kills bear it out, if `road_value` was given any.
     """
 
     length_m: float
@@ -87,6 +91,7 @@ class RoadValue:
     notes: tuple[Message, ...]
     assessment: Assessment
     operation: Operation
+    roadkill: "RoadkillFit | None" = None
 
     def to_dict(self) -> dict[str, Any]:
         """Plain numbers and text, as ``--json`` prints them."""
@@ -96,6 +101,8 @@ class RoadValue:
             "costs": assessment.costs,
             "cut_m3": built.cut_volume,
             "fill_m3": built.fill_volume,
+            "new_bridges": built.new_bridges.tolist(),
+            "reused_m": built.reused_length,
             "steepest_grade": float(np.abs(built.grade).max()),
             "lowest_speed": float(built.speed.min()),
             "unit_profit": assessment.unit_profit,
@@ -109,6 +116,7 @@ class RoadValue:
             "points": assessment.road.coordinates.tolist(),
             "fences": [list(fence) for fence in assessment.mitigation.fences],
             "wildlife_crossings": list(assessment.mitigation.crossings),
+            **({"roadkill": self.roadkill.to_dict()} if self.roadkill else {}),
             **notes_to_dict(self.notes),
         }
 
@@ -126,6 +134,7 @@ class RoadValue:
         """Write `layers` as a GeoPackage, with the map of risk."""
         from ecoleeway.compute.roads.geopackage import write_package
 
+        check_suffix(path, SUFFIXES)
         write_package(self.layers(), self.assessment.site, self.scenario, path)
 
     @property

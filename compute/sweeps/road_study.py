@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ecoleeway.compute.roads.search.checkpoint import identity_of_search
-from ecoleeway.compute.roads.valuation import value_scenario
+from ecoleeway.compute.roads.valuation import RoadValue, value_scenario
 from ecoleeway.compute.runtime.devices import choose_device, surviving_gpu_faults
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.sweeps.running import Study
@@ -59,7 +59,8 @@ class RoadStudy(Study):
     def run(self, changes: Changes, device: str, progress: Progress) -> dict[str, Any]:
         scenario, seed = self._changed(changes)
         if not self._searches:
-            return value_scenario(scenario, choose_device(device), seed, progress).to_dict()
+            value = value_scenario(scenario, choose_device(device), seed, progress)
+            return value.to_dict() | _against_roadkill(value)
         from ecoleeway.compute.roads.search.genetic import Search  # Valuing alone needs no pymoo.
 
         search = Search(scenario, device, seed)
@@ -71,6 +72,21 @@ class RoadStudy(Study):
         seed = SEED.check(changes.get("seed", self._seed))
         scenario = self._first.with_settings(_settings_in(changes))
         return scenario.as_published() if changes.get("movement") == "published" else scenario, seed
+
+
+def _against_roadkill(value: RoadValue) -> dict[str, Any]:
+    """Two figures are repeated at the top, since a sweep's table holds none that are nested."""
+    if (kills := value.scenario.roadkill) is None:
+        return {}
+    from ecoleeway.compute.roads.roadkill import fit_observed  # SciPy's statistics load slowly.
+
+    fit = fit_observed(value.assessment, kills)
+    columns: dict[str, Any] = {"roadkill": fit.to_dict()}
+    if fit.hot_spots:
+        columns["kills_in_hot_spots"] = fit.hot_spots.observed.estimate
+    if fit.expected is not None:
+        columns["kills_expected"] = fit.expected
+    return columns
 
 
 def _settings_in(changes: Changes) -> Changes:

@@ -21,10 +21,11 @@ from ecoleeway.dashboard.charts.marks import bar_labels, bars
 from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
 from ecoleeway.dashboard.charts.rendering.overlays import plot_of
 from ecoleeway.dashboard.charts.roads.map_features import ROAD_COLOURS, OtherRoad
-from ecoleeway.dashboard.charts.roads.map_picture import habitat_picture
+from ecoleeway.dashboard.charts.roads.map_picture import habitat_picture, summary_picture
 from ecoleeway.dashboard.charts.sweep_chart import sweep_picture
 from ecoleeway.dashboard.charts.viability import timelines
 from ecoleeway.dashboard.charts.viability.kernel_slice import kernel_picture
+from ecoleeway.models.roads.scenario import RoadScenario
 
 _CHECKS = {
     "grid": "A coarser grid",
@@ -84,8 +85,23 @@ def _(result: Sweep, figure: str | None = None) -> Picture:
 
 
 @picture_of.register
-def _(result: RoadValue) -> Picture:
-    return habitat_picture(result.assessment)
+def _(result: RoadScenario) -> Picture:
+    return summary_picture(result)
+
+
+@picture_of.register
+def _(result: RoadValue, among: Mapping[str, RoadValue] | None = None) -> Picture:
+    if among is None:
+        return habitat_picture(result.assessment)
+    name = next(name for name, value in among.items() if value is result)
+    rest = {name: value for name, value in among.items() if value is not result}
+    others = [
+        OtherRoad(value.assessment.built.vertices, colour, tip=name, dashed=not value.feasible)
+        for (name, value), colour in zip(rest.items(), cycle(ROAD_COLOURS))
+    ]
+    return habitat_picture(
+        result.assessment, f"The alternatives, with {name} in black", others=others
+    )
 
 
 @picture_of.register

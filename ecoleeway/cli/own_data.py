@@ -26,11 +26,16 @@ _OPTIONS = {
     "end": _END,
     "no_go": ("FILE", "Polygons and lines that the road must keep off. Repeatable."),
     "study_area": ("FILE", "Polygons whose animals the floor counts. Repeatable."),
-    **dict.fromkeys(("terrain_crs", "cover_crs", "road_crs"), _CRS),
+    "features": ("FILE", "Rivers, existing roads and zones, with kind and cost. Repeatable."),
+    "roadkill": ("FILE", "Kills found on the road: points, or a CSV with lon and lat or x and y."),
+    "roadkill_years": ("YEARS", "How long they were counted."),
+    "roadkill_found": ("SHARE", "The share of all kills that was recorded, up to 1."),
+    "roadkill_species": ("NAME", "Whose kills they are, or which of them to use."),
+    **dict.fromkeys(("terrain_crs", "cover_crs", "road_crs", "features_crs", "roadkill_crs"), _CRS),
     "height_unit": ("m|ft|us-ft", "The unit of the terrain's heights."),
     "terrain_nodata": ("VALUE|none", "What marks missing heights, if the file does not say."),
 }
-_REPEATABLE = "terrain", "road", "where", "no_go", "study_area"
+_REPEATABLE = "terrain", "road", "where", "no_go", "study_area", "features"
 
 
 def with_own_data(command: Callable[..., None]) -> Callable[..., None]:
@@ -57,7 +62,16 @@ def _value_of(name: str, given: list[str] | None) -> Any:
         return texts
     if len(texts) > 1:
         raise InputError(f"--{name.replace('_', '-')} is given {len(texts)} times. Give it once.")
+    if name in ("roadkill_years", "roadkill_found"):
+        return _number(name, texts[0])
     return _point(name, texts[0]) if name in ("start", "end") else texts[0]
+
+
+def _number(option: str, text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(f"--{option.replace('_', '-')} must be a number, not '{text}'.") from None
 
 
 def _point(option: str, text: str) -> tuple[float, float]:

@@ -25,9 +25,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, help="Value, compare or search for roads through habitat.")
 
-# What a valued road and a search can be saved as.
-OUT_SUFFIXES = (".gpkg",)
-
 Out = Annotated[Path | None, typer.Option(metavar="FILE.gpkg", help="Write a GeoPackage.")]
 ComparisonOut = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Write a GeoPackage (.gpkg) or a table (.csv).")
@@ -51,9 +48,10 @@ def value(
     **inputs: Any,
 ) -> None:
     """Value one road: what it costs, what it earns under the floor, and what it kills."""
+    from ecoleeway.compute.roads.valuation import SUFFIXES
     from ecoleeway.roads import road_value
 
-    settings = _settings(assignments, out, OUT_SUFFIXES)
+    settings = _settings(assignments, out, SUFFIXES)
     told = _show_reading(scenario, settings, inputs)
     with common.shown_progress() as progress:
         result = road_value(
@@ -127,9 +125,10 @@ def search(
     **inputs: Any,
 ) -> None:
     """Search for the best roads between two ends. Ctrl-C stops with the best so far."""
+    from ecoleeway.compute.roads.valuation import SUFFIXES
     from ecoleeway.roads import road_search
 
-    settings = _settings(assignments, out, OUT_SUFFIXES)
+    settings = _settings(assignments, out, SUFFIXES)
     started = time.perf_counter()
     told = _show_reading(scenario, settings, inputs)
     if time_limit is not None and time_limit > 0:

@@ -1,5 +1,6 @@
 """What the ``ecoleeway road`` commands print for people to read."""
 
+import textwrap
 from typing import TYPE_CHECKING
 
 from ecoleeway.compute.roads.precision import (
@@ -14,8 +15,11 @@ from ecoleeway.compute.roads.precision import (
 
 if TYPE_CHECKING:
     from ecoleeway.comparing import RoadComparison
+    from ecoleeway.compute.roads.roadkill import RoadkillFit
     from ecoleeway.compute.roads.search.outcome import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue
+
+_WIDTH = 90
 
 
 def _road_table(roads: "dict[str, RoadValue]") -> list[str]:
@@ -81,6 +85,12 @@ def describe_value(result: "RoadValue") -> str:
             f"{mitigation.fenced_length:,.0f} m of fence, "
             f"{len(mitigation.crossings)} wildlife crossings"
         )
+    if scenario.features:
+        built = result.assessment.built
+        rows["On the way"] = (
+            f"{len(built.new_bridges)} new bridge{'s' * (len(built.new_bridges) != 1)}, "
+            f"{built.reused_length / 1000:.2f} km on existing roads"
+        )
     lines = [scenario.title, *(f"{label:<17}{text}" for label, text in rows.items())]
     lines += ["", *_species_table(result)]
     lines += ["", f"{'Traffic rule':<14}{'Value':>12}{'Deaths':>10}{'Below floor':>13}"]
@@ -90,8 +100,24 @@ def describe_value(result: "RoadValue") -> str:
         f"{rule.chance_below_floor:>13.0%}"
         for name, rule in result.operation.outcomes.items()
     ]
+    if result.roadkill:
+        lines += ["", "Observed roadkill", *_describe_fit(result.roadkill)]
     lines += ["", f"{result.paths:,} paths on {result.device} in {result.seconds:.2f} s"]
     return "\n".join(lines)
+
+
+def _describe_fit(fit: "RoadkillFit") -> list[str]:
+    lines = [line for note in fit.notes for line in textwrap.wrap(note, _WIDTH)]
+    if fit.scale is None:
+        lines.append("To scale the danger to their count, give --roadkill-years.")
+    elif fit.settings:
+        options = (f'--set "{key}={_toml_list(values)}"' for key, values in fit.settings.items())
+        lines.append(f"To scale the danger to their count: {' '.join(options)}")
+    return lines
+
+
+def _toml_list(values: list[float]) -> str:
+    return f"[{','.join(f'{value:.4g}' for value in values)}]"
 
 
 def _species_table(result: "RoadValue") -> list[str]:

@@ -11,6 +11,11 @@ from ecoleeway.models.roads.summary import DrawnRoad, RoadSummary
 _MARKS = "▓▒░.~ "  # For each class of land, in the order of a summary.
 _MAP_ROWS, _MAP_COLUMNS = 12, 56
 _FILES_LISTED = 4
+_FEATURES = {
+    "river": ("Rivers", "km", "a bridge"),
+    "road": ("Old roads", "km", "a metre to upgrade"),
+    "zone": ("Cost zones", "km²", "a square metre"),
+}
 
 
 def describe_summary(summary: RoadSummary) -> str:
@@ -29,6 +34,12 @@ def describe_summary(summary: RoadSummary) -> str:
     for label, polygons in (("No-go", summary.no_go), ("Study area", summary.study_area)):
         if polygons:
             rows.append((label, f"{len(polygons):,} polygon{'s' * (len(polygons) > 1)}"))
+    for kind, shapes in summary.features.items():
+        label, unit, each = _FEATURES[kind]
+        costs = " to ".join(dict.fromkeys(map(_dollars, shapes.cost_range)))
+        rows.append((label, f"{shapes.count:,}, {shapes.size:,.2f} {unit}, at {costs} {each}"))
+    if summary.roadkill:
+        rows.append(("Roadkill", f"{summary.roadkill:,} animals"))
     for mark, road in zip(_road_marks(summary), summary.roads, strict=False):
         named = f"{road.name}: " * (len(summary.roads) > 1)
         rows.append((f"Road {mark}", named + _describe_road(road)))
@@ -41,6 +52,10 @@ def _listed(files: tuple[str, ...]) -> str:
     if len(files) <= _FILES_LISTED:
         return ", ".join(files)
     return f"{files[0]}, {len(files) - 2:,} more, {files[-1]}"
+
+
+def _dollars(cost: float) -> str:
+    return f"${cost:,.0f}" if cost >= 1000 else f"${cost:.4g}"
 
 
 def _span(metres: tuple[float, float]) -> str:

@@ -49,7 +49,8 @@ _PASSED_ON = "method", "points", "samples", "horizon", "uncertainty", "confidenc
 _SHOWN = {
     "viable_share": ".2%", "length_m": ",.0f", "construction_cost": ",.0f", "net_value": ",.0f",
     "expected_deaths": ",.1f", "viable": "", "years": "g", "limit": "", "aim_total": ".6g",
-    "chance": ".1%", "plan_chance": ".1%", "error": "",
+    "chance": ".1%", "plan_chance": ".1%", "kills_in_hot_spots": ".0%", "kills_expected": ",.1f",
+    "error": "",
 }  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 """The features in a GIS file of any format, and choosing among them."""
 
+import re
 import sqlite3
 import warnings
 from collections.abc import Iterable, Mapping
@@ -21,6 +22,7 @@ from ecoleeway.models.io.tables import folded
 _OF_LIBRARIES = DataSourceError, DataLayerError, ShapelyError, sqlite3.Error, ElementTree.ParseError
 _UNREADABLE = (*DAMAGE, *_OF_LIBRARIES, OSError, ValueError, TypeError, LookupError)
 _VALUES_LISTED = 12
+_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 # For each field, the value that a feature must have, or several of which it must have one.
 Where = Mapping[str, Any]
@@ -74,6 +76,13 @@ def as_text(value: Any) -> str:
     if pd.isna(value) is True:
         return ""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
+def as_number(text: str, field: str) -> float:
+    """An attribute's text, with any dollar sign. A comma could be either mark, and is refused."""
+    if not _PLAIN_NUMBER.fullmatch(bare := text.strip("$ ")):
+        raise refusal("not_a_plain_number", where=field, found=f"'{text}'")
+    return float(bare)
 
 
 def matching(table: pd.DataFrame, where: Where, origin: str) -> np.ndarray:

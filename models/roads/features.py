@@ -14,12 +14,12 @@ from ecoleeway.models.io.vectors import Where, read_layers
 from ecoleeway.models.messages import Message
 from ecoleeway.models.roads.landscape import Landscape
 from ecoleeway.models.roads.reading import placing, road_lines
-from ecoleeway.models.roads.reading.placing import LINES, POINTS, POLYGONS, Features
+from ecoleeway.models.roads.reading.placing import DESIGN_LAYER, LINES, POINTS, POLYGONS, Features
 from ecoleeway.models.roads.reading.road_heights import with_usable_heights
 from ecoleeway.models.roads.reading.road_lines import Lines
 from ecoleeway.models.roads.road import Mitigation, Road
 
-DESIGN_LAYER, FENCE_LAYER, CROSSING_LAYER = "design", "fences", "wildlife_crossings"
+FENCE_LAYER, CROSSING_LAYER = "fences", "wildlife_crossings"
 MAX_ALTERNATIVES = 100
 _HALF_LINE_WIDTH = 0.05
 

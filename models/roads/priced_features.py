@@ -3,13 +3,16 @@
 Lines and rings are rows of x and y in the landscape's metres, and are never put on its cells.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecoleeway.models.errors import refusal, refuse_unknown
+from ecoleeway.models.identity import digest
 from ecoleeway.models.io.raster_grid import Area
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.roads.road import area_within, number_rows
@@ -21,6 +24,8 @@ COSTS = {
     "zone": Quantity("cost", 0, "Land", "$/m²", "In place of the setting land_cost.", 0, 1e6),
 }
 REACH = Quantity("reach", 20, "Reach", "m", "A road this near an existing one is on it.", 1, 500)
+# Where a saved result holds each kind.
+LAYERS = {"river": "rivers", "road": "existing_roads", "zone": "cost_zones"}
 _KEYS = {"river": (), "road": ("reach",), "zone": ("holes",)}
 
 
@@ -51,18 +56,31 @@ class Features:
     def __bool__(self) -> bool:
         return bool(self.rivers or self.roads or self.zones)
 
+    @cached_property
+    def digest(self) -> str:
+        return digest(json.dumps(self.to_tables()))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Features"]) -> "Features":
+        """A shape that comes again counts once, at its last price, so no bridge is paid twice."""
+        rivers = {one.line.tobytes(): one for part in parts for one in part.rivers}
+        roads = {one.line.tobytes(): one for part in parts for one in part.roads}
+        zones = {np.vstack(one.area).tobytes(): one for part in parts for one in part.zones}
+        return cls(tuple(rivers.values()), tuple(roads.values()), tuple(zones.values()))
+
     @classmethod
     def from_tables(
         cls,
         tables: Iterable[Mapping[str, Any]],
         onto_grid: Callable[[np.ndarray], np.ndarray] = np.asarray,
+        first: int = 1,
     ) -> "Features":
         """Checked. Each has `kind`, `points` and `cost`, which only a road may leave out.
 
-        A road may also have a `reach`, and a zone `holes`.
+        A road may also have a `reach`, and a zone `holes`. Refusals count from `first`.
         """
         rivers, roads, zones = [], [], []
-        for number, table in enumerate(tables, start=1):
+        for number, table in enumerate(tables, start=first):
             refuse_unknown("kind of feature", [kind := str(table.get("kind", ""))], COSTS)
             refuse_unknown(f"key of a {kind}:", table, ("kind", "points", "cost", *_KEYS[kind]))
             if "cost" not in table and kind != "road":

@@ -1,21 +1,24 @@
 """Reads a road scenario from its document, with the user's own files in place of its parts."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
 from ecoleeway.models.documents import Document, ScenarioSource
-from ecoleeway.models.errors import refusal, refuse_unknown
+from ecoleeway.models.errors import refusal, refuse_unknown, unknown_name
 from ecoleeway.models.io.files import FilePath, Report, read_text, unreported
 from ecoleeway.models.io.raster_grid import Area
+from ecoleeway.models.io.tables import folded
 from ecoleeway.models.messages import Listed, Message, Name
 from ecoleeway.models.roads.densities import DENSITY_SETTINGS
 from ecoleeway.models.roads.habitat_classes import CLASSES, check_classes, refuse_names
 from ecoleeway.models.roads.landscape import Landscape
 from ecoleeway.models.roads.money import BENEFITS
+from ecoleeway.models.roads.priced_features import Features
 from ecoleeway.models.roads.reading import class_files
 from ecoleeway.models.roads.reading.class_files import EVERY_SPECIES, ClassTable
 from ecoleeway.models.roads.reading.road_heights import with_usable_heights
@@ -25,7 +28,14 @@ from ecoleeway.models.roads.reading.substitution import (
     road_document,
     title_on_own_terrain,
 )
-from ecoleeway.models.roads.road import Mitigation, Road, area_within, number_rows
+from ecoleeway.models.roads.road import (
+    MAX_KILLS,
+    Mitigation,
+    Road,
+    Roadkill,
+    area_within,
+    number_rows,
+)
 from ecoleeway.models.roads.samples import SAMPLE_CLASSES
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import FOLLOWERS, resolve
@@ -39,7 +49,9 @@ __all__ = [
     "load_usable",
     "title_on_own_terrain",
     "with_class_table",
+    "with_features",
     "with_raster_classes",
+    "with_roadkill",
 ]
 
 _SAME_ENDS = 100.0
@@ -119,6 +131,8 @@ def _given(inputs: Mapping[str, Any]) -> dict[str, Any]:
 def _usable(scenario: RoadScenario) -> RoadScenario:
     if scenario.unmapped and len(scenario.unmapped) == len(scenario.landscape.code_shares):
         raise refusal("no_code_mapped", unmapped=", ".join(map(str, scenario.unmapped))[:400])
+    if scenario.roadkill:
+        refuse_unknown("species", scenario.roadkill.species, [one.name for one in scenario.species])
     return scenario
 
 
@@ -151,7 +165,8 @@ def _without_road(
     )
     # Densities that come with the user's files take the place of the scenario's settings.
     kept = settings if "classes" in given or "density" in given else stated
-    return _with_habitat(scenario, document, class_file, kept)
+    scenario = _with_habitat(scenario, document, class_file, kept)
+    return _with_own_roadkill(_with_own_features(scenario, document), document)
 
 
 def _with_habitat(
@@ -200,6 +215,83 @@ def _with_table(scenario: RoadScenario, table: ClassTable) -> RoadScenario:
     if densities and (others := [name for name in names if name not in densities]):
         notes.append(Message("no_density_given", species=Listed(others)))
     return replace(scenario, reading_notes=tuple(notes)).with_classes(table.classes, densities)
+
+
+def with_features(
+    scenario: RoadScenario,
+    path: FilePath,
+    crs: str | None = None,
+    layer: str | None = None,
+    where: Mapping[str, Any] | None = None,
+) -> RoadScenario:
+    """With the rivers, existing roads and zones of a GIS file, besides those that it has."""
+    from ecoleeway.models.roads.reading.feature_files import read_priced_features
+
+    found, notes = read_priced_features(str(path), crs, scenario.landscape, layer, where)
+    features = Features.joined([scenario.features, found])
+    return replace(scenario, features=features, reading_notes=(*scenario.reading_notes, *notes))
+
+
+def with_roadkill(
+    scenario: RoadScenario,
+    path: FilePath,
+    crs: str | None = None,
+    layer: str | None = None,
+    where: Mapping[str, Any] | None = None,
+    *,
+    years: float | None = None,
+    found: float = 1.0,
+    species: Sequence[str] = (),
+) -> RoadScenario:
+    """With the kills of a CSV table or a GIS file, in place of any that it has."""
+    from ecoleeway.models.roads.reading.roadkill_files import read_roadkill
+
+    names, wanted = [one.name for one in scenario.species], _species_named(species, scenario)
+    kills, notes = read_roadkill(str(path), crs, scenario.landscape, names, wanted, layer, where)
+    notes = [*scenario.reading_notes, *notes]
+    return replace(scenario, roadkill=kills.counted(years, found), reading_notes=tuple(notes))
+
+
+def _species_named(names: Sequence[str], scenario: RoadScenario) -> tuple[str, ...]:
+    known = {folded(one.name): one.name for one in scenario.species}
+    for name in names:
+        if folded(name) not in known:
+            raise unknown_name("species", name, known.values())
+    return tuple(known[folded(name)] for name in names)
+
+
+def _with_own_features(scenario: RoadScenario, document: Document) -> RoadScenario:
+    landscape, typed, files = scenario.landscape, [], []
+    for number, table in enumerate(document["features"], start=1):
+        if "file" in table:
+            files.append(table)
+            continue
+        crs = table.pop("crs", document.get("crs"))
+        onto_grid = partial(_onto_grid, crs=crs, landscape=landscape)
+        typed.append(Features.from_tables([table], onto_grid, number))
+        points = np.vstack([one["points"] for one in typed[-1].to_tables()])
+        if not np.isfinite(points).all():
+            landscape.refuse_outside(points, f"Feature {number}")
+    scenario = replace(scenario, features=Features.joined(typed))
+    for table in files:
+        scenario = with_features(scenario, table.pop("file"), **table)
+    return scenario
+
+
+def _with_own_roadkill(scenario: RoadScenario, document: Document) -> RoadScenario:
+    table = dict(document["roadkill"])
+    if "file" in table:
+        return with_roadkill(scenario, table.pop("file"), **table)
+    if not table:
+        return scenario
+    points = number_rows(table["points"], "Roadkill", (2,), "[[x, y], [x, y], ...]")
+    if len(points) > MAX_KILLS:
+        raise refusal("wrong_kill_count", name="[roadkill]", count=len(points), most=MAX_KILLS)
+    points = _onto_grid(points, table.get("crs", document.get("crs")), scenario.landscape)
+    if not scenario.landscape.grid.contains(points).any() or not np.isfinite(points).all():
+        scenario.landscape.refuse_outside(points, "The roadkill")
+    kills = Roadkill(points, tuple(table.get("species", ())))
+    return replace(scenario, roadkill=kills.counted(table.get("years"), table.get("found", 1.0)))
 
 
 def _is_on_grid(crs: str | None, landscape: Landscape) -> bool:

@@ -1,14 +1,22 @@
-"""A road as its designer gives it: intersection points, fences and wildlife crossings."""
+"""A road as its user gives it: intersection points, fences, wildlife crossings and kills found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.io.raster_grid import Area
+from ecoleeway.models.quantity import Quantity
 
-MAX_POINTS = 5000
+MAX_POINTS, MAX_KILLS = 5000, 100_000
+ROADKILL_LAYER = "roadkill"
+YEARS = Quantity(
+    "roadkill_years", 1, "Years of records", "years", "How long the kills were counted.", 0.01, 100
+)
+FOUND = Quantity(
+    "roadkill_found", 1, "Kills found", "of all kills", "The share that was recorded.", 0.001, 1
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +81,28 @@ class Mitigation:
     @property
     def fenced_length(self) -> float:
         return sum(stop - start for start, stop in self.fences)
+
+
+@dataclass(frozen=True, eq=False)
+class Roadkill:
+    """A row of x and y for each animal found dead. They are of the `species` named, or else of any.
+
+    They were counted for `years`, if that is known, and `found` is their share of all the kills.
+    """
+
+    points: np.ndarray
+    species: tuple[str, ...] = ()
+    years: float | None = None
+    found: float = 1.0
+
+    def counted(self, years: float | None, found: float = 1.0) -> "Roadkill":
+        """Checked."""
+        years = None if years is None else YEARS.check(years)
+        return replace(self, years=years, found=FOUND.check(found))
+
+    def to_table(self) -> dict[str, Any]:
+        table = {"species": list(self.species), "years": self.years, "found": self.found}
+        return {key: x for key, x in table.items() if x} | {"points": self.points.tolist()}
 
 
 def area_within(*rings: Any) -> Area:

@@ -13,7 +13,8 @@ from ecoleeway.models.messages import Listed, Message, Name
 from ecoleeway.models.roads.densities import Densities, density_notes, density_settings, species_on
 from ecoleeway.models.roads.habitat_classes import thin_barriers, unmapped_codes
 from ecoleeway.models.roads.landscape import Code, Landscape
-from ecoleeway.models.roads.road import Mitigation, Road
+from ecoleeway.models.roads.priced_features import NO_FEATURES, Features
+from ecoleeway.models.roads.road import Mitigation, Road, Roadkill
 from ecoleeway.models.roads.settings import FOLLOWERS, QUANTITIES, resolve
 from ecoleeway.models.roads.sources import Sources
 from ecoleeway.models.roads.species import Species
@@ -27,7 +28,7 @@ class RoadScenario:
 
     `unset` names the settings that were not given, and follow others. `when_published` are those
     that the scenario's file sets if it is read with published movement. `densities` are those that
-    a class table or a raster gave.
+    a class table or a raster gave. `roadkill` changes no value: it is held against one.
     """
 
     title: str
@@ -45,6 +46,8 @@ class RoadScenario:
     unset: frozenset[str] = FOLLOWERS
     when_published: Mapping[str, Any] = field(default_factory=dict)
     densities: Densities = field(default_factory=dict)
+    features: Features = NO_FEATURES
+    roadkill: Roadkill | None = None
 
     @cached_property
     def species(self) -> tuple[Species, ...]:
@@ -103,12 +106,14 @@ class RoadScenario:
             facts.append(list(self.landscape.code_means.values()))
         if len(widened := thin_barriers(self.landscape, self.classes)):
             facts.append(digest("", widened))
+        if self.features:
+            facts.append(self.features.digest)
         return _digest_with(json.dumps(facts, sort_keys=True), self.landscape)
 
     @cached_property
     def _everything(self) -> tuple[Any, ...]:
         """With the road and the names, which a kept result shows."""
-        return self.identity(), json.dumps(self.to_document()), self.notes
+        return self.identity(), json.dumps(self._without_features()), self.notes
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, RoadScenario) and self._everything == other._everything
@@ -147,12 +152,22 @@ class RoadScenario:
         means = density_settings(self.landscape, classes, densities, self.species)
         return changed.with_settings(means)
 
+    def without_places(self) -> "RoadScenario":
+        """Without all that was placed on its landscape, for when another takes that one's place."""
+        nothing: Any = {"road": None, "no_go": (), "study_area": (), "roadkill": None}
+        return replace(self, mitigation=Mitigation(), features=NO_FEATURES, **nothing)
+
     def as_published(self) -> "RoadScenario":
         """What its file gives with published movement."""
         return self.with_settings({"movement": "published", **self.when_published})
 
     def to_document(self) -> Document:
         """A plain mapping that `load_scenario` reads back. Only rasters stay in their own files."""
+        features = {"features": self.features.to_tables()} if self.features else {}
+        return self._without_features() | features
+
+    def _without_features(self) -> Document:
+        """Those may be large, and `identity` has their digest."""
         document: Document = {
             "format": FORMAT, "kind": "road", "title": self.title, "benefit": self.benefit,
             "species": [species.name for species in self.species], "crs": self._grid_crs,
@@ -168,6 +183,7 @@ class RoadScenario:
                 "crossings": list(self.mitigation.crossings),
             },
             "no_go": _as_tables(self.no_go), "study_area": _as_tables(self.study_area) or None,
+            "roadkill": self.roadkill and self.roadkill.to_table(),
             "settings": {
                 name: list(value) if isinstance(value, tuple) else value
                 for name, value in self.stated_settings.items()

@@ -1,7 +1,7 @@
 """What was read, in the figures by which a wrong reading shows at a glance."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from ecoleeway.models.io.raster_grid import Area, Bounds
 from ecoleeway.models.messages import Message, notes_to_dict
 from ecoleeway.models.roads.habitat_classes import CLASSES, LIVED_IN, NODATA, classify
 from ecoleeway.models.roads.landscape import Landscape
+from ecoleeway.models.roads.priced_features import Features
 from ecoleeway.models.roads.road import Road
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.sources import METRES_PER_UNIT
@@ -30,6 +31,15 @@ class DrawnRoad:
     above_ground_m: tuple[float, float] | None
 
 
+@dataclass(frozen=True)
+class PricedShapes:
+    """All the features of one kind."""
+
+    count: int
+    size: float
+    cost_range: tuple[float, float]
+
+
 @dataclass(frozen=True, eq=False)
 class RoadSummary:
     """What a scenario and its files were read as. Nothing is solved for it.
@@ -39,7 +49,9 @@ class RoadSummary:
     and `height_range_m` the lowest and highest ground. `class_areas_km2` is by habitat class, and
     `animals` by species, on the whole map at the start. Each of the `roads` has its `name`, its
     `points`, its `length_m` as drawn, and under those points the `ground_range_m` and the least and
-    most that it is `above_ground_m`, or None if it has no heights.
+    most that it is `above_ground_m`, or None if it has no heights. `features` gives, for each kind
+    that there is, its `count`, its `size` in km (km² for zones) and its `cost_range`. `roadkill` is
+    the number of kills.
 
     For a map, `habitat` holds each cell's place in `class_areas_km2`, with the north in row 0, and
     `no_go` and `study_area` hold each polygon's rings.
@@ -55,6 +67,8 @@ class RoadSummary:
     class_areas_km2: dict[str, float]
     animals: dict[str, float]
     roads: tuple[DrawnRoad, ...]
+    features: dict[str, PricedShapes]
+    roadkill: int
     notes: tuple[Message, ...]
     habitat: np.ndarray
     no_go: tuple[Area, ...]
@@ -62,9 +76,11 @@ class RoadSummary:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain numbers and text, as ``--json`` prints them. Areas are only counted."""
-        figures = {key: value for key, value in vars(self).items() if key != "habitat"}
+        figures = {one.name: getattr(self, one.name) for one in fields(RoadSummary)}
+        del figures["habitat"]
         return figures | {
             "roads": [asdict(road) for road in self.roads],
+            "features": {kind: asdict(one) for kind, one in self.features.items()},
             "no_go": len(self.no_go),
             "study_area": len(self.study_area),
             **notes_to_dict(self.notes),
@@ -100,6 +116,8 @@ def summarise_alternatives(scenarios: Mapping[str, RoadScenario]) -> RoadSummary
         class_areas_km2=dict(zip(LAND, areas.tolist(), strict=True)),
         animals=animals,
         roads=tuple(_drawn(name, s.road, landscape) for name, s in scenarios.items() if s.road),
+        features=_priced(scenario.features),
+        roadkill=len(scenario.roadkill.points) if scenario.roadkill else 0,
         notes=tuple(dict.fromkeys(note for one in scenarios.values() for note in one.notes)),
         habitat=habitat,
         no_go=scenario.no_go,
@@ -119,5 +137,27 @@ def _range_of(values: np.ndarray) -> tuple[float, float]:
 def _drawn(name: str, road: Road, landscape: Landscape) -> DrawnRoad:
     ground = landscape.ground_at(road.points)
     above = None if road.heights is None else _range_of(road.heights - ground)
-    length = float(np.hypot(*np.diff(road.points, axis=0).T).sum())
-    return DrawnRoad(name, road.points.tolist(), length, _range_of(ground), above)
+    return DrawnRoad(name, road.points.tolist(), _length(road.points), _range_of(ground), above)
+
+
+def _length(line: np.ndarray) -> float:
+    return float(np.hypot(*np.diff(line, axis=0).T).sum())
+
+
+def _area(rings: Area) -> float:
+    offsets = ((ring - ring[0]).T for ring in rings)
+    outer, *holes = (abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 for x, y in offsets)
+    return float(outer - sum(holes))
+
+
+def _priced(features: Features) -> dict[str, PricedShapes]:
+    sizes_and_costs = {
+        "river": [(_length(line) / 1e3, cost) for line, cost in features.rivers],
+        "road": [(_length(line) / 1e3, cost) for line, cost, _ in features.roads],
+        "zone": [(_area(rings) / 1e6, cost) for rings, cost in features.zones],
+    }
+    tables = {kind: np.array(rows) for kind, rows in sizes_and_costs.items() if rows}
+    return {
+        kind: PricedShapes(len(table), float(table[:, 0].sum()), _range_of(table[:, 1]))
+        for kind, table in tables.items()
+    }

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ecoleeway.compute.roads.valuation import RoadValue, row_of
+from ecoleeway.compute.roads.valuation import SUFFIXES, RoadValue, row_of
 from ecoleeway.compute.runtime.plotting import plot_result
-from ecoleeway.models.io.files import FilePath
+from ecoleeway.models.io.files import FilePath, check_suffix
 from ecoleeway.models.messages import Message, notes_to_dict
 from ecoleeway.models.roads.road import Road
 
@@ -99,6 +99,7 @@ class RoadSearch:
         """Write `layers` as a GeoPackage, with the map of risk."""
         from ecoleeway.compute.roads.geopackage import write_package
 
+        check_suffix(path, SUFFIXES)
         write_package(self.layers(), self.roads[0].assessment.site, self.roads[0].scenario, path)
 
     def __repr__(self) -> str:

@@ -62,13 +62,15 @@ def money_bars(
 
 
 def cost_picture(now: Assessment, baseline: Assessment) -> Picture:
-    items = [item for item, cost in now.costs.items() if cost or baseline.costs[item]]
+    every = now.costs | baseline.costs
+    items = [item for item in every if now.costs.get(item) or baseline.costs.get(item)]
     roads = [("This road", now, theme.BLUE), ("Baseline", baseline, "#b4c0c6")]
     roads = roads[: 1 + (baseline.costs != now.costs)]
     marks, thickness = [], 0.8 / len(roads)
     for number, (name, road, colour) in enumerate(roads):
         rows = np.arange(len(items)) + thickness * (number + 0.5) - 0.4
-        marks += money_bars(name, rows, [road.costs[i] for i in items], colour, thickness=thickness)
+        dollars = [road.costs.get(item, 0) for item in items]
+        marks += money_bars(name, rows, dollars, colour, thickness=thickness)
     largest = max(now.costs, key=now.costs.__getitem__)
     reading = (
         f"Of {money(now.construction_cost)} in all, the largest item is {largest}, at "

@@ -10,18 +10,22 @@ from scipy.spatial import KDTree
 
 from ecoleeway.compute.roads.geometry.ground import OBSTACLES
 from ecoleeway.compute.roads.habitat.herd import merged
-from ecoleeway.compute.roads.precision import rough_number
+from ecoleeway.compute.roads.precision import money, rough_number
 from ecoleeway.compute.roads.site import Assessment
 from ecoleeway.dashboard.charts import theme
 from ecoleeway.dashboard.charts.roads.numbers import amount, kilometres
 from ecoleeway.models.messages import Message
 from ecoleeway.models.roads.habitat_classes import LIVED_IN
+from ecoleeway.models.roads.priced_features import Features
+from ecoleeway.models.roads.road import Roadkill
 
 MOVE_COLOUR, HOT_SPOT_COLOUR, FENCE_COLOUR = "#5e2b97", theme.ORANGE, theme.SKY
 PATCH_COLOUR, OBSTRUCTION_COLOUR = "#1d4d33", "#a33d00"
+RIVER_COLOUR, OLD_ROAD_COLOUR, ZONE_COLOUR, KILL_COLOUR = "#1489d1", "#7a5c3e", "#b8659b", "#c2001e"
 # Dark enough to carry a white number.
 ROAD_COLOURS = theme.BLUE, theme.VERMILION, "#a8508a", "#00795a", "#8a6200"
 MOST_MOVES, HOT_SPOT_PIECES, _MOST_PATCHES = 300, 80, 400
+_MOST_KILLS = 2000
 
 
 class Feature(NamedTuple):
@@ -123,3 +127,39 @@ def obstructions(now: Assessment) -> Iterator[Feature]:
         middle = (stretch.start + stretch.stop) // 2
         obstacle = Message(OBSTACLES[kinds[middle] - 1])
         yield Feature(points[middle], f"The road runs through {obstacle} here")
+
+
+def rivers(priced: Features) -> Iterator[Feature]:
+    for line, cost in priced.rivers:
+        yield Feature(line, f"A river: {money(cost)} for a bridge")
+
+
+def existing_roads(priced: Features) -> Iterator[Feature]:
+    for line, cost, _ in priced.roads:
+        yield Feature(line, f"An existing road: ${cost:,.6g} a metre to upgrade")
+
+
+def zone_tip(cost: float) -> str:
+    return f"Land at ${cost:,.6g} a square metre"
+
+
+def bridges(now: Assessment) -> Iterator[Feature]:
+    along = now.built.new_bridges
+    for place, point in zip(along, now.built.position(along), strict=True):
+        yield Feature(point, f"A new bridge at {kilometres(place)}")
+
+
+def kills(roadkill: Roadkill | None) -> Iterator[Feature]:
+    """Those at one place are one dot. Where there are many, so are those that lie close."""
+    if roadkill is None:
+        return
+    points, apart = roadkill.points, 0.5
+    while True:
+        _, firsts, counts = np.unique(
+            points // apart, return_index=True, return_counts=True, axis=0
+        )
+        if len(firsts) <= _MOST_KILLS:
+            break
+        apart *= 2
+    for point, count in zip(points[firsts], counts, strict=True):
+        yield Feature(point, f"{count:,} observed kill{'s' * int(count > 1)}")

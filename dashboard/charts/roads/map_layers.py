@@ -5,7 +5,7 @@ An element's `data-tip` is what hovering over it says.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from markupsafe import Markup, escape
@@ -20,11 +20,16 @@ from ecoleeway.dashboard.charts.roads.map_features import (
     FENCE_COLOUR,
     HOT_SPOT_COLOUR,
     HOT_SPOT_PIECES,
+    KILL_COLOUR,
     MOST_MOVES,
     MOVE_COLOUR,
+    OLD_ROAD_COLOUR,
     PATCH_COLOUR,
+    RIVER_COLOUR,
+    ZONE_COLOUR,
     OtherRoad,
     hot_spot_width,
+    zone_tip,
 )
 from ecoleeway.dashboard.charts.roads.numbers import kilometres
 from ecoleeway.dashboard.charts.roads.relief import (
@@ -36,9 +41,12 @@ from ecoleeway.dashboard.charts.roads.relief import (
 from ecoleeway.models.io.raster_grid import Area, RasterGrid
 from ecoleeway.models.roads.habitat_classes import classify
 from ecoleeway.models.roads.landscape import Landscape
+from ecoleeway.models.roads.priced_features import Features
+from ecoleeway.models.roads.road import Roadkill
 
 _MOVES_IN_A_DRAG, _PIECES_IN_A_DRAG = 40, 24
 _DOT, _DASH = "M11,8h0", "M3,8h16"
+_ZONE_FILL = f"{ZONE_COLOUR}55"
 
 
 @dataclass(frozen=True)
@@ -104,8 +112,17 @@ def map_layers(
     return MapLayers(
         extent=(grid.columns * grid.cell, grid.rows * grid.cell),
         land=land,
-        areas=joined([blocks, *_areas(now)]),
-        road=joined([before if moved else "", *animals, *_road(now), *_obstructions(now)]),
+        areas=joined([blocks, _priced(scenario.features, grid), *_areas(now)]),
+        road=joined(
+            [
+                before if moved else "",
+                *animals,
+                *_road(now),
+                *_bridges(now),
+                _kills(scenario.roadkill, grid, is_dragged),
+                *_obstructions(now),
+            ]
+        ),
         legend=key + _road_key(now, moved),
     )
 
@@ -128,12 +145,54 @@ def _blocks(now: Assessment) -> Markup:
     return _stroke(path, "white", 1, opacity=0.55)
 
 
+def _outline(grid: RasterGrid, rings: Area) -> str:
+    return "".join(_path(to_map(grid, ring)) + "Z" for ring in rings)
+
+
+@lru_cache(maxsize=4)
+def _priced(priced: Features, grid: RasterGrid) -> Markup:
+    zones = joined(
+        _stroke(_outline(grid, rings), ZONE_COLOUR, 1.5, "zone", zone_tip(cost), fill=_ZONE_FILL)
+        for rings, cost in priced.zones
+    )
+    rivers = (
+        _stroke(_path(to_map(grid, line)), RIVER_COLOUR, 3.5, "river", tip)
+        for line, tip, _ in features.rivers(priced)
+    )
+    roads = (
+        _stroke(_path(to_map(grid, line)), OLD_ROAD_COLOUR, 3, "existing-road", tip)
+        for line, tip, _ in features.existing_roads(priced)
+    )
+    filled = Markup('<g fill-rule="evenodd">{}</g>').format(zones) if zones else ""
+    return joined([filled, *rivers, *roads])
+
+
+def _bridges(now: Assessment) -> Iterable[Markup]:
+    grid = now.site.scenario.landscape.grid
+    for place, tip, _ in features.bridges(now):
+        yield _bridge(_path(to_map(grid, place)), tip)
+
+
+def _bridge(spot: str, tip: str = "") -> Markup:
+    frame = _stroke(spot, theme.INK, 15, "bridge", tip)
+    return frame + _stroke(spot, "white", 9, "deck", tip)
+
+
+@lru_cache(maxsize=4)
+def _kills(roadkill: Roadkill | None, grid: RasterGrid, is_dragged: bool) -> Markup:
+    """In a drag they are one stroke, without tips."""
+    spots = [(_path(to_map(grid, place)), tip) for place, tip, _ in features.kills(roadkill)]
+    if not spots:
+        return Markup()
+    every = "".join(spot for spot, _ in spots)
+    drawn = [(every, "")] if is_dragged else spots
+    dots = (_stroke(spot, KILL_COLOUR, 7, "kill", tip) for spot, tip in drawn)
+    return joined([_stroke(every, "white", 10), *dots])
+
+
 def _areas(now: Assessment) -> Iterable[Markup]:
     scenario = now.site.scenario
-
-    def outline(rings: Area) -> str:
-        return "".join(_path(to_map(scenario.landscape.grid, ring)) + "Z" for ring in rings)
-
+    outline = partial(_outline, scenario.landscape.grid)
     for rings in scenario.no_go:
         area = _stroke(outline(rings), theme.INK, 2, "no-go", "No-go area", fill="#17242b66")
         yield Markup('<g fill-rule="evenodd">{}</g>').format(area)
@@ -248,6 +307,11 @@ def _road_key(now: Assessment, shows_baseline: bool) -> Markup:
         (shows_baseline, "Baseline", _stroke(_DASH, theme.INK, 2, dashes="2 6")),
         (now.mitigation.fences, "Fence", _stroke("M5,8h12", FENCE_COLOUR, 9)),
         (now.mitigation.crossings, "Crossing", _stroke(_DOT, theme.BLUE, 14)),
+        (scenario.features.rivers, "River", _stroke(_DASH, RIVER_COLOUR, 3.5)),
+        (len(now.built.new_bridges), "New bridge", _bridge(_DOT)),
+        (scenario.features.roads, "Existing road", _stroke(_DASH, OLD_ROAD_COLOUR, 3)),
+        (scenario.features.zones, "Cost zone", _square(_ZONE_FILL)),
+        (scenario.roadkill, "Observed kill", _stroke(_DOT, KILL_COLOUR, 7)),
         (scenario.no_go, "No-go", _square("#17242b66")),
         (scenario.study_area, "Study area", _stroke(_DASH, theme.BLUE, 3, dashes="5 6")),
     ]

@@ -14,6 +14,8 @@ from ecoleeway.dashboard.charts.roads import map_features as features
 from ecoleeway.dashboard.charts.roads.map_features import Feature, OtherRoad
 from ecoleeway.dashboard.charts.roads.numbers import kilometres
 from ecoleeway.dashboard.charts.roads.relief import HABITAT_COLOURS, relief_colours, risk_colours
+from ecoleeway.models.roads.habitat_classes import classify
+from ecoleeway.models.roads.scenario import RoadScenario
 
 _PIXELS, _WIDTHS = 450, 5
 
@@ -24,12 +26,8 @@ def habitat_picture(
     reading: str = "Wider purple lines and orange bands mean more deaths.",
     others: Sequence[OtherRoad] = (),
 ) -> Picture:
-    scenario = now.site.scenario
-    land = relief_colours(scenario.landscape, now.site.habitat.classes, _PIXELS)
-    present = {*scenario.classes.values(), "clear"}
     marks = [
-        backdrop(land, scenario.landscape.grid.bounds),
-        *(swatch(name.capitalize(), c) for name, c in HABITAT_COLOURS.items() if name in present),
+        *_land(now.site.scenario, now.site.habitat.classes),
         strokes("", features.block_edges(now), "white", size=1, opacity=0.55, listed=False),
         *_hot_spots(now),
         *_moves(now),
@@ -48,22 +46,56 @@ def risk_pictures(now: Assessment) -> list[Picture]:
     return [_picture(now, "Where a road would kill most", reading, marks, ())]
 
 
+def summary_picture(scenario: RoadScenario) -> Picture:
+    """It needs no solve, and no road."""
+    land = _land(scenario, classify(scenario.landscape, scenario.classes))
+    roads = []
+    if scenario.road is not None:
+        points = scenario.road.points
+        ends = map(Feature, points[[0, -1]], ("The start", "The end"))
+        roads = [
+            strokes("Road as drawn", [points], theme.INK, ["The road as drawn"], size=3),
+            _dots("Ends", ends, theme.INK, listed=False),
+        ]
+    reading = "North is up. Check that everything lies where you expect it."
+    return _map(scenario, "What was read", reading, land, roads)
+
+
+def _land(scenario: RoadScenario, habitat: np.ndarray) -> list[Mark]:
+    present = {*scenario.classes.values(), "clear"}
+    relief = relief_colours(scenario.landscape, habitat, _PIXELS)
+    return [
+        backdrop(relief, scenario.landscape.grid.bounds),
+        *(swatch(name.capitalize(), c) for name, c in HABITAT_COLOURS.items() if name in present),
+    ]
+
+
 def _picture(
     now: Assessment, title: str, reading: str, land: list[Mark], others: Sequence[OtherRoad]
 ) -> Picture:
-    scenario = now.site.scenario
+    roads = [
+        strokes(one.tip, [one.vertices], one.colour, [one.tip], size=3, dash=dash)
+        for one in others
+        for dash in ["dashed" if one.dashed else "solid"]
+    ]
+    return _map(now.site.scenario, title, reading, land, [*roads, *_road(now)])
+
+
+def _map(
+    scenario: RoadScenario, title: str, reading: str, land: list[Mark], roads: list[Mark]
+) -> Picture:
+    priced = scenario.features
     west, south, east, north = scenario.landscape.grid.bounds
     studied = [np.vstack([ring, ring[:1]]) for area in scenario.study_area for ring in area]
     marks = [
         *land,
+        regions("Cost zones", [zone.area for zone in priced.zones], features.ZONE_COLOUR),
+        _lines("Rivers", features.rivers(priced), features.RIVER_COLOUR),
+        _lines("Existing roads", features.existing_roads(priced), features.OLD_ROAD_COLOUR),
         regions("No-go", scenario.no_go, theme.INK),
         strokes("Study area", studied, theme.BLUE, size=3, dash="dashed"),
-        *(
-            strokes(one.tip, [one.vertices], one.colour, [one.tip], size=3, dash=dash)
-            for one in others
-            for dash in ["dashed" if one.dashed else "solid"]
-        ),
-        *_road(now),
+        *roads,
+        _dots("Observed kills", features.kills(scenario.roadkill), features.KILL_COLOUR, size=8),
     ]
     axes = Axis("East (m)", (west, east)), Axis("North (m)", (south, north))
     return Picture(title, reading, [Frame(marks, *axes, to_scale=True)])
@@ -81,8 +113,18 @@ def _road(now: Assessment) -> Iterator[Mark]:
         for place in measures.crossings
     )
     yield _dots("Wildlife crossings", crossings, theme.BLUE, size=18)
+    yield _dots(
+        "New bridges", features.bridges(now), theme.INK, size=13, symbol="square", hollow=True
+    )
     look = {"size": 16, "symbol": "triangle"}
     yield _dots("Obstructions", features.obstructions(now), features.OBSTRUCTION_COLOUR, **look)
+
+
+def _lines(name: str, found: Iterable[Feature], colour: str) -> Mark:
+    listed = list(found)
+    return strokes(
+        name, [one.points for one in listed], colour, [one.tip for one in listed], size=3
+    )
 
 
 def _dots(name: str, found: Iterable[Feature], colour: str, **look: Any) -> Mark:

@@ -1,5 +1,6 @@
 """Any vector file as features in a landscape's coordinates, with their attributes."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ from ecoleeway.models.messages import Message
 from ecoleeway.models.roads.landscape import Landscape
 
 POINTS, LINES, POLYGONS = 0, 1, 2
+DESIGN_LAYER = "design"
+_WIDEST_IN_DEGREES = 5
 # An edge this long, straight in one CRS, bends by a few centimetres in another.
 _LONGEST_EDGE, _METRES_A_DEGREE = 2000.0, 111_000.0
 
@@ -125,6 +128,18 @@ def assumed_crs(
     if (note := Message("crs_assumed", name=name, assumed=assumed)) not in notes:
         notes.append(note)
     return "EPSG:4326" if in_degrees else landscape.terrain_crs
+
+
+def is_saved_result(layers: Collection[str]) -> bool:
+    return DESIGN_LAYER in layers and "segments" in layers
+
+
+def refuse_degrees_as_metres(features: Features, landscape: Landscape, name: str) -> None:
+    """On a terrain with no CRS, longitudes and latitudes would be a speck beside its origin."""
+    west, south, east, north = shapely.total_bounds(features.geometries)
+    is_speck = max(east - west, north - south) < _WIDEST_IN_DEGREES
+    if landscape.crs is None and is_speck and abs(west) <= 360 and abs(south) <= 90:
+        raise refusal("degrees_on_local_terrain", name=name)
 
 
 def vertices_onto_grid(

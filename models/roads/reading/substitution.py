@@ -19,7 +19,8 @@ RASTER_SUFFIXES = ".tif", ".tiff", ".asc", ".img"
 _KEYS = {
     "format": int,
     **dict.fromkeys(("kind", "title", "benefit", "crs"), str),
-    **dict.fromkeys(("species", *AREAS), list),
+    **dict.fromkeys(("species", "features", *AREAS), list),
+    "roadkill": dict,
     **dict.fromkeys(("landscape", "classes", "densities", "road", "settings", "published"), dict),
 }
 _OF_TERRAIN = "terrain_crs", "height_unit", "terrain_nodata"
@@ -35,12 +36,16 @@ _LANDSCAPE_KEYS = {
 _OF_FILES = {"file": str, "crs": str, "layer": str, "where": dict}
 _ROAD_KEYS = {**_OF_FILES, "points": list, "fences": list, "crossings": list}
 _AREA_KEYS = {**_OF_FILES, "points": list, "holes": list}
+_FEATURE_KEYS = {**_AREA_KEYS, "kind": str, "cost": int | float, "reach": int | float}
+_OF_ROADKILL = {"crs": str, "years": int | float, "found": int | float, "species": str | list}
+_ROADKILL_KEYS = {**_OF_FILES, **_OF_ROADKILL, "points": list}
 _KIND_NAMES = {
     int: "a whole number",
     str: "text in quotes",
     list: "a list",
     dict: "a table",
-    str | list: "a file's name in quotes, or a list of them",
+    str | list: "a name in quotes, or a list of them",
+    int | float: "a number",
     int | float | str: "a number",
 }
 
@@ -64,6 +69,8 @@ class Inputs(TypedDict, total=False):
     end: Sequence[float] | None
     no_go: Files | None
     study_area: Files | None
+    features: Files | None
+    roadkill: FilePath | Sequence[Sequence[float]] | np.ndarray | None
     terrain_crs: str | None
     cover_crs: str | None
     road_crs: str | None
@@ -72,6 +79,11 @@ class Inputs(TypedDict, total=False):
     cover_field: str | None
     cover_layer: str | None
     density_unit: str | None
+    features_crs: str | None
+    roadkill_crs: str | None
+    roadkill_years: float | None
+    roadkill_found: float | None
+    roadkill_species: str | None
 
 
 def road_document(
@@ -79,10 +91,11 @@ def road_document(
 ) -> Document:
     """Every table is there and every file has its whole path. The road has a list of `files`."""
     document = _checked(documents.read_document(source, ["road"]), _KEYS, "the scenario")
-    for key, kinds in (("landscape", _LANDSCAPE_KEYS), ("road", _ROAD_KEYS)):
+    tables = {"landscape": _LANDSCAPE_KEYS, "road": _ROAD_KEYS, "roadkill": _ROADKILL_KEYS}
+    for key, kinds in tables.items():
         document[key] = _checked(document.get(key, {}), kinds, f"[{key}]")
-    for key in AREAS:
-        document[key] = [_checked(area, _AREA_KEYS, f"[[{key}]]") for area in document.get(key, [])]
+    for key, kinds in (dict.fromkeys(AREAS, _AREA_KEYS) | {"features": _FEATURE_KEYS}).items():
+        document[key] = [_checked(one, kinds, f"[[{key}]]") for one in document.get(key, [])]
     folder = Path() if isinstance(source, Mapping) else Path(source).parent
     _locate_files(document, Path(confined_to or folder).resolve(), confined_to is not None)
     landscape = document["landscape"]
@@ -90,6 +103,8 @@ def road_document(
     _substitute_terrain(document, given)
     _substitute_cover(document, given)
     _substitute_road(document, given)
+    _add_features(document, given)
+    _substitute_roadkill(document, given)
     if "no_go" in given:
         document["no_go"] += [{"file": name} for name in _names(given["no_go"])]
     if "study_area" in given:
@@ -134,8 +149,8 @@ def _locate_files(document: Document, folder: Path, confined: bool) -> None:
     tiles = _names(landscape.pop("terrain", [])) + _names(landscape.get("tiles", []))
     landscape["tiles"] = list(map(located, tiles))
     places = [(landscape, key) for key in ("cover", "density", "classes")]
-    places += [(table, "file") for key in AREAS for table in document[key]]
-    for table, key in [*places, (document["road"], "file")]:
+    places += [(table, "file") for key in (*AREAS, "features") for table in document[key]]
+    for table, key in [*places, (document["road"], "file"), (document["roadkill"], "file")]:
         if key in table:
             table[key] = located(table[key])
 
@@ -189,7 +204,7 @@ def _substitute_terrain(document: Document, given: Mapping[str, Any]) -> None:
         landscape.pop("seed", None)
         document.pop("crs", None)
         title = title_on_own_terrain(document.get("title", ""))
-        document.update(title=title, road={}, no_go=[], study_area=[])
+        document.update(title=title, road={}, no_go=[], study_area=[], features=[], roadkill={})
 
 
 def _substitute_cover(document: Document, inputs: Mapping[str, Any]) -> None:
@@ -240,6 +255,33 @@ def _substitute_road(document: Document, given: Mapping[str, Any]) -> None:
     for key in ("layer", "where"):
         if key in table and "files" not in table:
             raise refusal("option_without_file", option=Name(key), file=Name("road"))
+
+
+def _add_features(document: Document, given: Mapping[str, Any]) -> None:
+    stated = {"crs": str(given["features_crs"])} if "features_crs" in given else {}
+    if stated and "features" not in given:
+        raise refusal("option_without_file", option=Name("features_crs"), file=Name("features"))
+    for table in document["features"]:
+        if "file" in table:
+            refuse_unknown("key beside a file in [[features]]:", table, _OF_FILES)
+    document["features"] += [{"file": name} | stated for name in _names(given.get("features", []))]
+
+
+def _substitute_roadkill(document: Document, given: Mapping[str, Any]) -> None:
+    """What was said of the scenario's records goes with them."""
+    if _is_path(kills := given.get("roadkill")):
+        document["roadkill"] = {"file": str(kills)}
+    elif kills is not None:
+        document["roadkill"] = {"points": kills, "crs": None}
+    table = document["roadkill"]
+    table |= {key: given[f"roadkill_{key}"] for key in _OF_ROADKILL if f"roadkill_{key}" in given}
+    if "file" in table and "points" in table:
+        raise refusal("kills_and_file")
+    if table and "file" not in table and "points" not in table:
+        option = Name(f"roadkill_{next(iter(table))}")
+        raise refusal("option_without_file", option=option, file=Name("roadkill"))
+    if "species" in table:
+        table["species"] = _names(table["species"])
 
 
 def parse_where(where: Mapping[str, Any] | str | Sequence[str]) -> dict[str, Any]:
