@@ -24,7 +24,9 @@ from ecoleeway.dashboard.roads.appraiser import RoadAppraiser
 from ecoleeway.dashboard.roads.data.alternatives_view import AlternativesView
 from ecoleeway.dashboard.roads.data.class_table import ClassTable
 from ecoleeway.dashboard.roads.data.data_panel import DataPanel
+from ecoleeway.dashboard.roads.data.data_tab import DataTab
 from ecoleeway.dashboard.roads.data.reading import Reading
+from ecoleeway.dashboard.roads.data.roadkill_view import RoadkillView
 from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.dashboard.roads.downloads import RoadDownloads
 from ecoleeway.dashboard.roads.drawing import apply_stroke
@@ -37,6 +39,7 @@ from ecoleeway.dashboard.roads.setting_levers import SettingLevers
 from ecoleeway.dashboard.roads.sidebar import Sidebar
 from ecoleeway.dashboard.roads.snapshots import check_form, question_in
 from ecoleeway.models.errors import InputError
+from ecoleeway.models.roads.priced_features import NO_FEATURES, Features
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.scenario import RoadScenario
 
@@ -100,10 +103,11 @@ class RoadPage(ToolPage):
         self._headline.stylesheets += [".figure { flex-basis: 7.5em; }"]  # Five fit on a laptop.
         self._warnings = text_pane(name="warnings", margin=(0, 10))
         self._map = RoadMap(self._drag, self._draw, **styled("road-map", margin=(0, 10)))
-        self._map.param.watch(lambda _: self._refresh(), "shows_risk")
+        self._map.param.watch(lambda _: self._is_opening or self._refresh(), "shows_risk")
         self._published = tabs.PublishedTab()
         self._policy = tabs.PolicyTab(self._change_view)
         self.search = SearchTab(self.edit, levers, self._uploads, self._change_view)
+        self.data_tab = DataTab(RoadkillView(self.edit, self._rescale))
         self._all_tabs = [
             tabs.FutureTab(),
             tabs.ChartTab("Value", "rules", rules_picture),
@@ -113,10 +117,13 @@ class RoadPage(ToolPage):
             ProtectTab(self.edit, levers),
             self.search,
             self._published,
+            self.data_tab,
         ]
         self._tabs = tab_strip(*((tab.title, tab.view) for tab in self._all_tabs))
-        self._tabs.param.watch(lambda _: self._change_view(), "active")
-        self.data = DataPanel(self._uploads, self._open_example, self._take_reading)
+        self._tabs.param.watch(lambda _: self._is_opening or self._change_view(), "active")
+        self.data = DataPanel(
+            self._uploads, self._open_example, self._take_reading, self._remove_features
+        )
         self.alternatives = AlternativesView(self.take_alternative, self.pin_alternatives)
         self._downloads = RoadDownloads(lambda: self.question, self.search.to_download)
         self._classes = ClassTable(self.edit, **styled("class-table"))
@@ -128,7 +135,7 @@ class RoadPage(ToolPage):
         halves = column(self._map, styles=_HALF), beside
         self.main = column(self._headline, self._runner, side_by_side(*halves))
         self._answer: _Answer | None = None
-        self._dragging = False
+        self._dragging = self._is_opening = False
         self._restoring: dict[str, Any] | None = None
         self.question = self.baseline = Question.about(load_scenario("koala"))
         self._refresh()
@@ -148,6 +155,13 @@ class RoadPage(ToolPage):
             question = question.with_measures_of(before)
         if reading.alternatives is not None:
             question = replace(question, alternatives=reading.alternatives)
+        if "features" in reading.taken:
+            self._price_baseline(scenario.features)
+        # In the same step as the upload, so that the summary is made before anything is solved.
+        self._is_opening = True
+        self._tabs.active = self._all_tabs.index(self.data_tab)
+        self._map.shows_risk |= "roadkill" in reading.taken
+        self._is_opening = False
         self._open(question, afresh)
 
     def _open(self, question: Question, afresh: bool = False) -> None:
@@ -155,6 +169,19 @@ class RoadPage(ToolPage):
         if afresh or self.baseline.has_placeholder_road:
             self.baseline = question
         self._refresh()
+
+    def _price_baseline(self, features: Features) -> None:
+        """They are facts of the land, so the baseline's road must meet them too."""
+        if self.baseline.scenario.landscape.grid == self.question.scenario.landscape.grid:
+            self.baseline = self.baseline.changed(features=features)
+
+    def _remove_features(self) -> None:
+        self._price_baseline(NO_FEATURES)
+        self.edit(lambda question: question.changed(features=NO_FEATURES))
+
+    def _rescale(self, settings: Mapping[str, list[float]]) -> None:
+        given = {name: each if len(each) > 1 else each[0] for name, each in settings.items()}
+        self.edit(lambda now: replace(now, scenario=now.scenario.with_settings(given)))
 
     def take_alternative(self, name: str) -> None:
         try:
@@ -221,6 +248,7 @@ class RoadPage(ToolPage):
         self.data.show(question.scenario)
         self.search.follow(question)
         self._downloads.follow()
+        self._all_tabs[self._tabs.active].follow(question)
         self.edits += 1
         value = partial(_value, question, baseline)
         self._runner.start(
@@ -238,7 +266,10 @@ class RoadPage(ToolPage):
         self._headline.object = headline(sentences.lead(now), figures)
         warnings = sentences.warnings_of(now)
         warnings += sentences.displaced_measures(answer.question, now.assessment)
-        self._warnings.object = joined(notice(warning, "warning") for warning in warnings)
+        notices = [notice(warning, "warning") for warning in warnings]
+        if priced := sentences.bridges_and_reuse(now.assessment):
+            notices.append(notice(priced))
+        self._warnings.object = joined(notices)
         if not self._dragging:
             self._show_tab()
         return sentences.provenance(now)
@@ -253,6 +284,7 @@ class RoadPage(ToolPage):
         self.edits += 1
         with pn.io.hold():
             self._downloads.follow()
+            self._all_tabs[self._tabs.active].follow(self.question)
             self._show_tab()
 
     def snapshot(self) -> Snapshot:
@@ -320,5 +352,5 @@ class RoadPage(ToolPage):
         self._runner.cancel()
         self._drag_runner.cancel()
         self._published.runner.cancel()
-        for part in (self.search, self.data, self._downloads, self._uploads):
+        for part in (self.search, self.data, self.data_tab, self._downloads, self._uploads):
             part.close()

@@ -114,7 +114,10 @@ class Question:
         names[self.species] = name
         read_species(names, self.scenario.settings)
         densities = self._densities_of({one: index for index, one in enumerate(names)})
-        return self.changed(species_names=tuple(names), densities=densities)
+        if kills := self.scenario.roadkill:
+            old = self.scenario.species[self.species].name
+            kills = replace(kills, species=tuple(name if x == old else x for x in kills.species))
+        return self.changed(species_names=tuple(names), densities=densities, roadkill=kills)
 
     def _densities_of(self, copied_from: Mapping[str, int]) -> dict[str, Mapping[Code, float]]:
         """They are kept by name, so they must follow a species that is renamed or copied."""
@@ -141,6 +144,8 @@ class Question:
         names, densities = tuple(copied_from), self._densities_of(copied_from)
         scenario = replace(self.scenario, species_names=names, densities=densities)
         scenario = scenario.with_settings(lists)
+        if scenario.roadkill and not set(scenario.roadkill.species) <= set(names):
+            scenario = replace(scenario, roadkill=None)  # Some are of a species that has gone.
         read_species(scenario.species_names, scenario.settings)
         return replace(self, scenario=scenario, species=len(copied_from) - 1)
 

@@ -132,6 +132,17 @@ def key_figures(now: Known, baseline: Known) -> list[KeyFigure]:
     ]  # fmt: skip
 
 
+def bridges_and_reuse(now: Assessment) -> str:
+    """Empty where there is no river or existing road."""
+    features, built, parts = now.site.scenario.features, now.built, []
+    if features.rivers:
+        count, cost = len(built.new_bridges), money(now.costs["bridges"])
+        parts.append(f"{counted(count, 'new bridge')}, for {cost}." if count else "No new bridge.")
+    if features.roads:
+        parts.append(f"On existing roads: {kilometres(built.reused_length)}.")
+    return " ".join(parts)
+
+
 def errors_of(value: RoadValue) -> str:
     sampling = f"Sampling error ± {rough_money(sampling_error(value))}"
     if value.numerical_error is None:

@@ -30,6 +30,9 @@ class Tab:
     title: str
     view: pn.viewable.Viewable
 
+    def follow(self, question: Question) -> None:
+        """Called before `question` is solved."""
+
     def show(self, question: Question, now: Known, baseline: Known) -> None:
         raise NotImplementedError
 

@@ -22,5 +22,6 @@ class AlternativesView:
     def display(self, question: Question, can_pin: bool) -> None:
         roads = {one.name: one.road.coordinates for one in question.alternatives}
         taken = (name for name in roads if np.array_equal(roads[name], question.road.coordinates))
-        self.choices.param.update(choices=[[name, name] for name in roads], current=next(taken, ""))
+        listed = [[name, f"{number}. {name}"] for number, name in enumerate(roads, start=1)]
+        self.choices.param.update(choices=listed, current=next(taken, ""))
         self._pin.visible, self.view.visible = can_pin, bool(roads)

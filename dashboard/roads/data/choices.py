@@ -6,10 +6,9 @@ from typing import Any
 
 from ecoleeway.dashboard.roads.data.contents import MOST_VALUES, LayerContents, contents_of
 from ecoleeway.dashboard.roads.data.importing import EVERY_LAYER, Upload
-from ecoleeway.dashboard.roads.data.uploads import RASTERS
 from ecoleeway.models.errors import InputError
 
-_LINES, _POLYGONS = 1, 2
+_POINTS, _LINES, _POLYGONS = 0, 1, 2
 _HEIGHT_UNITS = {"As in the file": None, "Metres": "m", "Feet": "ft", "US survey feet": "us-ft"}
 _DENSITY_UNITS = {
     "Judged by its values": "auto",
@@ -17,7 +16,16 @@ _DENSITY_UNITS = {
     "Suitability, from 0 to 1": "suitability",
 }
 _OF_MISSING_HEIGHTS = "undeclared_nodata", "unearthly_height"
-_CRS_OWNERS = {"terrain": "Terrain", "cover": "Cover", "density": "Cover", "road": "Road"}
+_CRS_OWNERS = {
+    "terrain": "Terrain",
+    "cover": "Cover",
+    "density": "Cover",
+    "road": "Road",
+    "no_go": "Area",
+    "study_area": "Area",
+    "features": "Feature",
+    "roadkill": "Roadkill",
+}
 
 
 @dataclass(frozen=True)
@@ -40,11 +48,13 @@ def choices_for(slot: str, upload: Upload, problem: InputError | None) -> dict[s
         found = {"density_unit": Choice("Density unit", _DENSITY_UNITS)}
     elif slot == "road":
         found = _of_road(upload)
-    elif slot != "cover" and len(layers := contents_of(upload.path)) > 1:
-        found = {"layer": Choice("Layer", {"All of them": EVERY_LAYER} | _named(layers))}
-    elif slot == "cover" and upload.path.suffix.casefold() not in RASTERS:
+    elif slot == "cover":
         found = _of_cover(upload)
-    return found | {"crs": Choice(f"{_CRS_OWNERS.get(slot, 'Its')} CRS, if missing or wrong")}
+    elif slot == "roadkill":
+        found = _layer("Layer", _layers_with(_POINTS, upload)[0])
+    elif len(layers := contents_of(upload.path)) > 1:
+        found = {"layer": Choice("Layer", {"All of them": EVERY_LAYER} | _named(layers))}
+    return found | {"crs": Choice(f"{_CRS_OWNERS[slot]} CRS, if missing or wrong")}
 
 
 def _missing_heights(upload: Upload, problem: InputError | None) -> dict[str, Choice]:
@@ -61,17 +71,17 @@ def _missing_heights(upload: Upload, problem: InputError | None) -> dict[str, Ch
 def _of_cover(upload: Upload) -> dict[str, Choice]:
     layers, chosen = _layers_with(_POLYGONS, upload)
     fields = _named(field for layer in chosen for field in layer.fields)
-    found = {"layer": Choice("Cover layer", _named(layers))} if len(layers) > 1 else {}
+    found = _layer("Cover layer", layers)
     return found | ({"field": Choice("Cover field", fields)} if fields else {})
 
 
 def _of_road(upload: Upload) -> dict[str, Choice]:
-    from ecoleeway.models.roads.features import DESIGN_LAYER
+    from ecoleeway.models.roads.reading.placing import DESIGN_LAYER
 
     layers, chosen = _layers_with(_LINES, upload)
     if DESIGN_LAYER in layers:  # A saved result, whose other lines are not roads.
         return {}
-    found = {"layer": Choice("Layer", _named(layers))} if len(layers) > 1 else {}
+    found = _layer("Layer", layers)
     values: dict[str, list[str]] = {}
     for layer in chosen:
         for field, own in layer.fields.items():
@@ -83,6 +93,10 @@ def _of_road(upload: Upload) -> dict[str, Choice]:
     if upload.stated.field in fields:
         found["values"] = Choice("Features", _named(values[upload.stated.field]))
     return found
+
+
+def _layer(label: str, layers: list[str]) -> dict[str, Choice]:
+    return {"layer": Choice(label, _named(layers))} if len(layers) > 1 else {}
 
 
 def _layers_with(dimension: int, upload: Upload) -> tuple[list[str], list[LayerContents]]:

@@ -24,7 +24,7 @@ class LayerContents(NamedTuple):
 
 @lru_cache(maxsize=16)  # An upload's folder is named for its content.
 def contents_of(path: Path) -> dict[str, LayerContents]:
-    """The layers that have any features. A file that cannot be read has none."""
+    """The layers that have any features. A raster, a table or a damaged file has none."""
     from ecoleeway.models.io import vectors  # GDAL is slow to import.
 
     try:

@@ -6,11 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ecoleeway.compute.runtime.job_queue import Urgency
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.dashboard.charts.markup import joined, notice, tag
+from ecoleeway.dashboard.charts.markup import tag
 from ecoleeway.dashboard.components import widgets
 from ecoleeway.dashboard.components.runner import Runner, Stage
 from ecoleeway.dashboard.roads.data.choices import Choice, choices_for
@@ -21,6 +19,7 @@ from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.scenario import RoadScenario
+from ecoleeway.models.roads.sources import Sources
 
 _EXAMPLES = {
     "Koala country (made up)": "koala",
@@ -32,9 +31,11 @@ _DEER_SEED = 8
 _OWN = {"Your own data": "own"}
 _GROUPS = {
     "The land": ("terrain", "cover", "classes", "density"),
-    "The road": ("road", "no_go", "study_area"),
+    "The road": ("road", "no_go", "study_area", "features", "roadkill"),
     "All at once": ("scenario",),
 }
+# Reading one of these again replaces what it gave, so its choices stay open.
+_READ_AGAIN = {"road", "study_area", "roadkill"}
 # Each takes the place of the others.
 _RIVALS = {"cover": ("density",), "density": ("cover", "classes")}
 _HELP = (
@@ -63,6 +64,7 @@ class DataPanel:
         uploads: Uploads,
         on_example: Callable[[RoadScenario], None],
         on_reading: Callable[[Reading], None],
+        remove_features: Callable[[], None],
     ) -> None:
         self._uploads, self._on_example, self._on_reading = uploads, on_example, on_reading
         self.runner, self._offering = _StoppableReading(self._drop_waiting), Runner()
@@ -70,7 +72,7 @@ class DataPanel:
         self._own: RoadScenario | None = None
         self._waiting: dict[str, dict[str, bytes] | Upload] = {}
         self._problems: dict[str, InputError] = {}
-        self._road: Upload | None = None
+        self._placed: dict[str, Upload] = {}
         self._early_classes: Upload | None = None  # A table that came before its cover.
         self.examples = widgets.select("Landscape", _EXAMPLES, margin=(10, 10, 0, 10))
         widgets.on_choice(self.examples, self._open_example)
@@ -78,6 +80,8 @@ class DataPanel:
             key: SlotView(key, partial(self.receive, key), partial(self._restate, key))
             for key in SLOTS
         }
+        self.remove_features = widgets.button("Remove them", remove_features, "text")
+        self.slots["features"].view.append(self.remove_features)
         self._summary = widgets.text_pane(name="data-summary")
         parts: list[Any] = [widgets.text_pane(tag("p", _HELP, "muted")), self.runner]
         for title, keys in _GROUPS.items():
@@ -93,7 +97,7 @@ class DataPanel:
     def _current(self) -> dict[str, Upload]:
         """By slot, the upload that a choice is about."""
         in_use = uploads_in(self._scenario.sources) if self._scenario else {}
-        latest = in_use | {"road": self._road} | self._waiting
+        latest = in_use | self._placed | self._waiting
         return {key: upload for key, upload in latest.items() if isinstance(upload, Upload)}
 
     def _restate(self, key: str, fact: str, value: Any) -> None:
@@ -125,8 +129,9 @@ class DataPanel:
         uploads, taken = reading.uploads, reading.taken
         self._waiting = {key: uploads[key] for key in uploads.keys() - taken - {"scenario"}}
         self._problems = reading.problems
-        if taken & {"terrain", "scenario", "road"}:
-            self._road = uploads["road"] if "road" in taken else None
+        if taken & {"terrain", "scenario"}:
+            self._placed = {}
+        self._placed |= {key: uploads[key] for key in taken & _READ_AGAIN}
         if reading.scenario.sources.cover or "scenario" in taken:
             self._early_classes = None
         elif "classes" in taken:
@@ -136,8 +141,8 @@ class DataPanel:
 
     def settle_road(self) -> None:
         """One of a file's roads has been taken, so that it holds several is no problem now."""
-        self._road = self._current().get("road")
-        self._waiting.pop("road", None)
+        if isinstance(upload := self._waiting.pop("road", None), Upload):
+            self._placed["road"] = upload
         self._problems.pop("road", None)
         self._offer()
 
@@ -171,7 +176,7 @@ class DataPanel:
 
     def forget_waiting(self) -> None:
         self.runner.pause("")
-        self._road = self._early_classes = None
+        self._placed, self._early_classes = {}, None
         self._drop_waiting()
 
     def show(self, scenario: RoadScenario) -> None:
@@ -186,24 +191,16 @@ class DataPanel:
         )
         if before and before.sources != sources:
             self._offer()
-        if not before or (before.landscape, before.notes) != (scenario.landscape, scenario.notes):
-            notes = map(notice, scenario.notes)
-            self._summary.object = joined([tag("p", _describe(scenario)), *notes])
+        self._summary.object = tag("p", _in_use(sources), "muted")
+        self.remove_features.visible = bool(scenario.features)
 
     def close(self) -> None:
         self.runner.cancel()
         self._offering.cancel()
 
 
-def _describe(scenario: RoadScenario) -> str:
-    landscape, grid, sources = scenario.landscape, scenario.landscape.grid, scenario.sources
+def _in_use(sources: Sources) -> str:
     names = [Path(name).name for name in (sources.terrain, sources.cover) if name]
     if sources.tiles:
         names[0] = f"{len(sources.terrain_files)} tiles"
-    crs = landscape.crs or "local metres"
-    size = f"{grid.columns * grid.cell / 1000:.1f} × {grid.rows * grid.cell / 1000:.1f} km"
-    heights = f"{np.nanmin(landscape.heights):,.0f} to {np.nanmax(landscape.heights):,.0f} m high"
-    return (
-        f"In use: {' and '.join(names) or 'an example'}, {size} in cells of {grid.cell:.3g} m, "
-        f"{heights}, in {crs if len(crs) < 20 else 'its own CRS'}."
-    )
+    return f"In use: {' and '.join(names) or 'an example'}. The “Data” tab shows what was read."

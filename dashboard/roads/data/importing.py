@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ecoleeway.dashboard.roads.data.contents import contents_of
-from ecoleeway.dashboard.roads.data.uploads import RASTERS, SIDECARS, VECTORS
+from ecoleeway.dashboard.roads.data.uploads import RASTERS, SIDECARS, TABLES, VECTORS
 from ecoleeway.models.documents import parse_document
 from ecoleeway.models.errors import InputError, refusal
 from ecoleeway.models.io.files import Report, read_text, unreported
@@ -16,7 +16,6 @@ from ecoleeway.models.roads import reader
 from ecoleeway.models.roads.densities import DENSITY_SETTINGS, density_settings
 from ecoleeway.models.roads.habitat_classes import CLASSES
 from ecoleeway.models.roads.landscape import NO_POLYGON
-from ecoleeway.models.roads.road import Mitigation
 from ecoleeway.models.roads.samples import SAMPLE_CLASSES
 from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import QUANTITIES
@@ -100,7 +99,7 @@ def _with_terrain(scenario: RoadScenario, upload: Upload, report: Report) -> Roa
         scenario = replace(scenario, title=title, classes=classes)
     fits = scenario.road is not None and landscape.grid.contains(scenario.road.points).all()
     if old.sample is not None or before.crs != landscape.crs or not fits:
-        scenario = replace(scenario, road=None, mitigation=Mitigation(), no_go=(), study_area=())
+        scenario = scenario.without_places()
     return _on_land(replace(scenario, reading_notes=tuple(notes)), sources, report)
 
 
@@ -181,6 +180,14 @@ def _with_areas(kind: str, scenario: RoadScenario, upload: Upload, _: Report) ->
     return replace(scenario, **parts, reading_notes=tuple(notes))
 
 
+def _with_features(scenario: RoadScenario, upload: Upload, _: Report) -> RoadScenario:
+    return reader.with_features(scenario, upload.path, upload.stated.crs, upload.stated.one_layer)
+
+
+def _with_roadkill(scenario: RoadScenario, upload: Upload, _: Report) -> RoadScenario:
+    return reader.with_roadkill(scenario, upload.path, upload.stated.crs, upload.stated.one_layer)
+
+
 def _chosen(scenario: RoadScenario, upload: Upload) -> tuple[Any, ...]:
     """What each reader of vector files is called with."""
     stated = upload.stated
@@ -222,7 +229,9 @@ class Slot:
 _OF_RASTERS = (*SIDECARS, ".zip")
 # In the order in which they go in: each may need those before it.
 SLOTS = {
-    "scenario": Slot("Scenario", (".toml",), (*RASTERS, *VECTORS, *SIDECARS, ".csv"), _as_scenario),
+    "scenario": Slot(
+        "Scenario", (".toml",), (*RASTERS, *VECTORS, *SIDECARS, *TABLES), _as_scenario
+    ),
     "terrain": Slot("Terrain", RASTERS, _OF_RASTERS, _with_terrain, takes_tiles=True),
     "cover": Slot("Land cover", (*RASTERS, *VECTORS), SIDECARS, partial(_with_cover, False)),
     "classes": Slot("Class table", (".csv",), (), _with_classes),
@@ -230,6 +239,8 @@ SLOTS = {
     "road": Slot("Road", VECTORS, SIDECARS, _with_road),
     "no_go": Slot("No-go areas", VECTORS, SIDECARS, partial(_with_areas, "no_go")),
     "study_area": Slot("Study area", VECTORS, SIDECARS, partial(_with_areas, "study_area")),
+    "features": Slot("Rivers, roads, cost zones", VECTORS, SIDECARS, _with_features),
+    "roadkill": Slot("Observed roadkill", (*VECTORS, *TABLES), SIDECARS, _with_roadkill),
 }
 
 

@@ -25,7 +25,8 @@ RASTERS = (".tif", ".tiff", ".asc", ".img")
 VECTORS = FORMATS.names
 # GDAL also opens overviews, masks and .aux.xml beside a raster, and those can name any file or URL.
 SIDECARS = (".prj", ".tfw", ".shx", ".dbf", ".cpg")
-SUFFIXES = (*RASTERS, *VECTORS, *SIDECARS, ".csv", ".toml")
+TABLES = (".csv", ".tsv", ".txt")
+SUFFIXES = (*RASTERS, *VECTORS, *SIDECARS, *TABLES, ".toml")
 _LONGEST_NAME_BYTES = 200
 
 
