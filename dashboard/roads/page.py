@@ -120,6 +120,7 @@ class RoadPage(ToolPage):
             self.data_tab,
         ]
         self._tabs = tab_strip(*((tab.title, tab.view) for tab in self._all_tabs))
+        self._tabs.sx["& .MuiTab-root"]["p"] = "0 6px"  # Nine fit on a laptop.
         self._tabs.param.watch(lambda _: self._is_opening or self._change_view(), "active")
         self.data = DataPanel(
             self._uploads, self._open_example, self._take_reading, self._remove_features

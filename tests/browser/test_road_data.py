@@ -45,7 +45,7 @@ def test_a_real_landscape_gives_the_numbers_of_the_library(page, server, tmp_pat
     expect(figures.nth(3)).to_contain_text(money(expected.construction_cost))
     expect(figures.nth(1)).to_contain_text(f"{expected.deaths:.1f}")
     expect(figures.nth(2).locator(".value")).to_contain_text("$")
-    expect(page.locator(".data-summary")).to_contain_text(scenario.landscape.crs)
+    expect(page.locator(".what-was-read")).to_contain_text(scenario.landscape.crs)
     assert page.locator(".road-map .move").count() > 20
     stop_work(page)
 
@@ -61,12 +61,12 @@ def test_a_bare_grid_is_put_right_on_the_page(page, server, tmp_path):
     upload(page, "cover", cover)
     expect(page.locator(".problem-cover")).to_contain_text("waiting for its terrain")
     upload(page, "terrain", terrain)
-    summary = page.locator(".data-summary")
-    expect(summary).to_contain_text("cover.asc")
+    expect(page.locator(".data-summary")).to_contain_text("cover.asc")
+    summary = page.locator(".what-was-read")
     expect(page.locator(".warnings")).to_contain_text("2 cover codes without a class")
 
     choose(page, "Height unit", "US survey feet")
-    expect(summary).to_contain_text("305 to 305 m high")
+    expect(summary).to_contain_text("305 to 305 m, read as US survey feet")
     box = page.get_by_role("textbox", name="Terrain CRS")
     box.fill("EPSG:32611")
     box.press("Enter")
@@ -76,6 +76,11 @@ def test_a_bare_grid_is_put_right_on_the_page(page, server, tmp_path):
     page.get_by_role("combobox", name="Class of code 7").select_option("primary")
     expect(page.locator(".warnings")).to_contain_text("1 cover code without a class")
     risk = wait_for_change(page, lambda: figure(page, "Deaths in year one"), "0")
+    density = page.get_by_role("spinbutton", name="Density of code 7")
+    density.fill("500")
+    density.press("Enter")
+    expect(page.locator(".what-was-read tr", has_text="Animals")).to_contain_text("500 koala")
+    risk = wait_for_change(page, lambda: figure(page, "Deaths in year one"), risk)
 
     upload(page, "road", far)
     expect(page.locator(".problem-road")).to_contain_text("500000 to 502000")

@@ -42,7 +42,7 @@ class SlotView:
         self.controls: dict[str, Any] = {}
         self._choices: Mapping[str, Choice] = {}
         self._made: dict[str, Any] = {}
-        self._holder = widgets.column()
+        self._holder = widgets.column(visible=False, margin=(4, 0, 6, 18))
         self.view = widgets.column(self._chooser, self.problem, self._holder)
 
     def _chosen(self, event: Any) -> None:
@@ -56,6 +56,7 @@ class SlotView:
     def offer(self, choices: Mapping[str, Choice], stated: Stated) -> None:
         self._choices = choices
         self.controls = {fact: self._control(fact, getattr(stated, fact)) for fact in choices}
+        self._holder.visible = bool(choices)
         if list(self.controls.values()) != self._holder.objects:
             self._holder[:] = list(self.controls.values())
 

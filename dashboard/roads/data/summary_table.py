@@ -19,7 +19,7 @@ def summary_table(question: Question) -> Markup:
     summary = summarise(question.scenario)
     road = _road(summary.roads[0])
     if question.has_placeholder_road:
-        road = "None given: a straight one, to drag into place"
+        road = "None yet: a straight one, to drag into place"
     rows = [*_land(summary), ("Road", road), *_placed(question.scenario)]
     return tag("table", joined(tag("tr", tag("th", name) + tag("td", text)) for name, text in rows))
 
@@ -33,7 +33,7 @@ def _land(summary: RoadSummary) -> Iterator[tuple[str, str]]:
     yield "Place", f"{describe_extent(summary.bounds)}, in {crs}"
     yield "Heights", f"{_span(summary.height_range_m)}, read as {summary.height_unit}"
     areas = summary.class_areas_km2.items()
-    yield "km²", ", ".join(f"{area:,.2f} {name}" for name, area in areas if area)
+    yield "Land", ", ".join(f"{area:,.2f} km² {name}" for name, area in areas if area)
     yield "Animals", ", ".join(f"{count:,.0f} {name}" for name, count in summary.animals.items())
 
 

@@ -9,6 +9,7 @@ import zipfile
 import numpy as np
 import pytest
 
+from ecoleeway.compute.roads.roadkill import fit_observed
 from ecoleeway.compute.runtime.job_queue import JOBS, Urgency
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.dashboard.roads import answers, downloads
@@ -331,3 +332,52 @@ def test_alternatives_are_taken_kept_and_pinned(blank_page, clean, tmp_path):
         assert snapshot["scenario"] == other.snapshot()["scenario"]
     upload(other, "road", clean["road"])
     assert "alternatives" not in other.snapshot()
+
+
+def test_what_was_read_is_shown_though_nothing_can_be_solved(page, clean, monkeypatch):
+    def refuse(*_):
+        raise InputError("Too large.")
+
+    monkeypatch.setattr(answers, "assess", refuse)
+    upload_table(page, "code,habitat,density\n11,primary,100\n12,barrier,0\n")
+    choose(page, "terrain", "height_unit", "Feet")
+    low, high = (round(0.3048 * float(end(cells_of(height)))) for end in (np.min, np.max))
+    shown = page.data_tab.table.object
+    assert f"{low} to {high} m, read as feet" in shown and "3.0 × 3.0 km" in shown
+    assert "4.50 km² primary, 4.50 km² barrier" in shown and "450 koala" in shown
+    assert page.data_tab.map.picture["Ends"]["x"].tolist() == ROAD[[0, -1], 0].tolist()
+
+
+def test_a_river_costs_both_roads_a_bridge_and_stays_with_its_land(page, blank_page, tmp_path):
+    before, _ = figures(page.question.scenario)
+    river = shapely.LineString([(WEST + 800, SOUTH), (WEST + 800, SOUTH + 3000)])
+    upload(
+        page, "features", write_features(tmp_path / "a.kml", [river], kind=["river"], cost=[7e5])
+    )
+    for question in (page.question, page.baseline):
+        assert figures(question.scenario)[0] == pytest.approx(before + 7e5)
+    assert "1 new bridge, for $700k" in page._warnings.object
+    other = reopened(page, blank_page, tmp_path)
+    upload(other, "terrain", write_cells(tmp_path / "far.tif", cells_of(height), west=600_000))
+    assert not other.question.scenario.features
+
+
+def test_the_danger_is_scaled_to_the_count_of_kills(page, blank_page, tmp_path):
+    places = shapely.line_interpolate_point(shapely.LineString(ROAD), np.arange(100, 700, 100))
+    (kills := tmp_path / "kills.csv").write_text(
+        "x,y,species\n" + "".join(f"{place.x},{place.y},koala\n" for place in places)
+    )
+    upload(page, "roadkill", kills)
+    view = page.data_tab.roadkill
+    assert page._map.shows_risk and view.scale.disabled
+    edit(page, lambda question: question.with_species_name("bear"))
+    for box, text in ((view.years, "1"), (view.found, "50")):
+        box.value = text
+        settle()
+    view.apply_scale()
+    settle()
+    assert figures(page.question.scenario)[1] == pytest.approx(6 / 0.5, rel=0.01)
+    assert view.scale.disabled
+    again = reopened(page, blank_page, tmp_path).question.scenario
+    fit = fit_observed(answers.assess(again).assessment, again.roadkill)
+    assert (fit.count, fit.expected) == pytest.approx((6, 6), rel=0.01)
