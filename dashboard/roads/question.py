@@ -81,6 +81,13 @@ class Question:
     def has_own_measures(self) -> bool:
         return bool(self.anchors or self.scenario.mitigation)
 
+    @property
+    def taken_alternative(self) -> str:
+        """The name of the one that the road is, if any."""
+        line = self.road.coordinates
+        alike = (one for one in self.alternatives if np.array_equal(one.road.coordinates, line))
+        return next((one.name for one in alike), "")
+
     def changed(self, **parts: Any) -> "Question":
         return replace(self, scenario=replace(self.scenario, **parts))
 

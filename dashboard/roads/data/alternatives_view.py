@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from ecoleeway.dashboard.charts.markup import tag
 from ecoleeway.dashboard.components.widgets import button, column, styled, text_pane
 from ecoleeway.dashboard.roads.question import Question
@@ -20,8 +18,7 @@ class AlternativesView:
         self.view = column(title, self.choices, self._pin, visible=False)
 
     def display(self, question: Question, can_pin: bool) -> None:
-        roads = {one.name: one.road.coordinates for one in question.alternatives}
-        taken = (name for name in roads if np.array_equal(roads[name], question.road.coordinates))
-        listed = [[name, f"{number}. {name}"] for number, name in enumerate(roads, start=1)]
-        self.choices.param.update(choices=listed, current=next(taken, ""))
-        self._pin.visible, self.view.visible = can_pin, bool(roads)
+        names = [one.name for one in question.alternatives]
+        listed = [[name, f"{number}. {name}"] for number, name in enumerate(names, start=1)]
+        self.choices.param.update(choices=listed, current=question.taken_alternative)
+        self._pin.visible, self.view.visible = can_pin, bool(names)

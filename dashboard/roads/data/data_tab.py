@@ -52,6 +52,7 @@ class DataTab(Tab):
         roads = [
             OtherRoad(one.road.points, colour, str(number), one.name)
             for number, (one, colour) in enumerate(coloured, start=1)
+            if one.name != question.taken_alternative
         ]
         return other_roads(question.scenario.landscape.grid, roads, question.road.points)
 

@@ -123,6 +123,9 @@ def _with_cover(
 def _on_land(scenario: RoadScenario, sources: Sources, report: Report) -> RoadScenario:
     """Its classes and densities are kept as far as they mean anything on the new land."""
     landscape, old = sources.load(report), scenario.landscape
+    habitats = [(one.code_shares, one.code_means, one.is_suitability) for one in (landscape, old)]
+    if habitats[0] == habitats[1]:  # Edits and the density levers stay as they are.
+        return replace(scenario, sources=sources, landscape=landscape)
     if scenario.sources.density_unit or sources.density_unit:
         scenario = _without_classes(scenario)
     scenario = replace(scenario, sources=sources, landscape=landscape)
@@ -140,8 +143,6 @@ def _on_land(scenario: RoadScenario, sources: Sources, report: Report) -> RoadSc
     classes = {code: str(code) for code in landscape.codes if code in CLASSES}
     classes |= fitting(scenario.classes)
     densities = {name: own for name, one in scenario.densities.items() if (own := fitting(one))}
-    if landscape.code_shares == old.code_shares:  # The density levers stay where they were put.
-        return replace(scenario, classes=classes, densities=densities)
     return scenario.with_classes(classes, densities)
 
 

@@ -245,6 +245,9 @@ def test_a_raster_of_density_comes_and_goes_without_a_trace(page, clean, blank_p
     choose(page, "density", "density_unit", "Animals per km²")
     assert animals(page)["koala"] == pytest.approx(HALF_KM2)
     reopened(page, blank_page, tmp_path)
+    edit(page, lambda question: question.with_setting("primary_density", 1.8))
+    choose(page, "terrain", "height_unit", "Metres")
+    assert animals(page)["koala"] == pytest.approx(2 * HALF_KM2)
     choose(page, "density", "density_unit", "Suitability, from 0 to 1")
     assert animals(page)["koala"] == pytest.approx(best * HALF_KM2)
 
@@ -349,13 +352,12 @@ def test_what_was_read_is_shown_though_nothing_can_be_solved(page, clean, monkey
 
 
 def test_a_river_costs_both_roads_a_bridge_and_stays_with_its_land(page, blank_page, tmp_path):
-    before, _ = figures(page.question.scenario)
     river = shapely.LineString([(WEST + 800, SOUTH), (WEST + 800, SOUTH + 3000)])
     upload(
         page, "features", write_features(tmp_path / "a.kml", [river], kind=["river"], cost=[7e5])
     )
     for question in (page.question, page.baseline):
-        assert figures(question.scenario)[0] == pytest.approx(before + 7e5)
+        assert answers.assess(question.scenario).assessment.costs["bridges"] == 7e5
     assert "1 new bridge, for $700k" in page._warnings.object
     other = reopened(page, blank_page, tmp_path)
     upload(other, "terrain", write_cells(tmp_path / "far.tif", cells_of(height), west=600_000))
