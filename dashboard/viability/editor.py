@@ -90,7 +90,7 @@ class EditorTab(Tab):
 
     def _typing(self, text: str) -> None:
         if text != self.draft:
-            self.draft = text
+            self.draft, self._problem.object = text, ""
             self._name_the_draft()
             self._on_typed()
 

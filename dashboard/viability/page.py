@@ -11,6 +11,7 @@ from ecoleeway.compute.viability.analysis.kernel import Kernel
 from ecoleeway.compute.viability.analysis.verdicts import Verdict
 from ecoleeway.dashboard.charts.markup import headline, joined, notice
 from ecoleeway.dashboard.charts.picture import Picture
+from ecoleeway.dashboard.charts.scene import Scene
 from ecoleeway.dashboard.components.runner import Runner, Stage
 from ecoleeway.dashboard.components.tool_page import Snapshot, ToolPage
 from ecoleeway.dashboard.components.widgets import column, tab_strip, text_pane
@@ -41,7 +42,7 @@ class _Overview:
     question: Question
     kernel: Kernel
     baseline: Kernel
-    pictures: list[Picture]
+    pictures: list[Picture | Scene]
 
 
 def _here(question: Question, progress: Progress) -> tuple[Verdict, bool]:

@@ -34,13 +34,14 @@ from ecoleeway.dashboard.viability.answers import (
     solve,
     verdict_here,
 )
+from ecoleeway.dashboard.viability.costs import ask_if_long
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.models.viability.aims import STEADIEST
 
 # Applies a change to the current question.
 Edit = Callable[[Callable[[Question], Question]], None]
 
-_MOST_ROUNDED_STATES = 5e6
+_MOST_ROUNDED_STATES, _SOLVES_TO_CHECK = 5e6, 8
 _PAPER = (
     "Brias et al. (2016) report 41.9% for one bycatch species, without saying on which grid, and "
     "under 7% for four. Rounding gives from 44% to 62% for one species as the grid changes, and "
@@ -243,6 +244,7 @@ class MethodTab(Tab):
             self._rounded.display(result[2])
 
         def converge(progress: Progress) -> str:
+            ask_if_long([question], times=_SOLVES_TO_CHECK)
             summary = check_convergence(question.scenario, question.options, progress).summary
             return tag("h3", "How far to trust the answer") + tag("p", worded(summary))
 

@@ -142,7 +142,7 @@ def _against(measure: Measure, base: Measure) -> Cell:
     change, text = measure.value - base.value, measure.form(measure.value)
     if text == base.form(base.value):
         return Cell(text, "" if measure is base else "the same", value=measure.value)
-    size = measure.form(abs(change)).replace("%", " points")
+    size = measure.gap_to(base)
     word, tone = ("", "")
     if measure.better:
         word, tone = (", better", "good") if measure.better * change > 0 else (", worse", "bad")

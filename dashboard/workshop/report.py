@@ -87,7 +87,7 @@ def _part(subject: Subject, numbers: Iterator[int], progress: Progress) -> Marku
         chapters=chapters,
         on_page=on_page,
         leeway=[
-            *appraiser.what_it_takes(on_page.snapshot, progress),
+            *appraiser.what_it_takes(on_page.snapshot, progress, place.targets),
             *appraiser.what_matters(on_page.snapshot, progress),
         ],
         method=render(appraiser.method),

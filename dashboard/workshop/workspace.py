@@ -121,8 +121,9 @@ class Workspace:
     def refresh(self) -> None:
         self._leeway.runner.cancel()
         self._compare.runner.cancel()
+        self._reporter.forget()
         if self.view == "leeway":
-            self._leeway.show(self._now())
+            self._leeway.show(self._now(), self.place.targets)
         elif self.view == "compare":
             options = self._options.of(self.tool.key)
             self._compare.show(self.place, options, self.history.last_removed)

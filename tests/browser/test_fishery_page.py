@@ -89,7 +89,7 @@ def test_every_tab_fills_and_faults_leave_the_page_working(page, server):
     open_tab(page, "Way back")
     expect(page.locator(".recovery-map")).to_contain_text("Green states can return")
     open_tab(page, "Method")
-    expect(page.locator(".comparison")).to_contain_text("Rounding erases the control")
+    expect(page.locator(".comparison")).to_contain_text("rounding calls 58.0% viable")
     expect(page.locator(".trust")).to_contain_text("The answer is settled")
     open_tab(page, "Assumptions")
     expect(page.locator(".assumptions")).to_contain_text("Brias et al. (2016), Table 1")

@@ -118,8 +118,8 @@ def test_from_levers_to_a_report_that_the_command_line_confirms(new_page, comman
     assert paper.title().endswith("workshop report")
     expect(paper.locator(".verdict h3")).to_have_text(["Baseline", MARKUP, FORMULA])
     expect(paper.locator(".verdict .note")).to_have_text(list(NOTES))
-    expect(paper.locator(".legendtext", has_text=MARKUP).first).to_have_text(MARKUP)
-    expect(paper.locator(".chart:not(:has(svg, img))")).to_have_count(0)
+    expect(paper.locator(".key span", has_text=MARKUP).first).to_have_text(MARKUP)
+    expect(paper.locator(":is(.chart, .drawing):not(:has(svg, img))")).to_have_count(0)
     expect(paper.locator("img[src=x]")).to_have_count(0)
 
     def rerun(scenario, line):
