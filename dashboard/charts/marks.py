@@ -73,13 +73,15 @@ def band(
     name: str, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, **look: Any
 ) -> Mark:
     area = hv.Area(_columns(x=x, y=low, y2=high), "x", ["y", "y2"])
-    return Mark(name, area, Look(colour, **{"opacity": 0.4} | look))
+    look.setdefault("opacity", 0.4)
+    return Mark(name, area, Look(colour, **look))
 
 
 def dots(
     name: str, x: ArrayLike, y: ArrayLike, colour: str, tips: Sequence[str] = (), **look: Any
 ) -> Mark:
-    return Mark(name, hv.Points(_columns(x=x, y=y)), Look(colour, **{"size": 10} | look), tips)
+    look.setdefault("size", 10)
+    return Mark(name, hv.Points(_columns(x=x, y=y)), Look(colour, **look), tips)
 
 
 def swatch(name: str, colour: str) -> Mark:

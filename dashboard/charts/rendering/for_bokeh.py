@@ -98,8 +98,7 @@ def _add_hover(mark: Mark, frame: Frame, plot: Any, _: object) -> None:
         tool.update(mode="vline", line_policy="nearest", limit=1)
     elif type(mark.element) is hv.Image:
         place = [(frame.x.title, "$x"), *[(frame.y.title, "$y")] * (not frame.y.hidden)]
-        _read_out(tool, place + [(mark.name, "@image")] * bool(mark.look.palette))
-        tool.tooltips += [(mark.name, "yes")] * (not mark.look.palette)
+        _read_out(tool, [*place, (mark.name, "@image" if mark.look.palette else "yes")])
         tool.filters = {"@image": CustomJS(code=_IS_DRAWN)}
     else:
         return
@@ -108,5 +107,6 @@ def _add_hover(mark: Mark, frame: Frame, plot: Any, _: object) -> None:
 
 def _read_out(tool: HoverTool, fields: list[tuple[str, str]]) -> None:
     number = CustomJSHover(code=_NUMBER)
-    tool.tooltips = [(label, f"{field}{{custom}}") for label, field in fields]
-    tool.formatters = {field: number for _, field in fields}
+    numeric = [field for _, field in fields if field[0] in "@$"]
+    tool.tooltips = [(label, field + "{custom}" * (field in numeric)) for label, field in fields]
+    tool.formatters = dict.fromkeys(numeric, number)

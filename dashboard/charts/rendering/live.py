@@ -83,7 +83,7 @@ class LiveFrame:
 
 
 def _range(limits: Limits) -> Range1d:
-    return Range1d(*limits, reset_start=limits[0], reset_end=limits[1])
+    return Range1d(start=limits[0], end=limits[1], reset_start=limits[0], reset_end=limits[1])
 
 
 def _is_zoomed(shown: Any) -> bool:

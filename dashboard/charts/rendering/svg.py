@@ -3,6 +3,7 @@
 import io
 import math
 import warnings
+from typing import Any
 
 import holoviews as hv
 import matplotlib
@@ -16,7 +17,7 @@ from ecoleeway.dashboard.charts.rendering.plots import overlay_of
 
 _WIDTH_INCHES, _HEIGHT_INCHES, _MAP_HEIGHT_INCHES = 7.3, 3.8, 5.8
 # Type stays text, which can be searched and is set in the reader's own fonts.
-_STYLE = {"svg.fonttype": "none", "text.parse_math": False, "axes.titlesize": 10}
+_STYLE: Any = {"svg.fonttype": "none", "text.parse_math": False, "axes.titlesize": 10}
 
 
 def svg_of(picture: Picture) -> Markup:
