@@ -18,21 +18,26 @@ if TYPE_CHECKING:
     from ecoleeway.compute.roads.search.outcome import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue, SpeciesResult
     from ecoleeway.compute.runtime.progress import Cancelled, Progress
+    from ecoleeway.compute.stocks.diagnostics import Estimate
+    from ecoleeway.compute.stocks.fit import StockFit
     from ecoleeway.compute.sweeps.result import Sweep
     from ecoleeway.compute.viability.analysis.convergence import Convergence
     from ecoleeway.compute.viability.analysis.futures import Futures
     from ecoleeway.compute.viability.analysis.kernel import Kernel
     from ecoleeway.compute.viability.analysis.recovery import Recovery
+    from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison, RuleResult
     from ecoleeway.compute.viability.analysis.verdicts import Verdict
     from ecoleeway.models.documents import examples
     from ecoleeway.models.errors import InputError
     from ecoleeway.roads import road_search, road_value
+    from ecoleeway.stocks import fit, rules
     from ecoleeway.sweeping import sweep
     from ecoleeway.viability import check, convergence, futures, kernel, recover, safe_controls
 
 __all__ = [
     "Cancelled",
     "Convergence",
+    "Estimate",
     "Futures",
     "InputError",
     "Kernel",
@@ -40,17 +45,22 @@ __all__ = [
     "Recovery",
     "RoadSearch",
     "RoadValue",
+    "RuleComparison",
+    "RuleResult",
     "SpeciesResult",
+    "StockFit",
     "Sweep",
     "Verdict",
     "check",
     "convergence",
     "examples",
+    "fit",
     "futures",
     "kernel",
     "recover",
     "road_search",
     "road_value",
+    "rules",
     "safe_controls",
     "sweep",
 ]
@@ -64,6 +74,9 @@ _HOMES = {
     "recover safe_controls",
     "compute.roads.valuation": "RoadValue SpeciesResult",
     "roads": "RoadSearch road_search road_value",
+    "stocks": "RuleComparison StockFit fit rules",
+    "compute.stocks.diagnostics": "Estimate",
+    "compute.viability.analysis.rules.outcome": "RuleResult",
     "sweeping": "Sweep sweep",
 }
 

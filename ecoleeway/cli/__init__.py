@@ -8,7 +8,13 @@ from typing import Annotated
 import typer
 
 from ecoleeway import __version__
-from ecoleeway.cli import road_commands, serve_command, sweep_command, viability_commands
+from ecoleeway.cli import (
+    road_commands,
+    serve_command,
+    stock_commands,
+    sweep_command,
+    viability_commands,
+)
 from ecoleeway.models import documents
 from ecoleeway.models.errors import InputError, refuse_unknown
 
@@ -16,6 +22,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(serve_command.serve)
 app.command()(viability_commands.kernel)
 app.command()(viability_commands.check)
+app.command()(stock_commands.fit)
+app.command()(stock_commands.rules)
 app.command()(sweep_command.sweep)
 app.add_typer(road_commands.app, name="road")
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ecoleeway.models.errors import refusal
+from ecoleeway.models.errors import InputError, refusal
 
 _SEPARATORS = ",;\t|"
 # 1,234 is a decimal to some spreadsheets and a thousand to others.
@@ -95,6 +95,17 @@ def parse_table(
             closest = max(closest, found, key=len)
     missing = ", ".join(name for name in wanted if name not in closest)
     raise refusal("missing_column", origin=origin, missing=missing, wanted=", ".join(wanted))
+
+
+def parse_any_of(text: str, known: Sequence[str], origin: str) -> Table:
+    """Read whichever of the `known` columns there are."""
+    for name in known:
+        try:
+            return parse_table(text, [name], origin, [one for one in known if one != name])
+        except InputError as error:
+            if error.code != "missing_column":
+                raise
+    raise refusal("no_known_column", origin=origin, wanted=", ".join(known))
 
 
 def _places(name: str, headings: list[str]) -> list[int]:

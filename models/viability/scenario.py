@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from ecoleeway.models.documents import Document, ScenarioSource, read_document, write_document
@@ -12,12 +13,30 @@ from ecoleeway.models.quantity import Quantity, resolve_settings
 from ecoleeway.models.viability import fishery, populations
 from ecoleeway.models.viability.description import Model
 from ecoleeway.models.viability.reader import MODEL_KEYS, read_model, read_parameters, stated_values
+from ecoleeway.models.viability.rules import RULE_KEYS, Decisions, Rule, read_decisions, read_rules
+from ecoleeway.models.viability.uncertainty import (
+    UNCERTAINTY_KEYS,
+    Uncertainty,
+    draws_in_file,
+    read_uncertainty,
+)
 
 FOREVER = math.inf
 DEFAULT_HORIZON = 30
 _BUILT_IN = {"fishery": fishery, "populations": populations}
 KINDS = ("viability", *_BUILT_IN)
-_COMMON_KEYS = "format", "kind", "title", "description", "horizon", "soft", "settings"
+_COMMON_KEYS = (
+    "format",
+    "kind",
+    "title",
+    "description",
+    "horizon",
+    "soft",
+    "settings",
+    *UNCERTAINTY_KEYS,
+    *RULE_KEYS,
+    "fit",
+)
 
 Horizon = float | str
 
@@ -31,6 +50,9 @@ class Scenario:
     levers: tuple[Quantity, ...]
     settings: Mapping[str, Any]
     horizon: float
+    uncertainty: Uncertainty
+    rules: tuple[Rule, ...]
+    decisions: Decisions | None
 
     def changed(
         self, settings: Mapping[str, Any] | None = None, horizon: Horizon | None = None
@@ -80,7 +102,19 @@ def load_scenario(
     document["settings"] = {
         name: list(value) if isinstance(value, tuple) else value for name, value in values.items()
     }
-    return Scenario(document, model, levers, values, years)
+    if isinstance(document.get("draws"), str):
+        document["draws"] = _draws_beside(source, document["draws"], [*values, *model.state_names])
+    uncertainty = read_uncertainty(document, model, levers)
+    rules = read_rules(document, model, uncertainty.centres)
+    decisions = read_decisions(document, model, rules)
+    return Scenario(document, model, levers, values, years, uncertainty, rules, decisions)
+
+
+def _draws_beside(source: ScenarioSource, name: str, known: list[str]) -> dict[str, list[float]]:
+    """Text typed on a page has no folder, and must never make the server read a file."""
+    if isinstance(source, Mapping):
+        raise refusal("draws_need_a_file")
+    return draws_in_file(Path(source).parent / name, known)
 
 
 def _with_soft_limits(model: Model, names: object) -> Model:

@@ -77,6 +77,12 @@ def _import_package(model_source: str, gpu: bool) -> ModuleType:
     }
     loops = render("loops.py", gpu=gpu, loops=LOOPS)
     sources |= {"model.py": model_source, "loops.py": loops}
+    return import_generated(sources, "loops")
+
+
+def import_generated(sources: dict[str, str], module: str) -> ModuleType:
+    """One module of the package that has these files."""
+    sources = {"__init__.py": ""} | sources
     name = "ecoleeway_" + hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:20]
     try:
         _write_package(folder := cache_folder() / name, sources)
@@ -86,7 +92,7 @@ def _import_package(model_source: str, gpu: bool) -> ModuleType:
     spec = importlib.util.spec_from_file_location(name, folder / "__init__.py")
     assert spec is not None
     sys.modules[name] = importlib.util.module_from_spec(spec)
-    return importlib.import_module(f"{name}.loops")
+    return importlib.import_module(f"{name}.{module}")
 
 
 def _write_package(folder: Path, sources: dict[str, str]) -> None:

@@ -72,11 +72,18 @@ class Generated:
 _generated: dict[tuple[Any, ...], Generated] = {}
 
 
-class _Formula:
-    """Straight-line code for some expressions, with each distinct part computed once."""
+class Formula:
+    """Straight-line code for some expressions, with each distinct part computed once.
+
+    `time` is the code for the time, if that is not a slot.
+    """
 
     def __init__(
-        self, model: Model, expressions: Iterable[Expression], slots: dict[Expression, int]
+        self,
+        model: Model,
+        expressions: Iterable[Expression],
+        slots: dict[Expression, int],
+        time: str = "",
     ) -> None:
         self._model, self._slots = model, slots
         self.lines: list[str] = []
@@ -85,8 +92,8 @@ class _Formula:
             for letter, items in (("x", model.states), ("u", model.controls), ("w", model.noises))
             for k, item in enumerate(items)
         }
-        if model.timed:
-            self._known[TIME] = _slot(TIME, slots)
+        if time or model.timed:
+            self._known[TIME] = time or _slot(TIME, slots)
         expressions = list(expressions)
         available = frozenset().union(*map(model.inputs_of, expressions))
         for quantity in model.quantities:
@@ -139,10 +146,10 @@ def _generate(model: Model) -> Generated:
     state_limits = [k for k, _ in numbered if k not in action_limits]
     inner_limits = [k for k in state_limits if model.limits[k].edge_of is None]
 
-    def formula(expressions: Iterable[Expression]) -> _Formula:
-        return _Formula(model, expressions, slots)
+    def formula(expressions: Iterable[Expression]) -> Formula:
+        return Formula(model, expressions, slots)
 
-    def scaled_slacks(chosen: list[int]) -> _Formula:
+    def scaled_slacks(chosen: list[int]) -> Formula:
         limits = (model.limits[k] for k in chosen)
         return formula(call("*", limit.slack, scale_name(limit)) for limit in limits)
 

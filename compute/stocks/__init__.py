@@ -1,0 +1,1 @@
+"""Fitting a production model to a stock's data."""

@@ -1,0 +1,1 @@
+"""Harvest rules on common futures, beside the best policy that can be found."""

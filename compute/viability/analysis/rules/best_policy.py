@@ -1,0 +1,69 @@
+"""The solver's own policy in the futures that the rules meet, knowing no more than they do."""
+
+import numpy as np
+
+from ecoleeway.compute.viability.codes import TOLERANCE
+from ecoleeway.compute.viability.jit.model_backend import Detail, ModelBackend
+from ecoleeway.compute.viability.jit.rule_backend import Followed, RuleBackend
+from ecoleeway.compute.viability.methods.margin import MarginSolver
+from ecoleeway.compute.viability.methods.options import MOST_STATES_FOR_AUTO_GRID, Options
+from ecoleeway.compute.viability.methods.plan_search import THOROUGH, PlanPolicy, find_plans
+from ecoleeway.compute.viability.methods.rollouts import Policy
+from ecoleeway.compute.viability.methods.solver import open_solver
+from ecoleeway.compute.viability.timing import within_reach
+from ecoleeway.models.viability import dynamics
+from ecoleeway.models.viability.description import Model
+from ecoleeway.models.viability.rules import reported_names
+from ecoleeway.models.viability.scenario import Scenario
+
+
+def solvers_policy(scenario: Scenario, backend: RuleBackend, seed: int) -> tuple[Policy, Model]:
+    """For the point values, with the model whose levels it gives.
+
+    It has the greatest chance under noise, and otherwise the widest margin.
+    """
+    model, timing, progress = scenario.model, backend.timing, backend.progress
+    common = {"device": backend.device.kind, "seed": seed}
+    if any(noise.spread for noise in model.noises):
+        options = Options(uncertainty="chance", **common).settled(scenario)  # type: ignore[arg-type]
+        solver = open_solver(scenario, options, progress, timing=timing)
+        return solver.policies(model.start[None])[0], solver.model
+    if len(model.states) <= MOST_STATES_FOR_AUTO_GRID:
+        options, detail = Options("margin", **common), Detail(keeps_layers=True)  # type: ignore[arg-type]
+        margin = MarginSolver(scenario, options, progress, timing=timing, detail=detail)
+        return margin.outlook, margin.model
+    calm = ModelBackend(within_reach(model.without_noise()), timing, backend.device, progress)
+    found = find_plans(calm, model.start[None], seed=seed, effort=THOROUGH)
+    return PlanPolicy(calm, calm.download(found.plans)), calm.model
+
+
+def follow_policy(policy: Policy, believed: Model, backend: RuleBackend) -> Followed:
+    """As the backend follows a rule, in the exact dynamics."""
+    model, worlds, timing = backend.model, backend.worlds, backend.timing
+    truth, names, states = worlds.truth(model), reported_names(model), worlds.starts
+    values = np.empty((len(names), worlds.factors.shape[1], len(states)), np.float32)
+    broken = np.zeros((len(model.culprit_names), len(states)), bool)
+    on_action = np.array([model.is_on_action(limit) for limit in model.limits])
+
+    def judge(slacks: np.ndarray, among: np.ndarray, numbers: np.ndarray) -> None:
+        with np.errstate(all="ignore"):
+            broken[:-1] |= (~(slacks * backend.scales >= -TOLERANCE) & among).T
+        broken[-1] |= ~np.isfinite(numbers).all(axis=1)
+
+    judge(dynamics.slacks(truth, states), ~on_action, states)
+    for time in range(timing.steps):
+        backend.progress.report(time / timing.steps, "Following the best policy")
+        now, (period, phase) = time * timing.step, divmod(time, timing.hold)
+        if not phase:
+            seen = worlds.seen(states, period)
+            action = dynamics.controls_at(believed, seen, policy.levels_for(seen, time), now)
+        action, noise = worlds.applied(model, states, action, now), worlds.noise[:, period]
+        judge(dynamics.slacks(truth, states, action, noise, now), on_action, action)
+        if not phase:
+            known = dynamics.values_at(truth, states, action, noise, now)
+            with np.errstate(all="ignore"):
+                for row, name in zip(values, names, strict=True):
+                    row[period] = known[name]
+        states = dynamics.advance(truth, states, action, timing.step, noise, now)
+        judge(dynamics.slacks(truth, states, time=now + timing.step), ~on_action, states)
+    return Followed(values, broken)

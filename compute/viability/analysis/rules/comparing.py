@@ -1,0 +1,191 @@
+"""Every rule of a scenario on the same futures, and the safest way of acting that can be found."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ecoleeway.compute.runtime.devices import Device, choose_device
+from ecoleeway.compute.runtime.memory import refuse_if_too_large
+from ecoleeway.compute.runtime.progress import Progress, clock
+from ecoleeway.compute.viability.analysis.rules.best_policy import follow_policy, solvers_policy
+from ecoleeway.compute.viability.analysis.rules.outcome import (
+    RuleComparison,
+    RuleResult,
+    chance_of,
+    mean_of,
+    result_of,
+)
+from ecoleeway.compute.viability.analysis.rules.tuning import best_between, tune
+from ecoleeway.compute.viability.controls import survey_controls
+from ecoleeway.compute.viability.jit.rule_backend import RuleBackend
+from ecoleeway.compute.viability.noise import MEASURING, TRYING
+from ecoleeway.compute.viability.timing import choose_timing
+from ecoleeway.compute.viability.worlds import draw_worlds
+from ecoleeway.models.errors import refusal, refuse_unknown
+from ecoleeway.models.messages import Message
+from ecoleeway.models.quantity import Quantity
+from ecoleeway.models.viability.description import Model
+from ecoleeway.models.viability.expressions import call
+from ecoleeway.models.viability.rules import Rule, allowed, reported_names
+from ecoleeway.models.viability.scenario import FOREVER, Scenario
+
+FUTURES = Quantity("futures", 10_000, "Simulated futures", low=1, whole=True)
+RISK = Quantity("risk", 0.1, "Accepted risk", low=0, high=1)
+_SEED = Quantity("seed", 0, "Seed", low=0, whole=True)
+_STEPS_FOR_A_GPU = 1e6
+BEST = "Best policy found"
+
+
+def _steady(model: Model) -> Rule:
+    """Holds each control at a level. No user's name can contain a space."""
+    formulas = (
+        allowed(call("+", one.low, call("*", f"level {k}", call("-", one.high, one.low))), one)
+        for k, one in enumerate(model.controls)
+    )
+    return Rule("", tuple(formulas))
+
+
+def _levels(model: Model) -> dict[str, float]:
+    return {f"level {k}": 0.0 for k in range(len(model.controls))}
+
+
+def open_backend(
+    scenario: Scenario,
+    count: int,
+    device: Device,
+    seed: int,
+    progress: Progress,
+    stream: int = MEASURING,
+) -> RuleBackend:
+    model = scenario.model
+    timing = choose_timing(model, scenario.horizon)
+    each = 12 * len(reported_names(model)) + 32 * len(model.states) + 16 * len(model.noises)
+    refuse_if_too_large(count, "futures", lambda n: n * each * timing.sweeps, device)
+    worlds = draw_worlds(
+        model, scenario.uncertainty, model.start, timing.sweeps, count, seed, stream
+    )
+    model = replace(model, parameters={**model.parameters, **_levels(model)})
+    return RuleBackend(model, [*scenario.rules, _steady(model)], worlds, timing, device, progress)
+
+
+def follow_rules(
+    scenario: Scenario, backend: RuleBackend, tuned: Mapping[str, float]
+) -> Iterator[RuleResult]:
+    """`tuned` gives a rule's parameter another value, by the rule's name."""
+    for number, rule in enumerate(scenario.rules):
+        backend.progress.report(number / len(scenario.rules), "Following the rules")
+        own = (
+            {rule.lever: tuned.get(rule.name, scenario.settings[rule.lever])} if rule.lever else {}
+        )
+        yield result_of(rule.name, backend.follow(rule, own), scenario.model, own)
+
+
+def compare_rules(
+    scenario: Scenario,
+    futures: int,
+    risk: float | None,
+    aim: str | None,
+    device: str,
+    seed: int,
+    progress: Progress,
+) -> RuleComparison:
+    """With a `risk`, each rule that has a parameter of its own is first tuned, on other futures."""
+    model, count, seed = scenario.model, FUTURES.check(futures), _SEED.check(seed)
+    if not scenario.rules:
+        raise refusal("no_rules", control=[*model.control_names, "take"][0])
+    if scenario.horizon in (0, FOREVER):
+        raise refusal("rules_need_a_horizon")
+    names = reported_names(model)
+    aim = aim or ("catch" if "catch" in names else model.control_names[0])
+    refuse_unknown("state, control or quantity", [aim], names)
+    place = choose_device(device, worth_a_gpu=count * scenario.horizon >= _STEPS_FOR_A_GPU)
+    began, opened = clock(progress), partial(open_backend, scenario, count, place, seed, progress)
+    trial, notes = opened(TRYING), [place.note] if place.note else []
+    tuned = {} if risk is None else _tuned(scenario, trial, aim, RISK.check(risk), notes)
+    levels = _safest_levels(trial)
+    del trial
+    backend = opened()
+    results = list(follow_rules(scenario, backend, tuned))
+    best = _best(scenario, backend, results, levels, seed, notes)
+    return RuleComparison(
+        rules=results,
+        best=best,
+        aim=aim,
+        decisions=decision_table(scenario, backend),
+        times=(np.arange(backend.timing.sweeps) * backend.timing.held).tolist(),
+        futures=count,
+        seed=seed,
+        device=place.kind,
+        seconds=clock(progress) - began,
+        notes=tuple(notes),
+        _model=model,
+    )
+
+
+def _tuned(
+    scenario: Scenario, trial: RuleBackend, aim: str, risk: float, notes: list[Message]
+) -> dict[str, float]:
+    spans, tuned = {lever.name: lever.slider for lever in scenario.levers}, {}
+    for rule in scenario.rules:
+        if not (span := spans.get(str(rule.lever))):
+            notes.append(Message("rule_not_tunable", name=rule.name))
+            continue
+        tuned[rule.name], is_met = tune(trial, rule, span[:2], aim, risk)
+        if not is_met:
+            notes.append(Message("risk_out_of_reach", name=rule.name, lever=rule.lever, risk=risk))
+        elif tuned[rule.name] in span[:2]:
+            notes.append(Message("tuned_to_an_end", name=rule.name, lever=rule.lever))
+    return tuned
+
+
+def _safest_levels(trial: RuleBackend) -> dict[str, float]:
+    """Control by control. Where what is seen misleads, holding still can beat reacting."""
+    useful = survey_controls(trial.model).useful
+    levels = dict(zip(_levels(trial.model), useful.mean(axis=0).tolist(), strict=True))
+
+    def score(name: str, level: float) -> tuple[float, ...]:
+        trial.progress.report(0, "Trying steady controls")
+        followed = trial.follow(trial.rules[-1], levels | {name: level})
+        return chance_of(followed), -float(followed.broken.mean())
+
+    for k, name in enumerate(levels):
+        levels[name] = best_between(*useful[:, k].tolist(), partial(score, name))
+    return levels
+
+
+def _best(
+    scenario: Scenario,
+    backend: RuleBackend,
+    results: list[RuleResult],
+    levels: dict[str, float],
+    seed: int,
+    notes: list[Message],
+) -> RuleResult:
+    """The solver's policy is the best only if the point values are true and the states are seen."""
+    model, (policy, believed) = scenario.model, solvers_policy(scenario, backend, seed)
+    solved = result_of(BEST, follow_policy(policy, believed, backend), model, {})
+    steady = result_of(BEST, backend.follow(backend.rules[-1], levels), model, {})
+    best = max([solved, steady, *results], key=lambda result: result.chance)
+    if best.chance - solved.chance > solved.chance_se:
+        code = "best_is_steady" if best is steady else "best_is_a_rule"
+        notes.append(Message(code, name=best.name, chance=solved.chance))
+    return replace(best, name=BEST)
+
+
+def decision_table(scenario: Scenario, backend: RuleBackend) -> dict[str, Any] | None:
+    if (asked := scenario.decisions) is None:
+        return None
+    row, lever, chances = (
+        reported_names(scenario.model).index(asked.chance_of),
+        asked.rule.lever,
+        [],
+    )
+    for number, value in enumerate(asked.values):
+        backend.progress.report(number / len(asked.values), "Filling the decision table")
+        holds = backend.follow(asked.rule, {str(lever): value}).values[row] > 0
+        chances.append(mean_of(holds).tolist())
+    rows = {"setting": lever, "values": list(asked.values), "chances": chances}
+    return {"rule": asked.rule.name, "chance_of": asked.chance_of, **rows}

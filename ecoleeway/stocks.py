@@ -1,0 +1,79 @@
+"""The public functions from a stock's data to a choice of harvest rules."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ecoleeway.compute.runtime.devices import surviving_gpu_faults
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.stocks.fit import StockFit, fit_stock
+from ecoleeway.compute.viability.analysis.rules.comparing import compare_rules
+from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison
+from ecoleeway.models.documents import ScenarioSource
+from ecoleeway.models.quantity import Quantity
+from ecoleeway.models.stocks.fitted import read_fitted
+from ecoleeway.models.stocks.production import read_priors
+from ecoleeway.models.stocks.reader import read_stock
+from ecoleeway.models.viability.scenario import Horizon, load_scenario
+
+_SEED = Quantity("seed", 0, "Seed", low=0, whole=True)
+
+
+def fit(
+    data: Any,
+    *,
+    se: Any = None,
+    bycatch: Any = None,
+    name: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> StockFit:
+    """A Bayesian production model of the stock in `data`, which holds its catches and indices.
+
+    `data` is a CSV file, a workbook, a data frame or a mapping of columns, or a list of those. `se`
+    is a table of the indices' standard errors. `settings` are the priors and the shape. `bycatch`
+    is another fit's scenario or a list of them, which then join this stock under one effort.
+    """
+    series, notes = read_stock(data, se)
+    priors = read_priors(settings or {}, series)
+    others = [read_fitted(getattr(one, "scenario", one)) for one in _listed(bycatch)]
+    called, seed = name or _name_of(_listed(data)[0]), _SEED.check(seed)
+    return fit_stock(series, priors, called, others, seed, progress or Progress(), notes)
+
+
+def _listed(given: Any) -> list[Any]:
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _name_of(table: Any) -> str:
+    """Such as "Swordfish" for swordfish_catch.csv."""
+    stem = Path(table).stem if isinstance(table, str | os.PathLike) else ""
+    words = re.sub(
+        r"(?i)\b(catch(es)?|landings|ind(ex|ices)|cpue|data)\b", "", re.sub("[_-]", " ", stem)
+    )
+    return " ".join(words.split()).capitalize() or "The stock"
+
+
+@surviving_gpu_faults
+def rules(
+    scenario: ScenarioSource,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    horizon: Horizon | None = None,
+    futures: int = 10_000,
+    risk: float | None = None,
+    aim: str | None = None,
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> RuleComparison:
+    """The scenario's rules on the same `futures`, beside the safest policy that can be found.
+
+    With a `risk`, each rule's own parameter is first tuned to give the most of the `aim` with no
+    greater chance of breaking a limit. The aim is "catch" if there is one, or the first control.
+    """
+    loaded = load_scenario(scenario, settings, horizon)
+    return compare_rules(loaded, futures, risk, aim, device, seed, progress or Progress())

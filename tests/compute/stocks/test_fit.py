@@ -1,0 +1,168 @@
+"""The fit finds the posterior, and says when it knows little."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import ecoleeway
+from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.stocks import diagnostics
+from ecoleeway.compute.stocks.chains import sample
+from ecoleeway.models.stocks.production import read_priors
+from ecoleeway.models.stocks.reader import read_stock
+from ecoleeway.models.viability.dynamics import values_at
+from ecoleeway.models.viability.scenario import load_scenario
+from tests.compute.stocks.simulated import PRIORS, catches_for, draw_stocks, simulated_stock
+
+
+def posterior(table, settings=PRIORS, effective=1000):
+    series, _ = read_stock(table)
+    priors = read_priors(settings, series)
+    return diagnostics.quantities(sample(series, priors, effective, 0, Progress()), series, priors)
+
+
+def log_likelihood(index, errors, shares, tau):
+    """With a flat log q integrated out."""
+    taken = np.isfinite(index)
+    misses, weights = (
+        np.log(index[taken] / shares[:, taken]),
+        1 / (tau[:, None] ** 2 + errors[taken] ** 2),
+    )
+    total = weights.sum(axis=1)
+    squares = (weights * misses**2).sum(axis=1) - (weights * misses).sum(axis=1) ** 2 / total
+    return (np.log(weights).sum(axis=1) - np.log(total) - squares) / 2
+
+
+@pytest.mark.parametrize("shape", [2, 1, 3.5])
+def test_it_agrees_with_weighing_draws_from_the_priors(shape):
+    priors, catches, random = (
+        PRIORS | {"shape": shape},
+        catches_for(8, 190),
+        np.random.default_rng(0),
+    )
+    first = np.array([2.1, 1.9, np.nan, 1.5, 1.1, 0.9, 1.0, np.nan])
+    second = np.array([np.nan, np.nan, np.nan, 40, 26, 30, 24, 31])
+    errors = np.linspace(0.05, 0.4, 8)
+    drawn, shares = draw_stocks(random, 200_000, catches, priors)
+    other_tau = random.permutation(drawn.pop("tau"))
+    logs = log_likelihood(first, 0 * errors, shares, random.permutation(other_tau))
+    logs += log_likelihood(second, errors, shares, other_tau)
+    weights = np.exp(logs - logs.max())
+    assert weights.sum() ** 2 / (weights**2).sum() > 5000
+
+    table = {
+        "year": range(8),
+        "catch": catches,
+        "cpue": first,
+        "survey": second,
+        "survey se": errors,
+    }
+    found = posterior(table, priors, effective=2500)
+    for name, values in drawn.items():
+        marks = np.quantile(values, [0.1, 0.5, 0.9], weights=weights, method="inverted_cdf")
+        below = (found[name].reshape(-1, 1) < marks).mean(axis=0)
+        assert below == pytest.approx([0.1, 0.5, 0.9], abs=0.03), name
+
+
+def test_the_truth_falls_evenly_within_the_posteriors_of_stocks_from_the_priors():
+    stocks = [simulated_stock(seed, years=20) for seed in range(12)]
+    fits = [(posterior(table, effective=100), truth) for table, truth in stocks]
+    for name in ("r", "K", "msy", "depletion"):
+        ranks = [(found[name] < truth[name]).mean() for found, truth in fits]
+        assert stats.kstest(ranks, "uniform").pvalue > 0.01, name
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return ecoleeway.fit(simulated_stock(1)[0])
+
+
+def test_other_units_change_only_the_units(fitted):
+    table, _ = simulated_stock(1)
+    scaled = posterior(table | {"catch": 1000 * table["catch"], "cpue": table["cpue"] / 70}, {})
+    for name, factor in {"r": 1, "msy": 1000, "depletion": 1}.items():
+        assert np.median(scaled[name]) / factor == pytest.approx(
+            fitted.estimates[name].median, rel=0.04
+        )
+
+
+def test_a_stock_that_fell_and_recovered_is_known_and_one_that_never_moved_is_not(fitted):
+    assert fitted.converged and fitted.informative
+    assert fitted.estimates["msy"].low < simulated_stock(1)[1]["msy"] < fitted.estimates["msy"].high
+    assert [fit["until"] for fit in fitted.retrospective["fits"]] == [2018, 2017, 2016, 2015, 2014]
+    index = np.random.default_rng(0).lognormal(0, 0.2, 7)
+    flat = ecoleeway.fit({"year": range(2000, 2007), "catch": [10] * 7, "index": index})
+    assert not flat.informative
+    assert {"data_say_little", "prior_barely_moved"} <= {note.code for note in flat.notes}
+    assert "The data say little" in flat.scenario["description"]
+
+
+@pytest.mark.parametrize("signs", ["++++-----", "+-+-+-+-+", "++--+++--"])
+def test_the_runs_test_counts_the_orders_with_so_few_runs(signs):
+    def runs(order):
+        return len(list(itertools.groupby(order)))
+
+    orders = [x for x in itertools.product("+-", repeat=9) if x.count("+") == signs.count("+")]
+    exact = np.mean([runs(order) <= runs(signs) for order in orders])
+    residuals = np.array([1 if sign == "+" else -1 for sign in signs])
+    assert diagnostics.runs_test(residuals) == pytest.approx(exact)
+
+
+def test_a_fits_rules_match_a_plain_simulation_of_its_draws(fitted):
+    settings, count = {"steady_catch": fitted.estimates["msy"].median}, 20_000
+    found = ecoleeway.rules(fitted.scenario, settings=settings, futures=count)
+    point = {
+        name: entry["value"] for name, entry in fitted.scenario["parameters"].items()
+    } | settings
+    random = np.random.default_rng(1)
+    rows = random.integers(1000, size=count)
+    r, k, sigma, today = (
+        np.array(fitted.scenario["draws"][name])[rows]
+        for name in ("r", "K", "process_error", "biomass")
+    )
+
+    def at_effort(seen, effort):
+        return seen * (1 - np.exp(-point["mortality"] * effort))
+
+    def ramp(seen):
+        return at_effort(seen, point["ramp_effort"] * np.minimum(seen / point["K"] / 0.5, 1))
+
+    quotas = lambda _: point["steady_catch"], lambda b: at_effort(b, point["steady_effort"]), ramp
+    for quota, rule in zip(quotas, found.rules, strict=True):
+        biomass, kept, total = today, today >= 0.2 * k, 0
+        for _ in range(30):
+            grown = biomass + r * biomass * (1 - biomass / k)
+            catch = np.minimum(
+                quota(biomass * random.lognormal(0, 0.2, count)), grown - 0.001 * k
+            ).clip(0)
+            biomass = np.maximum(grown - catch, 0.001 * k) * random.lognormal(0, sigma)
+            kept, total = (
+                kept & (biomass >= 0.2 * k) & (catch >= point["least_catch"]),
+                total + catch / 30,
+            )
+        assert 0.02 < rule.chance < 0.99
+        assert rule.chance == pytest.approx(kept.mean(), abs=4 * np.sqrt(2) * rule.chance_se)
+        assert rule.means["catch"] == pytest.approx(
+            total.mean(), abs=4 * total.std() * np.sqrt(2 / count)
+        )
+        assert rule.chance < found.best.chance
+    assert (np.diff(found.decisions["chances"], axis=0) <= 0).all(), "more catch is never healthier"
+
+
+def test_a_bycatch_joins_under_one_effort_that_takes_each_as_lately(fitted, tmp_path):
+    fitted.save(tmp_path / "marlin.toml")
+    table, _ = simulated_stock(2, years=12)
+    joined = ecoleeway.fit(table, bycatch=tmp_path / "marlin.toml", settings=PRIORS, name="<b>Tuna")
+    assert "years_differ" in {note.code for note in joined.notes}
+    draws = joined.scenario["draws"]
+    assert draws["K_of_bycatch"] == fitted.scenario["draws"]["K"]
+    scenario = load_scenario(joined.scenario)
+    taken = values_at(scenario.model, scenario.model.start, np.array([1.0]))
+    assert taken["catch"] == pytest.approx(table["catch"][-3:].mean(), rel=0.2)
+    assert taken["catch_of_bycatch"] == pytest.approx(
+        simulated_stock(1)[0]["catch"][-3:].mean(), rel=0.2
+    )
+    with pytest.raises(ecoleeway.InputError, match="not the fit of one stock"):
+        ecoleeway.fit(table, bycatch=joined)
