@@ -14,7 +14,13 @@ from ecoleeway.models.stocks.production import read_priors
 from ecoleeway.models.stocks.reader import read_stock
 from ecoleeway.models.viability.dynamics import values_at
 from ecoleeway.models.viability.scenario import load_scenario
-from tests.compute.stocks.simulated import PRIORS, catches_for, draw_stocks, simulated_stock
+from tests.compute.stocks.simulated import (
+    PRIORS,
+    catches_for,
+    draw_stocks,
+    simulated_stock,
+    surviving_stocks,
+)
 
 
 def posterior(table, settings=PRIORS, effective=1000):
@@ -67,7 +73,7 @@ def test_it_agrees_with_weighing_draws_from_the_priors(shape):
 
 
 def test_the_truth_falls_evenly_within_the_posteriors_of_stocks_from_the_priors():
-    stocks = [simulated_stock(seed, years=20) for seed in range(12)]
+    stocks = surviving_stocks(15)
     fits = [(posterior(table, effective=100), truth) for table, truth in stocks]
     for name in ("r", "K", "msy", "depletion"):
         ranks = [(found[name] < truth[name]).mean() for found, truth in fits]
@@ -76,11 +82,11 @@ def test_the_truth_falls_evenly_within_the_posteriors_of_stocks_from_the_priors(
 
 @pytest.fixture(scope="module")
 def fitted():
-    return ecoleeway.fit(simulated_stock(1)[0])
+    return ecoleeway.fit(simulated_stock(4)[0])
 
 
 def test_other_units_change_only_the_units(fitted):
-    table, _ = simulated_stock(1)
+    table, _ = simulated_stock(4)
     scaled = posterior(table | {"catch": 1000 * table["catch"], "cpue": table["cpue"] / 70}, {})
     for name, factor in {"r": 1, "msy": 1000, "depletion": 1}.items():
         assert np.median(scaled[name]) / factor == pytest.approx(
@@ -90,7 +96,7 @@ def test_other_units_change_only_the_units(fitted):
 
 def test_a_stock_that_fell_and_recovered_is_known_and_one_that_never_moved_is_not(fitted):
     assert fitted.converged and fitted.informative
-    assert fitted.estimates["msy"].low < simulated_stock(1)[1]["msy"] < fitted.estimates["msy"].high
+    assert fitted.estimates["msy"].low < simulated_stock(4)[1]["msy"] < fitted.estimates["msy"].high
     assert [fit["until"] for fit in fitted.retrospective["fits"]] == [2018, 2017, 2016, 2015, 2014]
     index = np.random.default_rng(0).lognormal(0, 0.2, 7)
     flat = ecoleeway.fit({"year": range(2000, 2007), "catch": [10] * 7, "index": index})
@@ -162,7 +168,7 @@ def test_a_bycatch_joins_under_one_effort_that_takes_each_as_lately(fitted, tmp_
     taken = values_at(scenario.model, scenario.model.start, np.array([1.0]))
     assert taken["catch"] == pytest.approx(table["catch"][-3:].mean(), rel=0.2)
     assert taken["catch_of_bycatch"] == pytest.approx(
-        simulated_stock(1)[0]["catch"][-3:].mean(), rel=0.2
+        simulated_stock(4)[0]["catch"][-3:].mean(), rel=0.2
     )
     with pytest.raises(ecoleeway.InputError, match="not the fit of one stock"):
         ecoleeway.fit(table, bycatch=joined)
