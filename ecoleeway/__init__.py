@@ -15,6 +15,7 @@ if (_root / "app.py").is_file() and (_root / "compute").is_dir():
     __path__.append(str(_root))
 
 if TYPE_CHECKING:
+    from ecoleeway.comparing import RoadComparison
     from ecoleeway.compute.roads.search.outcome import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue, SpeciesResult
     from ecoleeway.compute.runtime.progress import Cancelled, Progress
@@ -29,8 +30,13 @@ if TYPE_CHECKING:
     from ecoleeway.compute.viability.analysis.verdicts import Verdict
     from ecoleeway.models.documents import examples
     from ecoleeway.models.errors import InputError
+<<<<<<< HEAD
     from ecoleeway.roads import road_search, road_value
     from ecoleeway.stocks import fit, rules
+=======
+    from ecoleeway.models.roads.summary import RoadSummary
+    from ecoleeway.roads import road_compare, road_search, road_summary, road_value
+>>>>>>> main
     from ecoleeway.sweeping import sweep
     from ecoleeway.viability import check, convergence, futures, kernel, recover, safe_controls
 
@@ -43,7 +49,9 @@ __all__ = [
     "Kernel",
     "Progress",
     "Recovery",
+    "RoadComparison",
     "RoadSearch",
+    "RoadSummary",
     "RoadValue",
     "RuleComparison",
     "RuleResult",
@@ -58,7 +66,9 @@ __all__ = [
     "futures",
     "kernel",
     "recover",
+    "road_compare",
     "road_search",
+    "road_summary",
     "road_value",
     "rules",
     "safe_controls",
@@ -73,10 +83,15 @@ _HOMES = {
     "viability": "Convergence Futures Kernel Recovery Verdict check convergence futures kernel "
     "recover safe_controls",
     "compute.roads.valuation": "RoadValue SpeciesResult",
+<<<<<<< HEAD
     "roads": "RoadSearch road_search road_value",
     "stocks": "RuleComparison StockFit fit rules",
     "compute.stocks.diagnostics": "Estimate",
     "compute.viability.analysis.rules.outcome": "RuleResult",
+=======
+    "roads": "RoadComparison RoadSearch RoadSummary road_compare road_search road_summary "
+    "road_value",
+>>>>>>> main
     "sweeping": "Sweep sweep",
 }
 

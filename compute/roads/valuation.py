@@ -12,6 +12,7 @@ from ecoleeway.compute.roads.traffic.control import Effort, Problem, bytes_neede
 from ecoleeway.compute.roads.traffic.operation import Operation, PolicyMap
 from ecoleeway.compute.runtime.devices import Device
 from ecoleeway.compute.runtime.memory import refuse_if_too_large
+from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.compute.runtime.progress import COMPILING, Progress, clock, uncounted
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.io.files import FilePath
@@ -23,12 +24,16 @@ from ecoleeway.models.roads.scenario import RoadScenario
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
+    from ecoleeway.compute.runtime.plotting import Plot
+
 _PREVIEW_PATHS = 4800
 # Fewer paths where there are many moves, so that a preview takes about as long everywhere.
 _PREVIEW_MOVES, _FEWEST_PREVIEW_PATHS = 3000, 768
 # What more flows, finer grids and more neighbours can change: see benchmarks/road_accuracy.py.
 _POLICY_ERROR = 0.01
 _COMPARED = "value", "value_se", "shortfall", "shortfall_se", "deaths", "chance_below_floor"
+# The kinds of device that are ready, for each number of species and of flows.
+_compiled: dict[tuple[int, int], set[str]] = {}
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,7 @@ class RoadValue:
             "steepest_grade": float(np.abs(built.grade).max()),
             "lowest_speed": float(built.speed.min()),
             "unit_profit": assessment.unit_profit,
+            "animals_crossing": assessment.animals_crossing,
             "species": {name: asdict(result) for name, result in self.species.items()},
             "rules": {
                 name: {key: getattr(outcome, key) for key in _COMPARED}
@@ -111,6 +117,10 @@ class RoadValue:
         from ecoleeway.compute.roads.geopackage import road_layers
 
         return road_layers(self.scenario.title, row_of(self))
+
+    def plot(self) -> "Plot":
+        """The map of the habitat and its patches, with the road, its crossings and its deaths."""
+        return plot_result(self)
 
     def save(self, path: FilePath) -> None:
         """Write `layers` as a GeoPackage, with the map of risk."""
@@ -212,7 +222,9 @@ def value_operated(
         numerical_error=None if site.movement.depends_on_blocks else float(error),
         first_year_deaths=assessment.deaths,
         species=species,
-        notes=tuple(filter(None, [*site.notes, *built.problems, closed, device.note])),
+        notes=tuple(
+            filter(None, [*site.notes, *built.problems, *built.notes, closed, device.note])
+        ),
         assessment=assessment,
         operation=operation,
     )
@@ -249,11 +261,17 @@ def compile_for(scenario: RoadScenario, device: Device, progress: Progress) -> N
     _compile(device, len(scenario.species), scenario.settings["flow_levels"], progress)
 
 
+def is_compiled(scenario: RoadScenario) -> bool:
+    """Whether this process has valued one with as many species and flows. Any thread may ask."""
+    return (len(scenario.species), scenario.settings["flow_levels"]) in _compiled
+
+
 def _compile(device: Device, species: int, levels: int, progress: Progress) -> None:
-    if not compile_kernels.cache_info().currsize:
+    if device.kind not in _compiled.get((species, levels), ()):
         progress.report(0, COMPILING)
-    with uncounted(progress):
-        compile_kernels(device.kind, species, levels)
+        with uncounted(progress):
+            compile_kernels(device.kind, species, levels)
+        _compiled.setdefault((species, levels), set()).add(device.kind)
 
 
 @cache
