@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from ecoleeway.models.documents import examples
     from ecoleeway.models.errors import InputError
 <<<<<<< HEAD
-    from ecoleeway.roads import road_search, road_value
     from ecoleeway.stocks import fit, rules
 =======
     from ecoleeway.models.roads.summary import RoadSummary
@@ -84,7 +83,6 @@ _HOMES = {
     "recover safe_controls",
     "compute.roads.valuation": "RoadValue SpeciesResult",
 <<<<<<< HEAD
-    "roads": "RoadSearch road_search road_value",
     "stocks": "RuleComparison StockFit fit rules",
     "compute.stocks.diagnostics": "Estimate",
     "compute.viability.analysis.rules.outcome": "RuleResult",
