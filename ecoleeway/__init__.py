@@ -30,12 +30,9 @@ if TYPE_CHECKING:
     from ecoleeway.compute.viability.analysis.verdicts import Verdict
     from ecoleeway.models.documents import examples
     from ecoleeway.models.errors import InputError
-<<<<<<< HEAD
-    from ecoleeway.stocks import fit, rules
-=======
     from ecoleeway.models.roads.summary import RoadSummary
     from ecoleeway.roads import road_compare, road_search, road_summary, road_value
->>>>>>> main
+    from ecoleeway.stocks import fit, rules
     from ecoleeway.sweeping import sweep
     from ecoleeway.viability import check, convergence, futures, kernel, recover, safe_controls
 
@@ -82,14 +79,11 @@ _HOMES = {
     "viability": "Convergence Futures Kernel Recovery Verdict check convergence futures kernel "
     "recover safe_controls",
     "compute.roads.valuation": "RoadValue SpeciesResult",
-<<<<<<< HEAD
     "stocks": "RuleComparison StockFit fit rules",
     "compute.stocks.diagnostics": "Estimate",
     "compute.viability.analysis.rules.outcome": "RuleResult",
-=======
     "roads": "RoadComparison RoadSearch RoadSummary road_compare road_search road_summary "
     "road_value",
->>>>>>> main
     "sweeping": "Sweep sweep",
 }
 
