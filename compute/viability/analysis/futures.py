@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from ecoleeway.compute.runtime.memory import refuse_if_too_large
 from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.viability.analysis.rules.best_policy import safest_under_uncertainty
 from ecoleeway.compute.viability.analysis.simple_rule import SimpleRule, simple_rule
 from ecoleeway.compute.viability.analysis.verdicts import Verdict
 from ecoleeway.compute.viability.controls import neutral_levels
@@ -19,7 +20,7 @@ from ecoleeway.compute.viability.jit.model_backend import ModelBackend
 from ecoleeway.compute.viability.methods.options import Options
 from ecoleeway.compute.viability.methods.rollouts import Policy, Rollouts, roll_out
 from ecoleeway.compute.viability.methods.solver import Solver, open_solver
-from ecoleeway.compute.viability.noise import draw_noise
+from ecoleeway.compute.viability.worlds import Worlds, draw_worlds
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.viability import dynamics
@@ -53,6 +54,7 @@ class Futures:
     _backend: ModelBackend = field(repr=False)
     _policy: Policy = field(repr=False)
     _runs: Rollouts = field(repr=False)
+    _worlds: Worlds = field(repr=False)
     _seed: int = field(repr=False)
     _verdict: Callable[[], Verdict] = field(repr=False)
 
@@ -101,8 +103,7 @@ class Futures:
         return simple_rule(self._backend, self._runs, self._seed)
 
     def _chance_of(self, policy: Policy) -> float:
-        start, count = self._runs.paths[0, 0], len(self.survived)
-        return float(_simulate(self._backend, start, policy, count, self._seed).survived.mean())
+        return float(_simulate(self._backend, self._worlds, policy).survived.mean())
 
 
 @dataclass(frozen=True)
@@ -122,11 +123,9 @@ class _Blindly:
         return dynamics.levels_of(model, states, np.tile(controls, (len(states), 1)), now)
 
 
-def _simulate(
-    backend: ModelBackend, state: Floats, policy: Policy, runs: int, seed: int
-) -> Rollouts:
-    draws = draw_noise(backend.model, backend.timing.sweeps, runs, seed)
-    return roll_out(backend, np.tile(state, (runs, 1)), policy, backend.timing.steps, draws=draws)
+def _simulate(backend: ModelBackend, worlds: Worlds, policy: Policy) -> Rollouts:
+    steps = backend.timing.steps
+    return roll_out(backend, worlds.starts, policy, steps, draws=worlds.noise, worlds=worlds)
 
 
 def chance_solver(scenario: Scenario, options: Options, progress: Progress) -> Solver:
@@ -138,19 +137,21 @@ def futures_of(
 ) -> Iterator[Futures]:
     """The futures of each state in turn, under the policy that `solver`'s map measures."""
     backend, seed = solver.backend, solver.options.seed
-    model, timing = backend.model, backend.timing
-    values = (timing.steps + 1) * (len(model.states) + len(model.controls) + len(model.noises))
+    model, timing, uncertainty = backend.model, backend.timing, solver.scenario.uncertainty
+    values = (timing.steps + 1) * (2 * len(model.states) + len(model.controls) + len(model.noises))
     runs = RUNS.check(RUNS.default if runs is None else runs)
     refuse_if_too_large(runs, "runs", lambda count: 32 * values * count, solver.device)
-    for row, (state, policy) in enumerate(zip(states, solver.policies(states), strict=True)):
-        found = _simulate(backend, state, policy, runs, seed)
+    for row, (state, own) in enumerate(zip(states, solver.policies(states), strict=True)):
+        policy = safest_under_uncertainty(solver, own, state, runs) if uncertainty else own
+        worlds = draw_worlds(model, uncertainty, state, timing.sweeps, runs, seed)
+        found = _simulate(backend, worlds, policy)
         over = np.arange(timing.steps + 1) > found.lasted[:, None] + 1
         found.paths[over], found.controls[over[:, 1:]] = np.nan, np.nan
         chance = float(found.survived.mean())
         yield Futures(
             chance=chance,
             chance_se=math.sqrt(chance * (1 - chance) / runs),
-            lower_bound=solver.is_lower_bound,
+            lower_bound=solver.is_lower_bound or bool(uncertainty),
             times=np.linspace(0, timing.steps * timing.step, timing.steps + 1),
             paths={name: found.paths[..., k] for k, name in enumerate(model.state_names)},
             controls={name: found.controls[..., k] for k, name in enumerate(model.control_names)},
@@ -158,6 +159,7 @@ def futures_of(
             _backend=backend,
             _policy=policy,
             _runs=found,
+            _worlds=worlds,
             _seed=seed,
             _verdict=partial(verdict_for, row),
         )

@@ -211,6 +211,7 @@ def kernel_of(solver: Solver, part: grids.States | None, began: float) -> Kernel
     share, error = measured or (count / fates.size, 0.0)
     notes = [solver.device.note, *judged.notes, *reach_notes(solver.scenario.model, solver.model)]
     notes += [Message("is_a_count", state=s.label) for s in solver.model.states if s.whole]
+    notes += [Message("uncertainty_unused")] * bool(solver.scenario.uncertainty)
     if count == 0 and part is None:
         with uncounted(progress):
             notes.append(

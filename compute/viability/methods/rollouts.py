@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ecoleeway.compute.viability.codes import TOLERANCE
 from ecoleeway.compute.viability.jit.model_backend import ModelBackend
+from ecoleeway.compute.viability.worlds import Worlds
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Floats
 
@@ -71,10 +72,15 @@ def roll_out(
     *,
     grace: ArrayLike = 0,
     draws: Floats | None = None,
+    worlds: Worlds | None = None,
     substeps: int = SUBSTEPS,
 ) -> Rollouts:
-    """Follow a policy, or replay an array of controls. `steps` and `grace` may differ by run."""
-    model, timing = backend.model, backend.timing
+    """Follow a policy, or replay an array of controls. `steps` and `grace` may differ by run.
+
+    `draws` are the noise. In `worlds`, each run has its own parameters, and is seen blurred.
+    """
+    believed, timing = backend.model, backend.timing
+    model = believed if worlds is None else worlds.truth(believed)
     runs, longest = len(starts), int(np.max(steps))
     substeps = substeps if model.continuous else 1
     short = timing.step / substeps
@@ -91,9 +97,12 @@ def roll_out(
         if isinstance(policy, np.ndarray):
             action = policy[:, time]
         else:
+            seen = states if worlds is None else worlds.seen(states, time // timing.hold)
             if time % policy.decides_every == 0:
-                levels = policy.levels_for(states, time)
-            action = dynamics.controls_at(model, states, levels, now)
+                levels = policy.levels_for(seen, time)
+            action = dynamics.controls_at(believed, seen, levels, now)
+            if worlds is not None:
+                action = worlds.applied(believed, states, action, now)
         noise = None if draws is None else draws[:, time // timing.hold]
         if judge.on_action.any():
             slacks = dynamics.slacks(model, states, action, noise, now)

@@ -157,6 +157,16 @@ def test_a_fits_rules_match_a_plain_simulation_of_its_draws(fitted):
     assert (np.diff(found.decisions["chances"], axis=0) <= 0).all(), "more catch is never healthier"
 
 
+def test_the_chance_from_today_allows_for_the_draws_and_the_kernel_says_that_it_does_not(fitted):
+    asked = {"settings": {"floor": 0.55}, "horizon": 10}
+    luck = ecoleeway.futures(fitted.scenario, {}, runs=2000, points=101, **asked)
+    best = ecoleeway.rules(fitted.scenario, futures=2000, **asked).best
+    assert 0.5 < best.chance < 0.98 and luck.chance == pytest.approx(best.chance, abs=0.002)
+    drawn = fitted.scenario["draws"]["biomass"]
+    assert luck.paths["biomass"][:, 0].std() == pytest.approx(np.std(drawn), rel=0.15)
+    assert "uncertainty_unused" in {x.code for x in ecoleeway.kernel(fitted.scenario).notes}
+
+
 def test_a_bycatch_joins_under_one_effort_that_takes_each_as_lately(fitted, tmp_path):
     fitted.save(tmp_path / "marlin.toml")
     table, _ = simulated_stock(2, years=12)

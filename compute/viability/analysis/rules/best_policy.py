@@ -1,7 +1,12 @@
 """The solver's own policy in the futures that the rules meet, knowing no more than they do."""
 
+from dataclasses import dataclass, replace
+from functools import partial
+
 import numpy as np
 
+from ecoleeway.compute.viability.analysis.rules.outcome import chance_of
+from ecoleeway.compute.viability.analysis.rules.simulating import open_backend, safest_levels
 from ecoleeway.compute.viability.codes import TOLERANCE
 from ecoleeway.compute.viability.jit.model_backend import Detail, ModelBackend
 from ecoleeway.compute.viability.jit.rule_backend import Followed, RuleBackend
@@ -9,12 +14,45 @@ from ecoleeway.compute.viability.methods.margin import MarginSolver
 from ecoleeway.compute.viability.methods.options import MOST_STATES_FOR_AUTO_GRID, Options
 from ecoleeway.compute.viability.methods.plan_search import THOROUGH, PlanPolicy, find_plans
 from ecoleeway.compute.viability.methods.rollouts import Policy
-from ecoleeway.compute.viability.methods.solver import open_solver
+from ecoleeway.compute.viability.methods.solver import Solver, open_solver
+from ecoleeway.compute.viability.noise import MEASURING, TRYING
 from ecoleeway.compute.viability.timing import within_reach
 from ecoleeway.models.viability import dynamics
-from ecoleeway.models.viability.description import Model
-from ecoleeway.models.viability.rules import reported_names
+from ecoleeway.models.viability.description import Floats, Model
+from ecoleeway.models.viability.evaluation import evaluate
+from ecoleeway.models.viability.rules import Rule, reported_names
 from ecoleeway.models.viability.scenario import Scenario
+
+
+@dataclass(frozen=True)
+class _ByRule:
+    """A rule of `model`, as levels of the `believed` one, whose controls may be narrower."""
+
+    rule: Rule
+    model: Model
+    believed: Model
+    step: float
+    decides_every: int
+
+    def levels_for(self, states: Floats, time: int) -> Floats:
+        known = dynamics.values_at(self.model, states, time=time * self.step)
+        wanted = [np.broadcast_to(evaluate(x, known), len(states)) for x in self.rule.formulas]
+        return dynamics.levels_of(self.believed, states, np.column_stack(wanted), time * self.step)
+
+
+def safest_under_uncertainty(solver: Solver, policy: Policy, state: Floats, count: int) -> Policy:
+    """The solver's `policy`, unless a rule or a steady control does better in the true futures."""
+    scenario, progress = solver.scenario, solver.backend.progress
+    if not scenario.model.controls:
+        return policy
+    opened = partial(open_backend, scenario, count, solver.device, solver.options.seed, progress)
+    levels, backend = safest_levels(opened(TRYING, state)), opened(MEASURING, state)
+    chances = [chance_of(backend.follow(rule, levels)) for rule in backend.rules]
+    if chance_of(follow_policy(policy, solver.model, backend)) >= max(chances):
+        return policy
+    model = replace(backend.model, parameters={**backend.model.parameters, **levels})
+    rule, timing = backend.rules[int(np.argmax(chances))], backend.timing
+    return _ByRule(rule, model, solver.model, timing.step, timing.hold)
 
 
 def solvers_policy(scenario: Scenario, backend: RuleBackend, seed: int) -> tuple[Policy, Model]:

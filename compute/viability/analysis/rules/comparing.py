@@ -1,35 +1,32 @@
 """Every rule of a scenario on the same futures, and the safest way of acting that can be found."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.runtime.devices import Device, choose_device
-from ecoleeway.compute.runtime.memory import refuse_if_too_large
+from ecoleeway.compute.runtime.devices import choose_device
 from ecoleeway.compute.runtime.progress import Progress, clock
 from ecoleeway.compute.viability.analysis.rules.best_policy import follow_policy, solvers_policy
 from ecoleeway.compute.viability.analysis.rules.outcome import (
     RuleComparison,
     RuleResult,
-    chance_of,
     mean_of,
     result_of,
 )
-from ecoleeway.compute.viability.analysis.rules.tuning import best_between, tune
-from ecoleeway.compute.viability.controls import survey_controls
+from ecoleeway.compute.viability.analysis.rules.simulating import (
+    follow_rules,
+    open_backend,
+    safest_levels,
+)
+from ecoleeway.compute.viability.analysis.rules.tuning import tune
 from ecoleeway.compute.viability.jit.rule_backend import RuleBackend
-from ecoleeway.compute.viability.noise import MEASURING, TRYING
-from ecoleeway.compute.viability.timing import choose_timing
-from ecoleeway.compute.viability.worlds import draw_worlds
+from ecoleeway.compute.viability.noise import TRYING
 from ecoleeway.models.errors import refusal, refuse_unknown
 from ecoleeway.models.messages import Message
 from ecoleeway.models.quantity import Quantity
-from ecoleeway.models.viability.description import Model
-from ecoleeway.models.viability.expressions import call
-from ecoleeway.models.viability.rules import Rule, allowed, reported_names
+from ecoleeway.models.viability.rules import reported_names
 from ecoleeway.models.viability.scenario import FOREVER, Scenario
 
 FUTURES = Quantity("futures", 10_000, "Simulated futures", low=1, whole=True)
@@ -37,50 +34,6 @@ RISK = Quantity("risk", 0.1, "Accepted risk", low=0, high=1)
 _SEED = Quantity("seed", 0, "Seed", low=0, whole=True)
 _STEPS_FOR_A_GPU = 1e6
 BEST = "Best policy found"
-
-
-def _steady(model: Model) -> Rule:
-    """Holds each control at a level. No user's name can contain a space."""
-    formulas = (
-        allowed(call("+", one.low, call("*", f"level {k}", call("-", one.high, one.low))), one)
-        for k, one in enumerate(model.controls)
-    )
-    return Rule("", tuple(formulas))
-
-
-def _levels(model: Model) -> dict[str, float]:
-    return {f"level {k}": 0.0 for k in range(len(model.controls))}
-
-
-def open_backend(
-    scenario: Scenario,
-    count: int,
-    device: Device,
-    seed: int,
-    progress: Progress,
-    stream: int = MEASURING,
-) -> RuleBackend:
-    model = scenario.model
-    timing = choose_timing(model, scenario.horizon)
-    each = 12 * len(reported_names(model)) + 32 * len(model.states) + 16 * len(model.noises)
-    refuse_if_too_large(count, "futures", lambda n: n * each * timing.sweeps, device)
-    worlds = draw_worlds(
-        model, scenario.uncertainty, model.start, timing.sweeps, count, seed, stream
-    )
-    model = replace(model, parameters={**model.parameters, **_levels(model)})
-    return RuleBackend(model, [*scenario.rules, _steady(model)], worlds, timing, device, progress)
-
-
-def follow_rules(
-    scenario: Scenario, backend: RuleBackend, tuned: Mapping[str, float]
-) -> Iterator[RuleResult]:
-    """`tuned` gives a rule's parameter another value, by the rule's name."""
-    for number, rule in enumerate(scenario.rules):
-        backend.progress.report(number / len(scenario.rules), "Following the rules")
-        own = (
-            {rule.lever: tuned.get(rule.name, scenario.settings[rule.lever])} if rule.lever else {}
-        )
-        yield result_of(rule.name, backend.follow(rule, own), scenario.model, own)
 
 
 def compare_rules(
@@ -105,7 +58,7 @@ def compare_rules(
     began, opened = clock(progress), partial(open_backend, scenario, count, place, seed, progress)
     trial, notes = opened(TRYING), [place.note] if place.note else []
     tuned = {} if risk is None else _tuned(scenario, trial, aim, RISK.check(risk), notes)
-    levels = _safest_levels(trial)
+    levels = safest_levels(trial)
     del trial
     backend = opened()
     results = list(follow_rules(scenario, backend, tuned))
@@ -139,21 +92,6 @@ def _tuned(
         elif tuned[rule.name] in span[:2]:
             notes.append(Message("tuned_to_an_end", name=rule.name, lever=rule.lever))
     return tuned
-
-
-def _safest_levels(trial: RuleBackend) -> dict[str, float]:
-    """Control by control. Where what is seen misleads, holding still can beat reacting."""
-    useful = survey_controls(trial.model).useful
-    levels = dict(zip(_levels(trial.model), useful.mean(axis=0).tolist(), strict=True))
-
-    def score(name: str, level: float) -> tuple[float, ...]:
-        trial.progress.report(0, "Trying steady controls")
-        followed = trial.follow(trial.rules[-1], levels | {name: level})
-        return chance_of(followed), -float(followed.broken.mean())
-
-    for k, name in enumerate(levels):
-        levels[name] = best_between(*useful[:, k].tolist(), partial(score, name))
-    return levels
 
 
 def _best(

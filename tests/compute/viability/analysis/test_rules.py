@@ -9,7 +9,7 @@ from scipy.stats import norm
 import ecoleeway
 from ecoleeway.compute.runtime.devices import Device
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.compute.viability.analysis.rules.comparing import follow_rules, open_backend
+from ecoleeway.compute.viability.analysis.rules.simulating import follow_rules, open_backend
 from ecoleeway.models.documents import write_document
 from ecoleeway.models.viability.scenario import load_scenario
 
