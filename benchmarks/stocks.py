@@ -78,7 +78,7 @@ def _by_jags(series: StockSeries) -> dict[str, np.ndarray]:
         "model in model",
         "data in data",
         f"compile, nchains({CHAINS})",
-        "parameters in start",
+        "parameters in start.txt",
     ]
     script += ["initialize", "update 5000"]
     script += [f"monitor {name}, thin({_JAGS_THINNING})" for name in _REPORTED]
@@ -90,8 +90,8 @@ def _by_jags(series: StockSeries) -> dict[str, np.ndarray]:
     }
     with tempfile.TemporaryDirectory() as folder:
         for name, text in files.items():
-            Path(folder, name).write_text(text)
-        subprocess.run(["jags", "script"], cwd=folder, check=True, capture_output=True)
+            Path(folder, f"{name}.txt").write_text(text)
+        subprocess.run(["jags", "script.txt"], cwd=folder, check=True)
         chains = np.array(
             [np.loadtxt(Path(folder, f"CODAchain{k + 1}.txt")) for k in range(CHAINS)]
         )
