@@ -32,6 +32,8 @@ nav:
       - how-to/workshop.md
       - how-to/fishery.md
       - how-to/own-model.md
+      - how-to/own-stock.md
+      - how-to/stock-page.md
       - how-to/road-page.md
       - how-to/roads.md
       - how-to/own-landscape.md
@@ -42,6 +44,7 @@ nav:
       - methods/fishery.md
       - methods/viability.md
       - methods/viability-accuracy.md
+      - methods/stocks.md
       - methods/roads.md
       - methods/road-accuracy.md
       - Performance: performance.md

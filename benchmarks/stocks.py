@@ -75,10 +75,10 @@ def _by_jags(series: StockSeries) -> dict[str, np.ndarray]:
 
     data = f"N <- {len(series.years)}\nC <- {vector(series.catches)}\n"
     script = [
-        "model in model",
-        "data in data",
+        'model in "model.txt"',
+        'data in "data.txt"',
         f"compile, nchains({CHAINS})",
-        "parameters in start.txt",
+        'parameters in "start.txt"',
     ]
     script += ["initialize", "update 5000"]
     script += [f"monitor {name}, thin({_JAGS_THINNING})" for name in _REPORTED]
@@ -91,7 +91,7 @@ def _by_jags(series: StockSeries) -> dict[str, np.ndarray]:
     with tempfile.TemporaryDirectory() as folder:
         for name, text in files.items():
             Path(folder, f"{name}.txt").write_text(text)
-        subprocess.run(["jags", "script.txt"], cwd=folder, check=True)
+        subprocess.run(["jags", "script.txt"], cwd=folder, check=True, capture_output=True)
         chains = np.array(
             [np.loadtxt(Path(folder, f"CODAchain{k + 1}.txt")) for k in range(CHAINS)]
         )

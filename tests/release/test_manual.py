@@ -4,6 +4,7 @@ import html
 import inspect
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -11,6 +12,7 @@ import tomllib
 
 import holoviews
 import numpy as np
+import pandas
 import pytest
 from bokeh.models import GlyphRenderer
 from matplotlib import pyplot
@@ -20,6 +22,7 @@ import ecoleeway
 from ecoleeway.cli import app, serve_command
 from ecoleeway.models.roads.settings import QUANTITIES
 from ecoleeway.models.viability import fishery, populations
+from tests.compute.stocks.simulated import simulated_stock
 from tests.conftest import ROOT
 from tests.models.roads.gis_files import ROAD, code, height, write_lines, write_raster
 
@@ -58,6 +61,8 @@ def among_a_users_files(tmp_path, monkeypatch):
     write_raster(tmp_path / "cover.tif", code)
     write_lines(tmp_path / "road.gpkg", [ROAD])
     (tmp_path / "classes.csv").write_text("code,habitat\n11,primary\n12,other\n")
+    pandas.DataFrame(simulated_stock(4)[0]).to_csv(tmp_path / "stock.csv", index=False)
+    shutil.copy(ROOT / "tests/release/stored/format-1/stock.toml", tmp_path)
     (tmp_path / "states.csv").write_text("target,bycatch_1,effort\n330,220,0.7\n")
 
 

@@ -18,6 +18,8 @@ from ecoleeway.dashboard.viability.page import FisheryPage, ModelPage
 from ecoleeway.dashboard.workshop.autosave import Autosave
 from ecoleeway.dashboard.workshop.links import read_link
 from ecoleeway.dashboard.workshop.workshop_file import read_workshop
+from ecoleeway.models.stocks.fitted import read_fitted
+from ecoleeway.models.viability.scenario import load_scenario
 from tests.conftest import settle
 
 ROUNDED = {"method": "nearest", "points": 8}
@@ -37,6 +39,18 @@ def text_of(name):
 def test_a_model():
     viable = ecoleeway.kernel("model.toml").to_xarray().viable
     assert float(viable.pests[viable].max()) == pytest.approx(0.05 / 0.2, abs=0.002)
+
+
+def test_a_fitted_stock():
+    stored, stock = tomllib.loads(text_of("stock.toml")), read_fitted("stock.toml")
+    assert stock.record() == stored["fit"] and stock.draws["K"].tolist() == stored["draws"]["K"]
+    scenario = load_scenario("stock.toml")
+    assert [rule.lever for rule in scenario.rules] == [
+        "steady_catch",
+        "steady_effort",
+        "ramp_effort",
+    ]
+    assert scenario.uncertainty.observation == {"biomass": (0.2, 0)}
 
 
 def test_a_scenario_and_its_kernel():

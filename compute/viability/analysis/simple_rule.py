@@ -127,7 +127,8 @@ def simple_rule(backend: ModelBackend, runs: Rollouts, seed: int) -> SimpleRule:
     run, time = rng.permutation(taken)[:_MOST_EXAMPLES].T
     seen, done = _signs(model, runs.paths[run, time], time * timing.step), runs.controls[run, time]
     drafts = (_imitation(backend, seen, done, depth) for depth in range(_DEEPEST + 1))
-    rules = [_tuned(draft, runs.paths[0, 0], seen, done, seed) for draft in drafts]
+    start = np.median(runs.paths[:, 0], axis=0)
+    rules = [_tuned(draft, start, seen, done, seed) for draft in drafts]
     best = max(chance for chance, _ in rules)
     return next(rule for chance, rule in rules if chance >= best - _WORTH_A_LINE)
 

@@ -58,6 +58,16 @@ def test_the_gpu_follows_the_same_futures():
         assert own.limits == other.limits and own.means == pytest.approx(other.means)
 
 
+@pytest.mark.gpu
+def test_the_gpu_tunes_and_finds_the_best_as_the_closed_form_does():
+    noisy = POND | {"noise": {"rain": {"sd": 0.1}}, "observation": {"stock": 0.1}}
+    noisy["states"] = {"stock": POND["states"]["stock"] | {"next": "stock + inflow + rain - take"}}
+    found, spread = ecoleeway.rules(noisy, risk=0.3, device="cuda", futures=20_000), math.sqrt(5.1)
+    exact = 1.5 - norm.ppf(0.7) * spread / 10
+    assert found.device == "cuda" and found.best.chance == near(norm.cdf(2 / spread))
+    assert found.rules[0].settings["quota"] == pytest.approx(exact, abs=0.008)
+
+
 def test_a_rule_reads_the_point_value_and_a_blurred_state():
     rules = {"Inflow": {"take": "inflow + 0.5"}, "Share": {"take": "0.4*stock"}}
     blurred = POND | {"rules": rules, "observation": {"stock": 0.3}, "horizon": 1}
