@@ -19,15 +19,19 @@ if TYPE_CHECKING:
     from ecoleeway.compute.roads.search.outcome import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue, SpeciesResult
     from ecoleeway.compute.runtime.progress import Cancelled, Progress
+    from ecoleeway.compute.stocks.diagnostics import Estimate
+    from ecoleeway.compute.stocks.fit import StockFit
     from ecoleeway.compute.sweeps.result import Sweep
     from ecoleeway.compute.viability.analysis.convergence import Convergence
     from ecoleeway.compute.viability.analysis.futures import Futures
     from ecoleeway.compute.viability.analysis.kernel import Kernel
     from ecoleeway.compute.viability.analysis.recovery import Recovery
+    from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison, RuleResult
     from ecoleeway.compute.viability.analysis.verdicts import Verdict
     from ecoleeway.models.documents import examples
     from ecoleeway.models.errors import InputError
     from ecoleeway.roads import road_compare, road_search, road_summary, road_value
+    from ecoleeway.stocks import fit, rules
     from ecoleeway.summarising import RoadSummary
     from ecoleeway.sweeping import sweep
     from ecoleeway.viability import check, convergence, futures, kernel, recover, safe_controls
@@ -35,6 +39,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Cancelled",
     "Convergence",
+    "Estimate",
     "Futures",
     "InputError",
     "Kernel",
@@ -44,12 +49,16 @@ __all__ = [
     "RoadSearch",
     "RoadSummary",
     "RoadValue",
+    "RuleComparison",
+    "RuleResult",
     "SpeciesResult",
+    "StockFit",
     "Sweep",
     "Verdict",
     "check",
     "convergence",
     "examples",
+    "fit",
     "futures",
     "kernel",
     "recover",
@@ -57,6 +66,7 @@ __all__ = [
     "road_search",
     "road_summary",
     "road_value",
+    "rules",
     "safe_controls",
     "sweep",
 ]
@@ -69,6 +79,9 @@ _HOMES = {
     "viability": "Convergence Futures Kernel Recovery Verdict check convergence futures kernel "
     "recover safe_controls",
     "compute.roads.valuation": "RoadValue SpeciesResult",
+    "stocks": "RuleComparison StockFit fit rules",
+    "compute.stocks.diagnostics": "Estimate",
+    "compute.viability.analysis.rules.outcome": "RuleResult",
     "roads": "RoadComparison RoadSearch RoadSummary road_compare road_search road_summary "
     "road_value",
     "sweeping": "Sweep sweep",
