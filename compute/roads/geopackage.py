@@ -26,6 +26,7 @@ from ecoleeway.models.io.rasters import grid_transform
 from ecoleeway.models.roads.features import CROSSING_LAYER, FENCE_LAYER
 from ecoleeway.models.roads.habitat_classes import LIVED_IN
 from ecoleeway.models.roads.priced_features import LAYERS
+from ecoleeway.models.roads.reading.feature_files import shape_of
 from ecoleeway.models.roads.reading.placing import DESIGN_LAYER
 from ecoleeway.models.roads.road import ROADKILL_LAYER, Road
 from ecoleeway.models.roads.scenario import RoadScenario
@@ -93,15 +94,9 @@ def _feature_layers(assessment: Assessment) -> dict[str, GeoDataFrame]:
         by_kind[table["kind"]].append(table)
     layers = {}
     for kind, tables in by_kind.items():
-        outlines = (
-            shapely.Polygon(one["points"], one["holes"])
-            if kind == "zone"
-            else shapely.LineString(one["points"])
-            for one in tables
-        )
         fields = (key for key in ("kind", "cost", "reach") if key in tables[0])
         columns = {key: [one[key] for one in tables] for key in fields}
-        layers[LAYERS[kind]] = _frame(assessment, outlines, **columns)
+        layers[LAYERS[kind]] = _frame(assessment, map(shape_of, tables), **columns)
     return layers
 
 

@@ -4,7 +4,7 @@ Lines and rings are rows of x and y in the landscape's metres, and are never put
 """
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ import numpy as np
 
 from ecoleeway.models.errors import refusal, refuse_unknown
 from ecoleeway.models.identity import digest
-from ecoleeway.models.io.raster_grid import Area
+from ecoleeway.models.io.raster_grid import Area, Bounds
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.roads.road import area_within, number_rows
 
@@ -56,6 +56,14 @@ class Features:
     def __bool__(self) -> bool:
         return bool(self.rivers or self.roads or self.zones)
 
+    def may_reach(self, bounds: Bounds) -> bool:
+        """Whether the box around any of them does."""
+        outlines = [one[0] for one in (*self.rivers, *self.roads)] + [z.area[0] for z in self.zones]
+        return any(
+            (points.max(axis=0) >= bounds[:2]).all() and (points.min(axis=0) <= bounds[2:]).all()
+            for points in outlines
+        )
+
     @cached_property
     def digest(self) -> str:
         return digest(json.dumps(self.to_tables()))
@@ -69,12 +77,7 @@ class Features:
         return cls(tuple(rivers.values()), tuple(roads.values()), tuple(zones.values()))
 
     @classmethod
-    def from_tables(
-        cls,
-        tables: Iterable[Mapping[str, Any]],
-        onto_grid: Callable[[np.ndarray], np.ndarray] = np.asarray,
-        first: int = 1,
-    ) -> "Features":
+    def from_tables(cls, tables: Iterable[Mapping[str, Any]], first: int = 1) -> "Features":
         """Checked. Each has `kind`, `points` and `cost`, which only a road may leave out.
 
         A road may also have a `reach`, and a zone `holes`. Refusals count from `first`.
@@ -89,17 +92,16 @@ class Features:
                 )
             cost, points = COSTS[kind].check(table.get("cost", 0)), table.get("points", [])
             if kind == "zone":
-                rings = area_within(points, *table.get("holes", []))
-                zones.append(Zone(tuple(map(onto_grid, rings)), cost))
+                zones.append(Zone(area_within(points, *table.get("holes", [])), cost))
                 continue
             line = number_rows(points, f"Feature {number}", (2,), "[[x, y], [x, y], ...]")
             if not np.diff(line, axis=0).any():
                 raise refusal("feature_without_length", number=number, kind=kind)
             if kind == "river":
-                rivers.append(River(onto_grid(line), cost))
+                rivers.append(River(line, cost))
             else:
                 reach = REACH.check(table.get("reach", REACH.default))
-                roads.append(ExistingRoad(onto_grid(line), cost, reach))
+                roads.append(ExistingRoad(line, cost, reach))
         return cls(tuple(rivers), tuple(roads), tuple(zones))
 
     def to_tables(self) -> list[dict[str, Any]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -261,21 +260,27 @@ def _species_named(names: Sequence[str], scenario: RoadScenario) -> tuple[str, .
 
 
 def _with_own_features(scenario: RoadScenario, document: Document) -> RoadScenario:
-    landscape, typed, files = scenario.landscape, [], []
+    landscape, notes, typed, files = scenario.landscape, [*scenario.reading_notes], [], []
     for number, table in enumerate(document["features"], start=1):
         if "file" in table:
             files.append(table)
             continue
         crs = table.pop("crs", document.get("crs"))
-        onto_grid = partial(_onto_grid, crs=crs, landscape=landscape)
-        typed.append(Features.from_tables([table], onto_grid, number))
-        points = np.vstack([one["points"] for one in typed[-1].to_tables()])
-        if not np.isfinite(points).all():
-            landscape.refuse_outside(points, f"Feature {number}")
-    scenario = replace(scenario, features=Features.joined(typed))
+        typed.append(_typed_feature(Features.from_tables([table], number), crs, landscape))
+        if not typed[-1].may_reach(landscape.grid.bounds):
+            notes.append(Message("feature_outside", number=number))
+    scenario = replace(scenario, features=Features.joined(typed), reading_notes=tuple(notes))
     for table in files:
         scenario = with_features(scenario, table.pop("file"), **table)
     return scenario
+
+
+def _typed_feature(feature: Features, crs: str | None, landscape: Landscape) -> Features:
+    if _is_on_grid(crs, landscape):
+        return feature
+    from ecoleeway.models.roads.reading.feature_files import features_onto_grid
+
+    return features_onto_grid(feature, _source_crs(crs, landscape), landscape)
 
 
 def _with_own_roadkill(scenario: RoadScenario, document: Document) -> RoadScenario:
@@ -288,7 +293,7 @@ def _with_own_roadkill(scenario: RoadScenario, document: Document) -> RoadScenar
     if len(points) > MAX_KILLS:
         raise refusal("wrong_kill_count", name="[roadkill]", count=len(points), most=MAX_KILLS)
     points = _onto_grid(points, table.get("crs", document.get("crs")), scenario.landscape)
-    if not scenario.landscape.grid.contains(points).any() or not np.isfinite(points).all():
+    if not np.isfinite(points).all():
         scenario.landscape.refuse_outside(points, "The roadkill")
     kills = Roadkill(points, tuple(table.get("species", ())))
     return replace(scenario, roadkill=kills.counted(table.get("years"), table.get("found", 1.0)))

@@ -21,7 +21,7 @@ from ecoleeway.models.roads.road import Roadkill
 
 MOVE_COLOUR, HOT_SPOT_COLOUR, FENCE_COLOUR = "#5e2b97", theme.ORANGE, theme.SKY
 PATCH_COLOUR, OBSTRUCTION_COLOUR = "#1d4d33", "#a33d00"
-RIVER_COLOUR, OLD_ROAD_COLOUR, ZONE_COLOUR, KILL_COLOUR = "#1489d1", "#7a5c3e", "#b8659b", "#c2001e"
+RIVER_COLOUR, OLD_ROAD_COLOUR, ZONE_COLOUR, KILL_COLOUR = "#00bcd9", "#7a5c3e", "#b8659b", "#c2001e"
 # Dark enough to carry a white number.
 ROAD_COLOURS = theme.BLUE, theme.VERMILION, "#a8508a", "#00795a", "#8a6200"
 MOST_MOVES, HOT_SPOT_PIECES, _MOST_PATCHES = 300, 80, 400

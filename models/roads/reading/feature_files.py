@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import shapely
 
 from ecoleeway.models.errors import InputError, refusal
 from ecoleeway.models.io.tables import folded, heading_key
-from ecoleeway.models.io.vectors import Where, as_number, as_text, listed
+from ecoleeway.models.io.vectors import Where, as_number, as_text, listed, single_parts
 from ecoleeway.models.messages import Message
 from ecoleeway.models.roads.landscape import Landscape
 from ecoleeway.models.roads.priced_features import COSTS, LAYERS, Features
@@ -72,6 +73,23 @@ def read_priced_features(
     if free:
         notes.append(Message("roads_reused_free", name=name, count=free))
     return Features.joined(found), notes
+
+
+def features_onto_grid(features: Features, crs: str | None, landscape: Landscape) -> Features:
+    """The parts of them that lie near the terrain."""
+    tables = []
+    for table in features.to_tables():
+        shape = shape_of(table)
+        parts, _ = single_parts(placing.shapes_onto_grid(np.array([shape]), crs, landscape))
+        tables += [table | _outline(part) for part in parts if part.geom_type == shape.geom_type]
+    return Features.from_tables(tables)
+
+
+def shape_of(table: Mapping[str, Any]) -> shapely.Geometry:
+    """Of one of `Features.to_tables`."""
+    if table["kind"] == "zone":
+        return shapely.Polygon(table["points"], table["holes"])
+    return shapely.LineString(table["points"])
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,7 @@ _ON_A_MAP = (
     ("utm_e", "utm_n"),
 )
 _LINES_TO_HEADER = 100
+_MISSING = "na", "n/a", "nan", "null", "<null>"
 _COUNT = re.compile(
     r"((no|num|number|n)_?(of)?_?)?(kills|killed|dead|animals|individuals|carcasses)"
     r"|(kill|individual|carcass|animal)?_?count|quantity|qty"
@@ -111,10 +113,14 @@ def _table_of_points(
     is_projected = bool(stated_crs) and not is_geographic(parse_crs(str(stated_crs)))
     pairs = (*_ON_A_MAP, *_DEGREES) if is_projected else (*_DEGREES, *_ON_A_MAP)
     pair, header = _coordinate_columns(text, pairs, name)
-    table = parse_table(text, pair, name)
-    x, y = (np.array(table.numbers(column, if_empty=np.nan)) for column in pair)
     others = [one for one in header if one and header.count(one) == 1]
-    columns = parse_table(text, list(dict.fromkeys([*pair, *others])), name).columns
+    table = parse_table(text, list(dict.fromkeys([*pair, *others])), name)
+    columns = {
+        heading: ["" if folded(cell) in _MISSING else cell for cell in cells]
+        for heading, cells in table.columns.items()
+    }
+    table = replace(table, columns={heading: columns[heading] for heading in pair})
+    x, y = (np.array(table.numbers(column, if_empty=np.nan)) for column in pair)
     features = Features(shapely.points(x, y), pd.DataFrame(columns))
     if not (placed := ~np.isnan(x + y)).any():
         raise refusal("no_point", name=name)

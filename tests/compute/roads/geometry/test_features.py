@@ -171,14 +171,18 @@ def test_a_finer_grid_or_a_shifted_map_changes_no_cost(cell, shift):
     scenario = made_up(cell=cell)
     grid = scenario.landscape.grid._replace(west=float(shift[0]), north=2000.0 + shift[1])
     site = Site(replace(scenario, landscape=replace(scenario.landscape, grid=grid)))
-    builder = builder_on(site, Features.from_tables(tables, lambda rows: rows + shift))
+    moved = [
+        table | {key: np.add(table[key], shift) for key in ("points", "holes") if key in table}
+        for table in tables
+    ]
+    builder = builder_on(site, Features.from_tables(moved))
     assert builder.build(Road(points + shift)).costs == pytest.approx(reference.costs, rel=1e-6)
 
 
 def searched(*tables, **settings):
     """The best road found, the least-cost baseline and the straight line, as built."""
-    search = Search(made_up(road=ENDS, **QUICK | {"generations": 6} | settings), "cpu")
-    search.site.builder = builder_on(search.site, Features.from_tables(tables))
+    scenario = made_up(road=ENDS, **QUICK | {"generations": 6} | settings)
+    search = Search(replace(scenario, features=Features.from_tables(tables)), "cpu")
     search.run(Progress())
     result = search.finish(Progress())
     values = result.roads[0], result.baselines["least_cost"], result.baselines["straight"]
