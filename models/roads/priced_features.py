@@ -58,7 +58,8 @@ class Features:
 
     def may_reach(self, bounds: Bounds) -> bool:
         """Whether the box around any of them does."""
-        outlines = [one[0] for one in (*self.rivers, *self.roads)] + [z.area[0] for z in self.zones]
+        outlines = [river.line for river in self.rivers] + [road.line for road in self.roads]
+        outlines += [zone.area[0] for zone in self.zones]
         return any(
             (points.max(axis=0) >= bounds[:2]).all() and (points.min(axis=0) <= bounds[2:]).all()
             for points in outlines

@@ -1,14 +1,13 @@
 """What was read, in the figures by which a wrong reading shows at a glance."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ecoleeway.models.io.raster_grid import Area, Bounds
-from ecoleeway.models.messages import Message, notes_to_dict
+from ecoleeway.models.messages import Message
 from ecoleeway.models.roads.habitat_classes import CLASSES, LIVED_IN, NODATA, classify
 from ecoleeway.models.roads.landscape import Landscape
 from ecoleeway.models.roads.priced_features import Features
@@ -73,18 +72,6 @@ class RoadSummary:
     habitat: np.ndarray
     no_go: tuple[Area, ...]
     study_area: tuple[Area, ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain numbers and text, as ``--json`` prints them. Areas are only counted."""
-        figures = {one.name: getattr(self, one.name) for one in fields(RoadSummary)}
-        del figures["habitat"]
-        return figures | {
-            "roads": [asdict(road) for road in self.roads],
-            "features": {kind: asdict(one) for kind, one in self.features.items()},
-            "no_go": len(self.no_go),
-            "study_area": len(self.study_area),
-            **notes_to_dict(self.notes),
-        }
 
     def __repr__(self) -> str:
         return f"RoadSummary(files={self.files}, crs={self.crs!r}, animals={self.animals})"

@@ -39,6 +39,11 @@ _AREA_KEYS = {**_OF_FILES, "points": list, "holes": list}
 _FEATURE_KEYS = {**_AREA_KEYS, "kind": str, "cost": int | float, "reach": int | float}
 _OF_ROADKILL = {"crs": str, "years": int | float, "found": int | float, "species": str | list}
 _ROADKILL_KEYS = {**_OF_FILES, **_OF_ROADKILL, "points": list}
+_TABLE_KEYS: dict[str, Mapping[str, Any]] = {
+    "landscape": _LANDSCAPE_KEYS,
+    "road": _ROAD_KEYS,
+    "roadkill": _ROADKILL_KEYS,
+}
 _KIND_NAMES = {
     int: "a whole number",
     str: "text in quotes",
@@ -91,8 +96,7 @@ def road_document(
 ) -> Document:
     """Every table is there and every file has its whole path. The road has a list of `files`."""
     document = _checked(documents.read_document(source, ["road"]), _KEYS, "the scenario")
-    tables = {"landscape": _LANDSCAPE_KEYS, "road": _ROAD_KEYS, "roadkill": _ROADKILL_KEYS}
-    for key, kinds in tables.items():
+    for key, kinds in _TABLE_KEYS.items():
         document[key] = _checked(document.get(key, {}), kinds, f"[{key}]")
     for key, kinds in (dict.fromkeys(AREAS, _AREA_KEYS) | {"features": _FEATURE_KEYS}).items():
         document[key] = [_checked(one, kinds, f"[[{key}]]") for one in document.get(key, [])]

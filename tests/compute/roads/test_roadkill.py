@@ -163,8 +163,8 @@ def test_more_kills_than_any_danger_explains_give_no_scale(cover):
     [
         ([(-120.2, 39.4)], {}, "Check their CRS"),
         ([(1, math.nan)], {}, "Roadkill"),
-        ([], {"years": 0}, "roadkill_years must be between"),
-        ([], {"found": 1.5}, "roadkill_found must be between"),
+        ([], {"years": 0}, "roadkill_years .* must be between"),
+        ([], {"found": 1.5}, "roadkill_found .* must be between"),
         ([], {"species": "kola"}, "koala"),
     ],
 )
