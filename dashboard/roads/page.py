@@ -127,7 +127,7 @@ class RoadPage(ToolPage):
         )
         self.alternatives = AlternativesView(self.take_alternative, self.pin_alternatives)
         self._downloads = RoadDownloads(lambda: self.question, self.search.to_download)
-        self._classes = ClassTable(self.edit, **styled("class-table"))
+        self._classes = ClassTable(self.edit, **styled("class-table", margin=(0, 8)))
         folds = {"Your own data": self.data.view, "Habitat classes": self._classes}
         sections = *folds.items(), ("Downloads", self._downloads.view)
         self._side = Sidebar(self.edit, levers, self._set_baseline, self.data.examples, *sections)
