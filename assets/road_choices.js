@@ -1,4 +1,4 @@
-// The roads that a search offers, as buttons. See dashboard/roads/searching/choice_list.py.
+// The roads that a search or a file offers, as buttons. See dashboard/roads/data/choice_list.py.
 export function render({ model, el }) {
   const list = el.appendChild(Object.assign(document.createElement("div"), { className: "choices" }));
 

@@ -9,10 +9,9 @@ import numpy as np
 import shapely
 
 from ecoleeway.dashboard.roads.anchors import Anchors, CentreLine
-from ecoleeway.dashboard.roads.data import code_densities
-from ecoleeway.dashboard.roads.data.alternatives import Alternative
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.io.coordinates import convert
+from ecoleeway.models.messages import Message
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.roads.landscape import Code, Landscape
 from ecoleeway.models.roads.road import Mitigation, Road, area_within, number_rows
@@ -29,6 +28,29 @@ _BENDS_OF_A_NEW_ROAD = 5
 _LONGEST_NAME = 60
 _SHAPE_CURVES = "design_speed", "superelevation", "min_radius"
 _PER_SPECIES = {quantity.name for quantity in SPECIES}
+
+
+@dataclass(frozen=True, eq=False)
+class Alternative:
+    """One of the named roads of an uploaded file. `notes` say what was assumed in reading it."""
+
+    name: str
+    road: Road
+    mitigation: Mitigation
+    notes: tuple[Message, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "points": self.road.coordinates.tolist(),
+            "fences": [list(fence) for fence in self.mitigation.fences],
+            "crossings": list(self.mitigation.crossings),
+        }
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> "Alternative":
+        measures = Mitigation.at(saved["fences"], saved["crossings"])
+        return cls(saved["name"], Road.through(saved["points"]), measures)
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,14 +224,6 @@ class Question:
         if shapely.MultiPoint(area[0]).convex_hull.area == 0:
             raise InputError("An area needs three corners that are not in line.")
         return self.changed(**{kind: (*getattr(self.scenario, kind), area)})
-
-    def with_class(self, code: Code, habitat: str) -> "Question":
-        return replace(self, scenario=code_densities.with_class(self.scenario, code, habitat))
-
-    def with_density(self, code: Code, per_km2: object) -> "Question":
-        """For the chosen species."""
-        changed = code_densities.with_density(self.scenario, self.species, code, per_km2)
-        return replace(self, scenario=changed)
 
 
 def straight_road(start: np.ndarray, end: np.ndarray) -> Road:

@@ -7,9 +7,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ecoleeway.dashboard.components.tool_page import Snapshot, damaged
 from ecoleeway.dashboard.roads.anchors import Anchors
-from ecoleeway.dashboard.roads.data.alternatives import Alternative
 from ecoleeway.dashboard.roads.data.uploads import Uploads
-from ecoleeway.dashboard.roads.question import Question
+from ecoleeway.dashboard.roads.question import Alternative, Question
 from ecoleeway.dashboard.roads.searching.kept_searches import searches_in
 from ecoleeway.models.documents import read_document
 from ecoleeway.models.io.files import Report, unreported

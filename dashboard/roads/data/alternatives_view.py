@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from ecoleeway.dashboard.charts.markup import tag
 from ecoleeway.dashboard.components.widgets import button, column, styled, text_pane
+from ecoleeway.dashboard.roads.data.choice_list import ChoiceList
 from ecoleeway.dashboard.roads.question import Question
-from ecoleeway.dashboard.roads.searching.choice_list import ChoiceList
 
 
 class AlternativesView:

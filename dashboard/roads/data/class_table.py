@@ -6,7 +6,7 @@ import param
 from panel.custom import JSComponent
 
 from ecoleeway.dashboard.charts.theme import asset
-from ecoleeway.dashboard.roads.data.code_densities import densities_now
+from ecoleeway.dashboard.roads.data.code_densities import densities_now, with_class, with_density
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.setting_levers import Edit
 from ecoleeway.models.roads.habitat_classes import CLASSES, check_classes
@@ -44,8 +44,8 @@ class ClassTable(JSComponent):
 
     def _handle_msg(self, data: Any) -> None:
         if "density" in data:
-            self._edit(lambda now: now.with_density(code_of(data["code"]), data["density"]))
+            self._edit(lambda now: with_density(now, code_of(data["code"]), data["density"]))
         else:
             row = data["code"], data["habitat"]
             ((code, habitat),) = check_classes([row], "The class table").items()
-            self._edit(lambda now: now.with_class(code, habitat))
+            self._edit(lambda now: with_class(now, code, habitat))

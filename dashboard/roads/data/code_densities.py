@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
+from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.io.spreadsheets import to_csv
 from ecoleeway.models.quantity import finite_number
@@ -40,17 +42,20 @@ def _tables_now(scenario: RoadScenario) -> dict[str, Mapping[Code, float]]:
     }
 
 
-def with_class(scenario: RoadScenario, code: Code, habitat: str) -> RoadScenario:
-    return scenario.with_classes({**scenario.classes, code: habitat}, _tables_now(scenario))
+def with_class(question: Question, code: Code, habitat: str) -> Question:
+    scenario = question.scenario
+    classes = {**scenario.classes, code: habitat}
+    return replace(question, scenario=scenario.with_classes(classes, _tables_now(scenario)))
 
 
-def with_density(scenario: RoadScenario, species: int, code: Code, typed: object) -> RoadScenario:
-    one, where = scenario.species[species], f"The density of code {code}"
+def with_density(question: Question, code: Code, typed: object) -> Question:
+    """For the chosen species."""
+    scenario, where = question.scenario, f"The density of code {code}"
     if not 0 <= (density := finite_number(where, typed)) <= _MOST:
         raise refusal("bad_density", where=where, value=density, most=_MOST)
-    tables = _tables_now(scenario)
+    one, tables = scenario.species[question.species], _tables_now(scenario)
     tables[one.name] = {**tables.get(one.name, densities_now(scenario, one)), code: density}
-    return scenario.with_classes(scenario.classes, tables)
+    return replace(question, scenario=scenario.with_classes(scenario.classes, tables))
 
 
 def class_table_csv(scenario: RoadScenario) -> bytes:

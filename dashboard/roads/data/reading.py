@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from ecoleeway.dashboard.roads.data.alternatives import Alternative
 from ecoleeway.dashboard.roads.data.importing import SLOTS, Upload, take_in
 from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.dashboard.roads.data.zips import unzipped
+from ecoleeway.dashboard.roads.question import Alternative
 from ecoleeway.models.documents import FORMAT
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.io.files import Report

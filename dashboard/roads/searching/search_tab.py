@@ -24,10 +24,10 @@ from ecoleeway.dashboard.components.widgets import (
     text_pane,
 )
 from ecoleeway.dashboard.roads.answers import Known
+from ecoleeway.dashboard.roads.data.choice_list import ChoiceList
 from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.searching import search_charts
-from ecoleeway.dashboard.roads.searching.choice_list import ChoiceList
 from ecoleeway.dashboard.roads.searching.found_roads import FoundRoad, FoundRoads, search_terms
 from ecoleeway.dashboard.roads.searching.kept_searches import KeptSearch, KeptSearches
 from ecoleeway.dashboard.roads.searching.search_run import SearchRun

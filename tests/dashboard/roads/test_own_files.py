@@ -5,6 +5,7 @@ import itertools
 import json
 import threading
 import zipfile
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ import pytest
 from ecoleeway.compute.roads.roadkill import fit_observed
 from ecoleeway.compute.runtime.job_queue import JOBS, Urgency
 from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.dashboard.components.picture_pane import PicturePane
 from ecoleeway.dashboard.roads import answers, downloads
+from ecoleeway.dashboard.roads.data.code_densities import with_class
 from ecoleeway.dashboard.roads.data.zips import unzipped, zipped
 from ecoleeway.dashboard.roads.page import RoadPage
 from ecoleeway.models.errors import InputError
@@ -54,9 +57,11 @@ def clean(tmp_path):
 
 @pytest.fixture(scope="module")
 def two_pages():
-    """They read and assess, and leave out the valuation."""
+    """They read and assess, and leave out the valuation and the drawing, which take the time."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(answers, "value", lambda scenario, *_: answers.assess(scenario))
+        patch.setattr(PicturePane, "display", lambda *_: None)
+        patch.setattr("ecoleeway.dashboard.roads.page.map_layers", lambda *_: None)
         pages = RoadPage(), RoadPage()
         yield pages, pages[0].snapshot()
         settle()
@@ -80,9 +85,19 @@ def blank_page(two_pages):
 @pytest.fixture
 def page(blank_page, clean):
     page = blank_page()
-    for slot, path in clean.items():
-        upload(page, slot, path)
+    with held_worker():
+        for slot, path in clean.items():
+            page.data.receive(slot, {path.name: path.read_bytes()})
     return page
+
+
+@contextmanager
+def held_worker():
+    gate = threading.Event()
+    JOBS.submit(lambda _: gate.wait(30), Urgency.PREVIEW)
+    yield
+    gate.set()
+    settle()
 
 
 def upload(page, slot, *paths):
@@ -179,12 +194,10 @@ def test_a_zip_for_each_tile_and_zips_that_are_not_unpacked():
 
 
 def test_a_stopped_reading_does_not_come_back_with_the_next_file(page, clean):
-    before, gate = page.question.scenario.sources, threading.Event()
-    JOBS.submit(lambda _: gate.wait(30), Urgency.PREVIEW)
-    tiles = write_tiles(clean["terrain"], 2)
-    page.data.receive("terrain", {tile.name: tile.read_bytes() for tile in tiles})
-    page.data.runner.stop()
-    gate.set()
+    before, tiles = page.question.scenario.sources, write_tiles(clean["terrain"], 2)
+    with held_worker():
+        page.data.receive("terrain", {tile.name: tile.read_bytes() for tile in tiles})
+        page.data.runner.stop()
     upload(page, "road", clean["road"])
     assert page.question.scenario.sources == before
 
@@ -263,7 +276,7 @@ def test_densities_are_edited_and_downloaded_without_loss(page, clean, blank_pag
     assert animals(page) == pytest.approx({"koala": 10 * HALF_KM2, "quoll": 4 * HALF_KM2})
     edit(page, lambda question: question.with_setting("primary_density", 10))
     assert [row[3] for row in page._classes.rows] == ["16", "4"]
-    edit(page, lambda question: question.with_class(12, "clear").with_class(12, "marginal"))
+    edit(page, lambda question: with_class(with_class(question, 12, "clear"), 12, "marginal"))
     page._classes._handle_msg({"code": "11", "density": 6})
     edit(page, lambda question: question.with_species_name("bear").with_another_species())
     expected = {"bear": 10 * HALF_KM2, "quoll": 4 * HALF_KM2, "species 3": 10 * HALF_KM2}
@@ -271,7 +284,7 @@ def test_densities_are_edited_and_downloaded_without_loss(page, clean, blank_pag
     assert codes_of(page.question.scenario) == ["species_from_table"]
     reopened(page, blank_page, tmp_path)
 
-    edit(page, lambda question: question.with_class(12, "barrier"))
+    edit(page, lambda question: with_class(question, 12, "barrier"))
     (table := tmp_path / "edited.csv").write_bytes(downloads.class_table(page.question, Progress()))
     again = load_scenario("koala", **clean | {"classes": table})
     assert summarise(again).animals == pytest.approx(summarise(page.question.scenario).animals)

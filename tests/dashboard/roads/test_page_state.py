@@ -13,6 +13,7 @@ from ecoleeway.compute.runtime.devices import choose_device
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.dashboard.charts.wording import worded
 from ecoleeway.dashboard.roads import answers, downloads
+from ecoleeway.dashboard.roads.data.code_densities import with_class
 from ecoleeway.dashboard.roads.data.importing import SLOTS, Stated, take_in
 from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.dashboard.roads.question import Question
@@ -51,7 +52,7 @@ def test_a_snapshot_carries_uploads_edits_and_baseline_to_another_page(new_page,
     first.edit(
         lambda q: q.with_area("no_go", [[500100, 5001500], [500400, 5001500], [500100, 5001900]])
     )
-    first.edit(lambda question: question.with_class(8, "marginal"))
+    first.edit(lambda question: with_class(question, 8, "marginal"))
     saved = json.loads(json.dumps(first.snapshot()))
     before = answers.assess(first.question.scenario).assessment
     first.close()
