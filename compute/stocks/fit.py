@@ -17,7 +17,7 @@ from ecoleeway.models.messages import Listed, Message, notes_to_dict
 from ecoleeway.models.stocks.fitted import FittedStock, fitted_stock
 from ecoleeway.models.stocks.production import Priors
 from ecoleeway.models.stocks.reader import FEWEST_VALUES, FEWEST_YEARS
-from ecoleeway.models.stocks.scenarios import scenario_of
+from ecoleeway.models.stocks.scenarios import rounded, scenario_of
 from ecoleeway.models.stocks.series import StockSeries
 
 if TYPE_CHECKING:
@@ -182,12 +182,16 @@ def _doubts(
         )
         yield Message("chains_disagree", r_hat=r_hat, ess=ess)
     if not informative:
-        yield Message("data_say_little", low=estimates["msy"].low, high=estimates["msy"].high)
+        yield Message(
+            "data_say_little",
+            low=rounded(estimates["msy"].low, 2),
+            high=rounded(estimates["msy"].high, 2),
+        )
     for name in ("r", "K"):
         prior, median = beside[name], estimates[name].median
         setting = f"{name.lower()}_prior"
         if not prior["low"] <= median <= prior["high"]:
-            yield Message("prior_at_odds", name=name, median=median, setting=setting)
+            yield Message("prior_at_odds", name=name, median=rounded(median, 2), setting=setting)
         elif prior["left"] >= _MOSTLY_PRIOR:
             yield Message("prior_barely_moved", name=name, setting=setting)
     runs = {f"“{name}”": check["runs_p"] for name, check in indices.items()}

@@ -139,7 +139,7 @@ def _describe_rules(result: "RuleComparison") -> str:
     rows = [["Rule", "Keeps all", *limits, f"Mean {aim}", "Its change", ""]]
     for rule in (*result.rules, result.best):
         chances = (f"{chance:.1%}" for chance in (rule.chance, *rule.limits.values()))
-        own = " ".join(f"{name}={value:.4g}" for name, value in rule.settings.items())
+        own = " ".join(f"{name}={value:.6g}" for name, value in rule.settings.items())
         rows.append(
             [rule.name, *chances, _number(rule.means[aim]), _number(rule.changes[aim]), own]
         )

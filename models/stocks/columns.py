@@ -31,8 +31,8 @@ class Column:
     entries: dict[int, Entry] = field(default_factory=dict)
 
 
-def has_years(text: str) -> bool:
-    return _year_table(text, "") is not None
+def has_years(text: str, origin: str) -> bool:
+    return _year_table(text, origin) is not None
 
 
 def read_columns(text: str, origin: str) -> list[Column]:

@@ -42,7 +42,7 @@ def _columns(data: Any) -> Iterable[Column]:
     for source in data if isinstance(data, list | tuple) else [data]:
         sheets = read_sheets(source)
         # A workbook's other sheets are its notes.
-        dated = {origin: text for origin, text in sheets.items() if has_years(text)}
+        dated = {origin: text for origin, text in sheets.items() if has_years(text, origin)}
         for origin, text in (dated or sheets).items():
             role = (
                 role_of(origin.rpartition(", sheet “")[2].rstrip("”")) if len(sheets) > 1 else None

@@ -27,13 +27,13 @@ _LABELS = {
 }
 
 
-def _rounded(value: float, digits: int = _DIGITS) -> float:
+def rounded(value: float, digits: int = _DIGITS) -> float:
     return float(f"{value:.{digits}g}")
 
 
 def _lever(value: float, high: float, label: str, unit: str = "", **more: str) -> dict[str, Any]:
-    ends = {"min": 0, "max": _rounded(high, 2)}
-    return {"value": _rounded(value, 2), **ends, "label": label, "unit": unit, **more}
+    ends = {"min": 0, "max": rounded(high, 2)}
+    return {"value": rounded(value, 2), **ends, "label": label, "unit": unit, **more}
 
 
 @dataclass(frozen=True)
@@ -63,22 +63,22 @@ class _Part:
         shape, draws, suffix = self.stock.shape, self.stock.draws, self.suffix
         source = f"the median of a fit to {self.stock.year - 1}"
         for name, (words, unit) in _LABELS.items():
-            ends = {"min": 0, "max": _rounded(3 * draws[name].max() or 1, 2)}
+            ends = {"min": 0, "max": rounded(3 * draws[name].max() or 1, 2)}
             about = {"label": self.label(words), "unit": unit, "source": source}
             document["parameters"][name + suffix] = (
-                {"value": _rounded(self.middle(name))} | ends | about
+                {"value": rounded(self.middle(name))} | ends | about
             )
-        document["draws"] |= {x + suffix: list(map(_rounded, own)) for x, own in draws.items()}
+        document["draws"] |= {x + suffix: list(map(rounded, own)) for x, own in draws.items()}
         crowding = {1: "-log(biomass#/K#)", 2: "(1 - biomass#/K#)"}.get(
             shape, f"(1 - (biomass#/K#)^({shape - 1:g}))/({shape - 1:g})"
         )
         reach = 1.5 * max(self.middle("K"), self.middle("biomass"))
         document["states"][f"biomass{suffix}"] = {
             "label": self.label("biomass"),
-            "min": _rounded(LEAST_SHARE * self.middle("K")),
-            "max": _rounded(reach, 2),
+            "min": rounded(LEAST_SHARE * self.middle("K")),
+            "max": rounded(reach, 2),
             "open": "both",
-            "start": _rounded(self.middle("biomass")),
+            "start": rounded(self.middle("biomass")),
             "next": self.spelt(f"max(grown# - catch#, {LEAST_SHARE}*K#)*exp(process_error#*luck#)"),
         }
         document["noise"][f"luck{suffix}"] = {"sd": 1, "label": self.label("good or bad year")}
@@ -187,16 +187,16 @@ def _add_rules(document: Document, target: _Part, by_effort: bool) -> None:
     }
     ramp = "ramp_effort*clip(biomass/K/max(ramp_top, 0.001), 0, 1)"
     if by_effort:
-        effort = {"min": 0, "max": _rounded(most_effort, 2), "label": "Effort", "unit": effort_unit}
+        effort = {"min": 0, "max": rounded(most_effort, 2), "label": "Effort", "unit": effort_unit}
         document["controls"]["effort"] = effort
         for_catch = "-log(max(1 - steady_catch/biomass, 0.01))/mortality"
         rules = [{"effort": formula} for formula in (for_catch, "steady_effort", ramp)]
     else:
-        most = _rounded(max(2 * most_catch, target.middle("K") / 2), 2)
+        most = rounded(max(2 * most_catch, target.middle("K") / 2), 2)
         document["controls"]["quota"] = {"min": 0, "max": most, "label": "Quota", "unit": "a year"}
         quotas = (f"biomass*(1 - exp(-{unit}*{effort}))" for effort in ("steady_effort", ramp))
         rules = [{"quota": formula} for formula in ("steady_catch", *quotas)]
     document["rules"] = dict(zip(("Constant catch", "Constant effort", "Ramp"), rules, strict=True))
-    step = _rounded(1.4 * msy / (_DECISIONS - 1), 1)
-    values = [_rounded(k * step) for k in range(math.ceil(1.3 * msy / step) + 1)]
+    step = rounded(1.4 * msy / (_DECISIONS - 1), 1)
+    values = [rounded(k * step) for k in range(math.ceil(1.3 * msy / step) + 1)]
     document["decisions"] = {"rule": "Constant catch", "values": values, "chance_of": "healthy"}

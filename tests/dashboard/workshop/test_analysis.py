@@ -86,7 +86,7 @@ def test_one_visitors_search_holds_up_neither_anothers_levers_nor_charts():
         for urgency in (Urgency.PREVIEW, Urgency.BACKGROUND):
             solved = JOBS.submit(partial(answers.answer, question), urgency).future.result()
             assert solved.kernel.viable_share == pytest.approx(0.3, abs=0.005)
-        assert searching.search.result is None
+        assert searching.search._is_breeding
     finally:
         searching.close()
 
