@@ -1,5 +1,6 @@
 """What the workshop expects of each tool: a page, and an appraiser of that page's snapshots."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ Assumption = tuple[str, str, str, str]
 # The goals that were typed, by their measures' keys.
 Targets = Mapping[str, float]
 NO_TARGETS: Targets = MappingProxyType({})
+_SHOWN = re.compile(r"(\$?)(\d[\d,]*(?:\.\d+)?)(\D*)")
 
 
 def damaged(origin: str, error: ValidationError) -> InputError:
@@ -56,12 +58,12 @@ class Measure:
         return f"{'at least' if self.better > 0 else 'at most'} {self.form(target)}"
 
     def gap_to(self, other: "Measure") -> str:
-        """How far apart the two are. Shares are subtracted as shown, so that it adds up."""
-        shown = self.form(self.value), other.form(other.value)
-        if not all(text.endswith("%") for text in shown):
+        """How far apart the two are. They are subtracted as shown, so that it adds up."""
+        own, others = (_SHOWN.fullmatch(one.form(one.value)) for one in (self, other))
+        if not (own and others and own.group(1, 3) == others.group(1, 3)):
             return self.form(abs(self.value - other.value))
-        first, second = (Decimal(text.removesuffix("%")) for text in shown)
-        return f"{abs(first - second)} points"
+        first, second = (Decimal(shown[2].replace(",", "")) for shown in (own, others))
+        return f"{own[1]}{abs(first - second):,}{own[3].replace('%', ' points')}"
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from ecoleeway.compute.roads import valuation
 from ecoleeway.compute.runtime import devices, memory
 from ecoleeway.compute.runtime.job_queue import JobQueue
 from ecoleeway.compute.viability.jit import model_backend
+from ecoleeway.compute.viability.jit.rule_backend import RuleBackend
 from ecoleeway.compute.viability.methods.options import Options
 from ecoleeway.models.viability.scenario import load_scenario
 from tests.conftest import ROOT
@@ -122,6 +123,8 @@ def failing_gpu(monkeypatch):
             valuation, "backend_for", failing(valuation.backend_for, lambda d: d.is_gpu)
         )
         monkeypatch.setattr(valuation, "_compile", lambda *_: None)
+        upload = failing(RuleBackend.upload, lambda backend, _: backend.device.is_gpu)
+        monkeypatch.setattr(RuleBackend, "upload", upload)
 
     return make
 
@@ -155,11 +158,13 @@ OTHER_JOBS = {
     **dict.fromkeys(["check", "recover"], ("fishery", [STATE])),
     **dict.fromkeys(["safe_controls", "futures"], ("fishery", STATE)),
     "convergence": ("fishery",),
-    "road_search": ("koala",),
+    **dict.fromkeys(["road_search", "road_compare"], ("koala",)),
+    "rules": (ROOT / "tests/release/stored/format-1/stock.toml",),
 }
 
 
 def test_every_function_that_takes_a_device_names_a_gpus_fault(failing_gpu):
+    roads = {"road": ROOT / "tests/release/stored/format-1/road.gpkg"}
     public = (getattr(ecoleeway, name) for name in ecoleeway.__all__)
     on_a_device = {
         f.__name__ for f in public if isfunction(f) and "device" in signature(f).parameters
@@ -168,7 +173,9 @@ def test_every_function_that_takes_a_device_names_a_gpus_fault(failing_gpu):
     failing_gpu("CUDA_ERROR_ECC")
     for name, arguments in OTHER_JOBS.items():
         with pytest.raises(ecoleeway.InputError, match=r"^Cannot use CUDA: the GPU failed"):
-            getattr(ecoleeway, name)(*arguments, device="cuda")
+            getattr(ecoleeway, name)(
+                *arguments, device="cuda", **roads if "compare" in name else {}
+            )
 
 
 def test_a_search_goes_on_from_where_its_gpu_fails(monkeypatch):

@@ -6,8 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 import ecoleeway
+from ecoleeway.compute.roads.precision import money
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.dashboard.charts.viability.view import view_grid
+from ecoleeway.dashboard.components.tool_page import Measure
 from ecoleeway.dashboard.roads.appraiser import RoadAppraiser
 from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.dashboard.viability import answers, leeway, sentences
@@ -138,3 +140,17 @@ def test_a_difference_is_that_of_the_figures_as_shown(now, before, detail):
     facts = {"method": "witness", "viable_states": 1, "states": 2}
     kernels = (SimpleNamespace(viable_share=share, **facts) for share in (now, before))
     assert sentences.kernel_figures(*kernels)[0].detail == detail
+
+
+@pytest.mark.parametrize(
+    ("form", "values", "gap"),
+    [
+        ("{:.1f} km".format, (5.94, 6.58), "0.7 km"),
+        (money, (62.14e6, 68.56e6), "$6.5M"),
+        (money, (-2e6, 950e3), "$2.95M"),
+        ("{:,.0f}".format, (2.4, 1500.6), "1,499"),
+    ],
+)
+def test_a_difference_is_that_of_the_figures_beside_it(form, values, gap):
+    first, second = (Measure("", "", value, form) for value in values)
+    assert first.gap_to(second) == second.gap_to(first) == gap
