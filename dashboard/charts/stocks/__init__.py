@@ -1,0 +1,1 @@
+"""Charts of a stock: its data, its fit and its harvest rules."""
