@@ -1,6 +1,7 @@
 """How far each lever is from turning the chosen rule's verdict, and which levers matter."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,93 +12,105 @@ from ecoleeway.dashboard.charts.content import Cell, Table
 from ecoleeway.dashboard.charts.picture import Picture
 from ecoleeway.dashboard.charts.stocks.figures import amount
 from ecoleeway.dashboard.charts.tornado import tornado
-from ecoleeway.dashboard.components.tool_page import Targets
+from ecoleeway.dashboard.components.tool_page import Measure, Targets
 from ecoleeway.dashboard.stocks import sentences
 from ecoleeway.dashboard.stocks.answers import result_under
 from ecoleeway.dashboard.stocks.case import Case
 from ecoleeway.dashboard.stocks.levers import limit_levers, rule_levers
 from ecoleeway.models.quantity import Quantity
 
-_POINTS, _HALVINGS = 21, 7
+_POINTS, _HALVINGS = 11, 8
+
+Goal = Callable[[RuleResult], bool]
+
+
+class Turn(NamedTuple):
+    """The last value at which a verdict has not turned, and the first at which it has."""
+
+    within: float
+    beyond: float
 
 
 def _three_figures(value: float) -> float:
     return float(f"{value:.3g}")
 
 
-def nearest_turn(
-    lever: Quantity, now: float, turns: Callable[[float], bool]
-) -> tuple[float, float] | None:
-    """The last value on the way from `now` at which it has not turned, and the first that has."""
-    assert lever.slider is not None
-    values = map(_three_figures, np.linspace(*lever.slider[:2], _POINTS).tolist())
-    tried = [now]
-    for beyond in sorted(values, key=lambda value: abs(value - now)):
-        if lever.low <= beyond <= lever.high and turns(beyond):
+def _turn_towards(end: float, now: float, turns: Callable[[float], bool]) -> Turn | None:
+    within = now
+    for beyond in [*map(_three_figures, np.linspace(now, end, _POINTS)[1:-1].tolist()), end]:
+        if turns(beyond):
             break
-        tried.append(beyond)
+        within = beyond
     else:
         return None
-    within = min(tried, key=lambda value: abs(value - beyond))
     for _ in range(_HALVINGS):
         if (middle := _three_figures((within + beyond) / 2)) in (within, beyond):
             break
         within, beyond = (within, middle) if turns(middle) else (middle, beyond)
-    return within, beyond
+    return Turn(within, beyond)
+
+
+def _edges(case: Case, lever: Quantity, meets: Goal, progress: Progress) -> list[float]:
+    """If the goal is met, the last values on each side that meet it. If not, the nearest."""
+    assert lever.slider is not None
+    now, is_met = case.settings[lever.name], meets(result_under(case, {}, progress))
+
+    def turns(value: float) -> bool:
+        return meets(result_under(case, {lever.name: value}, progress)) != is_met
+
+    found = [turn for end in lever.slider[:2] if (turn := _turn_towards(end, now, turns))]
+    if is_met:
+        return [turn.within for turn in found]
+    return sorted((turn.beyond for turn in found), key=lambda value: abs(value - now))[:1]
+
+
+def _changes(case: Case, meets: Goal, progress: Progress) -> Iterator[tuple[str, str, str, Case]]:
+    """What is changed, from what, to what, and the case that this makes."""
+    for lever in (*rule_levers(case, case.rule), *limit_levers(case)):
+        for value in _edges(case, lever, meets, progress):
+            tried = case.with_settings({lever.name: value})
+            yield lever.label, amount(case.settings[lever.name]), amount(value), tried
+    if meets(result_under(case, {}, progress)):
+        return
+    for rule in case.as_fitted.rules:
+        other = case.under(rule=rule.name)
+        if meets(result_under(other, {}, progress)):
+            yield "Another rule", case.rule.name, rule.name, other
+        elif rule.lever and rule is not case.rule:
+            for value in _edges(other, case.levers[rule.lever], meets, progress):
+                tried = other.with_settings({rule.lever: value})
+                yield "Another rule", case.rule.name, f"{rule.name}, at {amount(value)}", tried
 
 
 def what_it_takes(case: Case, targets: Targets, progress: Progress) -> Table:
     """The goals are the `targets`. Without one of its own, the chance must keep to the risk."""
     goals = {"chance": 1 - case.question.risk, **targets}
 
+    def asked_of(result: RuleResult) -> list[Measure]:
+        return [measure for measure in sentences.measures(result) if measure.key in goals]
+
     def meets(result: RuleResult) -> bool:
-        return all(
-            one.meets(goals[one.key]) for one in sentences.measures(result) if one.key in goals
-        )
+        return all(measure.meets(goals[measure.key]) for measure in asked_of(result))
 
-    now = result_under(case, {}, progress)
-    is_met, rows, trials = meets(now), [], {}
-
-    def add(label: str, before: str, after: str, tried: Case) -> None:
+    rows: list[list[Cell | str]] = []
+    trials = {}
+    for number, (label, before, after, tried) in enumerate(_changes(case, meets, progress)):
         result = result_under(tried, {}, progress)
         chance = Cell(sentences.percent(result.chance), value=result.chance)
-        trials[len(rows)] = {"scenario": tried.question.to_json()}
         rows.append([label, before, Cell(after), chance, amount(result.means["catch"])])
+        trials[number] = {"scenario": tried.question.to_json()}
 
-    def turn_of(under: Case, lever: Quantity) -> tuple[float, float] | None:
-        def turns(value: float) -> bool:
-            return meets(result_under(under, {lever.name: value}, progress)) != is_met
-
-        return nearest_turn(lever, under.settings[lever.name], turns)
-
-    for lever in (*rule_levers(case, case.rule), *limit_levers(case)):
-        if turn := turn_of(case, lever):
-            value = turn[0] if is_met else turn[1]
-            tried = case.with_settings({lever.name: value})
-            add(lever.label, amount(case.settings[lever.name]), amount(value), tried)
-    for rule in () if is_met else case.as_fitted.rules:
-        other = case.under(rule=rule.name)
-        if rule is case.rule:
-            continue
-        if meets(result_under(other, {}, progress)):
-            add("Another rule", case.rule.name, rule.name, other)
-        elif rule.lever and (turn := turn_of(other, case.levers[rule.lever])):
-            tried = other.with_settings({rule.lever: turn[1]})
-            add("Another rule", case.rule.name, f"{rule.name}, at {amount(turn[1])}", tried)
-
-    asked = (x for x in sentences.measures(now) if x.key in goals)
-    wanted = " and ".join(f"{x.label.lower()} {x.goal(goals[x.key])}" for x in asked)
-    if is_met:
+    now = result_under(case, {}, progress)
+    wanted = " and ".join(f"a {x.label.lower()} of {x.goal(goals[x.key])}" for x in asked_of(now))
+    title = f"What would it take for “{case.rule.name}”?"
+    reading = "Each row is the smallest change that meets it."
+    if meets(now):
         title = f"How far could “{case.rule.name}” go?"
-        reading = f"It meets the goal now: {wanted}. Each lever can move this far, alone."
-    else:
-        title = f"What would it take for “{case.rule.name}”?"
-        reading = (
-            f"The goal is {wanted}. Each row is the smallest change of one lever that meets it."
-        )
+        reading = "It is met now. Each lever can move this far, alone, before it is missed."
     if not rows:
-        reading = f"The goal is {wanted}. No one lever changes whether it is met."
-    return Table(title, reading, ("Lever", "Now", "Becomes", "Chance", "Mean catch"), rows, trials)
+        reading = "No one lever changes whether it is met."
+    header = "Lever", "Now", "Becomes", "Chance", "Mean catch"
+    return Table(title, f"The goal is {wanted}. {reading}", header, rows, trials)
 
 
 def what_matters(case: Case, progress: Progress) -> Picture:

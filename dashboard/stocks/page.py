@@ -25,6 +25,7 @@ from ecoleeway.dashboard.stocks.uploading import Uploader
 from ecoleeway.models.documents import parse_document
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.stocks.fitted import read_fitted
+from ecoleeway.models.viability.scenario import DEFAULT_HORIZON
 
 _UPLOADS = {
     "stock": ("Open your catches and indices", "Add standard errors"),
@@ -41,6 +42,26 @@ def _rules_file(subject: tuple[Question, Mapping[str, str]], progress: Progress)
     return written("rules.csv", answers.comparison_of(Case.of(*subject, progress), progress).save)
 
 
+class _Fitter(Runner):
+    """Once a fit has been stopped or has failed, it offers to start again."""
+
+    def __init__(self, fit: Callable[[], object]) -> None:
+        super().__init__("fitting")
+        self.again = column(button("Fit again", fit), max_width=160, visible=False)
+
+    def start(self, *stages: Stage[Any], label: str = "") -> None:
+        self.again.visible = False
+        super().start(*stages, label=label)
+
+    def stop(self) -> None:
+        self.pause("The fit was stopped.")
+        self.again.visible = True
+
+    def fail(self, message: str | InputError) -> None:
+        super().fail(message)
+        self.again.visible = True
+
+
 class StockPage(ToolPage):
     """A stock is fitted as soon as its data or its priors change, by a runner of its own."""
 
@@ -52,8 +73,9 @@ class StockPage(ToolPage):
         self.question = self.baseline = example()
         self._files: dict[str, str] = {}  # Every fit that this page has had.
         self._fitting: list[Stock] = []
+        self._tuned_from: Question | None = None
         self._best: tuple[Case, RuleResult] | None = None  # With the setting that it is for.
-        self._runner, self._fitter, self._tuner = Runner(), Runner("fitting"), Runner("tuning")
+        self._runner, self._fitter, self._tuner = Runner(), _Fitter(self._fit), Runner("tuning")
         self._headline = text_pane(name="headline", min_height=118)
         self._tabs = Tabs(self._refresh)
         self._uploaders = [
@@ -75,7 +97,7 @@ class StockPage(ToolPage):
         self.sidebar = self._levers = Sidebar(
             self.edit, self._uploaders, self._set_baseline, tuning, self._downloads.view
         )
-        self._unfitted = column(self._fitter, button("Fit again", self._fit, "text"))
+        self._unfitted = column(self._fitter, self._fitter.again)
         self._fitted = column(self._runner)
         self.main = column(self._headline, self._unfitted, self._fitted, self._tabs.view)
         self._refresh()
@@ -84,11 +106,16 @@ class StockPage(ToolPage):
         return next(iter(self.question.stocks[place:]), None)
 
     def _open(self, place: int, read: Imported) -> None:
-        """Another stock starts afresh. A bycatch, or the same data again, keeps the levers."""
-        question, files = self.question.with_stock(place, read.stock), self._files | read.files
-        before = self._stock_at(place)
-        if place == 0 and not (before and before.name == read.stock.name and not read.files):
-            question = Question(stocks=(read.stock,), horizon=read.horizon or question.horizon)
+        """Another stock starts afresh. A bycatch, or more data on the same, keeps what was set."""
+        before, files = self._stock_at(place), self._files | read.files
+        if before is not None and read.stock.continues(before):
+            question = self.question.with_stock(place, read.stock.but(priors=before.priors))
+        elif place:
+            question = self.question.with_stock(place, read.stock)
+        else:
+            question = Question(stocks=(read.stock,), horizon=read.horizon or DEFAULT_HORIZON)
+        if not read.stock.saved:  # The way to be rid of a damaged fit.
+            files.pop(question.stocks[place].file, None)
         for stock in question.stocks if question.stocks[1:] else ():
             if stock.saved:  # Only the fit of one stock can be joined.
                 read_fitted(parse_document(unpacked(files[stock.saved]).scenario))
@@ -118,8 +145,9 @@ class StockPage(ToolPage):
         self._levers.display(question, self.baseline)
         self._tabs.display(question, is_fitted=case is not None)
         self._downloads.forget()
-        self._tuner.cancel()
-        self._tuning.visible = False
+        if question != self._tuned_from:
+            self._tuner.pause("")
+            self._tuning.visible = False
         self._unfitted.visible, self._fitted.visible = case is None, case is not None
         if case is None:
             self._await_fit()
@@ -148,7 +176,7 @@ class StockPage(ToolPage):
             self._refresh()
 
         for stock in self._fitting[:1]:
-            stage = Stage(partial(file_of, stock, {}), partial(keep, stock))
+            stage = Stage(partial(file_of, stock, {}), partial(keep, stock), Urgency.BACKGROUND)
             self._fitter.start(stage, label=f"Fitting {stock.name}")
 
     def _answer(self, case: Case) -> None:
@@ -198,14 +226,16 @@ class StockPage(ToolPage):
         """Set each rule's own lever to the most catch at the accepted risk, as one step."""
 
         def adopt(tuned: RuleComparison) -> None:
-            settings = {name: x for rule in tuned.rules for name, x in rule.settings.items()}
-            self.edit(lambda question: question.with_settings(**settings))
-            notes = [worded(x) for x in tuned.notes if not x.code.startswith("best_is")]
+            found = (pair for rule in tuned.rules for pair in rule.settings.items())
+            settings = {name: float(f"{value:.4g}") for name, value in found}
+            self._tuned_from = self.question = self.question.with_settings(**settings)
+            self._refresh()
+            notes = sentences.tuning_notes(tuned)
             self._tuner.pause(joined(notice(note, "warning") for note in notes))
             self._tuning.visible = bool(notes)
 
         if (case := self._case_of(self.question)) is not None:
-            self._tuning.visible = True
+            self._tuned_from, self._tuning.visible = self.question, True
             self._tuner.start(Stage(partial(answers.tuned, case), adopt), label="Tuning")
 
     def snapshot(self) -> Snapshot:

@@ -100,6 +100,13 @@ class Stock(_Part):
     def is_simulated(self) -> bool:
         return self.table == example().stocks[0].table
 
+    def continues(self, other: "Stock") -> bool:
+        """Whether the two begin with the same catches, as when errors or years are added."""
+        if self.saved or other.saved:
+            return False
+        own, others = (one.series.catches[one.series.catches > 0] for one in (self, other))
+        return np.array_equal(own[:FEWEST_YEARS], others[:FEWEST_YEARS])
+
     @property
     def file(self) -> str:
         """Where a snapshot keeps its fit."""

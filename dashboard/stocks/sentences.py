@@ -3,16 +3,19 @@
 import numpy as np
 from markupsafe import Markup
 
-from ecoleeway.compute.viability.analysis.rules.outcome import RuleResult
+from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison, RuleResult
 from ecoleeway.dashboard.charts.markup import KeyFigure, headline, joined, notice
 from ecoleeway.dashboard.charts.stocks.figures import amount
+from ecoleeway.dashboard.charts.wording import worded
 from ecoleeway.dashboard.components.tool_page import Measure
 from ecoleeway.dashboard.stocks.answers import COUNT, Outcome
 from ecoleeway.dashboard.stocks.case import Case
 from ecoleeway.dashboard.stocks.question import Question
+from ecoleeway.models.messages import Message
 
 SIMULATED = "This stock is simulated: its data are made up, to show how the page works."
-_GRAVE = "chains_disagree", "data_say_little"
+_OF_TUNING = "rule_not_tunable", "risk_out_of_reach", "tuned_to_an_end"
+_ONE_CAUTION = "Read the caution under “Fit”."
 # A rule is tuned on other futures than it is measured on, and each set has its own error.
 _ERRORS_ALLOWED = 2 * 2**0.5
 
@@ -56,20 +59,23 @@ def cautions(case: Case) -> list[str]:
     return [*own, *case.joining_notes]
 
 
-def _fit_notices(case: Case) -> list[Markup]:
-    notices, lesser = [], []
+def _in_brief(case: Case) -> str:
+    """The cautions, short enough to stay above every tab."""
+    parts, count = [], 0
     for place, stock in enumerate(case.question.stocks):
         if (summary := case.summary(place)) is None:
-            notices += (
-                [notice(" ".join(doubts), "warning")] if (doubts := case.doubts_of(place)) else []
-            )
+            parts += case.doubts_of(place)
             continue
-        grave = [text for code, text in summary.doubts if code in _GRAVE]
-        notices += [notice(f"{stock.name}: {text}", "error") for text in grave]
-        if count := len(summary.doubts) - len(grave):
-            lesser.append(f"{count} caution{'s' * (count > 1)} for {stock.name}")
-    remarks = [f"The tab “Fit” has {' and '.join(lesser)}."] * bool(lesser) + [*case.joining_notes]
-    return notices + [notice(" ".join(remarks), "warning")] * bool(remarks)
+        count += len(summary.doubts)
+        msy = summary.estimates["msy"]
+        if not summary.converged:
+            parts.append(f"Separate runs of the fit of {stock.name} disagree.")
+        elif not summary.informative:
+            span = f"{amount(msy.low)} to {amount(msy.high)}"
+            parts.append(f"The MSY of {stock.name} may be anywhere from {span}.")
+    if count:
+        parts.append(f"Read the {count} cautions under “Fit”." if count > 1 else _ONE_CAUTION)
+    return " ".join([*parts, *case.joining_notes])
 
 
 def _stock_figures(case: Case) -> list[KeyFigure]:
@@ -100,7 +106,15 @@ def headline_of(outcome: Outcome, before: Outcome | None, best: RuleResult | Non
         KeyFigure("Mean catch", amount(chosen.means["catch"]), catch, is_weak),
         *_stock_figures(case),
     ]
-    return joined([headline(lead(outcome), figures), *_fit_notices(case)])
+    brief = _in_brief(case)
+    warning = notice(brief, "error" if is_weak else "warning") if brief else ""
+    return joined([headline(lead(outcome), figures), warning])
+
+
+def tuning_notes(tuned: RuleComparison) -> list[str]:
+    """The page does not show a lever's own name."""
+    own = (note for note in tuned.notes if note.code in _OF_TUNING)
+    return [worded(Message(note.code, **note.facts | {"lever": "its lever"})) for note in own]
 
 
 def provenance(outcome: Outcome) -> str:

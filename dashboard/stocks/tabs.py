@@ -43,7 +43,10 @@ class Tabs:
         self._holders = [column(gallery) for gallery in self._galleries]
         self._holders[RULES].append(self._remark)
         self._pickers = [
-            on_choice(select("Show", {"": 0}, max_width=320), partial(self._pick, changed))
+            on_choice(
+                select("Show", {"": 0}, max_width=320, margin=(14, 10, 4, 10)),
+                partial(self._pick, changed),
+            )
             for _ in _OF_ONE_STOCK
         ]
         views = [column(*parts) for parts in zip(self._notes, self._holders, strict=True)]

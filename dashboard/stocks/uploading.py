@@ -42,7 +42,7 @@ class Uploader:
         """`name` starts its CSS classes. `on_load` may refuse a stock."""
         self._present, self._on_load, self._runner = present, on_load, Runner(f"{name}-reading")
         self._waiting: Files = {}
-        self._read: dict[str, Files] = {}  # The data's files, by the table that they gave.
+        self._read: dict[str, Files] = {}  # The latest data's files, by the table that they gave.
         self._problem = text_pane(name=f"{name}-problem", visible=False)
         self.chooser = _chooser(f"{name}-data", labels[0], (*TABLES, ".toml"), self.receive)
         self.errors_chooser = _chooser(f"{name}-errors", labels[1], TABLES, self.receive_errors)
@@ -57,13 +57,7 @@ class Uploader:
             self._say("Choose the stock's catches and indices first, and then their errors.")
             return
         data = self._read[stock.table]
-
-        def keeping_priors(found: tuple[Files, Imported | InputError]) -> None:
-            if isinstance(read := found[1], Imported):
-                found = data, Imported(read.stock.but(priors=stock.priors))
-            self._show(found)
-
-        self._runner.start(Stage(lambda _: _attempt(data, errors), keeping_priors, Urgency.PREVIEW))
+        self._runner.start(Stage(lambda _: _attempt(data, errors), self._show, Urgency.PREVIEW))
 
     def _import(self, files: Files, _: Progress) -> tuple[Files, Imported | InputError]:
         found = _attempt(*_sorted(files))
@@ -84,7 +78,7 @@ class Uploader:
         except InputError as error:
             self._say(worded(error))
         else:
-            self._read |= {read.stock.table: files} if read.stock.table else {}
+            self._read = {read.stock.table: files} if read.stock.table else {}
             self._problem.visible = False
 
     def _say(self, problem: str) -> None:
