@@ -9,7 +9,7 @@ from scipy.stats import norm
 import ecoleeway
 from ecoleeway.compute.runtime.devices import Device
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.compute.viability.analysis.rules.comparing import follow_rules, open_backend
+from ecoleeway.compute.viability.analysis.rules.simulating import follow_rules, open_backend
 from ecoleeway.models.documents import write_document
 from ecoleeway.models.viability.scenario import load_scenario
 
@@ -56,6 +56,16 @@ def test_a_future_keeps_its_draw_and_the_draws_follow_a_lever():
 def test_the_gpu_follows_the_same_futures():
     for own, other in zip(results(POND, 60, "cuda"), results(POND, 60), strict=True):
         assert own.limits == other.limits and own.means == pytest.approx(other.means)
+
+
+@pytest.mark.gpu
+def test_the_gpu_tunes_and_finds_the_best_as_the_closed_form_does():
+    noisy = POND | {"noise": {"rain": {"sd": 0.1}}, "observation": {"stock": 0.1}}
+    noisy["states"] = {"stock": POND["states"]["stock"] | {"next": "stock + inflow + rain - take"}}
+    found, spread = ecoleeway.rules(noisy, risk=0.3, device="cuda", futures=20_000), math.sqrt(5.1)
+    exact = 1.5 - norm.ppf(0.7) * spread / 10
+    assert found.device == "cuda" and found.best.chance == near(norm.cdf(2 / spread))
+    assert found.rules[0].settings["quota"] == pytest.approx(exact, abs=0.008)
 
 
 def test_a_rule_reads_the_point_value_and_a_blurred_state():
