@@ -5,7 +5,7 @@ import pytest
 
 import ecoleeway
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.dashboard.charts.rendering.overlays import plot_of
+from ecoleeway.dashboard.charts.rendering.plots import plot_of
 from ecoleeway.dashboard.charts.stocks.fit_charts import CHARTS, fit_picture
 from ecoleeway.dashboard.charts.stocks.fit_tables import check_table
 from ecoleeway.dashboard.charts.stocks.results import STOCK_PICTURES

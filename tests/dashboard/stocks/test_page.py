@@ -192,7 +192,8 @@ def test_a_damaged_snapshot_is_refused(stock):
 
 
 def test_a_kept_fit_that_is_damaged_or_newer_is_refused():
-    for file, why in (("AAAA", "damaged"), (fits.KeptFit(format=2, scenario="").packed(), "Upgrade")):
+    newer = fits.KeptFit(format=2, scenario="").packed()
+    for file, why in (("AAAA", "damaged"), (newer, "Upgrade")):
         with pytest.raises(InputError, match=why):
             fits.unpacked(file)
 
