@@ -28,6 +28,7 @@ def read_saved(document: Document) -> Scenario:
     is_a_fit = (
         all(name.startswith("biomass") for name in states)
         and drawn <= scenario.uncertainty.draws.keys()
+        and all(isinstance(value, int | float) for value in scenario.settings.values())
         and set(reported_names(scenario.model)) >= _NEEDED
     )
     if not (is_a_fit and scenario.rules and not scenario.model.continuous):

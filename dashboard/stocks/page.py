@@ -1,6 +1,7 @@
 """The stock page: data, their fit, and the views of the rules that follow them."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -179,8 +180,16 @@ class StockPage(ToolPage):
             stage = Stage(partial(file_of, stock, {}), partial(keep, stock), Urgency.BACKGROUND)
             self._fitter.start(stage, label=f"Fitting {stock.name}")
 
-    def _answer(self, case: Case) -> None:
+    def _usable_baseline(self) -> Case | None:
+        """A fault in it is for "Compare" to tell, and must not bar the page."""
         baseline = self._case_of(self.baseline)
+        with suppress(InputError):
+            if baseline is not None and baseline.as_fitted:
+                return baseline
+        return None
+
+    def _answer(self, case: Case) -> None:
+        baseline = self._usable_baseline()
         try:
             self._levers.display_fitted(case, baseline)
         except InputError as error:  # The fits cannot be joined, or a kept one is damaged.
@@ -271,7 +280,6 @@ class StockPage(ToolPage):
         return example | {"scenario": question.to_json(), "tab": TITLES.index(tab)}
 
     def close(self) -> None:
-        for runner in (self._runner, self._fitter, self._tuner):
+        for runner in (self._runner, self._fitter, self._tuner, *self._uploaders):
             runner.cancel()
-        for part in (self._downloads, *self._uploaders):
-            part.close()
+        self._downloads.close()

@@ -11,7 +11,7 @@ from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.dashboard.charts.markup import notice
 from ecoleeway.dashboard.charts.wording import worded
 from ecoleeway.dashboard.components.runner import Runner, Stage
-from ecoleeway.dashboard.components.widgets import column, text_pane
+from ecoleeway.dashboard.components.widgets import text_pane
 from ecoleeway.dashboard.stocks.importing import (
     MOST_BYTES,
     TABLES,
@@ -26,7 +26,7 @@ from ecoleeway.models.errors import InputError
 _HALF_A_STOCK = "no_index", "no_catches"
 
 
-class Uploader:
+class Uploader(Runner):
     """For one stock. Catches without an index wait for the next file, and the other way round.
 
     `chooser` takes the data, `errors_chooser` their standard errors, and `status` shows any fault.
@@ -40,24 +40,24 @@ class Uploader:
         on_load: Callable[[Imported], object],
     ) -> None:
         """`name` starts its CSS classes. `on_load` may refuse a stock."""
-        self._present, self._on_load, self._runner = present, on_load, Runner(f"{name}-reading")
+        super().__init__()
+        self._present, self._on_load = present, on_load
         self._waiting: Files = {}
         self._read: dict[str, Files] = {}  # The latest data's files, by the table that they gave.
-        self._problem = text_pane(name=f"{name}-problem", visible=False)
+        self.status = text_pane(name=f"{name}-problem", visible=False)
         self.chooser = _chooser(f"{name}-data", labels[0], (*TABLES, ".toml"), self.receive)
         self.errors_chooser = _chooser(f"{name}-errors", labels[1], TABLES, self.receive_errors)
-        self.status = column(self._problem)
 
     def receive(self, files: Files) -> None:
-        self._runner.start(Stage(partial(self._import, files), self._show, Urgency.PREVIEW))
+        self.start(Stage(partial(self._import, files), self._show, Urgency.PREVIEW))
 
     def receive_errors(self, errors: Files) -> None:
         stock = self._present()
         if stock is None or stock.table not in self._read:
-            self._say("Choose the stock's catches and indices first, and then their errors.")
+            self.fail("Choose the stock's catches and indices first, and then their errors.")
             return
         data = self._read[stock.table]
-        self._runner.start(Stage(lambda _: _attempt(data, errors), self._show, Urgency.PREVIEW))
+        self.start(Stage(lambda _: _attempt(data, errors), self._show, Urgency.PREVIEW))
 
     def _import(self, files: Files, _: Progress) -> tuple[Files, Imported | InputError]:
         found = _attempt(*_sorted(files))
@@ -71,21 +71,15 @@ class Uploader:
         self._waiting = files if _is_half(read) else {}
         if isinstance(read, InputError):
             more = " If that is in another file, choose it now." if self._waiting else ""
-            self._say(worded(read) + more)
+            self.fail(worded(read) + more)
             return
-        try:
-            self._on_load(read)
-        except InputError as error:
-            self._say(worded(error))
-        else:
-            self._read = {read.stock.table: files} if read.stock.table else {}
-            self._problem.visible = False
+        self._on_load(read)
+        self._read = {read.stock.table: files} if read.stock.table else {}
+        self.status.visible = False
 
-    def _say(self, problem: str) -> None:
-        self._problem.param.update(object=notice(problem, "error"), visible=True)
-
-    def close(self) -> None:
-        self._runner.cancel()
+    def fail(self, message: str | InputError) -> None:
+        self.cancel()
+        self.status.param.update(object=notice(message, "error"), visible=True)
 
 
 def _is_half(read: Imported | InputError) -> bool:

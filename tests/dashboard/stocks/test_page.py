@@ -38,7 +38,7 @@ def upload(tab, files, place=0):
     uploader = tab.page._uploaders[place]
     uploader.receive(files)
     settle()
-    return html.unescape(uploader._problem.object) if uploader._problem.visible else ""
+    return html.unescape(uploader.status.object) if uploader.status.visible else ""
 
 
 def edit(tab, **parts):
@@ -134,6 +134,15 @@ def test_the_downloaded_scenario_gives_the_pages_figures(tab, tmp_path):
     assert "not the fit of one stock" in upload(tab, {"both.toml": path.read_bytes()}, place=1)
     assert not upload(tab, {"both.toml": path.read_bytes()})
     assert answers.outcome_of(tab.page._case_of(tab.page.question), Progress()).rules == again.rules
+
+
+def test_a_bycatch_that_cannot_be_joined_says_why_and_can_be_removed(tab):
+    rested = telling_nothing().assign(Catch=[10] * 5 + [0] * 3)
+    edit(tab, horizon=1)
+    upload(tab, {"ray.csv": as_csv(rested)}, place=1)
+    assert "no catch in its last three years" in tab.page._runner._line.object
+    edit(tab, stocks=tab.page.question.stocks[:1])
+    assert "Simulated stock: “Constant catch” keeps every limit for 1 year in" in headline(tab)
 
 
 def test_tuning_is_one_step_to_the_accepted_risk(tab):
