@@ -18,7 +18,7 @@ _FEWEST_FOR_RUNS = 8
 
 @dataclass(frozen=True)
 class Estimate:
-    """The median and the 95% interval, with the chains' effective draws and their R-hat."""
+    """The `median`, and the 95% from `low` to `high`, with effective draws `ess` and `r_hat`."""
 
     median: float
     low: float

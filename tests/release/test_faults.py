@@ -163,8 +163,9 @@ OTHER_JOBS = {
 }
 
 
-def test_every_function_that_takes_a_device_names_a_gpus_fault(failing_gpu):
-    roads = {"road": ROOT / "tests/release/stored/format-1/road.gpkg"}
+def test_every_function_that_takes_a_device_names_a_gpus_fault(failing_gpu, tmp_path):
+    roads = {"road": tmp_path / "line.geojson"}
+    roads["road"].write_text('{"type": "LineString", "coordinates": [[400, 400], [4000, 4000]]}')
     public = (getattr(ecoleeway, name) for name in ecoleeway.__all__)
     on_a_device = {
         f.__name__ for f in public if isfunction(f) and "device" in signature(f).parameters

@@ -119,7 +119,6 @@ class Kernel:
         self, axes: Sequence[str] | None = None, at: Mapping[str, float] | None = None
     ) -> "Plot":
         """A slice along one or two `axes`, with the other states `at` these values or their start.
-
         If `at` also gives the axes' states, that place is marked. A whole kernel is solved again
         for the slice, except by "nearest". That, like a slice, is cut at its nearest grid points.
         """
