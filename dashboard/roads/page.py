@@ -21,8 +21,12 @@ from ecoleeway.dashboard.components.widgets import column, put_in, styled, tab_s
 from ecoleeway.dashboard.roads import answers, sentences, tabs
 from ecoleeway.dashboard.roads.answers import Known
 from ecoleeway.dashboard.roads.appraiser import RoadAppraiser
+from ecoleeway.dashboard.roads.data.alternatives_view import AlternativesView
 from ecoleeway.dashboard.roads.data.class_table import ClassTable
 from ecoleeway.dashboard.roads.data.data_panel import DataPanel
+from ecoleeway.dashboard.roads.data.data_tab import DataTab
+from ecoleeway.dashboard.roads.data.reading import Reading
+from ecoleeway.dashboard.roads.data.roadkill_view import RoadkillView
 from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.dashboard.roads.downloads import RoadDownloads
 from ecoleeway.dashboard.roads.drawing import apply_stroke
@@ -35,10 +39,12 @@ from ecoleeway.dashboard.roads.setting_levers import SettingLevers
 from ecoleeway.dashboard.roads.sidebar import Sidebar
 from ecoleeway.dashboard.roads.snapshots import check_form, question_in
 from ecoleeway.models.errors import InputError
+from ecoleeway.models.roads.priced_features import NO_FEATURES, Features
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.scenario import RoadScenario
 
 _WHILE_DRAGGING = "The value follows when you let go."
+_OF_THE_LAND = {"scenario", "terrain", "cover", "classes", "density"}
 _HALF = {"flex": "1 1 440px", "min-width": "0"}
 
 
@@ -84,6 +90,8 @@ def _label_for(question: Question) -> str:
 
 class RoadPage(ToolPage):
     view_keys = "tab", "policy_year", "search", "other_searches"
+    # The workshop sets it. It pins snapshots by name, and opens the comparison.
+    pin_options: Callable[[Mapping[str, Snapshot]], object] | None = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -95,10 +103,11 @@ class RoadPage(ToolPage):
         self._headline.stylesheets += [".figure { flex-basis: 7.5em; }"]  # Five fit on a laptop.
         self._warnings = text_pane(name="warnings", margin=(0, 10))
         self._map = RoadMap(self._drag, self._draw, **styled("road-map", margin=(0, 10)))
-        self._map.param.watch(lambda _: self._refresh(), "shows_risk")
+        self._map.param.watch(lambda _: self._is_opening or self._refresh(), "shows_risk")
         self._published = tabs.PublishedTab()
         self._policy = tabs.PolicyTab(self._change_view)
         self.search = SearchTab(self.edit, levers, self._uploads, self._change_view)
+        self.data_tab = DataTab(RoadkillView(self.edit, self._rescale))
         self._all_tabs = [
             tabs.FutureTab(),
             tabs.ChartTab("Value", "rules", rules_picture),
@@ -108,37 +117,92 @@ class RoadPage(ToolPage):
             ProtectTab(self.edit, levers),
             self.search,
             self._published,
+            self.data_tab,
         ]
         self._tabs = tab_strip(*((tab.title, tab.view) for tab in self._all_tabs))
-        self._tabs.param.watch(lambda _: self._change_view(), "active")
-        self.data = DataPanel(self._uploads, self._open)
-        self._downloads = RoadDownloads(lambda: self.question, self.search.to_download)
-        self._classes = ClassTable(
-            lambda code, habitat: self.edit(lambda question: question.with_class(code, habitat)),
-            **styled("class-table"),
+        self._tabs.sx["& .MuiTab-root"]["p"] = "0 6px"  # Nine fit on a laptop.
+        self._tabs.param.watch(lambda _: self._is_opening or self._change_view(), "active")
+        self.data = DataPanel(
+            self._uploads, self._open_example, self._take_reading, self._remove_features
         )
+        self.alternatives = AlternativesView(self.take_alternative, self.pin_alternatives)
+        self._downloads = RoadDownloads(lambda: self.question, self.search.to_download)
+        self._classes = ClassTable(self.edit, **styled("class-table", margin=(0, 8)))
         folds = {"Your own data": self.data.view, "Habitat classes": self._classes}
         sections = *folds.items(), ("Downloads", self._downloads.view)
         self._side = Sidebar(self.edit, levers, self._set_baseline, self.data.examples, *sections)
         self.sidebar = self._side.__panel__()
-        halves = column(self._map, styles=_HALF), column(self._warnings, self._tabs, styles=_HALF)
+        beside = column(self._warnings, self.alternatives.view, self._tabs, styles=_HALF)
+        halves = column(self._map, styles=_HALF), beside
         self.main = column(self._headline, self._runner, side_by_side(*halves))
         self._answer: _Answer | None = None
-        self._dragging = False
+        self._dragging = self._is_opening = False
         self._restoring: dict[str, Any] | None = None
         self.question = self.baseline = Question.about(load_scenario("koala"))
         self._refresh()
 
-    def _open(self, scenario: RoadScenario, afresh: bool) -> None:
-        before = self.question
-        self.question = Question.about(scenario, 0 if afresh else before.species, before.seed)
+    def _open_example(self, scenario: RoadScenario) -> None:
+        self._open(Question.about(scenario, 0, self.question.seed), afresh=True)
+
+    def _take_reading(self, reading: Reading) -> None:
+        before, scenario = self.question, reading.scenario
+        if not reading.taken and reading.alternatives in (None, before.alternatives):
+            return
+        afresh = bool(reading.taken & _OF_THE_LAND)
+        question = Question.about(scenario, 0 if afresh else before.species, before.seed)
         if scenario.road is before.road:
-            self.question = replace(self.question, anchors=before.anchors)
+            question = replace(question, anchors=before.anchors, alternatives=before.alternatives)
         elif not (afresh or scenario.mitigation):
-            self.question = self.question.with_measures_of(before)
+            question = question.with_measures_of(before)
+        if reading.alternatives is not None:
+            question = replace(question, alternatives=reading.alternatives)
+        if "features" in reading.taken:
+            self._price_baseline(scenario.features)
+        # In the same step as the upload, so that the summary is made before anything is solved.
+        self._is_opening = True
+        self._tabs.active = self._all_tabs.index(self.data_tab)
+        self._map.shows_risk |= "roadkill" in reading.taken
+        self._is_opening = False
+        self._open(question, afresh)
+
+    def _open(self, question: Question, afresh: bool = False) -> None:
+        self.question = question
         if afresh or self.baseline.has_placeholder_road:
-            self.baseline = self.question
+            self.baseline = question
         self._refresh()
+
+    def _price_baseline(self, features: Features) -> None:
+        """They are facts of the land, so the baseline's road must meet them too."""
+        if self.baseline.scenario.landscape.grid == self.question.scenario.landscape.grid:
+            self.baseline = self.baseline.changed(features=features)
+
+    def _remove_features(self) -> None:
+        self._price_baseline(NO_FEATURES)
+        self.edit(lambda question: question.changed(features=NO_FEATURES))
+
+    def _rescale(self, settings: Mapping[str, list[float]]) -> None:
+        given = {name: each if len(each) > 1 else each[0] for name, each in settings.items()}
+        self.edit(lambda now: replace(now, scenario=now.scenario.with_settings(given)))
+
+    def take_alternative(self, name: str) -> None:
+        try:
+            question = self.question.with_alternative(name)
+        except InputError as error:
+            self._runner.fail(error)
+        else:
+            self.data.settle_road()
+            self._open(question)
+
+    def pin_alternatives(self) -> None:
+        """A made-up road is no baseline for them, so the first takes its place."""
+        names = [one.name for one in self.question.alternatives]
+        if self.pin_options is None or not names:
+            return
+        if self.question.has_placeholder_road:
+            self.take_alternative(names[0])
+        self.data.settle_road()
+        options = {name: self._snapshot_of(self.question.with_alternative(name)) for name in names}
+        self.pin_options(options)
 
     def edit(self, change: Callable[[Question], Question], dragging: bool = False) -> None:
         """While `dragging`, only what follows at once is worked out."""
@@ -180,10 +244,12 @@ class RoadPage(ToolPage):
             return
         self._drag_runner.cancel()
         self._side.display(question, baseline)
-        self._classes.display(question.scenario)
+        self._classes.display(question)
+        self.alternatives.display(question, self.pin_options is not None)
         self.data.show(question.scenario)
         self.search.follow(question)
         self._downloads.follow()
+        self._all_tabs[self._tabs.active].follow(question)
         self.edits += 1
         value = partial(_value, question, baseline)
         self._runner.start(
@@ -201,7 +267,10 @@ class RoadPage(ToolPage):
         self._headline.object = headline(sentences.lead(now), figures)
         warnings = sentences.warnings_of(now)
         warnings += sentences.displaced_measures(answer.question, now.assessment)
-        self._warnings.object = joined(notice(warning, "warning") for warning in warnings)
+        notices = [notice(warning, "warning") for warning in warnings]
+        if priced := sentences.bridges_and_reuse(now.assessment):
+            notices.append(notice(priced))
+        self._warnings.object = joined(notices)
         if not self._dragging:
             self._show_tab()
         return sentences.provenance(now)
@@ -216,22 +285,28 @@ class RoadPage(ToolPage):
         self.edits += 1
         with pn.io.hold():
             self._downloads.follow()
+            self._all_tabs[self._tabs.active].follow(self.question)
             self._show_tab()
 
     def snapshot(self) -> Snapshot:
         if self._restoring is not None:
             return self._restoring
-        scenarios = {"scenario": self.question.scenario, "baseline": self.baseline.scenario}
-        anchors = self.question.anchors
+        return self._snapshot_of(self.question)
+
+    def _snapshot_of(self, question: Question) -> Snapshot:
+        scenarios = {"scenario": question.scenario, "baseline": self.baseline.scenario}
+        anchors = question.anchors
         snapshot: Snapshot = {
             **{key: self._uploads.document_of(scenario) for key, scenario in scenarios.items()},
             "files": self._uploads.files_of(scenarios.values()),
-            "species": self.question.species,
-            "seed": self.question.seed,
+            "species": question.species,
+            "seed": question.seed,
             "anchors": anchors.to_json() if anchors else {},
             "tab": self._tabs.active,
             "policy_year": int(self._policy.year.value),
         }
+        if question.alternatives:
+            snapshot["alternatives"] = [one.to_json() for one in question.alternatives]
         return snapshot | self.search.kept.to_snapshot(snapshot["scenario"])
 
     @classmethod
@@ -251,8 +326,8 @@ class RoadPage(ToolPage):
 
         def read(progress: Progress) -> tuple[Question, Question, KeptSearch | None]:
             try:
-                question = question_in(snapshot, self._uploads)
-                baseline = Question.about(self._uploads.load(snapshot["baseline"]))
+                question = question_in(snapshot, self._uploads, progress.report)
+                baseline = Question.about(self._uploads.load(snapshot["baseline"], progress.report))
                 return question, baseline, upgraded(snapshot, question, self._uploads, progress)
             except Exception:
                 self._restoring = None
@@ -278,5 +353,5 @@ class RoadPage(ToolPage):
         self._runner.cancel()
         self._drag_runner.cancel()
         self._published.runner.cancel()
-        for part in (self.search, self.data, self._downloads, self._uploads):
+        for part in (self.search, self.data, self.data_tab, self._downloads, self._uploads):
             part.close()

@@ -3,14 +3,17 @@
 Lines and rings are rows of x and y in the landscape's metres, and are never put on its cells.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecoleeway.models.errors import refusal, refuse_unknown
-from ecoleeway.models.io.raster_grid import Area
+from ecoleeway.models.identity import digest
+from ecoleeway.models.io.raster_grid import Area, Bounds
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.roads.road import area_within, number_rows
 
@@ -21,6 +24,8 @@ COSTS = {
     "zone": Quantity("cost", 0, "Land", "$/m²", "In place of the setting land_cost.", 0, 1e6),
 }
 REACH = Quantity("reach", 20, "Reach", "m", "A road this near an existing one is on it.", 1, 500)
+# Where a saved result holds each kind.
+LAYERS = {"river": "rivers", "road": "existing_roads", "zone": "cost_zones"}
 _KEYS = {"river": (), "road": ("reach",), "zone": ("holes",)}
 
 
@@ -51,18 +56,35 @@ class Features:
     def __bool__(self) -> bool:
         return bool(self.rivers or self.roads or self.zones)
 
+    def may_reach(self, bounds: Bounds) -> bool:
+        """Whether the box around any of them does."""
+        outlines = [river.line for river in self.rivers] + [road.line for road in self.roads]
+        outlines += [zone.area[0] for zone in self.zones]
+        return any(
+            (points.max(axis=0) >= bounds[:2]).all() and (points.min(axis=0) <= bounds[2:]).all()
+            for points in outlines
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(json.dumps(self.to_tables()))
+
     @classmethod
-    def from_tables(
-        cls,
-        tables: Iterable[Mapping[str, Any]],
-        onto_grid: Callable[[np.ndarray], np.ndarray] = np.asarray,
-    ) -> "Features":
+    def joined(cls, parts: Sequence["Features"]) -> "Features":
+        """A shape that comes again counts once, at its last price, so no bridge is paid twice."""
+        rivers = {one.line.tobytes(): one for part in parts for one in part.rivers}
+        roads = {one.line.tobytes(): one for part in parts for one in part.roads}
+        zones = {np.vstack(one.area).tobytes(): one for part in parts for one in part.zones}
+        return cls(tuple(rivers.values()), tuple(roads.values()), tuple(zones.values()))
+
+    @classmethod
+    def from_tables(cls, tables: Iterable[Mapping[str, Any]], first: int = 1) -> "Features":
         """Checked. Each has `kind`, `points` and `cost`, which only a road may leave out.
 
-        A road may also have a `reach`, and a zone `holes`.
+        A road may also have a `reach`, and a zone `holes`. Refusals count from `first`.
         """
         rivers, roads, zones = [], [], []
-        for number, table in enumerate(tables, start=1):
+        for number, table in enumerate(tables, start=first):
             refuse_unknown("kind of feature", [kind := str(table.get("kind", ""))], COSTS)
             refuse_unknown(f"key of a {kind}:", table, ("kind", "points", "cost", *_KEYS[kind]))
             if "cost" not in table and kind != "road":
@@ -71,17 +93,16 @@ class Features:
                 )
             cost, points = COSTS[kind].check(table.get("cost", 0)), table.get("points", [])
             if kind == "zone":
-                rings = area_within(points, *table.get("holes", []))
-                zones.append(Zone(tuple(map(onto_grid, rings)), cost))
+                zones.append(Zone(area_within(points, *table.get("holes", [])), cost))
                 continue
             line = number_rows(points, f"Feature {number}", (2,), "[[x, y], [x, y], ...]")
             if not np.diff(line, axis=0).any():
                 raise refusal("feature_without_length", number=number, kind=kind)
             if kind == "river":
-                rivers.append(River(onto_grid(line), cost))
+                rivers.append(River(line, cost))
             else:
                 reach = REACH.check(table.get("reach", REACH.default))
-                roads.append(ExistingRoad(onto_grid(line), cost, reach))
+                roads.append(ExistingRoad(line, cost, reach))
         return cls(tuple(rivers), tuple(roads), tuple(zones))
 
     def to_tables(self) -> list[dict[str, Any]]:
