@@ -103,7 +103,7 @@ class RoadPage(ToolPage):
         self._headline.stylesheets += [".figure { flex-basis: 7.5em; }"]  # Five fit on a laptop.
         self._warnings = text_pane(name="warnings", margin=(0, 10))
         self._map = RoadMap(self._drag, self._draw, **styled("road-map", margin=(0, 10)))
-        self._map.param.watch(lambda _: self._is_opening or self._refresh(), "shows_risk")
+        self._map.param.watch(partial(self._unless_opening, self._refresh), "shows_risk")
         self._published = tabs.PublishedTab()
         self._policy = tabs.PolicyTab(self._change_view)
         self.search = SearchTab(self.edit, levers, self._uploads, self._change_view)
@@ -121,7 +121,7 @@ class RoadPage(ToolPage):
         ]
         self._tabs = tab_strip(*((tab.title, tab.view) for tab in self._all_tabs))
         self._tabs.sx["& .MuiTab-root"]["p"] = "0 6px"  # Nine fit on a laptop.
-        self._tabs.param.watch(lambda _: self._is_opening or self._change_view(), "active")
+        self._tabs.param.watch(partial(self._unless_opening, self._change_view), "active")
         self.data = DataPanel(
             self._uploads, self._open_example, self._take_reading, self._remove_features
         )
@@ -140,6 +140,10 @@ class RoadPage(ToolPage):
         self._restoring: dict[str, Any] | None = None
         self.question = self.baseline = Question.about(load_scenario("koala"))
         self._refresh()
+
+    def _unless_opening(self, update: Callable[[], None], _: object) -> None:
+        if not self._is_opening:
+            update()
 
     def _open_example(self, scenario: RoadScenario) -> None:
         self._open(Question.about(scenario, 0, self.question.seed), afresh=True)
