@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ecoleeway.dashboard.roads.data.contents import MOST_VALUES, LayerContents, contents_of
 from ecoleeway.dashboard.roads.data.importing import EVERY_LAYER, Upload
+from ecoleeway.dashboard.roads.data.vector_contents import MOST_VALUES, LayerContents, contents_of
 from ecoleeway.models.errors import InputError
 
 _POINTS, _LINES, _POLYGONS = 0, 1, 2

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ecoleeway.dashboard.roads.data.contents import contents_of
 from ecoleeway.dashboard.roads.data.uploads import RASTERS, SIDECARS, TABLES, VECTORS
+from ecoleeway.dashboard.roads.data.vector_contents import contents_of
 from ecoleeway.models.documents import parse_document
 from ecoleeway.models.errors import InputError, refusal
 from ecoleeway.models.io.files import Report, read_text, unreported

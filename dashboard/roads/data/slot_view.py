@@ -64,6 +64,7 @@ class SlotView:
         """Each is made once, so that it keeps the focus. A list's values are its labels."""
         label, options = self._choices[fact].label, self._choices[fact].options
         if fact not in self._made:
+            made: Any
             if options is None:
                 made = widgets.text_box(label, "EPSG:32611")
             elif fact == "values":
