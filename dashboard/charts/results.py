@@ -22,6 +22,7 @@ from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
 from ecoleeway.dashboard.charts.rendering.plots import plot_of
 from ecoleeway.dashboard.charts.roads.map_features import ROAD_COLOURS, OtherRoad
 from ecoleeway.dashboard.charts.roads.map_picture import habitat_picture, summary_picture
+from ecoleeway.dashboard.charts.stocks.results import STOCK_PICTURES
 from ecoleeway.dashboard.charts.sweep_chart import sweep_picture
 from ecoleeway.dashboard.charts.viability import timelines
 from ecoleeway.dashboard.charts.viability.kernel_slice import kernel_picture
@@ -46,6 +47,10 @@ def picture_of(result: object, **options: Any) -> Picture:
     raise TypeError(type(result))
 
 
+for kind, draw in STOCK_PICTURES.items():
+    picture_of.register(kind, draw)
+
+
 @picture_of.register
 def _(
     result: Kernel, axes: Sequence[str] | None = None, at: Mapping[str, float] | None = None
@@ -55,12 +60,12 @@ def _(
 
 @picture_of.register
 def _(result: Verdict) -> Picture:
-    return timelines.lone_plan_picture(result._model, result)
+    return timelines.lone_plan_picture(vars(result)["_model"], result)
 
 
 @picture_of.register
 def _(result: Recovery) -> Picture:
-    return timelines.recovery_plan_picture(result._model, result)
+    return timelines.recovery_plan_picture(vars(result)["_model"], result)
 
 
 @picture_of.register

@@ -69,7 +69,7 @@ class _Part:
                 {"value": rounded(self.middle(name))} | ends | about
             )
         document["draws"] |= {x + suffix: list(map(rounded, own)) for x, own in draws.items()}
-        crowding = {1: "-log(biomass#/K#)", 2: "(1 - biomass#/K#)"}.get(
+        crowding = {1.0: "-log(biomass#/K#)", 2.0: "(1 - biomass#/K#)"}.get(
             shape, f"(1 - (biomass#/K#)^({shape - 1:g}))/({shape - 1:g})"
         )
         reach = 1.5 * max(self.middle("K"), self.middle("biomass"))

@@ -101,4 +101,4 @@ def read_decisions(
     if not (isinstance(values, list | tuple) and 1 <= len(values) <= _MOST_DECISIONS):
         raise refusal("bad_decisions", most=_MOST_DECISIONS)
     checked = tuple(finite_number("decisions.values", value) for value in values)
-    return Decisions(by_name[entry.fields["rule"]], checked, entry.fields["chance_of"])
+    return Decisions(by_name[entry.required("rule")], checked, entry.required("chance_of"))

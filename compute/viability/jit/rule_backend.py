@@ -73,7 +73,7 @@ class RuleBackend(Backend):
 
     def _job(self, number: int, levers: Mapping[str, float]) -> tuple[Any, ...]:
         model, timing = self.model, self.timing
-        known = values_at(model, model.start) | levers
+        known = values_at(model, model.start) | dict(levers)
         known |= zip(map(scale_name, model.limits), self.scales, strict=True)
         p = tuple(float(evaluate(constant, known)) for constant in self._constants)
         steps = timing.steps, timing.hold, float(timing.step)

@@ -99,7 +99,7 @@ def policy_picture(value: RoadValue, year: int, species: int) -> Picture:
             f"{flow:.0f} an hour" if flow else "Closed",
             trip_profit,
             population,
-            flow == chosen.T,
+            np.equal(chosen.T, flow),
             _FLOW_COLOURS[pick],
         )
         for flow, pick in zip(flows, picks, strict=True)

@@ -55,7 +55,7 @@ def mean_of(values: np.ndarray) -> np.ndarray:
 
 
 def _plain(numbers: np.ndarray) -> list[Any]:
-    return list(np.where(np.isfinite(numbers), numbers.astype(object), None).tolist())
+    return list(np.ma.masked_invalid(numbers).tolist())
 
 
 def result_of(

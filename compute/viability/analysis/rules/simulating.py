@@ -75,5 +75,5 @@ def safest_levels(trial: RuleBackend) -> dict[str, float]:
         return chance_of(followed), -float(followed.broken.mean())
 
     for k, name in enumerate(levels):
-        levels[name] = best_between(*useful[:, k].tolist(), partial(score, name))
+        levels[name] = best_between(useful[0, k], useful[1, k], partial(score, name))
     return levels
