@@ -61,6 +61,12 @@ def test_a_scenario_and_its_kernel():
         assert stored.attrs.keys() <= again.attrs.keys()
 
 
+def test_reading_a_geopackage_writes_nothing_beside_it():
+    before = {*Path().iterdir()}
+    assert ecoleeway.road_summary("road.toml", road="road.gpkg").roads
+    assert {*Path().iterdir()} == before
+
+
 def test_a_road_scenario_and_its_geopackage():
     import geopandas
 

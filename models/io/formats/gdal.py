@@ -4,7 +4,8 @@ import re
 import shutil
 import sqlite3
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import geopandas
@@ -75,6 +76,18 @@ def _check_start(path: Path, signature: bytes) -> None:
             raise refusal("unknown_vector_format", path=path)
 
 
+@contextmanager
+def _leaving_no_sidecar() -> Iterator[None]:
+    """Asked for a GeoPackage's metadata, GDAL would write a copy of it beside the file."""
+    before = pyogrio.get_gdal_config_option("GDAL_PAM_ENABLED")
+    pyogrio.set_gdal_config_options({"GDAL_PAM_ENABLED": False})
+    try:
+        yield
+    finally:
+        pyogrio.set_gdal_config_options({"GDAL_PAM_ENABLED": before})
+
+
+@_leaving_no_sidecar()
 def _read_with_gdal(given: Path) -> Layers:
     path = given.resolve()
     if re.search("[!;]", str(path)):  # Pyogrio would open what follows or precedes the sign.
