@@ -39,7 +39,7 @@ def test_a_link_opened_over_other_work_asks_gives_the_senders_result_and_is_undo
     expect(page.locator(".assumptions tr", has_text="Bycatch ratio")).to_contain_text("set here")
     page.wait_for_timeout(1000)
     wait_until_idle(page)
-    share = ecoleeway.kernel(sent.scenario.document, points=40, samples=2**15).viable_share
+    share = ecoleeway.kernel(sent.scenario.document).viable_share
     assert f"From {share:.1%}" in page.locator(".headline h2").inner_text()
     press(page, "Undo")
     expect(lever_box(page, "Bycatch ratio")).to_have_value("0.1")
