@@ -204,6 +204,10 @@ def value_operated(
     site, (operation, device, seconds) = assessment.site, operated
     learned, built, encounter = operation.learned, assessment.built, assessment.encounter
     closed = why_closed(site, operation)
+    notes = [*site.notes, *built.problems, *built.notes]
+    is_own = assessment.road is site.scenario.road
+    if is_own and (beyond := site.scenario.mitigation.count_beyond(built.length)):
+        notes.append(Message("measures_beyond_the_end", count=beyond, length=built.length))
     error = _POLICY_ERROR + max(herd.error for herd in assessment.herds)
     species = {
         herd.species.name: SpeciesResult(
@@ -232,9 +236,7 @@ def value_operated(
         numerical_error=None if site.movement.depends_on_blocks else float(error),
         first_year_deaths=assessment.deaths,
         species=species,
-        notes=tuple(
-            filter(None, [*site.notes, *built.problems, *built.notes, closed, device.note])
-        ),
+        notes=tuple(filter(None, [*notes, closed, device.note])),
         assessment=assessment,
         operation=operation,
     )

@@ -6,7 +6,6 @@ from functools import lru_cache
 import numpy as np
 
 from ecoleeway.models.errors import refusal, unknown_name
-from ecoleeway.models.io.tables import parse_table
 from ecoleeway.models.roads.landscape import NO_POLYGON, Code, Landscape, code_of
 
 LIVED_IN = ("primary", "marginal", "other")
@@ -26,14 +25,6 @@ def check_classes(rows: Iterable[tuple[object, object]], origin: str) -> dict[Co
             raise refusal(
                 "code_in_two_classes", origin=origin, code=code, classes=classes[code], name=name
             )
-    return classes
-
-
-def parse_classes(text: str, origin: str) -> dict[Code, str]:
-    """Read a CSV table with the columns `code` and `habitat`."""
-    table = parse_table(text, ("code", "habitat"), origin)
-    rows = zip(table.numbers("code"), table.columns["habitat"], strict=True)
-    refuse_names(classes := check_classes(rows, origin), origin)
     return classes
 
 
