@@ -23,10 +23,10 @@ def read_sheets(source: Any) -> dict[str, str]:
         try:
             frame = pandas.DataFrame(source)
         except ValueError as error:
-            raise refusal("not_a_table", error=error) from None
+            raise refusal("data_not_a_table", error=error) from None
         return {"The table": _as_csv(frame.reset_index(drop=not frame.index.name), header=True)}
     if not isinstance(source, str | os.PathLike):
-        raise refusal("not_a_table", error=type(source).__name__)
+        raise refusal("data_not_a_table", error=type(source).__name__)
     if Path(source).suffix.casefold() in (".xls", ".ods", ".numbers"):
         raise refusal("other_workbook", path=source)
     if Path(source).suffix.casefold() not in WORKBOOKS:

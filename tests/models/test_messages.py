@@ -65,6 +65,12 @@ def test_the_codes_are_those_released_and_all_are_used():
     assert not [stem for stem in stems if f'"{stem}"' not in source]
 
 
+def test_no_code_is_worded_in_two_files():
+    texts = (path.read_text("utf-8") for path in ROOT.glob("assets/wording/plain*.toml"))
+    codes = re.findall(r"(?m)^(\w+) = ", "".join(texts))
+    assert len(codes) == len({*codes})
+
+
 def test_the_command_line_mentions_nothing_on_a_page():
     assert not re.findall(
         r"(?i)slider|lever|\btab\b|click|drag", " ".join(PLAIN.templates.values())

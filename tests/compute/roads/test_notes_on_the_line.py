@@ -1,4 +1,6 @@
-from ecoleeway import road_search, road_value
+import tomllib
+
+from ecoleeway import examples, road_search, road_value
 
 RIGHT_ANGLE = [[400, 400], [4000, 400], [4000, 4000]]
 BRIEF = {"paths": 64, "search_paths": 64, "years": 2, "population": 8, "generations": 1}
@@ -12,8 +14,8 @@ def test_a_result_says_where_the_drawn_road_was_cut():
 
 
 def test_a_crossing_beyond_the_roads_end_is_not_dropped_in_silence():
-    document = tomllib.loads(ecoleeway.examples()["koala"])
+    document = tomllib.loads(examples()["koala"])
     document["road"] = {"points": [[400, 400], [1400, 400]], "crossings": [500, 1500]}
-    value = ecoleeway.road_value(document, settings={"paths": 64, "years": 2})
+    value = road_value(document, settings={"paths": 64, "years": 2})
     (note,) = (note for note in value.notes if note.code == "measures_beyond_the_end")
     assert note.facts["count"] == 1 and value.to_dict()["wildlife_crossings"] == [500]

@@ -88,9 +88,11 @@ def _tuned(
             continue
         tuned[rule.name], is_met = tune(trial, rule, span[:2], aim, risk)
         if not is_met:
-            notes.append(Message("risk_out_of_reach", name=rule.name, lever=rule.lever, risk=risk))
+            notes.append(
+                Message("risk_out_of_reach", name=rule.name, setting=rule.lever, risk=risk)
+            )
         elif tuned[rule.name] in span[:2]:
-            notes.append(Message("tuned_to_an_end", name=rule.name, lever=rule.lever))
+            notes.append(Message("tuned_to_an_end", name=rule.name, setting=rule.lever))
     return tuned
 
 
