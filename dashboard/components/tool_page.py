@@ -133,6 +133,8 @@ class ToolPage(param.Parameterized):
     sidebar: Viewable
     main: Viewable
     appraiser: Appraiser
+    # The workshop sets it. It pins snapshots by name, and opens the comparison.
+    pin_options: Callable[[Mapping[str, Snapshot]], object] | None = None
 
     def snapshot(self) -> Snapshot:
         """The scenario and the view."""

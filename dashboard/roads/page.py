@@ -90,8 +90,6 @@ def _label_for(question: Question) -> str:
 
 class RoadPage(ToolPage):
     view_keys = "tab", "policy_year", "search", "other_searches"
-    # The workshop sets it. It pins snapshots by name, and opens the comparison.
-    pin_options: Callable[[Mapping[str, Snapshot]], object] | None = None
 
     def __init__(self) -> None:
         super().__init__()

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -50,6 +50,7 @@ class Workspace:
         self._shown = column(page.main)
         self.sidebar = column(page.sidebar)
         self.main = column(self._story, self._reporting, self._shown)
+        page.pin_options = partial(guarded({"pin": self._pin_all})["pin"], "")
         page.param.watch(self._edited, "edits")
 
     def _now(self) -> Snapshot:
@@ -202,6 +203,18 @@ class Workspace:
         option = self._options.pin(self.tool.key, self._now(), name, note)
         self.refresh()
         return option
+
+    def _pin_all(self, _: str, snapshots: Mapping[str, Snapshot]) -> None:
+        """All of them or none, less those that are pinned already."""
+        pinned = [option.snapshot["scenario"] for option in self._options.of(self.tool.key)]
+        self._options.add(
+            [
+                Option(tool=self.tool.key, snapshot=snapshot, name=name[:LONGEST_NAME])
+                for name, snapshot in snapshots.items()
+                if snapshot["scenario"] not in pinned
+            ]
+        )
+        self.open_view("compare")
 
     @property
     def subject(self) -> Subject:

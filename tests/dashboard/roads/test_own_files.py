@@ -18,6 +18,9 @@ from ecoleeway.dashboard.roads import answers, downloads
 from ecoleeway.dashboard.roads.data.code_densities import with_class
 from ecoleeway.dashboard.roads.data.zips import unzipped, zipped
 from ecoleeway.dashboard.roads.page import RoadPage
+from ecoleeway.dashboard.workshop.pinned import PinnedOptions
+from ecoleeway.dashboard.workshop.tools import TOOLS
+from ecoleeway.dashboard.workshop.workspace import Workspace
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.io.files import unreported
 from ecoleeway.models.roads.reader import load_scenario
@@ -396,3 +399,22 @@ def test_the_danger_is_scaled_to_the_count_of_kills(page, blank_page, tmp_path):
     again = reopened(page, blank_page, tmp_path).question.scenario
     fit = fit_observed(answers.assess(again).assessment, again.roadkill)
     assert (fit.count, fit.expected) == pytest.approx((6, 6), rel=0.01)
+
+
+def test_the_workshop_pins_each_alternative_once(two_pages):
+    options = PinnedOptions()
+    workspace = Workspace(TOOLS["road"], options, lambda: None, lambda actions: actions)
+    features = [
+        {"type": "Feature", "properties": {"name": name}, "geometry": line.__geo_interface__}
+        for name, bend in {"West": (1500, 3000), "East": (3000, 1500)}.items()
+        for line in [shapely.LineString([(400, 400), bend, (4600, 4600)])]
+    ]
+    text = json.dumps({"type": "FeatureCollection", "features": features})
+    workspace._page.data.receive("road", {"options.geojson": text.encode()})
+    settle()
+    with held_worker():
+        for _ in range(2):
+            workspace._page.pin_alternatives()
+        workspace.close()
+    assert [option.name for option in options.of("road")] == ["West", "East"]
+    assert workspace.view == "compare"
