@@ -141,6 +141,11 @@ class ToolPage(param.Parameterized):
         """Raise `InputError` for a snapshot that is not this tool's."""
         raise NotImplementedError
 
+    @classmethod
+    def for_a_link(cls, snapshot: Snapshot) -> Snapshot:
+        """Less any of its files that can be made again, since a link carries none."""
+        return snapshot
+
     def restore(self, snapshot: Snapshot) -> None:
         """Set every lever as in a checked `snapshot`, and solve again."""
         raise NotImplementedError

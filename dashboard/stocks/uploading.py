@@ -42,7 +42,7 @@ class Uploader(Runner):
         """`name` starts its CSS classes. `on_load` may refuse a stock."""
         super().__init__()
         self._present, self._on_load = present, on_load
-        self._waiting: Files = {}
+        self._half: Files = {}
         self._read: dict[str, Files] = {}  # The latest data's files, by the table that they gave.
         self.status = text_pane(name=f"{name}-problem", visible=False)
         self.chooser = _chooser(f"{name}-data", labels[0], (*TABLES, ".toml"), self.receive)
@@ -61,16 +61,16 @@ class Uploader(Runner):
 
     def _import(self, files: Files, _: Progress) -> tuple[Files, Imported | InputError]:
         found = _attempt(*_sorted(files))
-        if _is_half(found[1]) and self._waiting.keys() - files.keys():
-            files = {**self._waiting, **files}
+        if _is_half(found[1]) and self._half.keys() - files.keys():
+            files = {**self._half, **files}
             found = _attempt(*_sorted(files))
         return (files, found[1]) if _is_half(found[1]) else found
 
     def _show(self, found: tuple[Files, Imported | InputError]) -> None:
         files, read = found
-        self._waiting = files if _is_half(read) else {}
+        self._half = files if _is_half(read) else {}
         if isinstance(read, InputError):
-            more = " If that is in another file, choose it now." if self._waiting else ""
+            more = " If that is in another file, choose it now." if self._half else ""
             self.fail(worded(read) + more)
             return
         self._on_load(read)

@@ -4,6 +4,7 @@ import base64
 import zlib
 
 from ecoleeway.dashboard.workshop.records import Place, from_text, to_text
+from ecoleeway.dashboard.workshop.tools import TOOLS
 from ecoleeway.models.errors import InputError
 
 _MOST_BYTES = 4 << 20
@@ -11,6 +12,8 @@ _ORIGIN = "The link"
 
 
 def write_link(address: str, place: Place) -> str:
+    snapshot = TOOLS[place.tool].page_class.for_a_link(place.snapshot)
+    place = place.model_copy(update={"snapshot": snapshot})
     if place.files:
         raise InputError(
             "This scenario uses uploaded files, which a link cannot carry. "

@@ -41,4 +41,4 @@ def test_own_files_are_fitted_and_a_rule_is_kept_and_reported(server, page, tmp_
     report = downloaded(page, lambda: press(page, "Report"), tmp_path).read_text("utf-8")
     for words in ("In port", "Hake: Kobe plot", "Decision table", "ecoleeway rules 1-in-port.toml"):
         assert words in report
-    assert "<b>CPUE</b>" not in report
+    assert "<b>CPUE</b>" not in report and "[draws]" not in report

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from ecoleeway.compute.stocks import diagnostics
 from ecoleeway.compute.stocks.diagnostics import PERCENTILES, Estimate
@@ -28,6 +28,9 @@ class IndexFit(BaseModel):
 
 class FitSummary(BaseModel):
     """`draws` are joint, and of the last year. `doubts` are the fit's notes, each with its code."""
+
+    # The R-hat of a quantity that never varies is NaN.
+    model_config = ConfigDict(ser_json_inf_nan="constants")
 
     years: list[int]
     estimates: dict[str, Estimate]
