@@ -7,7 +7,6 @@ from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.dashboard.charts.content import Content
 from ecoleeway.dashboard.charts.stocks.figures import flagged
 from ecoleeway.dashboard.charts.stocks.rule_charts import trade_off
-from ecoleeway.dashboard.charts.wording import worded
 from ecoleeway.dashboard.components import tool_page
 from ecoleeway.dashboard.components.tool_page import Assumption, Snapshot
 from ecoleeway.dashboard.stocks import answers, contents, leeway, sentences
@@ -45,9 +44,7 @@ class StockAppraiser(tool_page.Appraiser):
         """Data and a fit that are the baseline's are shown with the baseline alone."""
         stored, case = stored_in(snapshot), _case_in(snapshot, progress)
         comparison = answers.comparison_of(case, progress)
-        table, *pictures = contents.of_rules(answers.outcome_of(case, progress), comparison.best)
-        reading = " ".join([table.reading, *map(worded, comparison.notes)])
-        shown: list[Content] = [replace(table, reading=reading), *pictures]
+        shown: list[Content] = [*contents.of_rules(answers.outcome_of(case, progress), comparison)]
         shown += [*contents.of_decisions(case, progress), *contents.of_kernel(case, progress)]
         for place, stock in enumerate(case.question.stocks):
             if stored.scenario == stored.baseline or stock not in stored.baseline.stocks:

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.compute.viability.analysis.rules.outcome import RuleResult
+from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison
 from ecoleeway.dashboard.charts.content import Table
 from ecoleeway.dashboard.charts.picture import Picture
 from ecoleeway.dashboard.charts.stocks import data_charts, fit_tables, rule_charts
 from ecoleeway.dashboard.charts.stocks.figures import amount, flagged
 from ecoleeway.dashboard.charts.stocks.fit_charts import fit_picture
+from ecoleeway.dashboard.charts.wording import worded
 from ecoleeway.dashboard.stocks import answers
 from ecoleeway.dashboard.stocks.case import Case
 from ecoleeway.dashboard.stocks.question import Stock
@@ -61,10 +62,13 @@ def of_kernel(case: Case, progress: Progress) -> list[Flat]:
     return _flagged(case, [answers.kernel_picture(case, progress)])
 
 
-def of_rules(outcome: answers.Outcome, best: RuleResult | None) -> list[Flat]:
+def of_rules(outcome: answers.Outcome, comparison: RuleComparison | None) -> list[Flat]:
+    """The `comparison` gives the best policy, once it is known."""
     case, years = outcome.case, np.arange(outcome.case.question.horizon)
+    best, notes = (comparison.best, comparison.notes) if comparison else (None, ())
+    table = rule_charts.rule_table(case.as_fitted.model, outcome.rules, best)
     shown: list[Flat] = [
-        rule_charts.rule_table(case.as_fitted.model, outcome.rules, best),
+        replace(table, reading=" ".join([table.reading, *map(worded, notes)])),
         rule_charts.trade_off(outcome.rules, best, "catch", "Catch"),
         rule_charts.futures_picture(case.rule.name, years, outcome.fans),
     ]

@@ -7,9 +7,8 @@ from typing import Any
 
 from ecoleeway.compute.runtime.job_queue import Urgency
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison, RuleResult
+from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison
 from ecoleeway.dashboard.charts.markup import joined, notice, tag
-from ecoleeway.dashboard.charts.wording import worded
 from ecoleeway.dashboard.components.download_buttons import Downloads, written
 from ecoleeway.dashboard.components.runner import Runner, Stage
 from ecoleeway.dashboard.components.tool_page import Snapshot, ToolPage
@@ -75,7 +74,7 @@ class StockPage(ToolPage):
         self._files: dict[str, str] = {}  # Every fit that this page has had.
         self._fitting: list[Stock] = []
         self._tuned_from: Question | None = None
-        self._best: tuple[Case, RuleResult] | None = None  # With the setting that it is for.
+        self._compared: tuple[Case, RuleComparison] | None = None  # With its setting.
         self._runner, self._fitter, self._tuner = Runner(), _Fitter(self._fit), Runner("tuning")
         self._headline = text_pane(name="headline", min_height=118)
         self._tabs = Tabs(self._refresh)
@@ -208,9 +207,8 @@ class StockPage(ToolPage):
 
         def show_best(found: tuple[Any, RuleComparison]) -> None:
             outcomes, comparison = found
-            self._best = answers.setting_of(case), comparison.best
+            self._compared = answers.setting_of(case), comparison
             self._show(outcomes)
-            self._tabs.remark_on_rules(" ".join(map(worded, comparison.notes)))
 
         self._runner.start(
             Stage(follow, self._show, Urgency.PREVIEW),
@@ -220,15 +218,16 @@ class StockPage(ToolPage):
 
     def _show(self, outcomes: tuple[answers.Outcome, answers.Outcome | None]) -> str:
         """While only a rule's own lever moves, the last best policy stands in for the next."""
-        (outcome, before), best = outcomes, None
-        if self._best is not None and self._best[0] == answers.setting_of(outcome.case):
-            is_beaten = any(rule.chance > self._best[1].chance for rule in outcome.rules)
-            best = None if is_beaten else self._best[1]
-        if best is None:
-            self._tabs.remark_on_rules("")
+        (outcome, before), comparison = outcomes, None
+        if self._compared is not None:
+            setting, last = self._compared
+            is_beaten = any(rule.chance > last.best.chance for rule in outcome.rules)
+            if setting == answers.setting_of(outcome.case) and not is_beaten:
+                comparison = last
+        best = comparison.best if comparison else None
         self._headline.object = sentences.headline_of(outcome, before, best)
         if self._tabs.active == RULES:
-            self._tabs.show(RULES, contents.of_rules(outcome, best))
+            self._tabs.show(RULES, contents.of_rules(outcome, comparison))
         return sentences.provenance(outcome)
 
     def tune(self) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.dashboard.charts.markup import joined, notice, tag
+from ecoleeway.dashboard.charts.markup import joined, notice
 from ecoleeway.dashboard.components.gallery import Gallery
 from ecoleeway.dashboard.components.runner import Stage
 from ecoleeway.dashboard.components.widgets import (
@@ -36,12 +36,11 @@ class Tabs:
     """`changed` is called when the visitor opens another tab, or another stock in one."""
 
     def __init__(self, changed: Callable[[], None]) -> None:
-        self._is_opening, self._drawn = False, dict[int, object]()
+        self._is_opening = False
+        self._table_drawn: str | None = None
         self._galleries = [Gallery(name) for name in _NAMES]
         self._notes = [text_pane(name=f"{name}-notes") for name in _NAMES]
-        self._remark = text_pane(name="rules-remark")
         self._holders = [column(gallery) for gallery in self._galleries]
-        self._holders[RULES].append(self._remark)
         self._pickers = [
             on_choice(
                 select("Show", {"": 0}, max_width=320, margin=(14, 10, 4, 10)),
@@ -83,12 +82,9 @@ class Tabs:
         self._notes[tab].object = joined(map(notice, _notes_on(tab, stock, is_fitted)))
         for number, holder in enumerate(self._holders):
             holder.visible = number == DATA or (is_fitted and holder.visible)
-        if tab == DATA and self._is_new(DATA, stock.table):
+        if tab == DATA and stock.table != self._table_drawn:
+            self._table_drawn = stock.table
             self.show(DATA, contents.of_data(stock))
-
-    def _is_new(self, tab: int, subject: object) -> bool:
-        is_new, self._drawn[tab] = self._drawn.get(tab) != subject, subject
-        return is_new
 
     def stages(self, case: Case) -> list[Stage[Any]]:
         """For the open tab. The page itself shows the rules."""
@@ -102,11 +98,9 @@ class Tabs:
         return [Stage(work[tab], partial(self.show, tab))] if tab in work else []
 
     def show(self, tab: int, shown: Sequence[contents.Flat]) -> None:
+        """In the open tab alone: Panel restyles a pane in a closed one from its own website."""
         self._galleries[tab].display(shown)
         self._holders[tab].visible = True
-
-    def remark_on_rules(self, text: str) -> None:
-        self._remark.object = tag("p", text, "muted")
 
 
 def _notes_on(tab: int, stock: Stock, is_fitted: bool) -> list[str]:

@@ -1,16 +1,16 @@
-"""From a visitor's own files to a pinned rule and a report, in the browser."""
+"""From a visitor's own files to a pinned rule, in the browser."""
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import choose, open_tab, type_into_lever, wait_for_plot, wait_until_idle
-from tests.browser.workshop_driving import downloaded, pin, press, reload
+from tests.browser.workshop_driving import pin
 from tests.dashboard.stocks.tables import as_csv, frame_of
 
 pytestmark = pytest.mark.browser
 
 
-def test_own_files_are_fitted_and_a_rule_is_kept_and_reported(server, page, tmp_path):
+def test_own_files_are_fitted_and_a_rule_is_pinned(server, page):
     page.goto(f"{server}?page=stock")
     headline, whole = page.locator(".headline h2"), frame_of(1)
     expect(headline).to_contain_text("Simulated stock: “Constant catch”")
@@ -35,10 +35,3 @@ def test_own_files_are_fitted_and_a_rule_is_kept_and_reported(server, page, tmp_
     pin(page, "In port")
     bar = page.locator(".bar").bounding_box()
     assert bar["height"] < 50 and bar["x"] + bar["width"] <= 1366
-
-    reload(page)
-    expect(headline).to_contain_text("Hake: “Ramp”")
-    report = downloaded(page, lambda: press(page, "Report"), tmp_path).read_text("utf-8")
-    for words in ("In port", "Hake: Kobe plot", "Decision table", "ecoleeway rules 1-in-port.toml"):
-        assert words in report
-    assert "<b>CPUE</b>" not in report and "[draws]" not in report

@@ -145,6 +145,20 @@ def test_a_bycatch_that_cannot_be_joined_says_why_and_can_be_removed(tab):
     assert "Simulated stock: “Constant catch” keeps every limit for 1 year in" in headline(tab)
 
 
+@pytest.mark.slow
+def test_a_report_has_the_fit_once_and_each_options_rules(tab):
+    edit(tab, horizon=3)
+    tab.page._set_baseline()
+    edit(tab, rule="Ramp")
+    tab.pin("<b>Ramp</b>")
+    tab.act("report")
+    report = tab.files["stock-report.html"].decode()
+    assert report.count("<h3>Simulated stock: Kobe plot</h3>") == 1
+    assert report.count("<h3>The rules, side by side</h3>") == 2
+    assert "ecoleeway rules 1-b-ramp-b.toml" in report and "This stock is simulated" in report
+    assert "<b>Ramp</b>" not in report and "[draws]" not in report
+
+
 def test_tuning_is_one_step_to_the_accepted_risk(tab):
     edit(tab, horizon=8, risk=0.25)
     before = tab.work()
