@@ -51,7 +51,7 @@ def of_status(case: Case, place: int) -> list[Flat]:
 
 def _saved_draws(case: Case) -> Table:
     scenario, rows = case.as_fitted, []
-    labels = {one.name: one.label for one in (*scenario.levers, *scenario.model.states)}
+    labels = rule_charts.labels_of(scenario.model) | {x.name: x.label for x in scenario.levers}
     for name, draws in scenario.uncertainty.draws.items():
         middle, low, high = map(amount, np.percentile(draws, (50, 2.5, 97.5)).tolist())
         rows.append([labels[name], middle, f"{low} to {high}"])

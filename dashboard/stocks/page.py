@@ -94,9 +94,10 @@ class StockPage(ToolPage):
         )
         self._tuning = column(self._tuner, visible=False)
         tuning = column(button("Tune to this risk", self.tune), self._tuning)
-        self.sidebar = self._levers = Sidebar(
+        self._levers = Sidebar(
             self.edit, self._uploaders, self._set_baseline, tuning, self._downloads.view
         )
+        self.sidebar = column(self._levers)
         self._unfitted = column(self._fitter, self._fitter.again)
         self._fitted = column(self._runner)
         self.main = column(self._headline, self._unfitted, self._fitted, self._tabs.view)

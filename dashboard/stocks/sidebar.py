@@ -22,7 +22,7 @@ from ecoleeway.dashboard.stocks.levers import PriorLever, limit_levers, prior_le
 from ecoleeway.dashboard.stocks.question import LONGEST_HORIZON, Question, Stock
 from ecoleeway.dashboard.stocks.uploading import Uploader
 from ecoleeway.models.quantity import Quantity
-from ecoleeway.models.viability.scenario import DEFAULT_HORIZON
+from ecoleeway.models.viability.scenario import DEFAULT_HORIZON, Scenario
 
 Edit = Callable[[Callable[[Question], Question]], None]
 
@@ -101,7 +101,8 @@ class Sidebar(pn.viewable.Viewer):
         downloads: Any,
     ) -> None:
         super().__init__()
-        self._edit, self._built_for = edit, None
+        self._edit = edit
+        self._built_for: Scenario | None = None
         self._levers: dict[str, Lever] = {}
         self._priors = [_PriorPanel(place, edit) for place in range(len(uploaders))]
         self._rule = on_choice(select("Rule", {}), lambda name: edit(lambda q: q.but(rule=name)))

@@ -35,7 +35,7 @@ _WAITING = "This follows once the stock is fitted."
 class Tabs:
     """`changed` is called when the visitor opens another tab, or another stock in one."""
 
-    def __init__(self, changed: Callable[[], None]) -> None:
+    def __init__(self, changed: Callable[[], object]) -> None:
         self._is_opening = False
         self._table_drawn: str | None = None
         self._galleries = [Gallery(name) for name in _NAMES]
@@ -56,7 +56,7 @@ class Tabs:
         self.view.active = RULES
         self.view.param.watch(lambda _: self._is_opening or changed(), "active")
 
-    def _pick(self, changed: Callable[[], None], stock: int) -> None:
+    def _pick(self, changed: Callable[[], object], stock: int) -> None:
         self.stock = stock
         changed()
 

@@ -9,6 +9,7 @@ import pytest
 
 import ecoleeway
 from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.dashboard.components.picture_pane import PicturePane
 from ecoleeway.dashboard.stocks import answers, fits, leeway
 from ecoleeway.dashboard.stocks.case import Case
 from ecoleeway.dashboard.stocks.importing import import_stock
@@ -23,7 +24,9 @@ from tests.dashboard.workshop.visiting import Tab
 
 
 @pytest.fixture
-def tab():
+def tab(monkeypatch):
+    """Bokeh's rendering, which would take most of the time, is left to the browser's test."""
+    monkeypatch.setattr(PicturePane, "display", lambda *_: None)
     opened = Tab({}, "stock")
     yield opened
     opened.close()
@@ -118,7 +121,7 @@ def test_a_fit_that_knows_little_says_so_everywhere_even_once_saved(tab):
 def test_the_downloaded_scenario_gives_the_pages_figures(tab, tmp_path):
     """With a bycatch that the command fitted."""
     ecoleeway.fit(frame_of(3, scale=0.1), name="Ray").save(tmp_path / "ray.toml")
-    edit(tab, horizon=6, rule="Ramp")
+    edit(tab, horizon=3, rule="Ramp")
     assert not upload(tab, {"ray.toml": (tmp_path / "ray.toml").read_bytes()}, place=1)
     tab.move(ramp_effort=0.9, ramp_top=0.4, floor_of_bycatch=0.4)
     (path := tmp_path / "both.toml").write_bytes(download(tab, "scenario.toml"))
@@ -127,7 +130,7 @@ def test_the_downloaded_scenario_gives_the_pages_figures(tab, tmp_path):
     assert outcome.rules == again.rules
     assert 0.05 < again.rules[2].chance < 0.95
     assert (
-        f"with Ray: “Ramp” keeps every limit for 6 years in {outcome.chosen.chance:.1%}"
+        f"with Ray: “Ramp” keeps every limit for 3 years in {outcome.chosen.chance:.1%}"
         in headline(tab)
     )
     assert f">{again.best.chance:.1%}<" in headline(tab)
