@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from ecoleeway.compute.viability.analysis.futures import Futures
     from ecoleeway.compute.viability.analysis.kernel import Kernel
     from ecoleeway.compute.viability.analysis.recovery import Recovery
-    from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison, RuleResult
+    from ecoleeway.compute.viability.analysis.rules.rule_results import RuleComparison, RuleResult
     from ecoleeway.compute.viability.analysis.verdicts import Verdict
     from ecoleeway.models.documents import examples
     from ecoleeway.models.errors import InputError
@@ -81,7 +81,7 @@ _HOMES = {
     "compute.roads.valuation": "RoadValue SpeciesResult",
     "stocks": "RuleComparison StockFit fit rules",
     "compute.stocks.diagnostics": "Estimate",
-    "compute.viability.analysis.rules.outcome": "RuleResult",
+    "compute.viability.analysis.rules.rule_results": "RuleResult",
     "roads": "RoadComparison RoadSearch RoadSummary road_compare road_search road_summary "
     "road_value",
     "sweeping": "Sweep sweep",

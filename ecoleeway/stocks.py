@@ -9,8 +9,8 @@ from typing import Any
 from ecoleeway.compute.runtime.devices import surviving_gpu_faults
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.stocks.fit import StockFit, fit_stock
-from ecoleeway.compute.viability.analysis.rules.comparing import compare_rules
-from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison
+from ecoleeway.compute.viability.analysis.rules.rule_results import RuleComparison
+from ecoleeway.compute.viability.analysis.rules.side_by_side import compare_rules
 from ecoleeway.models.documents import ScenarioSource
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.stocks.fitted import read_fitted

@@ -7,7 +7,7 @@ import numpy as np
 
 from ecoleeway.compute.runtime.progress import COMPILING, Progress, uncounted
 from ecoleeway.compute.runtime.threads import run_on_cores
-from ecoleeway.compute.stocks.moves import JOINT, Tuning, run_chain
+from ecoleeway.compute.stocks.metropolis import JOINT, Tuning, run_chain
 from ecoleeway.compute.stocks.posterior import FIRST_INDEX, LOG_K, LOG_R, PROCESS, Problem
 from ecoleeway.models.stocks.production import Priors
 from ecoleeway.models.stocks.series import StockSeries
@@ -37,6 +37,8 @@ def mixing(values: np.ndarray) -> tuple[float, float]:
     """The effective number of draws by chain and draw, and their rank-normalised split R-hat."""
     from arviz_stats.base import array_stats
 
+    if not np.ptp(values):  # As is the fishing pressure after a year with no catch.
+        return float(values.size), 1.0
     return float(array_stats.ess(values)), float(array_stats.rhat(values))
 
 

@@ -22,7 +22,7 @@ from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
 from ecoleeway.dashboard.charts.rendering.plots import plot_of
 from ecoleeway.dashboard.charts.roads.map_features import ROAD_COLOURS, OtherRoad
 from ecoleeway.dashboard.charts.roads.map_picture import habitat_picture, summary_picture
-from ecoleeway.dashboard.charts.stocks.results import STOCK_PICTURES
+from ecoleeway.dashboard.charts.stocks.stock_plots import STOCK_PICTURES
 from ecoleeway.dashboard.charts.sweep_chart import sweep_picture
 from ecoleeway.dashboard.charts.viability import timelines
 from ecoleeway.dashboard.charts.viability.kernel_slice import kernel_picture

@@ -79,13 +79,15 @@ class PicturePane:
 def _dress(figure: Any, type_scale: float) -> None:
     figure.update(toolbar_location="above", toolbar_inner=True, title=None, min_border_right=14)
     figure.toolbar.autohide = True
+    # The Material page sets the size of type itself, in proportion to this.
+    figure.styles = {"font-size": f"{13 * type_scale:.0f}px"}
     for axis in figure.axis:
         axis.update(
             axis_label_text_font=theme.FONT,
-            axis_label_text_font_size=f"{14 * type_scale:.0f}px",
+            axis_label_text_font_size="1em",
             axis_label_text_color=theme.INK,
             major_label_text_font=theme.FONT,
-            major_label_text_font_size=f"{13 * type_scale:.0f}px",
+            major_label_text_font_size="1em",
             major_label_text_color=theme.INK,
             axis_line_color=theme.MUTED,
             major_tick_in=0,

@@ -7,8 +7,12 @@ import numpy as np
 
 from ecoleeway.compute.runtime.devices import choose_device
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.compute.viability.analysis.rules.comparing import FUTURES, compare_rules
-from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison, RuleResult, result_of
+from ecoleeway.compute.viability.analysis.rules.rule_results import (
+    RuleComparison,
+    RuleResult,
+    result_of,
+)
+from ecoleeway.compute.viability.analysis.rules.side_by_side import FUTURES, compare_rules
 from ecoleeway.compute.viability.analysis.rules.simulating import open_backend
 from ecoleeway.compute.viability.jit.rule_backend import Followed, RuleBackend
 from ecoleeway.compute.viability.methods.options import Options

@@ -11,8 +11,8 @@ from ecoleeway.dashboard.components import tool_page
 from ecoleeway.dashboard.components.tool_page import Assumption, Snapshot
 from ecoleeway.dashboard.stocks import answers, contents, leeway, sentences
 from ecoleeway.dashboard.stocks.case import Case
-from ecoleeway.dashboard.stocks.levers import prior_levers
 from ecoleeway.dashboard.stocks.question import stored_in
+from ecoleeway.dashboard.stocks.rule_levers import prior_levers
 from ecoleeway.dashboard.viability.sentences import assumptions
 
 _HERE = "set here"

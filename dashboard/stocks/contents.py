@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison
+from ecoleeway.compute.viability.analysis.rules.rule_results import RuleComparison
 from ecoleeway.dashboard.charts.content import Table
 from ecoleeway.dashboard.charts.picture import Picture
 from ecoleeway.dashboard.charts.stocks import data_charts, fit_tables, rule_charts

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.compute.viability.analysis.rules.outcome import RuleResult
+from ecoleeway.compute.viability.analysis.rules.rule_results import RuleResult
 from ecoleeway.compute.viability.analysis.sensitivity import SWING
 from ecoleeway.dashboard.charts.content import Cell, Table
 from ecoleeway.dashboard.charts.picture import Picture
@@ -16,7 +16,7 @@ from ecoleeway.dashboard.components.tool_page import Measure, Targets
 from ecoleeway.dashboard.stocks import sentences
 from ecoleeway.dashboard.stocks.answers import result_under
 from ecoleeway.dashboard.stocks.case import Case
-from ecoleeway.dashboard.stocks.levers import limit_levers, rule_levers
+from ecoleeway.dashboard.stocks.rule_levers import limit_levers, rule_levers
 from ecoleeway.models.quantity import Quantity
 
 _POINTS, _HALVINGS = 11, 8

@@ -7,7 +7,7 @@ from typing import Any
 
 from ecoleeway.compute.runtime.job_queue import Urgency
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison
+from ecoleeway.compute.viability.analysis.rules.rule_results import RuleComparison
 from ecoleeway.dashboard.charts.markup import joined, notice, tag
 from ecoleeway.dashboard.components.download_buttons import Downloads, written
 from ecoleeway.dashboard.components.runner import Runner, Stage

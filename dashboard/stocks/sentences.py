@@ -3,7 +3,7 @@
 import numpy as np
 from markupsafe import Markup
 
-from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison, RuleResult
+from ecoleeway.compute.viability.analysis.rules.rule_results import RuleComparison, RuleResult
 from ecoleeway.dashboard.charts.markup import KeyFigure, headline, joined, notice
 from ecoleeway.dashboard.charts.stocks.figures import amount
 from ecoleeway.dashboard.charts.wording import worded

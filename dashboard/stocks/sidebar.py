@@ -18,8 +18,13 @@ from ecoleeway.dashboard.components.widgets import (
     text_pane,
 )
 from ecoleeway.dashboard.stocks.case import Case
-from ecoleeway.dashboard.stocks.levers import PriorLever, limit_levers, prior_levers, rule_levers
 from ecoleeway.dashboard.stocks.question import LONGEST_HORIZON, Question, Stock
+from ecoleeway.dashboard.stocks.rule_levers import (
+    PriorLever,
+    limit_levers,
+    prior_levers,
+    rule_levers,
+)
 from ecoleeway.dashboard.stocks.uploading import Uploader
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.viability.scenario import DEFAULT_HORIZON, Scenario

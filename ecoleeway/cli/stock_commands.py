@@ -12,7 +12,7 @@ from ecoleeway.models.documents import parse_assignments
 
 if TYPE_CHECKING:
     from ecoleeway.compute.stocks.fit import StockFit
-    from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison
+    from ecoleeway.compute.viability.analysis.rules.rule_results import RuleComparison
 
 _YEARS_SHOWN = 7
 
@@ -77,7 +77,7 @@ def rules(
 ) -> None:
     """Compare a scenario's harvest rules with each other, and with the safest policy."""
     from ecoleeway import stocks
-    from ecoleeway.compute.viability.analysis.rules.outcome import check_table_path
+    from ecoleeway.compute.viability.analysis.rules.rule_results import check_table_path
 
     if out is not None:
         check_table_path(out)

@@ -80,7 +80,7 @@ def test_a_story_leads_to_a_remedy_in_large_type(page, server, tmp_path):
     header, first, *_ = csv_rows(downloaded(page, csv.click, tmp_path))
     assert dict(zip(header, first, strict=True))["x is"] == "Phosphorus load"
 
-    type_size = "parseFloat(figure.below[0].axis_label_text_font_size)"
+    type_size = "view.base_font_size * parseFloat(figure.below[0].axis_label_text_font_size)"
     size = wait_for_plot(page, "slice", type_size)
     from_menu(page, "Presentation mode")
     assert wait_for_plot(page, "slice", type_size, size) > size

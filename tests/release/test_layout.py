@@ -11,8 +11,8 @@ SOURCE, TESTS = (
 )
 # Each plays one part, for each engine or page.
 SIBLINGS = {
-    "answers", "appraiser", "checkpoint", "downloads", "page", "question", "reader", "scenario",
-    "sensitivity", "sentences", "sidebar", "tabs",
+    "answers", "appraiser", "checkpoint", "downloads", "importing", "leeway", "page", "question",
+    "reader", "scenario", "sensitivity", "sentences", "sidebar", "tabs",
 }  # fmt: skip
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison, RuleResult
+from ecoleeway.compute.viability.analysis.rules.rule_results import RuleComparison, RuleResult
 from ecoleeway.dashboard.charts import theme
 from ecoleeway.dashboard.charts.content import Cell, Table
 from ecoleeway.dashboard.charts.marks import band, dots, line

@@ -99,8 +99,8 @@ def test_a_stock_that_fell_and_recovered_is_known_and_one_that_never_moved_is_no
     assert fitted.estimates["msy"].low < simulated_stock(4)[1]["msy"] < fitted.estimates["msy"].high
     assert [fit["until"] for fit in fitted.retrospective["fits"]] == [2018, 2017, 2016, 2015, 2014]
     index = np.random.default_rng(0).lognormal(0, 0.2, 7)
-    flat = ecoleeway.fit({"year": range(2000, 2007), "catch": [10] * 7, "index": index})
-    assert not flat.informative
+    flat = ecoleeway.fit({"year": range(2000, 2007), "catch": [10] * 6 + [0], "index": index})
+    assert flat.converged and not flat.informative
     assert {"data_say_little", "prior_barely_moved"} <= {note.code for note in flat.notes}
     assert "The data say little" in flat.scenario["description"]
 

@@ -8,7 +8,7 @@ from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.dashboard.charts.rendering.plots import plot_of
 from ecoleeway.dashboard.charts.stocks.fit_charts import CHARTS, fit_picture
 from ecoleeway.dashboard.charts.stocks.fit_tables import check_table
-from ecoleeway.dashboard.charts.stocks.results import STOCK_PICTURES
+from ecoleeway.dashboard.charts.stocks.stock_plots import STOCK_PICTURES
 from ecoleeway.dashboard.stocks import answers
 from ecoleeway.dashboard.stocks.case import Case
 from ecoleeway.dashboard.stocks.question import example

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ecoleeway.compute.viability.analysis.rules.outcome import chance_of
+from ecoleeway.compute.viability.analysis.rules.rule_results import chance_of
 from ecoleeway.compute.viability.analysis.rules.simulating import open_backend, safest_levels
 from ecoleeway.compute.viability.codes import TOLERANCE
 from ecoleeway.compute.viability.jit.model_backend import Detail, ModelBackend

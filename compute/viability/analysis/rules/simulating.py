@@ -7,7 +7,7 @@ from functools import partial
 from ecoleeway.compute.runtime.devices import Device
 from ecoleeway.compute.runtime.memory import refuse_if_too_large
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.compute.viability.analysis.rules.outcome import RuleResult, chance_of, result_of
+from ecoleeway.compute.viability.analysis.rules.rule_results import RuleResult, chance_of, result_of
 from ecoleeway.compute.viability.analysis.rules.tuning import best_between
 from ecoleeway.compute.viability.controls import survey_controls
 from ecoleeway.compute.viability.jit.rule_backend import RuleBackend

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ecoleeway.compute.viability.analysis.rules.outcome import chance_of, mean_of
+from ecoleeway.compute.viability.analysis.rules.rule_results import chance_of, mean_of
 from ecoleeway.compute.viability.jit.rule_backend import RuleBackend
 from ecoleeway.models.viability.rules import Rule, reported_names
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ecoleeway.compute.stocks.fit import StockFit
-from ecoleeway.compute.viability.analysis.rules.outcome import RuleComparison
+from ecoleeway.compute.viability.analysis.rules.rule_results import RuleComparison
 from ecoleeway.dashboard.charts.picture import Picture
 from ecoleeway.dashboard.charts.stocks.fit_charts import fit_picture
 from ecoleeway.dashboard.charts.stocks.fit_summary import summary_of

@@ -9,7 +9,7 @@ import numpy as np
 from ecoleeway.compute.runtime.devices import choose_device
 from ecoleeway.compute.runtime.progress import Progress, clock
 from ecoleeway.compute.viability.analysis.rules.best_policy import follow_policy, solvers_policy
-from ecoleeway.compute.viability.analysis.rules.outcome import (
+from ecoleeway.compute.viability.analysis.rules.rule_results import (
     RuleComparison,
     RuleResult,
     mean_of,
