@@ -77,7 +77,8 @@ class PicturePane:
 
 
 def _dress(figure: Any, type_scale: float) -> None:
-    figure.update(toolbar_location="above", toolbar_inner=True, title=None, min_border_right=14)
+    # Within the frame, the toolbar would take the clicks on what lies under it.
+    figure.update(toolbar_location="right", title=None)
     figure.toolbar.autohide = True
     # The Material page sets the size of type itself, in proportion to this.
     figure.styles = {"font-size": f"{13 * type_scale:.0f}px"}
