@@ -1,9 +1,6 @@
 """The public functions from a stock's data to a choice of harvest rules."""
 
-import os
-import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from ecoleeway.compute.runtime.devices import surviving_gpu_faults
@@ -15,7 +12,7 @@ from ecoleeway.models.documents import ScenarioSource
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.stocks.fitted import read_fitted
 from ecoleeway.models.stocks.production import read_priors
-from ecoleeway.models.stocks.reader import read_stock
+from ecoleeway.models.stocks.reader import name_of, read_stock
 from ecoleeway.models.viability.scenario import Horizon, load_scenario
 
 _SEED = Quantity("seed", 0, "Seed", low=0, whole=True)
@@ -40,21 +37,12 @@ def fit(
     series, notes = read_stock(data, se)
     priors = read_priors(settings or {}, series)
     others = [read_fitted(getattr(one, "scenario", one)) for one in _listed(bycatch)]
-    called, seed = name or _name_of(_listed(data)[0]), _SEED.check(seed)
+    called, seed = name or name_of(_listed(data)[0]), _SEED.check(seed)
     return fit_stock(series, priors, called, others, seed, progress or Progress(), notes)
 
 
 def _listed(given: Any) -> list[Any]:
     return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
-
-
-def _name_of(table: Any) -> str:
-    """Such as "Swordfish" for swordfish_catch.csv."""
-    stem = Path(table).stem if isinstance(table, str | os.PathLike) else ""
-    words = re.sub(
-        r"(?i)\b(catch(es)?|landings|ind(ex|ices)|cpue|data)\b", "", re.sub("[_-]", " ", stem)
-    )
-    return " ".join(words.split()).capitalize() or "The stock"
 
 
 @surviving_gpu_faults

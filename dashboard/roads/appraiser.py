@@ -1,5 +1,6 @@
 """What the workshop asks about the Road page's snapshots."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -228,6 +229,25 @@ def _movement(entry: tool_page.Entry) -> str:
     return entry.snapshot["scenario"].get("settings", {}).get("movement", "balanced")
 
 
+def _own_data(scenario: RoadScenario) -> list[tool_page.Assumption]:
+    """Only what the scenario has."""
+    sources, features = scenario.sources, scenario.features.to_tables()
+    priced = Counter(f"{one['kind']} at {one['cost']:,.10g}" for one in features)
+    stated = {
+        ("Missing heights", ""): sources.terrain_nodata,
+        ("Cover field", ""): sources.cover_field,
+        ("Density unit", ""): sources.density_unit,
+        ("Rivers, roads and zones", "$ a crossing, m or m²"): "; ".join(
+            f"{count} × {kind}" for kind, count in priced.items()
+        ),
+    }
+    for name, densities in scenario.densities.items():
+        by_code = "; ".join(f"{code}: {density:.4g}" for code, density in densities.items())
+        stated[f"Density of {name or 'animals'}", "per km², by cover code"] = by_code
+    given = {key: str(value) for key, value in stated.items() if value not in (None, "")}
+    return [(label, value, unit, "uploaded") for (label, unit), value in given.items()]
+
+
 def _assumptions(question: Question, built: Assessment) -> list[tool_page.Assumption]:
     scenario, here = portable(question.scenario), "this scenario"
     sources, measures = scenario.sources, built.mitigation
@@ -235,12 +255,14 @@ def _assumptions(question: Question, built: Assessment) -> list[tool_page.Assump
     fences = "; ".join(f"{start:.0f} to {stop:.0f}" for start, stop in measures.fences)
     classes = "; ".join(f"{code}: {name}" for code, name in sorted(scenario.classes.items()))
     studied = sum(shapely.Polygon(area[0], area[1:]).area for area in scenario.study_area)
-    terrain, cover = sources.terrain or str(sources.sample), sources.cover or sources.sample
+    terrain = ", ".join([sources.terrain or str(sources.sample), *sources.tiles])
+    cover = sources.cover or sources.sample
     crossings = "; ".join(f"{x:.0f}" for x in measures.crossings)
     return [
         ("Terrain", terrain, "", "uploaded" if sources.terrain else "sample"),
         ("Land cover", cover or "none", "", "uploaded" if sources.cover else "illustrative"),
         ("Habitat classes", classes, "by cover code", here),
+        *_own_data(scenario),
         ("Species", ", ".join(species.name for species in scenario.species), "", here),
         ("What the road is for", scenario.benefit, "", here),
         ("Route", route, "x, y in m", here),

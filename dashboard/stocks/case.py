@@ -50,10 +50,11 @@ def _joined(files: tuple[str, ...]) -> tuple[Scenario, tuple[str, ...]]:
 
 
 @lru_cache(maxsize=32)
-def _saved_warnings(file: str) -> tuple[str, ...] | None:
-    """None for joined stocks, whose warnings are in their description alone."""
-    document = parse_document(unpacked(file).scenario)
-    return read_fitted(document).warnings if "fit" in document else None
+def _saved_warnings(file: str) -> tuple[str, ...]:
+    match parse_document(unpacked(file).scenario):
+        case {"fit": {"warnings": list(warnings)}}:
+            return tuple(map(str, warnings))
+    return ()
 
 
 @dataclass(frozen=True)
@@ -121,9 +122,7 @@ class Case:
     def doubts_of(self, place: int) -> list[str]:
         if summary := self.summary(place):
             return [text for _, text in summary.doubts]
-        warnings = _saved_warnings(self.files[place])
-        described = self.as_fitted.document.get("description", "")
-        return [str(described)] if warnings is None else list(warnings)
+        return list(_saved_warnings(self.files[place]))
 
     @property
     def joining_notes(self) -> tuple[str, ...]:

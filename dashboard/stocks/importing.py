@@ -16,9 +16,8 @@ from ecoleeway.models.identity import digest
 from ecoleeway.models.io.files import read_text
 from ecoleeway.models.io.sheets import WORKBOOKS
 from ecoleeway.models.stocks.headings import Role, role_of
-from ecoleeway.models.stocks.reader import read_stock
+from ecoleeway.models.stocks.reader import name_of, read_stock
 from ecoleeway.models.viability.scenario import DEFAULT_HORIZON
-from ecoleeway.stocks import _name_of
 
 MOST_BYTES = 8 << 20
 TABLES = (".csv", ".tsv", ".txt", *WORKBOOKS)
@@ -52,7 +51,7 @@ def import_stock(data: Files, errors: Files) -> Imported:
                 raise InputError("A saved fit is opened alone, without any table.")
             return _saved(paths[0])
         series, notes = read_stock(paths, of_errors or None)
-    name = _name_of(paths[0])[:LONGEST_NAME]
+    name = name_of(paths[0])[:LONGEST_NAME]
     return Imported(Stock(name=name, table=table_of(series), notes=tuple(map(worded, notes))))
 
 

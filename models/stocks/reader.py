@@ -1,7 +1,10 @@
 """A stock's series from the tables in which it is kept."""
 
 import math
+import os
+import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,6 +39,15 @@ def read_stock(data: Any, errors: Any = None) -> tuple[StockSeries, list[Message
             row[year - years[0]] = entry.value
     known = _errors([one for one in columns if one.role in _ERRORS], columns, indices, years, notes)
     return StockSeries(years, catches, tuple(one.name for one in indices), table, known), notes
+
+
+def name_of(table: Any) -> str:
+    """Such as "Swordfish" for swordfish_catch.csv."""
+    stem = Path(table).stem if isinstance(table, str | os.PathLike) else ""
+    words = re.sub(
+        r"(?i)\b(catch(es)?|landings|ind(ex|ices)|cpue|data)\b", "", re.sub("[_-]", " ", stem)
+    )
+    return " ".join(words.split()).capitalize() or "The stock"
 
 
 def _columns(data: Any) -> Iterable[Column]:

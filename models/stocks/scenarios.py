@@ -13,6 +13,7 @@ import numpy as np
 from ecoleeway.models.documents import FORMAT, Document
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.messages import Message
+from ecoleeway.models.stocks.fitted import FORMAT as FIT_FORMAT
 from ecoleeway.models.stocks.fitted import FittedStock
 from ecoleeway.models.stocks.production import LEAST_SHARE, best_share
 
@@ -116,8 +117,8 @@ def scenario_of(
     income = {"rule": "catch >= least_catch", "label": "Least catch", "soft": True}
     document["limits"]["income"] = income
     _add_rules(document, target, by_effort=bool(bycatch))
-    if not bycatch:
-        document["fit"] = stock.record()
+    joined = {"format": FIT_FORMAT, "warnings": _warnings(parts)}
+    document["fit"] = joined if bycatch else stock.record()
     document["draws"] = document.pop("draws")  # Last, as nobody reads them.
     notes = [
         Message("years_differ", name=one.name, year=one.year, own=stock.year)
@@ -131,9 +132,13 @@ def _numbered(bycatch: Sequence[FittedStock]) -> enumerate[FittedStock]:
     return enumerate(bycatch, start=int(len(bycatch) > 1))
 
 
+def _warnings(parts: list[_Part]) -> list[str]:
+    return [part.label(one) for part in parts for one in part.stock.warnings]
+
+
 def _opening(parts: list[_Part]) -> Document:
     target, *others = parts
-    warnings = [part.label(one) for part in parts for one in part.stock.warnings]
+    warnings = _warnings(parts)
     floors = {
         f"floor{part.suffix}": _lever(_FLOOR, 1, part.label("floor"), "share of unfished biomass")
         for part in parts

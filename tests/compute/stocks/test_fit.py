@@ -172,6 +172,7 @@ def test_a_bycatch_joins_under_one_effort_that_takes_each_as_lately(fitted, tmp_
     table, _ = simulated_stock(2, years=12)
     joined = ecoleeway.fit(table, bycatch=tmp_path / "marlin.toml", settings=PRIORS, name="<b>Tuna")
     assert "years_differ" in {note.code for note in joined.notes}
+    assert any(one.startswith("<b>Tuna: ") for one in joined.scenario["fit"]["warnings"])
     draws = joined.scenario["draws"]
     assert draws["K_of_bycatch"] == fitted.scenario["draws"]["K"]
     scenario = load_scenario(joined.scenario)
