@@ -26,10 +26,10 @@ class Estimate:
     ess: float
     r_hat: float
 
-    @classmethod
-    def of(cls, values: np.ndarray) -> "Estimate":
-        median, low, high = np.percentile(values, PERCENTILES).tolist()
-        return cls(median, low, high, *mixing(values))
+
+def estimate_of(values: np.ndarray) -> Estimate:
+    median, low, high = np.percentile(values, PERCENTILES).tolist()
+    return Estimate(median, low, high, *mixing(values))
 
 
 def quantities(draws: Draws, series: StockSeries, priors: Priors) -> dict[str, np.ndarray]:

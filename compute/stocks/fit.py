@@ -95,7 +95,7 @@ def fit_stock(
     began = clock(progress)
     draws = sample(series, priors, _EFFECTIVE, seed, progress)
     values = diagnostics.quantities(draws, series, priors)
-    estimates = {key: Estimate.of(drawn) for key, drawn in values.items()}
+    estimates = {key: diagnostics.estimate_of(drawn) for key, drawn in values.items()}
     converged = all(x.ess >= _EFFECTIVE and x.r_hat <= AGREEMENT for x in estimates.values())
     beside, msy = diagnostics.beside_priors(values, priors), estimates["msy"]
     informative = beside["msy"]["left"] < _MOSTLY_PRIOR and msy.high < _WIDE_RATIO * msy.low

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +50,7 @@ class Scenario:
     levers: tuple[Quantity, ...]
     settings: Mapping[str, Any]
     horizon: float
-    uncertainty: Uncertainty
+    uncertainty: Uncertainty = field(compare=False)  # Its arrays are in the document too.
     rules: tuple[Rule, ...]
     decisions: Decisions | None
 

@@ -32,7 +32,7 @@ def test_a_new_road_setting_changes_no_stored_digest_until_it_is_used(sample, mo
     assert identity_of_search(scenario, ends, 3) == OF_A_SEARCH
     assert identity_of_search(scenario.with_settings({NEW.name: 3}), ends, 3) != OF_A_SEARCH
     saved = {"best": [], "baselines": [], "front": [], "basis": "", "terms": OF_SAVED_ROADS}
-    assert FoundRoads.from_json(saved, scenario).terms == search_terms(scenario)
+    assert FoundRoads.from_json(saved).with_present_terms(scenario).terms == search_terms(scenario)
 
 
 def test_nor_does_a_new_fishery_setting(monkeypatch):
