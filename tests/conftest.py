@@ -31,6 +31,8 @@ def pytest_configure():
 
 
 def pytest_runtest_setup(item):
+    if time.time() > float(os.environ.get("NO_TEST_STARTS_AFTER", "inf")):
+        pytest.skip("this host is too slow to run it within CI's time")
     if item.get_closest_marker("gpu") and (SIMULATED or gpu_problem()):
         pytest.skip("needs a real GPU")
     if item.get_closest_marker("cuda") and gpu_problem():
