@@ -80,6 +80,7 @@ def _dress(figure: Any, type_scale: float) -> None:
     # Within the frame, the toolbar would take the clicks on what lies under it.
     figure.update(toolbar_location="right", title=None)
     figure.toolbar.autohide = True
+    figure.output_backend = "canvas"  # Without a GPU, WebGL takes 0.2 s to draw a dashed line.
     # The Material page sets the size of type itself, in proportion to this.
     figure.styles = {"font-size": f"{13 * type_scale:.0f}px"}
     for axis in figure.axis:
