@@ -56,10 +56,14 @@ def _tidy(plot: Any, _: object) -> None:
         if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter):
             formatter.set_powerlimits((-5, 9))
             formatter.set_useOffset(False)
+
     # HoloViews places a colour bar before the overlay has its shape.
-    beside, to_figure = Bbox.from_bounds(1.03, 0, 0.04, 1), axes.transAxes - axes.figure.transFigure
+    def beside(*_: object) -> Bbox:
+        box = axes.get_position()
+        return Bbox.from_bounds(box.x1 + 0.03 * box.width, box.y0, 0.04 * box.width, box.height)
+
     for layer in plot.subplots.values():
         if bar := layer.handles.get("cax"):
-            bar.set_axes_locator(lambda *_: beside.transformed(to_figure))
+            bar.set_axes_locator(beside)
     for text in axes.figure.findobj(Text):  # Two dollar signs are money.
         text.set_parse_math(False)

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 from contourpy import contour_generator
+from matplotlib.colors import to_rgba
 
 from ecoleeway.compute.viability.analysis.recovery import steps_back
 from ecoleeway.compute.viability.grids import Grid, as_table
 from ecoleeway.compute.viability.methods.solver import Judged, Solver
 from ecoleeway.dashboard.charts import theme
-from ecoleeway.dashboard.charts.marks import Mark, Palette, cells, dots, shading, strokes
+from ecoleeway.dashboard.charts.marks import Mark, Palette, backdrop, cells, dots, shading, strokes
 from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
 from ecoleeway.dashboard.charts.viability.surfaces import smooth_field
 from ecoleeway.dashboard.charts.viability.view import KernelView, along_axes, held_states, view_grid
@@ -66,7 +67,10 @@ class Map:
             for state, values in zip(shown, self._sheet(np.zeros(self.grid.size)), strict=False)
         ]
         axes.append(Axis(limits=(0, 1), hidden=True))
-        frame = Frame([*self._marks, *marker], axes[0], axes[1], background=_GREY)
+        # A mark, as the Material page replaces a plot's own background.
+        (left, right), (bottom, top) = (axis.limits or (0, 1) for axis in axes[:2])
+        grey = backdrop(np.full((2, 2, 4), to_rgba(_GREY)), (left, bottom, right, top))
+        frame = Frame([grey, *self._marks, *marker], axes[0], axes[1], background=_GREY)
         return Picture(title + held_states(view, free), reading, [frame], invitation)
 
 
