@@ -9,13 +9,11 @@ from ecoleeway.compute.stocks.fit import StockFit, fit_stock
 from ecoleeway.compute.viability.analysis.rules.rule_results import RuleComparison
 from ecoleeway.compute.viability.analysis.rules.side_by_side import compare_rules
 from ecoleeway.models.documents import ScenarioSource
-from ecoleeway.models.quantity import Quantity
+from ecoleeway.models.quantity import SEED
 from ecoleeway.models.stocks.fitted import read_fitted
 from ecoleeway.models.stocks.production import read_priors
 from ecoleeway.models.stocks.reader import name_of, read_stock
 from ecoleeway.models.viability.scenario import Horizon, load_scenario
-
-_SEED = Quantity("seed", 0, "Seed", low=0, whole=True)
 
 
 def fit(
@@ -37,7 +35,7 @@ def fit(
     series, notes = read_stock(data, se)
     priors = read_priors(settings or {}, series)
     others = [read_fitted(getattr(one, "scenario", one)) for one in _listed(bycatch)]
-    called, seed = name or name_of(_listed(data)[0]), _SEED.check(seed)
+    called, seed = name or name_of(_listed(data)[0]), SEED.check(seed)
     return fit_stock(series, priors, called, others, seed, progress or Progress(), notes)
 
 

@@ -49,6 +49,9 @@ class Quantity:
         return int(number) if self.whole else number
 
 
+SEED = Quantity("seed", 0, "Seed", low=0, whole=True)
+
+
 def finite_number(name: str, value: object) -> float:
     """Return `value` as a float, refusing text, booleans, NaN and infinity."""
     if isinstance(value, bool) or not isinstance(value, Real):

@@ -8,7 +8,7 @@ from ecoleeway.compute.viability.grids import Grid
 from ecoleeway.compute.viability.linearity import is_linear
 from ecoleeway.compute.viability.methods import CHOICES, METHODS
 from ecoleeway.models.errors import InputError, refusal, refuse_unknown
-from ecoleeway.models.quantity import Quantity, finite_number
+from ecoleeway.models.quantity import SEED, Quantity, finite_number
 from ecoleeway.models.viability.description import Model
 from ecoleeway.models.viability.scenario import FOREVER, Scenario
 from ecoleeway.models.viability.states import read_one_state
@@ -20,7 +20,6 @@ Axes = Sequence[str] | Mapping[str, tuple[float, float]]
 
 _POINTS = Quantity("points", 2, "Points on each axis", low=2, high=10**9, whole=True)
 _SAMPLES = Quantity("samples", 1, "Samples", low=1, whole=True)
-_SEED = Quantity("seed", 0, "Seed", low=0, whole=True)
 _CONFIDENCE = Quantity("confidence", 0.9, "Confidence", low=0.01, high=1)
 
 
@@ -54,7 +53,7 @@ class Options:
             points=None if self.points is None else _POINTS.check(self.points),
             samples=None if self.samples is None else _SAMPLES.check(self.samples),
             confidence=_CONFIDENCE.check(self.confidence),
-            seed=_SEED.check(self.seed),
+            seed=SEED.check(self.seed),
         )
 
     def grid_points(self, model: Model) -> int:

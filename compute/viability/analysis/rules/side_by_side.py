@@ -25,13 +25,12 @@ from ecoleeway.compute.viability.jit.rule_backend import RuleBackend
 from ecoleeway.compute.viability.noise import TRYING
 from ecoleeway.models.errors import refusal, refuse_unknown
 from ecoleeway.models.messages import Message
-from ecoleeway.models.quantity import Quantity
+from ecoleeway.models.quantity import SEED, Quantity
 from ecoleeway.models.viability.rules import reported_names
 from ecoleeway.models.viability.scenario import FOREVER, Scenario
 
 FUTURES = Quantity("futures", 10_000, "Simulated futures", low=1, whole=True)
 RISK = Quantity("risk", 0.1, "Accepted risk", low=0, high=1)
-_SEED = Quantity("seed", 0, "Seed", low=0, whole=True)
 _STEPS_FOR_A_GPU = 1e6
 BEST = "Best policy found"
 
@@ -46,7 +45,7 @@ def compare_rules(
     progress: Progress,
 ) -> RuleComparison:
     """With a `risk`, each rule that has a parameter of its own is first tuned, on other futures."""
-    model, count, seed = scenario.model, FUTURES.check(futures), _SEED.check(seed)
+    model, count, seed = scenario.model, FUTURES.check(futures), SEED.check(seed)
     if not scenario.rules:
         raise refusal("no_rules", control=[*model.control_names, "take"][0])
     if scenario.horizon in (0, FOREVER):
