@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ecoleeway.compute.roads.exports.saving import save_roads
 from ecoleeway.compute.roads.jit.targets import backend_for
 from ecoleeway.compute.roads.site import Assessment, Row, Site
 from ecoleeway.compute.roads.traffic.control import Effort, Problem, bytes_needed, operate
@@ -15,7 +16,7 @@ from ecoleeway.compute.runtime.memory import refuse_if_too_large
 from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.compute.runtime.progress import COMPILING, Progress, clock, uncounted
 from ecoleeway.models.errors import refusal
-from ecoleeway.models.io.files import FilePath, check_suffix
+from ecoleeway.models.io.files import FilePath
 from ecoleeway.models.messages import Listed, Message, notes_to_dict
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Mitigation, Road
@@ -27,8 +28,6 @@ if TYPE_CHECKING:
     from ecoleeway.compute.roads.roadkill import RoadkillFit
     from ecoleeway.compute.runtime.plotting import Plot
 
-# What a valued road and a search can be saved as.
-SUFFIXES = (".gpkg",)
 
 _PREVIEW_PATHS = 4800
 # Fewer paths where there are many moves, so that a preview takes about as long everywhere.
@@ -131,11 +130,8 @@ class RoadValue:
         return plot_result(self)
 
     def save(self, path: FilePath) -> None:
-        """Write `layers` as a GeoPackage, with the map of risk."""
-        from ecoleeway.compute.roads.geopackage import write_package
-
-        check_suffix(path, SUFFIXES)
-        write_package(self.layers(), self.assessment.site, self.scenario, path)
+        """Write the road in the format that the suffix names. A GeoPackage holds `layers`."""
+        save_roads({"road": self.assessment}, self.layers, self.scenario, path)
 
     @property
     def scenario(self) -> RoadScenario:

@@ -48,7 +48,7 @@ def value(
     **inputs: Any,
 ) -> None:
     """Value one road: what it costs, what it earns under the floor, and what it kills."""
-    from ecoleeway.compute.roads.valuation import SUFFIXES
+    from ecoleeway.compute.roads.exports.saving import SUFFIXES
     from ecoleeway.roads import road_value
 
     settings = _settings(assignments, out, SUFFIXES)
@@ -125,7 +125,7 @@ def search(
     **inputs: Any,
 ) -> None:
     """Search for the best roads between two ends. Ctrl-C stops with the best so far."""
-    from ecoleeway.compute.roads.valuation import SUFFIXES
+    from ecoleeway.compute.roads.exports.saving import SUFFIXES
     from ecoleeway.roads import road_search
 
     settings = _settings(assignments, out, SUFFIXES)

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ecoleeway.compute.roads.valuation import SUFFIXES, RoadValue, row_of
+from ecoleeway.compute.roads.exports.saving import save_roads
+from ecoleeway.compute.roads.valuation import RoadValue, row_of
 from ecoleeway.compute.runtime.plotting import plot_result
-from ecoleeway.models.io.files import FilePath, check_suffix
+from ecoleeway.models.io.files import FilePath
 from ecoleeway.models.messages import Message, notes_to_dict
 from ecoleeway.models.roads.road import Road
 
@@ -91,11 +92,9 @@ class RoadSearch:
         return plot_result(self)
 
     def save(self, path: FilePath) -> None:
-        """Write `layers` as a GeoPackage, with the map of risk."""
-        from ecoleeway.compute.roads.geopackage import write_package
-
-        check_suffix(path, SUFFIXES)
-        write_package(self.layers(), self.roads[0].assessment.site, self.roads[0].scenario, path)
+        """Write the roads in the format that the suffix names. A GeoPackage holds `layers`."""
+        roads = {f"road {place}": road.assessment for place, road in enumerate(self.roads, 1)}
+        save_roads(roads, self.layers, self.roads[0].scenario, path)
 
     def __repr__(self) -> str:
         return f"RoadSearch(roads={self.roads}, baselines={self.baselines})"

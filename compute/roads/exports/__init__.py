@@ -1,0 +1,1 @@
+"""Roads as files to hand on."""
