@@ -33,6 +33,7 @@ from ecoleeway.models.viability.description import Floats, Model
 # Only the margin's zero matters, so it is followed within a band. Points outside it cost little.
 _BAND, _BAND_IN_CELLS = 0.1, 2
 _MOST_SWEEPS_FOR_EVER = 3000
+_SWEEPS_BETWEEN_LOOKS, _POINTS_AT_ONCE = 50, 2**22
 _MOST_POINTS_TIMED = 10**4
 _INTERVALS_OF_A_STRONG_CONTROL = 96
 # The policy is tried from this far outside the kernel too, unless steady controls do as well.
@@ -176,6 +177,32 @@ def _levels_to_try(backend: ModelBackend, control_values: int) -> Floats:
     return control_levels(model, finer * _INTERVALS_OF_A_STRONG_CONTROL + 1, backend.useful)
 
 
+def _has_settled(
+    backend: ModelBackend, before: DeviceArray, after: DeviceArray, sweep: int, sweeps: int
+) -> bool:
+    """Whether no margin that passes would fail by the horizon, if it kept falling as it does.
+
+    Falls only slow down: no sweep's greatest exceeds the last one's.
+    """
+    if sweep % _SWEEPS_BETWEEN_LOOKS or sweep > sweeps // 2:
+        return False
+    for first in range(0, before.size, _POINTS_AT_ONCE):
+        part = slice(first, first + _POINTS_AT_ONCE)
+        old, new = backend.download(before[part]), backend.download(after[part])
+        at_horizon = new - (old - new) * (sweeps - sweep)
+        if ((old >= -MARGIN_TOLERANCE) & (at_horizon < -MARGIN_TOLERANCE)).any():
+            return False
+    return True
+
+
+def _repeat_layer(backend: ModelBackend, layers: DeviceArray, size: int) -> None:
+    """Makes every layer the same as the first."""
+    while size < layers.size:
+        count = min(size, layers.size - size)
+        backend.copy(layers[:count], layers[size : size + count])
+        size += count
+
+
 def _solve_outlook(
     backend: ModelBackend, grid: Grid, control_values: int, is_chance: bool, keep_layers: bool
 ) -> Outlook:
@@ -208,6 +235,7 @@ def _solve_outlook(
         backend.run("fill", size, chosen[k * size :], float(tried[0, k]), phase=STARTING)
 
     notes, sweep = [], 0
+    may_settle = not (timing.forever or model.timed or is_chance)
     for sweep in range(1, most + 1):
         outlook = history[sweep * size : (sweep + 1) * size] if keep_layers else spare
         if is_chance and sweep > 1:
@@ -221,6 +249,11 @@ def _solve_outlook(
         backend.run("sweep_values", size, task, this, each=each, phase=phase)
         ahead, spare = outlook, ahead
         if timing.forever and backend.download(status)[LAST_CHANGE] < sweep:
+            break
+        if may_settle and _has_settled(backend, spare, ahead, sweep, most):
+            if keep_layers:
+                _repeat_layer(backend, history[sweep * size :], size)
+            sweep = most
             break
     else:
         if timing.forever:
