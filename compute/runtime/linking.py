@@ -5,11 +5,19 @@ calls that repeats the same work, for code that is never run: about half of all 
 rests on methods that Numba keeps private. Should they go, only the saving does, and a test says so.
 """
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from numba import njit
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.typed_passes import NopythonRewrites
+from numba.core.untyped_passes import InlineClosureLikes
+
+# These serve inner functions, comprehensions and arithmetic on whole arrays.
+_NEEDLESS = InlineClosureLikes, NopythonRewrites
 
 
 class _NoEngine:
@@ -25,26 +33,86 @@ class _NoEngine:
         pass
 
 
-class _ToBeLinked(JITCodeLibrary):
+class _Unoptimised(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+
+class _ToBeLinked(_Unoptimised):
+    """It holds only its own code, until a function that will run asks for it."""
+
     @property
     def codegen(self) -> Any:
         return _NoEngine(self._codegen)
 
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalize_dynamic_globals()
         self._finalized = True
 
+    def _get_module_for_linking(self) -> Any:
+        whole = _own_module(self).clone()
+        for library in _called_by(self):
+            whole.link_in(_own_module(library), preserve=True)
+        return whole
 
-class _ForLinking(Compiler):
+
+def _own_module(library: Any) -> Any:
+    return JITCodeLibrary._get_module_for_linking(library)
+
+
+def _called_by(library: Any) -> list[Any]:
+    """At any depth. Each comes after all its callers, or linking would drop it as unused."""
+    order: list[Any] = []
+
+    def visit(caller: Any) -> None:
+        for callee in caller._linking_libraries if isinstance(caller, _ToBeLinked) else ():
+            if callee not in order:
+                visit(callee)
+                order.append(callee)
+
+    visit(library)
+    return order[::-1]
+
+
+class _ToBeRun(_Unoptimised):
+    def _optimize_final_module(self) -> None:
+        """In one round. Numba's first only serves the counting of references."""
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+@contextmanager
+def _no_collecting() -> Iterator[None]:
+    """Compiling makes millions of objects that live to its end. Tracing them is a tenth of it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+class Linking(Compiler):
+    """The `pipeline_class` for a loop that counts no references, and calls `linked_only` code."""
+
+    library: type[JITCodeLibrary] = _ToBeRun
+
+    def define_pipelines(self) -> list[Any]:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [one for one in pipeline.passes if one[0] not in _NEEDLESS]
+        pipeline.finalize()
+        return [pipeline]
+
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = _ToBeLinked(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
+        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        with _no_collecting():
+            return super().compile_extra(function)
+
+
+class _ForLinking(Linking):
+    library = _ToBeLinked
 
 
 def linked_only(**options: Any) -> Any:

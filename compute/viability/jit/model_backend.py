@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from ecoleeway.compute.viability.codes import THREADS_PER_BLOCK
 from ecoleeway.compute.viability.controls import is_gentle, survey_controls
 from ecoleeway.compute.viability.jit import codegen
 from ecoleeway.compute.viability.jit.build import LOOPS, load_loops
+from ecoleeway.compute.viability.jit.packing import Packed, pack
 from ecoleeway.compute.viability.noise import exposed_limits
 from ecoleeway.compute.viability.probes import slack_scales
 from ecoleeway.compute.viability.timing import Timing
@@ -27,6 +28,7 @@ _THREADS_TO_FILL = 2**17
 # Work between progress reports, in steps of one state variable: some tens of milliseconds.
 _WORK_PER_CORE, _WORK_ON_GPU = 3e7, 3e10
 _LEAST_WORK_FOR_THREADS = 3e4
+_LINE = 64
 _compiled: set[tuple[Any, ...]] = set()
 
 
@@ -157,7 +159,16 @@ class ModelBackend(Backend):
                 min(last - first, _THREADS_TO_FILL), (last - first) / LOOPS[name].per_thread, 1
             )
             loop[math.ceil(threads / THREADS_PER_BLOCK), THREADS_PER_BLOCK](first, last, job)
-        elif first == last:
-            loop(first, last, job)
+            return
+        if home := LOOPS[name].on_cpu:
+            loop = partial(_with_scratch, loop, getattr(self.loops, home).SCRATCH)
+        if first == last:
+            loop(first, last, pack(job))
         else:
-            run_on_cores(loop, first, last, job, grain=grain)
+            run_on_cores(loop, first, last, pack(job), grain=grain)
+
+
+def _with_scratch(loop: Any, size: int, first: int, last: int, packed: Packed) -> None:
+    """The scratch begins on a cache line, so that no vector straddles two."""
+    room = np.zeros(size + _LINE // 8)
+    loop(first, last, packed, room[-room.ctypes.data % _LINE // 8 :])
