@@ -42,3 +42,14 @@ def write_strided(_: Any, array: Any, start: Any, stride: Any, items: Any) -> An
             builder.store(context.cast(builder, item, items[k], array.dtype), place)
 
     return types.none(array, _INDEX, _INDEX, items), emit
+
+
+@intrinsic
+def use_widest_vectors(_: Any) -> Any:
+    """In the calling loop. LLVM otherwise leaves half of an AVX-512 register unused."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        # The set's own `add` knows only attributes without a value.
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+
+    return types.none(), emit
