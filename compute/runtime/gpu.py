@@ -13,7 +13,7 @@ from ecoleeway.compute.runtime.compiling import kept_on_disk
 # Small launches are deliberate: previews and single states.
 warnings.filterwarnings("ignore", message=".*Grid size .* under-utilization")
 
-__all__ = ["cuda", "cuda_kernel", "to_device", "typed_once"]
+__all__ = ["cuda", "cuda_kernel", "launch", "to_device", "typed_once"]
 
 
 def cuda_kernel(function: Any, calling: Any = None, **options: Any) -> Any:
@@ -57,3 +57,48 @@ def typed_once(kernel: Any, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
     typed = _Typed(arguments)
     typed._numba_type_ = _argument_types[variant]
     return typed
+
+
+_functions: dict[Any, Any] = {}
+_NUMBERS = {float, int, bool, np.float64, np.float32, np.int64, np.uint32}
+
+
+def launch(kernel: Any, blocks: int, threads: int, *arguments: Any) -> None:
+    """As ``kernel[blocks, threads](*arguments)``, for numbers, flat arrays and tuples of all three.
+
+    Numba-CUDA takes some microseconds to pass each number, and a job has a hundred.
+    """
+    if not hasattr(kernel, "typeof_pyval"):
+        kernel[blocks, threads](*arguments)
+        return
+    from cuda import core
+
+    parameters: list[Any] = []
+    variant = kernel, _flatten(arguments, parameters)
+    if variant not in _functions:
+        compiled = kernel.compile(tuple(map(kernel.typeof_pyval, arguments)))
+        _functions[variant] = compiled._codelibrary.get_cufunc()
+    cuda.current_context()  # Each thread must be attached to the GPU.
+    config = core.LaunchConfig(grid=blocks, block=threads)
+    core.launch(core.LEGACY_DEFAULT_STREAM, config, _functions[variant].kernel, *parameters)
+
+
+def _flatten(value: tuple[Any, ...], parameters: list[Any]) -> tuple[Any, ...]:
+    """Adds to `parameters` what Numba's calling convention asks, and returns the types."""
+    kinds = [*map(type, value)]
+    if _NUMBERS.issuperset(kinds):
+        parameters += value
+        return tuple(kinds)
+    form = []
+    for part in value:
+        if isinstance(part, tuple):
+            form.append(_flatten(part, parameters))
+        elif type(part) in _NUMBERS:
+            parameters.append(part)
+            form.append(type(part))
+        else:
+            (size,), (stride,) = part.shape, part.strides
+            address = part.device_ctypes_pointer.value or 0
+            parameters += 0, 0, size, part.dtype.itemsize, address, size, stride
+            form.append(part.dtype)
+    return tuple(form)

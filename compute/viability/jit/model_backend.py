@@ -152,13 +152,12 @@ class ModelBackend(Backend):
     def _launch(self, name: str, first: int, last: int, job: tuple[Any, ...], grain: int) -> None:
         loop = getattr(self.loops, name)
         if self.device.is_gpu:
-            from ecoleeway.compute.runtime.gpu import typed_once
+            from ecoleeway.compute.runtime.gpu import launch
 
-            job = typed_once(loop, job)
             threads = max(
                 min(last - first, _THREADS_TO_FILL), (last - first) / LOOPS[name].per_thread, 1
             )
-            loop[math.ceil(threads / THREADS_PER_BLOCK), THREADS_PER_BLOCK](first, last, job)
+            launch(loop, math.ceil(threads / THREADS_PER_BLOCK), THREADS_PER_BLOCK, first, last, job)
             return
         if home := LOOPS[name].on_cpu:
             loop = partial(_with_scratch, loop, getattr(self.loops, home).SCRATCH)
