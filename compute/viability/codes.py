@@ -20,6 +20,9 @@ LAST_CHANGE, UNDEFINED_AT = 0, 1
 # Slots of a plan. Three levels for each control follow: before, between and after the switches.
 GRACE, BUFFER, FIRST_SWITCH, SECOND_SWITCH, LEVELS = range(5)
 
+# The numbers that are stored of a successor, besides one for each state.
+SUCCESSOR_FACTS = 3
+
 # States that one CPU core simulates side by side, for SIMD.
 LANES = 32
 

@@ -41,6 +41,8 @@ LOOPS = {
     "count_viable": Loop("rounding"),
     "fill": Loop("values"),
     "sweep_values": Loop("values", guard="awaits_update", on_cpu="cpu_sweeps", registers=48),
+    "store_successors": Loop("successors", on_cpu="cpu_sweeps", per_thread=1),
+    "sweep_stored": Loop("successors", per_thread=2),
     "erode": Loop("retries", rows=True),
     "look_up": Loop("retries"),
     "retry_state": Loop("retries", guard="awaits_retry", registers=80),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from functools import cached_property, partial
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ _WORK_PER_CORE, _WORK_ON_GPU = 3e7, 3e10
 _LEAST_WORK_FOR_THREADS = 3e4
 _LINE = 64
 _compiled: set[tuple[Any, ...]] = set()
+_launched: set[tuple[str, str]] = set()
 
 
 class Detail(NamedTuple):
@@ -53,6 +55,12 @@ class Phase(NamedTuple):
 
 
 USUAL, STARTING, FINISHING = Detail(), Phase(start=0, end=0), Phase()
+
+
+def has_run(model: Model, *loop_names: str) -> bool:
+    """Whether this process has run any of these loops, for a model of the same form."""
+    form = repr(codegen.generate(model).layout)
+    return any((form, name) in _launched for name in loop_names)
 
 
 class ModelBackend(Backend):
@@ -79,8 +87,11 @@ class ModelBackend(Backend):
         kept = [limit.name not in dropped for limit in model.limits]
         self.scales = slack_scales(model, self.useful) * kept
         self.p = self._constants(self.scales)
-        with uncounted(progress):
-            self.loops = load_loops(self.generated.layout, device.is_gpu)
+
+    @cached_property
+    def loops(self) -> ModuleType:
+        with uncounted(self.progress):
+            return load_loops(self.generated.layout, self.device.is_gpu)
 
     def _constants(self, scales: Floats) -> tuple[float, ...]:
         model, points = self.model, self._intervals * self.detail.controls + 1
@@ -135,6 +146,7 @@ class ModelBackend(Backend):
             with uncounted(self.progress):
                 self._launch(loop_name, 0, 0, job, grain=1)
             _compiled.add(variant)
+            _launched.add((repr(self.generated.layout), loop_name))
 
         work_each = max(each, 1) * len(self.model.states)
         budget = _WORK_ON_GPU if self.device.is_gpu else _WORK_PER_CORE * THREADS
@@ -157,7 +169,9 @@ class ModelBackend(Backend):
             threads = max(
                 min(last - first, _THREADS_TO_FILL), (last - first) / LOOPS[name].per_thread, 1
             )
-            launch(loop, math.ceil(threads / THREADS_PER_BLOCK), THREADS_PER_BLOCK, first, last, job)
+            launch(
+                loop, math.ceil(threads / THREADS_PER_BLOCK), THREADS_PER_BLOCK, first, last, job
+            )
             return
         if home := LOOPS[name].on_cpu:
             loop = partial(_with_scratch, loop, getattr(self.loops, home).SCRATCH)

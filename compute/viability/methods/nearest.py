@@ -12,6 +12,7 @@ from ecoleeway.compute.viability.codes import BROKEN, LAST_CHANGE, UNDEFINED_AT
 from ecoleeway.compute.viability.controls import neutral_levels
 from ecoleeway.compute.viability.grids import Grid, States, as_table, even_grid, refuse_too_fine
 from ecoleeway.compute.viability.jit.model_backend import STARTING, ModelBackend, Phase
+from ecoleeway.compute.viability.jit.sweeps import RoundingSweep
 from ecoleeway.compute.viability.methods.solver import Judged, Solver
 from ecoleeway.compute.viability.probes import steady_speeds, undefined_step_note
 from ecoleeway.compute.viability.timing import Timing, choose_timing
@@ -60,6 +61,10 @@ def fate_type(size: int) -> np.dtype:
     return np.dtype(np.uint8 if size > _POINTS_FOR_WIDE_FATES else np.uint16)
 
 
+def _descends(sweep: int) -> bool:
+    return sweep % 2 == 0
+
+
 def _sweep(backend: ModelBackend, grid: Grid) -> Judged:
     model, timing = backend.model, backend.timing
     fates = backend.empty(grid.size, fate_type(grid.size))
@@ -73,8 +78,10 @@ def _sweep(backend: ModelBackend, grid: Grid) -> Judged:
     for sweep in range(1, timing.sweeps + 1):
         if BROKEN + sweep > np.iinfo(fates.dtype).max:
             fates = backend.upload(backend.download(fates), np.uint16)
-        job, phase = (task, sweep, fates, status), Phase(f"Sweep {sweep}", *timing.span_of(sweep))
-        backend.run("sweep_nearest", grid.size, *job, each=2 * timing.hold, phase=phase)
+        largest = int(np.iinfo(fates.dtype).max)
+        this = RoundingSweep(sweep, _descends(sweep), timing.sweeps, largest, fates, status)
+        phase = Phase(f"Sweep {sweep}", *timing.span_of(sweep))
+        backend.run("sweep_nearest", grid.size, task, this, each=2 * timing.hold, phase=phase)
         if sweep == 1:  # While a GPU is at its busiest.
             notes = _erased_control_notes(backend, grid)
         # Asking makes the host wait for a GPU, and a sweep too many changes nothing.

@@ -9,9 +9,15 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ecoleeway.compute.runtime.backends import DeviceArray
+from ecoleeway.compute.runtime.memory import ALWAYS_FITS
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.arguments import GridSweep, Recursion, Retry
-from ecoleeway.compute.viability.codes import LAST_CHANGE, MARGIN_TOLERANCE, UNDEFINED_AT
+from ecoleeway.compute.viability.codes import (
+    LAST_CHANGE,
+    MARGIN_TOLERANCE,
+    SUCCESSOR_FACTS,
+    UNDEFINED_AT,
+)
 from ecoleeway.compute.viability.controls import (
     control_levels,
     extreme_levels,
@@ -177,6 +183,20 @@ def _levels_to_try(backend: ModelBackend, control_values: int) -> Floats:
     return control_levels(model, finer * _INTERVALS_OF_A_STRONG_CONTROL + 1, backend.useful)
 
 
+def _stored_successors(
+    backend: ModelBackend, task: Recursion, size: int, actions: int, layer_bytes: int
+) -> DeviceArray | None:
+    """For `per_state.successors`, if every sweep has the same ones and they are few."""
+    model = backend.model
+    numbers = size * actions * (SUCCESSOR_FACTS + len(model.states))
+    if model.noises or backend.searches or 4 * numbers + layer_bytes > ALWAYS_FITS:
+        return None
+    table, each = backend.empty(numbers, np.float32), actions * backend.timing.hold
+    task = task._replace(p=backend.p)
+    backend.run("store_successors", size, task, table, each=each, phase=STARTING)
+    return table
+
+
 def _has_settled(
     backend: ModelBackend, before: DeviceArray, after: DeviceArray, sweep: int, sweeps: int
 ) -> bool:
@@ -234,6 +254,7 @@ def _solve_outlook(
     for k in range(width // size):
         backend.run("fill", size, chosen[k * size :], float(tried[0, k]), phase=STARTING)
 
+    successors = _stored_successors(backend, task, size, len(tried), keep_layers * history.nbytes)
     notes, sweep = [], 0
     may_settle = not (timing.forever or model.timed or is_chance)
     for sweep in range(1, most + 1):
@@ -246,7 +267,10 @@ def _solve_outlook(
         this = GridSweep(ahead, chosen, outlook, mark, 1 if model.timed else sweep, fates, status)
         each = backend.work_of_a_choice * disturbances.shape[1] * timing.hold * 2
         phase = Phase(f"Sweep {sweep}", *timing.span_of(sweep))
-        backend.run("sweep_values", size, task, this, each=each, phase=phase)
+        if successors is None:
+            backend.run("sweep_values", size, task, this, each=each, phase=phase)
+        else:
+            backend.run("sweep_stored", size, task, this, successors, each=len(tried), phase=phase)
         ahead, spare = outlook, ahead
         if timing.forever and backend.download(status)[LAST_CHANGE] < sweep:
             break

@@ -7,47 +7,62 @@ looks their successors up one by one. `scratch` holds `BATCH` numbers for each o
 from numpy import uint64
 
 from ecoleeway.compute.viability.arguments import Array, GridSweep, Recursion, Rounding, Vector
-from ecoleeway.compute.viability.codes import ALIVE
+from ecoleeway.compute.viability.codes import BROKEN
+from ecoleeway.compute.viability.jit.sweeps import RoundingSweep
 
 from . import model
 from .model import CONTINUOUS, CONTROLS, NOISY, SEARCHES, STATES, float32, inlined
-from .rounding import five_actions, five_successors, is_saved, mark_broken
+from .rounding import (
+    GROUPS,
+    UNKNOWN,
+    awaits_sweep,
+    five_actions,
+    five_successors,
+    in_order,
+    outlook_of,
+    record_fate,
+)
+from .successors import write_row
 from .values import ENOUGH, awaits_update, margin_after, record_value
 from .values import sweep_values as sweep_one_value
 
 BATCH = 256
 # Row 0 holds the points' indices.
 BEST, LEAST, LAST, FAULT, AFTER = (row * BATCH for row in range(1, 6))
-SCRATCH = AFTER + STATES * BATCH
+SCRATCH = AFTER + max(STATES, 2) * BATCH
 
 
 @inlined
 def step_five_ways(scratch: Array, count: int, actions: tuple[Vector, ...], task: Rounding) -> None:
     for slot in range(min(count, BATCH)):
         found = five_successors(scratch[uint64(slot)], actions, task)
-        model.write_five(scratch, BATCH + slot, BATCH, found)
+        model.write_five(scratch, LEAST + slot, BATCH, found)
 
 
 @inlined
 def sweep_nearest(
-    first: int, last: int, scratch: Array, task: Rounding, sweep: int, fates: Array, status: Array
+    first: int, last: int, scratch: Array, task: Rounding, sweep: RoundingSweep
 ) -> None:
-    index = first
-    while index < last:
+    turn = first
+    while turn < last:
         pending = 0
-        while pending < BATCH and index < last:
-            scratch[uint64(pending)] = index
-            pending += fates[uint64(index)] == ALIVE
-            index += 1
-        for group in range(5 ** (CONTROLS - 1)):
+        while pending < BATCH and turn < last:
+            scratch[uint64(pending)] = in_order(turn, sweep)
+            scratch[uint64(BEST + pending)] = BROKEN
+            pending += awaits_sweep(turn, task, sweep)
+            turn += 1
+        for group in range(GROUPS):
             actions, tried, pending = five_actions(task.levels, group), pending, 0
             step_five_ways(scratch, tried, actions, task)
             for slot in range(tried):
-                point = scratch[uint64(pending)] = scratch[slot]
-                found = model.read_five(scratch, BATCH + slot, BATCH)
-                pending += not is_saved(int(point), found, sweep, fates, status)
-        for slot in range(pending):
-            mark_broken(int(scratch[slot]), sweep, fates, status)
+                point, found = int(scratch[slot]), model.read_five(scratch, LEAST + slot, BATCH)
+                best = outlook_of(point, found, sweep.fates, sweep.status)
+                best = max(best, int(scratch[BEST + slot]))
+                if best >= UNKNOWN or group == GROUPS - 1:
+                    record_fate(point, best, sweep)
+                else:
+                    scratch[uint64(pending)], scratch[uint64(BEST + pending)] = point, best
+                    pending += 1
 
 
 @inlined
@@ -67,6 +82,22 @@ def hold_action(scratch: Array, count: int, chosen: Vector, task: Recursion) -> 
             scratch[FAULT + slot] = 1.0 if (slacks[-1] < 0.0) & (least >= -1.0) else fault
             scratch[LAST + slot] = last = model.tightest(slacks)
             scratch[LEAST + slot] = last if last < least else least
+
+
+@inlined
+def store_successors(first: int, last: int, scratch: Array, task: Recursion, table: Array) -> None:
+    choices = task.levels.size // CONTROLS
+    for batch in range(first, last, BATCH):
+        count = min(BATCH, last - batch)
+        for choice in range(choices):
+            for slot in range(count):
+                scratch[slot], scratch[FAULT + slot] = batch + slot, 0.0
+            hold_action(scratch, count, model.read_levels(task.levels, choice, choices), task)
+            for slot in range(count):
+                after = model.read_state(scratch, AFTER + slot, BATCH)
+                least, ending, fault = model.read_three(scratch, LEAST + slot, BATCH)
+                row = (batch + slot) * choices + choice
+                write_row(table, row, after, least, ending, fault == 0.0, task.grid)
 
 
 @inlined

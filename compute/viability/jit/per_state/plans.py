@@ -79,53 +79,81 @@ def begin_search(index: int, starts: Starts, p: Vector, openings: Array, best: B
 
 
 @inlined
-def wants_move(index: int, move: int, search: PlanSearch, best: BestPlans) -> bool:
+def is_due(move: int, score: float, grace: float, search: PlanSearch) -> bool:
     """The nearer a failing plan comes to lasting, the more of the moves it is given."""
-    steps, moves, when_lasting, when_hopeless, _, end = search
-    needed = steps + best.plans[index * PLAN_SIZE + GRACE]
-    if best.scores[index] < 0.0 or needed == 0.0 or move >= end:
-        return False
-    if best.scores[index] >= needed:
-        return 1 < move < when_lasting  # An opening plan that lasts is left as it is.
-    promise = (best.scores[index] / needed) ** 8
-    return move < when_hopeless or 2 * move * PLAN_SIZE < promise * moves.size
+    needed = search.steps + grace
+    promise = (score / needed) ** 8
+    if_failing = (move < search.when_hopeless) | (
+        2 * move * PLAN_SIZE < promise * search.moves.size
+    )
+    if_lasting = (move > 1) & (
+        move < search.when_lasting
+    )  # An opening that lasts is left as it is.
+    possible = (score >= 0.0) & (needed != 0.0) & (move < search.end)
+    return possible & (if_lasting if score >= needed else if_failing)
 
 
 @inlined
-def trial_plan(index: int, move: int, search: PlanSearch, best: BestPlans) -> Vector:
-    span = int(best.scores[index]) + 1.0
-    return model.moved_plan(
-        model.read_plan(best.plans, index * PLAN_SIZE, 1), search.moves, move, span
+def trial_plan(plan: Vector, score: float, change: tuple[Vector, Vector]) -> Vector:
+    return model.moved_plan(plan, change, int(score) + 1.0)
+
+
+@inlined
+def stage_levels(plan: Vector, time: float) -> Vector:
+    first = 1.0 if time < plan[FIRST_SWITCH] else 0.0
+    until_third = 1.0 if time < plan[FIRST_SWITCH] + plan[SECOND_SWITCH] else 0.0
+    return model.blend_levels(plan, first, until_third - first)
+
+
+@inlined
+def differ_at(time: float, end: float, plan: Vector, other: Vector) -> bool:
+    return (time < end) & model.differ(stage_levels(plan, time), stage_levels(other, time))
+
+
+@inlined
+def is_new(trial: Vector, plan: Vector, score: float) -> bool:
+    """Whether `trial` differs from `plan` while that lasts. Most random ones do not."""
+    end = score + 1.0
+    return (
+        (score == 0.0)  # It has not been tried yet.
+        | (trial[BUFFER] != plan[BUFFER])
+        | differ_at(0.0, end, trial, plan)
+        | differ_at(plan[FIRST_SWITCH], end, trial, plan)
+        | differ_at(trial[FIRST_SWITCH], end, trial, plan)
+        | differ_at(plan[FIRST_SWITCH] + plan[SECOND_SWITCH], end, trial, plan)
+        | differ_at(trial[FIRST_SWITCH] + trial[SECOND_SWITCH], end, trial, plan)
     )
 
 
 @inlined
-def keep_if_better(index: int, plan: Vector, tally: Tally, best: BestPlans) -> None:
-    score = tally.lasted + 0.5 + 0.4 * tally.measure / (1.0 + abs(tally.measure))
-    if score > best.scores[index]:
-        best.scores[index] = score
-        model.write_plan(best.plans, index * PLAN_SIZE, 1, plan)
+def score_of(tally: Tally) -> float:
+    return tally.lasted + 0.5 + 0.4 * tally.measure / (1.0 + abs(tally.measure))
 
 
 @inlined
 def awaits_search(
     index: int, starts: Starts, p: Vector, search: PlanSearch, best: BestPlans
 ) -> bool:
-    return wants_move(index, search.first, search, best)
+    return is_due(search.first, best.scores[index], best.plans[index * PLAN_SIZE + GRACE], search)
 
 
 @inlined
 def search_plans(
     index: int, starts: Starts, p: Vector, search: PlanSearch, best: BestPlans
 ) -> None:
-    start, move = start_of(index, starts), search.first
-    while wants_move(index, move, search, best):
-        x, tally = start, Tally(0.0, 0.0, 1.0)
-        plan = trial_plan(index, move, search, best)
-        while tally.running > 0.0:
-            x, tally = tallied_step(x, plan, tally, search.steps, p)
-        keep_if_better(index, plan, tally, best)
+    start, move, score = start_of(index, starts), search.first, best.scores[index]
+    while is_due(move, score, best.plans[index * PLAN_SIZE + GRACE], search):
+        plan = model.read_plan(best.plans, index * PLAN_SIZE, 1)
+        trial = trial_plan(plan, score, model.read_move(search.moves, move))
         move += 1
+        if not is_new(trial, plan, score):
+            continue
+        x, tally = start, Tally(0.0, 0.0, 1.0)
+        while tally.running > 0.0:
+            x, tally = tallied_step(x, trial, tally, search.steps, p)
+        if score_of(tally) > score:
+            best.scores[index] = score = score_of(tally)
+            model.write_plan(best.plans, index * PLAN_SIZE, 1, trial)
 
 
 @inlined

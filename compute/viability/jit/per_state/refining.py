@@ -45,7 +45,8 @@ def improve_plan(
         needed, best = steps, appraise(x, plan, p, steps, steps, wish)
     if best > FAILS:
         for move in range(moves.size // (2 * PLAN_SIZE)):
-            trial = model.moved_plan(plan, moves, move, 1.0 * min(steps, 100 + steps // 8))
+            span = 1.0 * min(steps, 100 + steps // 8)
+            trial = model.moved_plan(plan, model.read_move(moves, move), span)
             score = appraise(x, trial, p, steps, needed, wish)
             if score > best:
                 plan, best = trial, score

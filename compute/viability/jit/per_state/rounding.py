@@ -1,19 +1,24 @@
 """Brias et al. (2016), Algorithms 1 and 2, with successors recomputed and not stored.
 
-A sweep works in place. It reads only whether a successor broke in an earlier sweep, which no
-other thread can change, so the result does not depend on the order of the points.
+A point breaks one step after the last of its successors, and lasts if any does. Its fate is written
+once, as soon as theirs tell it, so the result does not depend on the order of the points. Sweeps
+work in place and run up and down in turn, so that one settles whole chains of points.
 """
 
 from numpy import int64, uint64
 
 from ecoleeway.compute.viability import codes
 from ecoleeway.compute.viability.arguments import Array, Lattice, Rounding, Vector
+from ecoleeway.compute.viability.jit.sweeps import RoundingSweep
 
 from . import model
 from .model import CONTROLS, inlined
 from .values import held
 
 OUTSIDE, UNDEFINED = -1.0, -2.0
+GROUPS = 5 ** (CONTROLS - 1)  # Of five actions.
+# Above any fate.
+UNKNOWN, LASTS = 2**20, 2**21
 
 
 @inlined
@@ -31,7 +36,7 @@ def successor_of(x: Vector, chosen: Vector, task: Rounding) -> float:
     """The index of the grid point that an action leads to, or `OUTSIDE`, or `UNDEFINED`."""
     after, least, _ = held(x, chosen, model.calm(task.p), task.p, task.hold)
     index = model.nearest_index(after, task.grid)
-    index = index if model.tightest_before_rounding(least) >= -codes.TOLERANCE else OUTSIDE
+    index = index if model.kept_before_rounding(least) else OUTSIDE
     return index if least[-1] > 0.0 else UNDEFINED
 
 
@@ -61,42 +66,55 @@ def five_successors(index: float, actions: tuple[Vector, ...], task: Rounding) -
 
 
 @inlined
-def is_saved(index: int, successors: Vector, sweep: int, fates: Array, status: Array) -> bool:
-    """Whether a point outlives this sweep by going to one of `successors`."""
-    looked_at = OUTSIDE
+def outlook_of(index: int, successors: Vector, fates: Array, status: Array) -> int:
+    """The best fate among `successors`, as a rank: a later break is higher, and lasting highest."""
+    best, looked_at = codes.BROKEN, OUTSIDE
     for k in range(5):
         successor = successors[k]
         if successor == UNDEFINED:
             status[codes.UNDEFINED_AT] = index
         elif successor != OUTSIDE and successor != looked_at:
             looked_at, target = successor, int64(successor)
-            fate = fates[uint64(target)]
-            if (fate < codes.BROKEN) | (fate == codes.BROKEN + sweep):
-                # One that leads to a fixed point needs no further sweep.
-                fates[uint64(index)] = codes.SETTLED * ((target == index) | (fate == codes.SETTLED))
-                return True
-    return False
+            fate = int64(fates[uint64(target)])
+            if (fate == codes.SETTLED) | (target == index):
+                return LASTS
+            best = max(best, UNKNOWN if fate == codes.ALIVE else fate)
+    return best
 
 
 @inlined
-def mark_broken(index: int, sweep: int, fates: Array, status: Array) -> None:
-    fates[uint64(index)] = codes.BROKEN + sweep
-    if status[codes.LAST_CHANGE] != sweep:
-        status[codes.LAST_CHANGE] = sweep
+def record_fate(index: int, best: int, sweep: RoundingSweep) -> None:
+    """From the `best` outlook of all its actions."""
+    if best == UNKNOWN:
+        return
+    if best >= codes.BROKEN + sweep.horizon:
+        sweep.fates[uint64(index)] = codes.SETTLED
+        return
+    if best < sweep.largest_fate:
+        sweep.fates[uint64(index)] = best + 1
+    if sweep.status[codes.LAST_CHANGE] != sweep.number:
+        sweep.status[codes.LAST_CHANGE] = sweep.number
 
 
 @inlined
-def awaits_sweep(index: int, task: Rounding, sweep: int, fates: Array, status: Array) -> bool:
-    return fates[uint64(index)] == codes.ALIVE
+def in_order(turn: int, sweep: RoundingSweep) -> int:
+    return sweep.fates.size - 1 - turn if sweep.descends else turn
 
 
 @inlined
-def sweep_nearest(index: int, task: Rounding, sweep: int, fates: Array, status: Array) -> None:
-    for group in range(5 ** (CONTROLS - 1)):
+def awaits_sweep(turn: int, task: Rounding, sweep: RoundingSweep) -> bool:
+    return sweep.fates[uint64(in_order(turn, sweep))] == codes.ALIVE
+
+
+@inlined
+def sweep_nearest(turn: int, task: Rounding, sweep: RoundingSweep) -> None:
+    index, best = in_order(turn, sweep), codes.BROKEN
+    for group in range(GROUPS):
         successors = five_successors(1.0 * index, five_actions(task.levels, group), task)
-        if is_saved(index, successors, sweep, fates, status):
-            return
-    mark_broken(index, sweep, fates, status)
+        best = max(best, outlook_of(index, successors, sweep.fates, sweep.status))
+        if best >= UNKNOWN:
+            break
+    record_fate(index, best, sweep)
 
 
 @inlined
