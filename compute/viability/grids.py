@@ -123,8 +123,10 @@ def share_with_error(hits: np.ndarray) -> tuple[float, float]:
     """The share of `sample_box`'s points that are hits, and its standard error."""
     if len(hits) < REPLICATES:
         return float(hits.mean()), 0.5 / math.sqrt(len(hits))
-    shares = [hits[replicate::REPLICATES].mean() for replicate in range(REPLICATES)]
-    return float(hits.mean()), float(np.std(shares, ddof=1) / math.sqrt(REPLICATES))
+    own = (hits[replicate::REPLICATES] for replicate in range(REPLICATES))
+    shares = [np.count_nonzero(part) / len(part) for part in own]
+    share = np.count_nonzero(hits) / len(hits)
+    return share, float(np.std(shares, ddof=1) / math.sqrt(REPLICATES))
 
 
 def refuse_too_fine(points: int, bytes_for: Callable[[int], float], device: Device) -> None:

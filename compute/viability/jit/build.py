@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 import importlib.util
+import re
 import sys
 import tempfile
 import threading
@@ -35,6 +36,7 @@ class Loop(NamedTuple):
     registers: int = 64
 
 
+_ROUGH = "rough_search"
 LOOPS = {
     "mark_outside": Loop("rounding", rows=True),
     "sweep_nearest": Loop("rounding", guard="awaits_sweep", on_cpu="cpu_sweeps"),
@@ -49,6 +51,9 @@ LOOPS = {
     "choose_action": Loop("values"),
     "begin_search": Loop("plans"),
     "search_plans": Loop("plans", guard="awaits_search", on_cpu="cpu_search", per_thread=2),
+    "begin_roughly": Loop(_ROUGH),
+    "search_roughly": Loop(_ROUGH, guard="awaits_rough_search", per_thread=2),
+    "confirm_plan": Loop(_ROUGH, per_thread=1),
     "judge_plan": Loop("plans"),
     "steer_by_plan": Loop("plans"),
     "simulate_table": Loop("simulation", on_cpu="cpu_simulation", per_thread=1),
@@ -57,6 +62,15 @@ LOOPS = {
     "steer_levels": Loop("simulation"),
     "improve_plan": Loop("refining", per_thread=1),
     "trace_levels": Loop("refining"),
+}
+_FLOAT = re.compile(r"(?<![\w.])(\d+\.\d+(e-?\d+)?|\d+e-?\d+)")
+_IN_FLOAT32 = {
+    "from . import model\n": "from . import model32 as model\n",
+    "from .model import": "from .model32 import",
+    "from .steering import steer": "from .model32 import steer_linearly as steer",
+    " float(": " float32(",
+    "float32(1e300)": "float32(1e37)",
+    "-TOLERANCE": "float32(-1e-6)",
 }
 _importing = threading.Lock()
 _loaded: dict[tuple[str, bool], ModuleType] = {}
@@ -71,14 +85,36 @@ def load_loops(layout: dict[str, Any], gpu: bool) -> ModuleType:
         return _loaded[key]
 
 
+def loop_named(loops: ModuleType, name: str) -> Any:
+    return getattr(importlib.import_module(f".{_module_of(LOOPS[name])}", loops.__package__), name)
+
+
+def _module_of(spec: Loop) -> str:
+    """The loops in float32 are imported only if they are used."""
+    return "rough_loops" if spec.home == _ROUGH else "loops"
+
+
+def _in_float32(source: str) -> str:
+    """To Numba every literal is a float64, which makes one of all that it touches."""
+    source = _FLOAT.sub(r"float32(\1)", source)
+    for wide, narrow in _IN_FLOAT32.items():
+        source = source.replace(wide, narrow)
+    return f"from numpy import float32\n{source}"
+
+
 def _import_package(model_source: str, gpu: bool) -> ModuleType:
     sources = {
         entry.name: entry.read_text("utf-8")
         for entry in files("ecoleeway.compute.viability.jit.per_state").iterdir()
         if entry.name.endswith(".py")
     }
-    loops = render("loops.py", gpu=gpu, loops=LOOPS)
-    sources |= {"model.py": model_source, "loops.py": loops}
+    sources["model.py"] = model_source
+    sources |= {f"{name}32.py": _in_float32(sources[f"{name}.py"]) for name in ("model", "plans")}
+    for module in ("loops", "rough_loops"):
+        loops = {name: spec for name, spec in LOOPS.items() if _module_of(spec) == module}
+        homes = {spec.home for spec in loops.values()}
+        homes |= {spec.on_cpu for spec in loops.values() if spec.on_cpu and not gpu}
+        sources[f"{module}.py"] = render("loops.py", gpu=gpu, loops=loops, homes=sorted(homes))
     return import_generated(sources, "loops")
 
 

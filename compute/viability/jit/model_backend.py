@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from ecoleeway.compute.runtime.threads import THREADS, run_on_cores
 from ecoleeway.compute.viability.codes import THREADS_PER_BLOCK
 from ecoleeway.compute.viability.controls import is_gentle, survey_controls
 from ecoleeway.compute.viability.jit import codegen
-from ecoleeway.compute.viability.jit.build import LOOPS, load_loops
+from ecoleeway.compute.viability.jit.build import LOOPS, load_loops, loop_named
 from ecoleeway.compute.viability.jit.packing import Packed, pack
 from ecoleeway.compute.viability.noise import exposed_limits
 from ecoleeway.compute.viability.probes import slack_scales
@@ -29,7 +29,7 @@ _THREADS_TO_FILL = 2**17
 # Work between progress reports, in steps of one state variable: some tens of milliseconds.
 _WORK_PER_CORE, _WORK_ON_GPU = 3e7, 3e10
 _LEAST_WORK_FOR_THREADS = 3e4
-_LINE = 64
+_LINE, _MOST_BYTES_KEPT = 64, 2**17
 _compiled: set[tuple[Any, ...]] = set()
 _launched: set[tuple[str, str]] = set()
 
@@ -126,6 +126,13 @@ class ModelBackend(Backend):
         """A flat copy on the device."""
         return super().upload(np.array(value, dtype, order="C").ravel())
 
+    def constant(self, value: ArrayLike, dtype: DTypeLike = np.float64) -> DeviceArray:
+        """As `upload`, for an array that no loop writes to. A GPU keeps the small ones."""
+        flat = np.array(value, dtype, order="C").ravel()
+        if self.device.is_gpu and flat.nbytes <= _MOST_BYTES_KEPT:
+            return _kept_on_gpu(flat.tobytes(), flat.dtype)
+        return super().upload(flat)
+
     def count_viable(self, fates: DeviceArray) -> int:
         slots = min(2**17 if self.device.is_gpu else 2**10, fates.size)
         run, counts = math.ceil(fates.size / slots), self.empty(slots, np.uint32)
@@ -139,7 +146,7 @@ class ModelBackend(Backend):
     ) -> None:
         """Run a loop over `count` states, `each` about so many model steps. It can be cancelled."""
         label, *span = phase
-        loop = getattr(self.loops, loop_name)
+        loop = loop_named(self.loops, loop_name)
         variant = (loop, *(getattr(argument, "dtype", None) for argument in job))
         if variant not in _compiled:
             self.progress.report(span[0], COMPILING)
@@ -162,7 +169,7 @@ class ModelBackend(Backend):
                 self._queued_work = 0.0
 
     def _launch(self, name: str, first: int, last: int, job: tuple[Any, ...], grain: int) -> None:
-        loop = getattr(self.loops, name)
+        loop = loop_named(self.loops, name)
         if self.device.is_gpu:
             from ecoleeway.compute.runtime.gpu import launch
 
@@ -179,6 +186,13 @@ class ModelBackend(Backend):
             loop(first, last, pack(job))
         else:
             run_on_cores(loop, first, last, pack(job), grain=grain)
+
+
+@lru_cache(maxsize=64)
+def _kept_on_gpu(content: bytes, dtype: np.dtype) -> DeviceArray:
+    from ecoleeway.compute.runtime.gpu import to_device
+
+    return to_device(np.frombuffer(content, dtype).copy())
 
 
 def _with_scratch(loop: Any, size: int, first: int, last: int, packed: Packed) -> None:

@@ -73,7 +73,7 @@ def _sweep(backend: ModelBackend, grid: Grid) -> Judged:
 
     even = np.linspace(0, 1, CONTROL_VALUES)
     gentlest_first = [even[np.argsort(abs(even - x), kind="stable")] for x in neutral_levels(model)]
-    levels = backend.upload(np.array(list(itertools.product(*gentlest_first))).T)
+    levels = backend.constant(np.array(list(itertools.product(*gentlest_first))).T)
     task, notes = Rounding(grid.packed, backend.p, levels, timing.hold), list[Message]()
     for sweep in range(1, timing.sweeps + 1):
         if BROKEN + sweep > np.iinfo(fates.dtype).max:

@@ -4,6 +4,7 @@
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -70,7 +71,7 @@ class Outlook:
         start = max(sweeps_left, 0) * self.stride
         return self.history[start : start + self.grid.size]
 
-    @property
+    @cached_property
     def last(self) -> DeviceArray:
         return self.layer(self.sweeps)
 
@@ -114,7 +115,7 @@ class Outlook:
         hope = 1.0 if backend.gentle and not self.stride else _NEARLY_VIABLE
         if backend.model.noises:  # No steady control is tried, so the policy is more widely.
             hope = 2.0 * float(self.recursion.floor)
-        steady = backend.upload(extreme_levels(backend.model).T), timing.steps, not timing.forever
+        steady = backend.constant(extreme_levels(backend.model).T), timing.steps, not timing.forever
         retry = Retry(*steady, hope, self.history, self.stride, self.sweeps, core, self.last)
         each, phase = timing.steps * backend.work_of_a_choice / 5, Phase("Checking the boundary")
         backend.run("retry_state", count, packed, self.task(), retry, fates, each=each, phase=phase)
@@ -240,7 +241,9 @@ def _solve_outlook(
         disturbances = (chance_nodes if is_chance else worst_case_nodes)(
             model, backend.detail.noise
         )
-    task = Recursion(grid.cells, (), *rule, backend.upload(tried.T), backend.upload(disturbances))
+    task = Recursion(
+        grid.cells, (), *rule, backend.constant(tried.T), backend.constant(disturbances)
+    )
 
     fates, status = backend.empty(size, np.uint16), backend.upload([0, -1], np.int64)
     backend.run("mark_outside", size, grid.packed, backend.p, fates, status, phase=STARTING)

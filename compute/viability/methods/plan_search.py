@@ -4,7 +4,7 @@ A plan that survives proves its state viable. Finding none proves nothing.
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +21,8 @@ from ecoleeway.models.viability.description import Floats
 
 # The fewest and most moves for one control: for the many states of a picture, and for a verdict.
 QUICK, THOROUGH = (20, 300), (200, 1500)
+_FLOAT32_DEVICES = {"cuda"}
+_MOST_STEPS_IN_FLOAT32, _FARTHEST_BOX, _LARGEST_NUMBER = 100, 8, 1e9
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def holding_plans(
 def pack_starts(backend: ModelBackend, starts: States) -> tuple[int, Starts]:
     """How many states there are, and the states as kernels take them."""
     if isinstance(starts, Grid):
-        return starts.size, Starts(backend.upload([]), starts.packed)
+        return starts.size, Starts(backend.constant([]), starts.packed)
     return len(starts), Starts(backend.upload(starts.T), even_grid(backend.model, 2).packed)
 
 
@@ -73,28 +75,60 @@ def find_plans(
     count, packed = pack_starts(backend, starts)
     fewest, most = (moves * min(len(model.acting), 2) or 1 for moves in effort)
     moves = search_moves(backend, most, seed)
-    search = steps, backend.upload(moves), polish, fewest
-    # Few states get more than the fewest moves. A GPU gathers those anew, or its threads idle.
-    ends = sorted({min(fewest, len(moves)), len(moves)}) if backend.device.is_gpu else [len(moves)]
     openings = np.reshape(
         holding_plans(backend) if openings is None else openings, (-1, size)
     ).copy()
     openings[:, BUFFER] = openings[:, BUFFER].clip(LEAST_BUFFER)  # No move improves a thrifty plan.
-    first_plans = backend.upload(openings)
+    first_plans = backend.constant(openings)
     best = BestPlans(backend.empty(count * size, np.float64), backend.empty(count, np.float64))
     fates, culprits = backend.empty(count, np.uint16), backend.empty(count, np.int16)
 
     during = Phase("Searching for plans", *span)
     start, end = during._replace(end=during.start), during._replace(start=during.end)
-    backend.run("begin_search", count, packed, p, first_plans, best, phase=start)
-    passes = [PlanSearch(*search, *part) for part in pairwise([0, *ends])]
-    if not (is_linear(model) or polish):
-        passes.append(PlanSearch(steps, backend.upload(thrifty_move(backend)), 0, 1, 0, 1))
-    for one_pass in passes:
-        each = fewest * steps * backend.work_of_a_choice / 16
-        backend.run("search_plans", count, packed, p, one_pass, best, each=each, phase=during)
+    search = PlanSearch(steps, backend.constant(moves), polish, fewest, 0, len(moves))
+    each = fewest * steps * backend.work_of_a_choice / 16
+    if effort == QUICK and not polish and _suits_float32(backend, steps):
+        rough = BestPlans(backend.empty(count * size), backend.empty(count))
+        narrow_p, narrow_moves = tuple(map(np.float32, p)), backend.constant(moves, np.float32)
+        backend.run("begin_roughly", count, packed, p, first_plans, rough, phase=start)
+        for part in _passes(
+            backend, search._replace(steps=cast(int, np.float32(steps)), moves=narrow_moves)
+        ):
+            job = packed, narrow_p, part, rough
+            backend.run("search_roughly", count, *job, each=each, phase=during)
+        both = first_plans, search, rough, best
+        backend.run("confirm_plan", count, packed, p, *both, each=steps, phase=end)
+    else:
+        passes = _passes(backend, search)
+        if not (is_linear(model) or polish):
+            passes.append(PlanSearch(steps, backend.constant(thrifty_move(backend)), 0, 1, 0, 1))
+        backend.run("begin_search", count, packed, p, first_plans, best, phase=start)
+        for part in passes:
+            backend.run("search_plans", count, packed, p, part, best, each=each, phase=during)
     backend.run("judge_plan", count, packed, p, steps, best, fates, culprits, each=steps, phase=end)
     return Found(backend.download(fates), backend.download(culprits), best.plans)
+
+
+def _passes(backend: ModelBackend, search: PlanSearch) -> list[PlanSearch]:
+    """Few states get more than the fewest moves. A GPU gathers those anew, or its threads idle."""
+    fewest = search.when_hopeless
+    if not backend.device.is_gpu or fewest >= search.end:
+        return [search]
+    return [search._replace(end=fewest), search._replace(first=fewest)]
+
+
+def _suits_float32(backend: ModelBackend, steps: int) -> bool:
+    """On a GPU, for a few exactly steered steps, through a box that float32 resolves finely."""
+    model, sizes = backend.model, abs(np.array(backend.p))
+    reach = np.maximum(abs(model.lows), abs(model.highs)) / (model.highs - model.lows)
+    return bool(
+        backend.device.kind in _FLOAT32_DEVICES
+        and is_linear(model)
+        and not (model.continuous or model.timed)
+        and steps <= _MOST_STEPS_IN_FLOAT32
+        and reach.max() <= _FARTHEST_BOX
+        and ((sizes == 0) | (sizes > 1 / _LARGEST_NUMBER) & (sizes < _LARGEST_NUMBER)).all()
+    )
 
 
 @dataclass(frozen=True)

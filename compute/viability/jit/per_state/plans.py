@@ -82,20 +82,20 @@ def begin_search(index: int, starts: Starts, p: Vector, openings: Array, best: B
 def is_due(move: int, score: float, grace: float, search: PlanSearch) -> bool:
     """The nearer a failing plan comes to lasting, the more of the moves it is given."""
     needed = search.steps + grace
-    promise = (score / needed) ** 8
-    if_failing = (move < search.when_hopeless) | (
-        2 * move * PLAN_SIZE < promise * search.moves.size
-    )
-    if_lasting = (move > 1) & (
-        move < search.when_lasting
-    )  # An opening that lasts is left as it is.
+    promise = score / needed
+    for _ in range(3):  # Its eighth power.
+        promise *= promise
+    is_promising = float(2 * move * PLAN_SIZE) < promise * float(search.moves.size)
+    if_failing = (move < search.when_hopeless) | is_promising
+    # An opening plan that lasts is left as it is.
+    if_lasting = (move > 1) & (move < search.when_lasting)
     possible = (score >= 0.0) & (needed != 0.0) & (move < search.end)
     return possible & (if_lasting if score >= needed else if_failing)
 
 
 @inlined
 def trial_plan(plan: Vector, score: float, change: tuple[Vector, Vector]) -> Vector:
-    return model.moved_plan(plan, change, int(score) + 1.0)
+    return model.moved_plan(plan, change, float(int(score) + 1))
 
 
 @inlined
@@ -138,22 +138,34 @@ def awaits_search(
 
 
 @inlined
+def tried(x: Vector, plan: Vector, steps: int, p: Vector) -> float:
+    """The plan's score."""
+    tally = Tally(0.0, 0.0, 1.0)
+    while tally.running > 0.0:
+        x, tally = tallied_step(x, plan, tally, steps, p)
+    return score_of(tally)
+
+
+@inlined
+def search_from(start: Vector, index: int, p: Vector, search: PlanSearch, best: BestPlans) -> None:
+    move, score = search.first, best.scores[index]
+    plan = model.read_plan(best.plans, index * PLAN_SIZE, 1)
+    while is_due(move, score, plan[GRACE], search):
+        trial = trial_plan(plan, score, model.read_move(search.moves, move))
+        move += 1
+        if is_new(trial, plan, score):
+            found = tried(start, trial, search.steps, p)
+            if found > score:
+                plan, score = trial, found
+    best.scores[index] = score
+    model.write_plan(best.plans, index * PLAN_SIZE, 1, plan)
+
+
+@inlined
 def search_plans(
     index: int, starts: Starts, p: Vector, search: PlanSearch, best: BestPlans
 ) -> None:
-    start, move, score = start_of(index, starts), search.first, best.scores[index]
-    while is_due(move, score, best.plans[index * PLAN_SIZE + GRACE], search):
-        plan = model.read_plan(best.plans, index * PLAN_SIZE, 1)
-        trial = trial_plan(plan, score, model.read_move(search.moves, move))
-        move += 1
-        if not is_new(trial, plan, score):
-            continue
-        x, tally = start, Tally(0.0, 0.0, 1.0)
-        while tally.running > 0.0:
-            x, tally = tallied_step(x, trial, tally, search.steps, p)
-        if score_of(tally) > score:
-            best.scores[index] = score = score_of(tally)
-            model.write_plan(best.plans, index * PLAN_SIZE, 1, trial)
+    search_from(start_of(index, starts), index, p, search, best)
 
 
 @inlined
