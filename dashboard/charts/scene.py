@@ -31,6 +31,8 @@ class Scene:
             "font": {"family": theme.FONT, "size": 14, "color": theme.INK},
             "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
             "legend": _LEGEND | {"bgcolor": "rgba(0,0,0,0)"},
+            # Level, it would cover the legend on a phone.
+            "modebar": {"orientation": "v", "remove": ["orbitRotation", "resetCameraLastSave3d"]},
         }
         return {"data": self.traces, "layout": base | self.layout}
 

@@ -31,7 +31,8 @@ class _UnthemedPlotly(pn.pane.Plotly):
 class ScenePane:
     def __init__(self, height: int) -> None:
         self._camera: dict[str, Any] | None = None
-        size = {"height": height, "sizing_mode": "stretch_width", "margin": (0, 10)}
+        # With a margin, Panel and Plotly disagree on the width, and redraw the plot in turns.
+        size = {"height": height, "sizing_mode": "stretch_width", "margin": 0}
         self.view: Any = _UnthemedPlotly(link_figure=False, config=dict(_CONFIG), **size)
         self.view.param.watch(self._remember_camera, "relayout_data")
 

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from ecoleeway.compute.runtime.devices import gpu_has_just_failed
 from ecoleeway.compute.runtime.progress import Progress, clock
 from ecoleeway.compute.viability.analysis import sensitivity
 from ecoleeway.compute.viability.analysis.futures import Futures, futures_of
 from ecoleeway.compute.viability.analysis.kernel import Kernel, kernel_of
 from ecoleeway.compute.viability.analysis.verdicts import Verdict, check_states
+from ecoleeway.compute.viability.grids import Grid
 from ecoleeway.compute.viability.methods.chance import ChanceSolver
 from ecoleeway.compute.viability.methods.options import Options
 from ecoleeway.compute.viability.methods.outlook import GridSolver
@@ -97,6 +100,17 @@ def ask_with_baseline(question: Question, baseline: Question) -> None:
 def is_on_the_map(question: Question, progress: Progress) -> bool:
     """Whether the chosen method has "we are here" in its kernel."""
     return bool(answer(question, progress).solver.viable(question.state[None])[0])
+
+
+def viable_on(question: Question, progress: Progress, grid: Grid) -> np.ndarray:
+    """Kept, since the baseline is outlined anew at each move of a lever."""
+    ask_first([question])
+    return _viable_on(question.text, question.options, grid, progress)
+
+
+@remembered(24)
+def _viable_on(text: str, options: Options, grid: Grid, progress: Progress) -> np.ndarray:
+    return solve(text, options, progress).solver.judge(grid).viable
 
 
 def is_solved(question: Question) -> bool:

@@ -80,7 +80,7 @@ def _solids(view: Question, spaces: Sequence[Space]) -> Scene:
     traces = []
     for space in spaces:
         colour = theme.SKY if space is spaces[0] else space.entry.colour
-        solid, _ = solid_trace(view, space.holds, _POINTS_OF_A_SOLID, space.entry.name, colour)
+        solid = solid_trace(view, space.holds, _POINTS_OF_A_SOLID, space.entry.name, colour)
         traces.append(solid | {"opacity": 0.4})
     reading = "The baseline and up to three options. Where one sticks out, it alone is viable."
     return Scene("Safe spaces overlaid in 3D", reading, traces, volume_layout(view))

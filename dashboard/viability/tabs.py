@@ -27,12 +27,13 @@ from ecoleeway.dashboard.components.runner import Stage
 from ecoleeway.dashboard.components.widgets import column, on_choice, put_in, select, text_pane
 from ecoleeway.dashboard.viability import sentences, share_curves
 from ecoleeway.dashboard.viability.answers import (
+    alike,
     answer,
-    answer_alike,
     futures_here,
     plan_searcher,
     solve,
     verdict_here,
+    viable_on,
 )
 from ecoleeway.dashboard.viability.costs import ask_if_long
 from ecoleeway.dashboard.viability.question import Question
@@ -88,7 +89,7 @@ class SafeSpaceTab(Tab):
         """The slice, then the volume if there are three states to draw."""
         solver, before = answer(question, progress).solver, None
         if baseline.model.state_names == question.model.state_names and question.differs(baseline):
-            before = answer_alike(baseline, question, progress).solver
+            before = partial(viable_on, alike(baseline, question), progress)
         flat = slices.slice_picture(question, solver, plan_searcher(question, progress), before)
         return [flat, volume_picture(question, solver)] if len(question.shown) == 3 else [flat]
 

@@ -4,9 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import (
+    in_scene,
     open_tab,
     place_on,
     type_into_lever,
+    wait_for_change,
     wait_for_plot,
     wait_until_idle,
 )
@@ -14,6 +16,11 @@ from tests.browser.road_driving import centre_of, open_road_page, stop_work
 from tests.browser.workshop_driving import lever_box
 
 IN_VIEW = "[figure.x_range.start, figure.x_range.end, figure.y_range.start, figure.y_range.end]"
+COUNT_DRAWINGS = """plot => {
+    Object.assign(plot, {answers: 0, drawings: 0})
+    plot.on("plotly_react", () => plot.answers++)
+    plot.on("plotly_afterplot", () => plot.drawings++)
+}"""
 
 
 def test_a_zoom_survives_a_lever_and_a_tab_and_a_click_there_picks_the_state(page, server):
@@ -60,3 +67,25 @@ def test_pointing_at_the_profile_marks_the_map(page, server):
     page.mouse.move(700, 90, steps=3)
     expect(marker).to_be_hidden()
     stop_work(page)
+
+
+@pytest.mark.slow
+def test_a_lever_draws_the_solid_once_and_a_new_window_size_fits_it_again(page, server):
+    page.goto(f"{server}?page=fishery")
+    wait_until_idle(page)
+    vertices = "data?.[0]?.x.length ?? 0"
+    before = wait_for_change(page, lambda: in_scene(page, "volume", vertices), 0)
+    plot = page.locator(".volume .js-plotly-plot")
+    page.wait_for_timeout(1000)
+    plot.evaluate(COUNT_DRAWINGS)
+    type_into_lever(page, "Bycatch ratio", 0.27)
+    wait_for_change(page, lambda: in_scene(page, "volume", vertices), before)
+    wait_until_idle(page)
+    page.wait_for_timeout(500)
+    answers, drawings = plot.evaluate("plot => [plot.answers, plot.drawings]")
+    assert drawings == answers > 0
+
+    wide = in_scene(page, "volume", "layout.width")
+    page.set_viewport_size({"width": 1200, "height": 768})
+    narrow = wait_for_change(page, lambda: in_scene(page, "volume", "layout.width"), wide)
+    assert narrow == pytest.approx(plot.bounding_box()["width"], abs=2)

@@ -1,6 +1,8 @@
 """Flat slices of the kernel: when and why states fail, the way back, and the two methods."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,12 @@ _UNLIKELY_TO_SURE = "#a33d00", "#d19267", "#fee6ce", "#d5ecf9", theme.SKY
 _LIMIT_COLOURS = theme.VERMILION, theme.YELLOW, theme.PURPLE, theme.ORANGE, theme.GREEN, theme.MUTED
 _GREY = "#d3d9dc"
 _CLICK = "Click to say where we are."
+
+
+@lru_cache(maxsize=16)
+def _grey_backdrop(bounds: tuple[float, float, float, float]) -> Mark:
+    """A mark, as the Material page replaces a plot's own background."""
+    return backdrop(np.full((2, 2, 4), to_rgba(_GREY)), bounds)
 
 
 class Map:
@@ -67,21 +75,23 @@ class Map:
             for state, values in zip(shown, self._sheet(np.zeros(self.grid.size)), strict=False)
         ]
         axes.append(Axis(limits=(0, 1), hidden=True))
-        # A mark, as the Material page replaces a plot's own background.
         (left, right), (bottom, top) = (axis.limits or (0, 1) for axis in axes[:2])
-        grey = backdrop(np.full((2, 2, 4), to_rgba(_GREY)), (left, bottom, right, top))
+        grey = _grey_backdrop((left, bottom, right, top))
         frame = Frame([grey, *self._marks, *marker], axes[0], axes[1], background=_GREY)
         return Picture(title + held_states(view, free), reading, [frame], invitation)
 
 
 def slice_picture(
-    view: KernelView, solver: Solver, searcher: Solver, baseline: Solver | None
+    view: KernelView,
+    solver: Solver,
+    searcher: Solver,
+    baseline: Callable[[Grid], np.ndarray] | None,
 ) -> Picture:
-    """`searcher` explains the failures. `baseline` is outlined, if it has the same states."""
+    """`searcher` explains the failures. What is viable in the `baseline` is outlined."""
     simulated = view.uncertainty == "chance"
     sheet = Map(view, _POINTS_WHEN_COSTLY if simulated else _POINTS)
     title, reading = draw_fates(sheet, solver.judge(sheet.grid), searcher)
-    if baseline is not None and (before := baseline.judge(sheet.grid).viable).any():
+    if baseline is not None and (before := baseline(sheet.grid)).any():
         sheet.outline(before, "Baseline", "dashed")
     return sheet.picture(title, reading, _CLICK)
 
@@ -101,7 +111,9 @@ def draw_fates(sheet: Map, judged: Judged, searcher: Solver | None) -> tuple[str
     else:
         sheet.fill(viable, "Viable", theme.SKY)
         times, culprits = judged.breaks_after, np.full(viable.size, -1)
-        if searcher is not None and not viable.all():
+        if searcher is not None and judged.culprits is not None and view.uncertainty == "none":
+            culprits[~viable] = judged.culprits[~viable]  # The same search has been made.
+        elif searcher is not None and not viable.all():
             failures = searcher.judge(as_table(sheet.grid)[~viable])
             culprits[~viable] = failures.culprits
             if view.uncertainty == "none":

@@ -1,11 +1,12 @@
 """The kernel in three dimensions (Figs. 8 and 9 of Brias et al. 2016)."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ecoleeway.compute.viability.grids import as_table
+from ecoleeway.compute.viability.grids import Grid, as_table
 from ecoleeway.compute.viability.methods.solver import Solver
 from ecoleeway.dashboard.charts import theme
 from ecoleeway.dashboard.charts.scene import Scene, Trace, plain
@@ -31,7 +32,10 @@ _LIMIT_COLOURS = theme.ORANGE, theme.PURPLE
 def volume_picture(view: KernelView, solver: Solver) -> Scene:
     simulated = view.uncertainty == "chance"
     points = min(view.points, _MOST_POINTS_WHEN_SIMULATED if simulated else _MOST_POINTS)
-    solid, viable = solid_trace(view, solver.viable, points, "Viable", theme.SKY)
+    grid = view_grid(view, 3, points)
+    known = None if simulated else _from_own_grid(solver, grid)
+    axes, viable = along_axes(view, *(known or (grid, solver.viable(as_table(grid)))))
+    solid = _mesh(closed_surface(axes, viable), "Viable", theme.SKY)
     # Shading by height shows the shape even on a projector that washes out the lighting.
     solid |= {"intensity": solid["z"], "colorscale": _LOW_TO_HIGH, "showscale": False}
     traces = [solid]
@@ -64,6 +68,19 @@ def volume_picture(view: KernelView, solver: Solver) -> Scene:
     return Scene(f"The safe space{held}", reading, traces, volume_layout(view), invitation)
 
 
+def _from_own_grid(solver: Solver, wanted: Grid) -> tuple[Grid, np.ndarray] | None:
+    """Points that have been judged already, if some lie much as the `wanted` ones do."""
+    own, judged = solver.grid, solver.on_grid
+    if own is None or judged is None or (own.lows, own.highs) != (wanted.lows, wanted.highs):
+        return None
+    gaps, wanted_gaps = np.array(own.shape) - 1, np.array(wanted.shape) - 1
+    strides = np.rint(gaps / wanted_gaps.clip(min=1)).astype(int)
+    if not strides.all() or (gaps % strides).any():
+        return None
+    viable = judged.viable.reshape(own.shape)[tuple(slice(None, None, one) for one in strides)]
+    return replace(own, shape=viable.shape), viable.ravel()
+
+
 def volume_layout(view: KernelView) -> dict[str, Any]:
     scene = {
         f"{key}axis": {
@@ -86,11 +103,10 @@ def volume_layout(view: KernelView) -> dict[str, Any]:
 
 def solid_trace(
     view: KernelView, holds: Callable[[Floats], np.ndarray], points: int, name: str, colour: str
-) -> tuple[Trace, np.ndarray]:
-    """The skin around the states of the view for which `holds`, and which those are."""
+) -> Trace:
+    """The skin around the states of the view for which `holds`."""
     grid = view_grid(view, 3, points)
-    axes, viable = along_axes(view, grid, holds(as_table(grid)))
-    return _mesh(closed_surface(axes, viable), name, colour), viable
+    return _mesh(closed_surface(*along_axes(view, grid, holds(as_table(grid)))), name, colour)
 
 
 def _mesh(surface: "pyvista.PolyData", name: str, colour: str) -> Trace:
