@@ -1,4 +1,4 @@
-"""The ways to compile a function, and the one cache that keeps machine code on disk.
+"""The one cache that keeps machine code on disk.
 
 Numba's own ``cache=True`` misses edits to a called function in another file, raises on a short
 file or a full disk, and runs whatever a file holds. Here an entry is named by all the source that
@@ -17,42 +17,10 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numba
-from numba.extending import register_jitable
 from numba.misc.appdirs import user_cache_dir
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def compiled(function: Function, calling: Any = None, **options: Any) -> Function:
-    """Compile for the CPU, to be called from Python on any thread."""
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return kept_on_disk(numba.njit(**options)(function), calling)
-
-
-def compiled_loop(function: Function, calling: Any = None) -> Function:
-    """Like `compiled`, for a loop that allocates nothing.
-
-    Without reference counting, threads that share arrays do not contend for their counters.
-    """
-    return compiled(function, calling, _nrt=False)
-
-
-def compiled_sum(function: Function) -> Function:
-    """Like `compiled_loop`, for sums that may be added up in any order, and so by SIMD."""
-    return compiled(function, _nrt=False, fastmath={"reassoc", "contract"})
-
-
-def shared(function: Function) -> Function:
-    """Leave a function plain Python, and let compiled code on the CPU or the GPU call it."""
-    return register_jitable(function)
-
-
-def inlined(function: Function) -> Function:
-    """Like `shared`, for a function that is too long for LLVM to inline, yet quick to return."""
-    return register_jitable(forceinline=True)(function)
 
 
 def cache_folder() -> Path:
