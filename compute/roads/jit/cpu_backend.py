@@ -60,8 +60,15 @@ class CpuBackend(Backend):
             run_on_cores(run, first, min(first + stride, items))
             report(min(first + stride, items) / items)
 
-    def regress(self, sample: regression.Sample, queries: Any, estimates: Any, count: int) -> None:
-        regression.fit_on_cpu(sample, queries, estimates, count)
+    def regress(
+        self,
+        sample: regression.Sample,
+        queries: Any,
+        estimates: Any,
+        count: int,
+        report: Report | None = None,
+    ) -> None:
+        regression.fit_on_cpu(sample, queries, estimates, count, report)
 
     def count_crossings(self, moves: np.ndarray, road: np.ndarray) -> np.ndarray:
         waiting, counts = np.empty((2, len(moves)), np.int32)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.runtime.compiling import compiled, compiled_loop, inlined, shared
+from ecoleeway.compute.runtime.compiling import compiled_loop, inlined, shared
 
 Line = tuple[float, float, float, float]
 
@@ -76,7 +76,7 @@ def _boxes_near(road: Any, first: int, axis: int, low: float, high: float) -> An
 
 
 @shared
-def _lowest_bit(bits: int) -> Any:
+def lowest_bit(bits: int) -> Any:
     return (np.float32(bits & -bits).view(np.int32) >> 23) - 127
 
 
@@ -88,7 +88,7 @@ def _boxes_met(move: Line, road: Any, first: int) -> Any:
     near = _boxes_near(road, first, 0, ax, bx)
     near &= _boxes_near(road, first, 1, min(ay, by), max(ay, by))
     while near:
-        box = np.uintp(first + _lowest_bit(near))
+        box = np.uintp(first + lowest_bit(near))
         at_west, at_east = dy * (road[_WEST, box] - ax), dy * (road[_EAST, box] - ax)
         at_south, at_north = dx * (road[_SOUTH, box] - ay), dx * (road[_NORTH, box] - ay)
         on_line = (at_south <= max(at_west, at_east)) & (at_north >= min(at_west, at_east))
@@ -101,7 +101,7 @@ def _boxes_met(move: Line, road: Any, first: int) -> Any:
 def _count_in_runs(move: Line, road: Any, first: int, met: int) -> int:
     count = 0
     while met:
-        start = (first + _lowest_bit(met)) * _RUN
+        start = (first + lowest_bit(met)) * _RUN
         met &= met - 1
         for offset in range(_RUN):
             count += crosses(move, _segment(road, start + offset))
@@ -129,36 +129,47 @@ def count_moves(first: int, last: int, moves: Any, road: Any, waiting: Any, coun
         near &= _boxes_near(road, 0, 1, min(ay, by), max(ay, by))
         counts[at], waiting[np.uintp(first + listed)] = 0, index
         listed += (near != 0) | (road.shape[1] > _RUN * _BOXES_AT_ONCE + 1)
-    for index in waiting[first : first + listed]:
+    for place in range(first, first + listed):
+        index = np.int64(waiting[place])
         counts[index] = count_for_move(moves, index, road)
 
 
-@compiled
 def locate(
     moves: np.ndarray, road: np.ndarray, counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The move and the segment of every crossing."""
     crossing_moves, segments = np.zeros((2, counts.sum()), np.int64)
+    _list_crossings(moves, road, np.flatnonzero(counts), crossing_moves, segments)
+    return crossing_moves, segments
+
+
+@compiled_loop
+def _list_crossings(moves: Any, road: Any, chosen: Any, crossing_moves: Any, segments: Any) -> None:
     found = 0
-    for index in np.flatnonzero(counts):
+    for index in chosen:
         move = _from_west(moves, index)
         for first in range(0, road.shape[1] // _RUN, _BOXES_AT_ONCE):
             met = _boxes_met(move, road, first)
             while met:
-                start = (first + _lowest_bit(met)) * _RUN
+                start = (first + lowest_bit(met)) * _RUN
                 met &= met - 1
                 for segment in range(start, start + _RUN):
                     if crosses(move, _segment(road, segment)) and found < len(segments):
                         crossing_moves[found], segments[found] = index, segment
                         found += 1
-    return crossing_moves, segments
 
 
-@compiled
 def index_road(vertices: np.ndarray) -> np.ndarray:
     """A road's vertices, boxes and tables, padded with empty segments."""
+    stride = _RUN * _BOXES_AT_ONCE
+    road = np.zeros((_ROWS, -(-(len(vertices) - 1) // stride) * stride + 1))
+    _fill_index(np.ascontiguousarray(vertices, float), road)
+    return road
+
+
+@compiled_loop
+def _fill_index(vertices: np.ndarray, road: np.ndarray) -> None:
     segments, stride = len(vertices) - 1, _RUN * _BOXES_AT_ONCE
-    road = np.zeros((_ROWS, -(-segments // stride) * stride + 1))
     for axis in range(2):
         low = high = vertices[0, axis]
         for vertex in range(road.shape[1]):
@@ -167,12 +178,11 @@ def index_road(vertices: np.ndarray) -> np.ndarray:
         road[_FRAME, axis], road[_FRAME, 2 + axis] = low, _CELLS / max(high - low, 1.0)
         for box in range(-(-segments // _RUN)):
             low = high = road[axis, box * _RUN]
-            for along in road[axis, box * _RUN : (box + 1) * _RUN + 1]:
-                low, high = min(low, along), max(high, along)
+            for vertex in range(box * _RUN, (box + 1) * _RUN + 1):
+                low, high = min(low, road[axis, vertex]), max(high, road[axis, vertex])
             road[_WEST + axis, box], road[_EAST + axis, box] = low, high
             first, bit = box // _BOXES_AT_ONCE * stride, 1 << box % _BOXES_AT_ONCE
             for cell in range(_cell(road, axis, low), _CELLS):
                 road[_BEGUN + axis, first + cell] += bit
             for cell in range(_cell(road, axis, high) + 1):
                 road[_UNENDED + axis, first + cell] += bit
-    return road

@@ -1,5 +1,6 @@
 """The three kernels on a GPU: a block for each batch of paths or query, a thread for each move."""
 
+import math
 from functools import cache
 from typing import Any
 
@@ -24,6 +25,8 @@ _SHARED_BYTES = 48 << 10
 _SCRATCH_BYTES = 1 << 30
 # About 30 ms of work, in multiplications on single paths.
 _WORK_BETWEEN_REPORTS = 6e10
+_REPORTS_IN_A_LAUNCH, _BLOCKS_TO_FILL_A_GPU = 4, 1024
+_WORK_FOR_EACH_POINT = 15  # And axis, in a query's passes over them.
 
 
 @cache
@@ -58,6 +61,7 @@ class CudaBackend(Backend):
     times_stages = False  # True stage times need waits that keep launches from overlapping.
     shared_bytes = _SHARED_BYTES
     query_threads = QUERY_THREADS
+    work_between_reports = _WORK_BETWEEN_REPORTS
 
     def __init__(self) -> None:
         self._scratch = self._no_scratch = self.empty((1, 1))
@@ -78,19 +82,35 @@ class CudaBackend(Backend):
         team = LANES, min(_MOST_WARPS, 1 + rows // _ROWS_FOR_EACH_WARP)
         kernel = path_kernel(step)
         typed = gpu.typed_once(kernel, arguments)
+        # A short launch would leave the GPU idle as it ends.
+        longest = _REPORTS_IN_A_LAUNCH * self.work_between_reports / (LANES * work_per_path)
+        blocks = min(blocks, max(math.ceil(longest), _BLOCKS_TO_FILL_A_GPU))
         for first in range(0, items, blocks):
             last = min(first + blocks, items)
             kernel[last - first, team, 0, shared_bytes](first, batches, scratch, typed)
-            # Launches return at once. Waiting now and then keeps progress and cancelling true.
-            self._unreported_work += (last - first) * LANES * work_per_path
-            if self._unreported_work > _WORK_BETWEEN_REPORTS:
-                self._unreported_work = 0
-                self.wait()
+            self._keep_up((last - first) * LANES * work_per_path)
             report(last / items)
 
-    def regress(self, sample: Sample, queries: Any, estimates: Any, count: int) -> None:
+    def regress(
+        self, sample: Sample, queries: Any, estimates: Any, count: int, report: Report | None = None
+    ) -> None:
         kernel = regression_kernel(queries.shape[0], sample.values.shape[0])
-        kernel[count, self.query_threads](gpu.typed_once(kernel, (sample, queries, estimates)))
+        typed = gpu.typed_once(kernel, (sample, queries, estimates))
+        work = _WORK_FOR_EACH_POINT * queries.shape[0] * sample.points.shape[1]
+        stride = math.ceil(self.work_between_reports / work)
+        for first in range(0, count, stride):
+            last = min(first + stride, count)
+            kernel[last - first, self.query_threads](first, typed)
+            self._keep_up((last - first) * work)
+            if report:
+                report(last / count)
+
+    def _keep_up(self, work: float) -> None:
+        """Launches return at once. Waiting now and then keeps progress and cancelling true."""
+        self._unreported_work += work
+        if self._unreported_work >= self.work_between_reports:
+            self._unreported_work = 0
+            self.wait()
 
     def count_crossings(self, moves: np.ndarray, road: np.ndarray) -> np.ndarray:
         if not len(moves):

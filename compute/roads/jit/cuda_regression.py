@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ecoleeway.compute.roads.jit.crossings import lowest_bit
 from ecoleeway.compute.roads.jit.regression import Sample, part_of, solve, weight_at
 from ecoleeway.compute.runtime import gpu
 from ecoleeway.compute.runtime.compiling import shared
@@ -13,6 +14,7 @@ cuda: Any = gpu.cuda
 
 QUERY_THREADS = 128
 _BINS = 256
+_TURNS_AT_ONCE = 63  # A bit for each, in a signed integer.
 # Columns of a query's view of the points.
 _LOW, _SCALE, _CENTRE = range(3)
 
@@ -71,9 +73,9 @@ def regression_kernel(axes: int, outputs: int) -> Any:
     size, width = axes + 1, axes + 1 + outputs
     entries = size * width
 
-    def kernel(arguments: tuple[Sample, Any, Any]) -> None:
+    def kernel(first: int, arguments: tuple[Sample, Any, Any]) -> None:
         sample, queries, stacked = arguments
-        query, thread, threads = cuda.blockIdx.x, cuda.threadIdx.x, cuda.blockDim.x
+        query, thread, threads = first + cuda.blockIdx.x, cuda.threadIdx.x, cuda.blockDim.x
         points, frame, estimates = part_of(sample, axes, stacked)
         count = points.shape[1]
         view = cuda.local.array((axes, 3), np.float32)
@@ -86,18 +88,25 @@ def regression_kernel(axes: int, outputs: int) -> Any:
         for entry in range(entries):
             own[entry] = 0
         terms[0] = 1
-        for turn in range((count - thread + threads - 1) // threads):
-            point = thread + turn * threads
-            distance2 = _distance2(points, view, point)
-            if distance2 <= bandwidth2:
-                weight = weight_at(distance2, bandwidth2)
+        turns = (count - thread + threads - 1) // threads
+        for first_turn in range(0, turns, _TURNS_AT_ONCE):
+            # A warp pays for float64 whenever one thread needs it, so neighbours are listed first.
+            near = 0
+            for turn in range(first_turn, min(first_turn + _TURNS_AT_ONCE, turns)):
+                if _distance2(points, view, thread + turn * threads) <= bandwidth2:
+                    near |= 1 << (turn - first_turn)
+            while near:
+                point = thread + (first_turn + lowest_bit(near)) * threads
+                near &= near - 1
+                weight = weight_at(_distance2(points, view, point), bandwidth2)
                 for axis in range(axes):
                     place = np.float64(_scaled(points, view, axis, point))
                     terms[1 + axis] = place - view[axis, _CENTRE]
                 for output in range(outputs):
                     terms[size + output] = sample.values[output, point]
                 for entry in range(entries):
-                    own[entry] += weight * terms[entry // width] * terms[entry % width]
+                    if entry % width >= entry // width:
+                        own[entry] += weight * terms[entry // width] * terms[entry % width]
 
         moments = cuda.shared.array((size, width), np.float64)
         parts = cuda.shared.array((QUERY_THREADS, width), np.float64)

@@ -9,14 +9,18 @@ each axis's low edge and 1/span, which bring the points to the queries' scale.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.runtime.compiling import compiled, compiled_sum, shared
-from ecoleeway.compute.runtime.threads import run_on_cores
+from ecoleeway.compute.runtime.compiling import compiled_loop, shared, shared_sum
+from ecoleeway.compute.runtime.threads import THREADS, run_on_cores
 
 _LEAF, _STEPS = 32, 1024
+_GRAIN = 8  # Queries. The first of a run must search all the points.
+# About 0.2 s for a core, in multiplications on single neighbours.
+_WORK_BETWEEN_REPORTS = 1e8
 # A spread below this share of the bandwidth, squared, is rounding noise.
 _FLAT = 1e-9
 
@@ -70,13 +74,30 @@ def part_of(sample: Sample, axes: int, estimates: Any) -> tuple[Any, Any, Any]:
     return sample.points[first : first + axes], sample.frame[first : first + axes], own
 
 
-def fit_on_cpu(sample: Sample, queries: np.ndarray, estimates: np.ndarray, count: int) -> None:
+def fit_on_cpu(
+    sample: Sample,
+    queries: np.ndarray,
+    estimates: np.ndarray,
+    count: int,
+    report: Callable[[float], None] | None = None,
+) -> None:
     """Fill the first `count` columns of `estimates`."""
     points, frame, estimates = part_of(sample, len(queries), estimates)
-    points = np.ascontiguousarray((points - frame[:, :1]) * frame[:, 1:])
-    leaves = _Leaves(*_tile(points, np.ascontiguousarray(sample.values)))
+    leaves = _tiled(np.ascontiguousarray((points - frame[:, :1]) * frame[:, 1:]), sample.values)
     neighbours = min(sample.neighbours, points.shape[1])
-    run_on_cores(_fit_queries, 0, count, leaves, neighbours, queries, estimates, grain=8)
+
+    def fit(first: int, last: int) -> None:
+        _fit_queries(first, last, leaves, neighbours, queries, estimates, _scratch_for(leaves))
+
+    # Only the points in leaves near a query cost it any work.
+    terms = len(points) + len(sample.values)
+    work = neighbours * len(points) * terms + leaves.lows.size
+    stride = THREADS * math.ceil(_WORK_BETWEEN_REPORTS / work)
+    for first in range(0, count, stride):
+        last = min(first + stride, count)
+        run_on_cores(fit, first, last, grain=min(_GRAIN, stride // THREADS))
+        if report:
+            report(last / count)
 
 
 class _Leaves(NamedTuple):
@@ -88,51 +109,95 @@ class _Leaves(NamedTuple):
     highs: np.ndarray
 
 
-@compiled
-def _tile(points: Any, values: Any) -> tuple[Any, Any, Any, Any]:
-    """Cut the points into slabs along each axis (sort-tile-recursive), by counting sorts."""
+class _Scratch(NamedTuple):
+    """One thread's room to work in. Loops that allocate nothing compile in half the time."""
+
+    gaps: np.ndarray  # From the query to each leaf, squared.
+    run: np.ndarray  # To each point of one leaf, squared.
+    found: np.ndarray
+    near: np.ndarray  # To each point found, squared.
+    near_bits: np.ndarray  # The same memory, as integers.
+    weights: np.ndarray
+    terms: np.ndarray
+    moments: np.ndarray
+
+
+def _scratch_for(leaves: _Leaves) -> _Scratch:
+    axes, count = leaves.points.shape
+    terms, near = 1 + axes + len(leaves.values), np.empty(count + 1, np.float32)
+    return _Scratch(
+        gaps=np.empty(leaves.lows.shape[1], np.float32),
+        run=np.empty(_LEAF, np.float32),
+        found=np.empty(count + 1, np.uint32),
+        near=near,
+        near_bits=near.view(np.int32),
+        weights=np.empty(count),
+        terms=np.empty((terms, count)),
+        moments=np.empty((1 + axes, terms)),
+    )
+
+
+def _tiled(points: np.ndarray, values: np.ndarray) -> _Leaves:
+    """Cut the points into slabs along each axis in turn (sort-tile-recursive)."""
     axes, count = points.shape
     slabs = math.ceil((count / _LEAF) ** (1 / axes))
-    order, spare = np.arange(count), np.empty(count, np.intp)
-    steps, places = np.empty(count, np.uint16), np.empty(_STEPS + 1, np.intp)
+    order, spare, places = np.arange(count), np.empty(count, np.intp), np.empty(_STEPS, np.intp)
     for axis in range(axes):
-        for point in range(count):
-            along = points[axis, point] * _STEPS
-            steps[point] = int(min(along, _STEPS - 1)) if along > 0 else 0
-        size = _LEAF * slabs ** (axes - axis)
-        for first in range(0, count, size):
-            places[:] = 0
-            for point in order[first : first + size]:
-                places[steps[point] + 1] += 1
-            for step in range(_STEPS):
-                places[step + 1] += places[step]
-            for point in order[first : first + size]:
-                spare[first + places[steps[point]]] = point
-                places[steps[point]] += 1
+        _sort_slabs(points[axis], order, _LEAF * slabs ** (axes - axis), places, spare)
         order, spare = spare, order
-    tiled, outputs = np.empty_like(points), np.empty_like(values)
-    lows = np.full((axes, -(-count // _LEAF)), np.inf, points.dtype)
-    highs = -lows
-    for place in range(count):
-        for axis in range(axes):
-            tiled[axis, place] = along = points[axis, order[place]]
-            lows[axis, place // _LEAF] = min(lows[axis, place // _LEAF], along)
-            highs[axis, place // _LEAF] = max(highs[axis, place // _LEAF], along)
-        for output in range(len(values)):
-            outputs[output, place] = values[output, order[place]]
-    return tiled, outputs, lows, highs
+    lows, highs = np.empty((2, axes, -(-count // _LEAF)), points.dtype)
+    leaves = _Leaves(points.take(order, axis=1), values.take(order, axis=1), lows, highs)
+    _fill_boxes(leaves.points, lows, highs)
+    return leaves
 
 
 @shared
-def _gather(leaves: _Leaves, query: Any, limit2: Any, scratch: Any, found: Any, near: Any) -> int:
+def _step_of(along: float) -> Any:
+    return np.uintp(min(along * _STEPS, _STEPS - 1.0) if along > 0 else 0.0)
+
+
+@compiled_loop
+def _sort_slabs(along: Any, order: Any, size: int, places: Any, ordered: Any) -> None:
+    """A counting sort by steps `along` an axis, within each `size` points of the `order` so far."""
+    for first in range(0, len(order), size):
+        stop = min(first + size, len(order))
+        for step in range(_STEPS):
+            places[step] = 0
+        for place in range(first, stop):
+            places[_step_of(along[order[np.uintp(place)]])] += 1
+        before = first
+        for step in range(_STEPS):
+            places[step], before = before, before + places[step]
+        for place in range(first, stop):
+            point = order[np.uintp(place)]
+            own = _step_of(along[point])
+            ordered[np.uintp(places[own])] = point
+            places[own] += 1
+
+
+@compiled_loop
+def _fill_boxes(points: Any, lows: Any, highs: Any) -> None:
+    for axis in range(len(points)):
+        for leaf in range(lows.shape[1]):
+            low = high = points[axis, leaf * _LEAF]
+            for place in range(leaf * _LEAF, min((leaf + 1) * _LEAF, points.shape[1])):
+                along = points[axis, np.uintp(place)]
+                low, high = (along if along < low else low), (along if along > high else high)
+            lows[axis, leaf], highs[axis, leaf] = low, high
+
+
+@shared
+def _gather(leaves: _Leaves, queries: Any, query: int, limit2: Any, scratch: _Scratch) -> int:
     """List the points within √limit2 of the query in `found`, and their d² in `near`."""
     axes, count = leaves.points.shape
-    gaps, run = scratch
-    gaps[:] = 0
+    gaps, run, found, near = scratch.gaps, scratch.run, scratch.found, scratch.near
+    for leaf in range(len(gaps)):
+        gaps[leaf] = 0
     for axis in range(axes):
-        lows, highs, centre = leaves.lows[axis], leaves.highs[axis], query[axis]
+        centre = queries[axis, query]
         for leaf in range(len(gaps)):
-            gap = max(lows[leaf] - centre, centre - highs[leaf], np.float32(0))
+            outside = max(leaves.lows[axis, leaf] - centre, centre - leaves.highs[axis, leaf])
+            gap = max(outside, np.float32(0))
             gaps[leaf] += gap * gap
     total = 0
     for leaf in range(len(gaps)):
@@ -140,25 +205,27 @@ def _gather(leaves: _Leaves, query: Any, limit2: Any, scratch: Any, found: Any, 
             continue
         first = leaf * _LEAF
         size = min(_LEAF, count - first)
-        run[:] = 0
+        for member in range(_LEAF):
+            run[member] = 0
         for axis in range(axes):
-            along, centre = leaves.points[axis, first:], query[axis]
+            centre = queries[axis, query]
             for member in range(size):
-                run[member] += (along[member] - centre) * (along[member] - centre)
+                offset = leaves.points[axis, np.uintp(first + member)] - centre
+                run[member] += offset * offset
         for member in range(size):
-            found[np.uintp(total)], near[np.uintp(total)] = first + member, run[member]
+            found[np.uintp(total)] = first + member
+            near[np.uintp(total)] = run[member]
             total += run[member] <= limit2
     return total
 
 
 @shared
-def _kth_smallest(distances2: Any, rank: int) -> Any:
+def _kth_smallest(bits: Any, count: int, rank: int) -> Any:
     """Bisect on the floats' bits, which sort as they do. Counting is branch-free SIMD."""
-    bits = distances2.view(np.int32)
     low, high = np.int32(0), np.int32(0x7F800000)
     while low < high:
         middle, within = np.int32(low + (high - low) // 2), np.int32(0)
-        for index in range(len(bits)):
+        for index in range(count):
             within = np.int32(within + (bits[index] <= middle))
         if within < rank:
             low = middle + 1
@@ -167,53 +234,52 @@ def _kth_smallest(distances2: Any, rank: int) -> Any:
             if within == rank:
                 break
     largest = np.int32(0)
-    for index in range(len(bits)):
+    for index in range(count):
         largest = max(largest, bits[index] if bits[index] <= np.int32(high) else np.int32(0))
     return np.int32(largest).view(np.float32)
 
 
-@compiled_sum
+@shared_sum
 def _add_moments(terms: Any, weights: Any, count: int, moments: Any) -> None:
     for row in range(moments.shape[0]):
         for column in range(row, moments.shape[1]):
-            left, right = terms[row], terms[column]
             total = 0.0
             for index in range(count):
-                total += weights[index] * left[index] * right[index]
+                total += weights[index] * terms[row, index] * terms[np.uintp(column), index]
             moments[row, column] = total
 
 
-@compiled
+@compiled_loop
 def _fit_queries(
-    first: int, last: int, leaves: _Leaves, neighbours: int, queries: Any, estimates: Any
+    first: int,
+    last: int,
+    leaves: _Leaves,
+    neighbours: int,
+    queries: Any,
+    estimates: Any,
+    scratch: _Scratch,
 ) -> None:
-    axes, count = leaves.points.shape
-    outputs = len(leaves.values)
-    scratch = np.empty(leaves.lows.shape[1], np.float32), np.empty(_LEAF, np.float32)
-    found, near = np.empty(count + 1, np.uint32), np.empty(count + 1, np.float32)
-    terms, weights = np.empty((1 + axes + outputs, count)), np.empty(count)
-    moments = np.empty((1 + axes, len(terms)))
-    terms[0] = 1
+    axes, outputs = len(leaves.points), len(leaves.values)
+    found, near, terms, weights = scratch.found, scratch.near, scratch.terms, scratch.weights
     bandwidth2, change = np.float32(np.inf), 0.0
     for query in range(first, last):
         # The last query's neighbours lie within its bandwidth plus the step from it to this one.
         step2 = 0.0
         for axis in range(axes):
-            step2 += (queries[axis, query] - queries[axis, max(query - 1, first)]) ** 2
+            moved = queries[axis, query] - queries[axis, max(query - 1, first)]
+            step2 += moved * moved
         # Most often they lie within much less, if the bandwidth goes on changing as it just did.
         bandwidth, step = math.sqrt(bandwidth2), math.sqrt(step2)
         surely = bandwidth + step
-        limit, candidates = (
-            min(surely, 1.05 * bandwidth + max(change, -bandwidth / 4) + step / 6),
-            0,
-        )
+        limit = min(surely, 1.05 * bandwidth + max(change, -bandwidth / 4) + step / 6)
+        candidates = 0
         for _ in range(3):
-            limit2 = np.float32(1.0001 * limit**2)
-            candidates = _gather(leaves, queries[:, query], limit2, scratch, found, near)
+            limit2 = np.float32(1.0001 * limit * limit)
+            candidates = _gather(leaves, queries, query, limit2, scratch)
             if candidates >= neighbours:
                 break
             limit = surely if limit < surely else math.inf
-        bandwidth2 = _kth_smallest(near[:candidates], neighbours)
+        bandwidth2 = _kth_smallest(scratch.near_bits, candidates, neighbours)
         change = math.sqrt(bandwidth2) - bandwidth if query > first else 0.0
         kept = 0
         for index in range(candidates):
@@ -221,6 +287,7 @@ def _fit_queries(
             kept += near[index] <= bandwidth2
         for index in range(kept):
             weights[index] = weight_at(near[index], bandwidth2)
+            terms[0, index] = 1
         for axis in range(axes):
             centre = np.float64(queries[axis, query])
             for index in range(kept):
@@ -228,5 +295,5 @@ def _fit_queries(
         for output in range(outputs):
             for index in range(kept):
                 terms[1 + axes + output, index] = leaves.values[output, found[index]]
-        _add_moments(terms, weights, kept, moments)
-        solve(moments, axes, bandwidth2, estimates, query)
+        _add_moments(terms, weights, kept, scratch.moments)
+        solve(scratch.moments, axes, bandwidth2, estimates, query)

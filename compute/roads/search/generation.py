@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from pymoo.operators.survival.rank_and_crowding.metrics import calc_crowding_distance
 from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
 
 from ecoleeway.compute.roads.search.outcome import Candidate
@@ -107,8 +106,21 @@ class Generation(NamedTuple):
         if not len(roads := self.contenders()):
             return roads
         objectives = self.objectives[roads]
-        ranked = [
-            front[np.argsort(-calc_crowding_distance(objectives[front]), kind="stable")]
-            for front in NonDominatedSorting().do(objectives)
-        ]
-        return roads[np.concatenate(ranked)]
+        _, ranks = NonDominatedSorting().do(objectives, return_rank=True)
+        return roads[np.lexsort((-crowding_distances(objectives, ranks), ranks))]
+
+
+def crowding_distances(objectives: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """NSGA-II's room around each road on its own front, for all the fronts at once."""
+    distances = np.zeros(len(ranks))
+    sizes = np.bincount(ranks)
+    lasts = np.cumsum(sizes) - 1
+    firsts = lasts - sizes + 1
+    for objective in objectives.T:
+        order = np.lexsort((objective, ranks))
+        ordered = objective[order]
+        room = np.roll(ordered, -1) - np.roll(ordered, 1)
+        room[firsts] = room[lasts] = np.inf
+        spans = np.repeat(ordered[lasts] - ordered[firsts], sizes)
+        distances[order] += np.divide(room, spans, out=np.zeros_like(room), where=spans > 0)
+    return distances / objectives.shape[1]

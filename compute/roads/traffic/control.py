@@ -159,7 +159,7 @@ class _Solver:
                 sample = Sample(states, returns, stacked_frames, neighbours, year)
                 # Where all states are equal, as in year 0, all of them look up the first query.
                 count = side**axes if frames[year, :, 1].any() else 1
-                backend.regress(sample, queries, estimates, count)
+                backend.regress(sample, queries, estimates, count, self._report(0))
         return policy, frames
 
     def _or_myopic(self, policy: paths.Policy) -> paths.Policy:

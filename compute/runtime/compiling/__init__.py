@@ -17,10 +17,13 @@ __all__ = [
     "inlined",
     "kept_on_disk",
     "shared",
+    "shared_sum",
     "write_whole",
 ]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_IN_ANY_ORDER = {"reassoc", "contract"}
 
 
 def compiled(function: Function, calling: Any = None, **options: Any) -> Function:
@@ -40,12 +43,17 @@ def compiled_loop(function: Function, calling: Any = None) -> Function:
 
 def compiled_sum(function: Function) -> Function:
     """Like `compiled_loop`, for sums that may be added up in any order, and so by SIMD."""
-    return compiled(function, _nrt=False, fastmath={"reassoc", "contract"})
+    return compiled(function, _nrt=False, fastmath=_IN_ANY_ORDER)
 
 
 def shared(function: Function) -> Function:
     """Leave a function plain Python, and let compiled code on the CPU or the GPU call it."""
     return register_jitable(function)
+
+
+def shared_sum(function: Function) -> Function:
+    """Like `shared`, for sums as in `compiled_sum`."""
+    return register_jitable(fastmath=_IN_ANY_ORDER)(function)
 
 
 def inlined(function: Function) -> Function:
