@@ -37,7 +37,7 @@ from ecoleeway.models.roads.road import (
 )
 from ecoleeway.models.roads.samples import SAMPLE_CLASSES
 from ecoleeway.models.roads.scenario import RoadScenario
-from ecoleeway.models.roads.settings import FOLLOWERS, SEED, resolve
+from ecoleeway.models.roads.settings import FOLLOWERS, SEED, overlaid, overrides_of_class, resolve
 from ecoleeway.models.roads.sources import Sources
 from ecoleeway.models.roads.species import read_species
 
@@ -140,7 +140,7 @@ def _without_road(
 ) -> RoadScenario:
     refuse_unknown("benefit", [benefit := document.get("benefit", "shortcut")], BENEFITS)
     names = tuple(map(str, document.get("species", ())))
-    stated = {**document.get("settings", {}), **settings}
+    stated = overlaid(document.get("settings", {}), settings)
     when_published = {k: v for k, v in document.get("published", {}).items() if k not in settings}
     resolve(stated | when_published, len(names))
     notes = [Message("movement_unstated")] * ("movement" not in stated)
@@ -149,6 +149,10 @@ def _without_road(
         changes = [Message("set_to", key=Name(k), value=v) for k, v in when_published.items()]
         notes.append(Message("published_settings", changes=Listed(changes)))
     resolved = resolve(stated, len(names))
+    own = {key: x for key, x in overrides_of_class(resolved).items() if key not in settings}
+    if own and "road_class" in settings:
+        kept_own = Listed([Message("set_to", key=Name(k), value=v) for k, v in own.items()])
+        notes.append(Message("class_overridden", road_class=settings["road_class"], kept=kept_own))
     read_species(names, resolved)
     class_file = document["landscape"].pop("classes", None)
     sources = Sources(**document["landscape"])

@@ -15,7 +15,7 @@ from ecoleeway.models.roads.habitat_classes import thin_barriers, unmapped_codes
 from ecoleeway.models.roads.landscape import Code, Landscape
 from ecoleeway.models.roads.priced_features import NO_FEATURES, Features
 from ecoleeway.models.roads.road import Mitigation, Road, Roadkill
-from ecoleeway.models.roads.settings import FOLLOWERS, QUANTITIES, resolve
+from ecoleeway.models.roads.settings import DEFAULTS, FOLLOWERS, NO_CLASS, overlaid, resolve
 from ecoleeway.models.roads.sources import Sources
 from ecoleeway.models.roads.species import Species
 
@@ -70,7 +70,7 @@ class RoadScenario:
             notes.append(Message("species_added", key=Name(key), count=len(values), added=added))
         speed = self.settings["existing_speed"]
         follows = self.is_published and "existing_speed" in self.unset
-        if follows and self.benefit == "shortcut" and speed != QUANTITIES["existing_speed"].default:
+        if follows and self.benefit == "shortcut" and speed != DEFAULTS["existing_speed"]:
             notes.append(Message("existing_speed_follows", speed=speed))
         if unmapped := self.unmapped:
             codes = ", ".join(map(str, list(unmapped)[:_CODES_LISTED]))
@@ -92,7 +92,7 @@ class RoadScenario:
             later = {"movement", "habitat_detail", *(self.unset - {"queries"})}
             later |= {"turnover"} if not any(one.turnover for one in self.species) else set()
             counted = {name: value for name, value in self.settings.items() if name not in later}
-        return that_count("road", counted, {name: q.default for name, q in QUANTITIES.items()})
+        return that_count("road", counted, DEFAULTS)
 
     def identity(self, *more: Any, ignoring: Collection[str] = ()) -> str:
         """A digest of `more`, and of all that any road's value here depends on.
@@ -141,10 +141,13 @@ class RoadScenario:
 
     @property
     def stated_settings(self) -> dict[str, Any]:
-        return {name: value for name, value in self.settings.items() if name not in self.unset}
+        stated = {name: value for name, value in self.settings.items() if name not in self.unset}
+        if stated["road_class"] == NO_CLASS:
+            del stated["road_class"]
+        return stated
 
     def with_settings(self, changes: Mapping[str, Any]) -> "RoadScenario":
-        settings = resolve({**self.stated_settings, **changes}, len(self.species_names))
+        settings = resolve(overlaid(self.stated_settings, changes), len(self.species_names))
         return replace(self, settings=settings, unset=self.unset.difference(changes))
 
     def with_classes(self, classes: Mapping[Code, str], densities: Densities) -> "RoadScenario":

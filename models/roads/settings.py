@@ -1,8 +1,10 @@
 """Every setting of a road scenario, with its unit, bounds and source."""
 
+import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from importlib.resources import files
 from typing import Any
 
 from ecoleeway.models.errors import refuse_unknown
@@ -14,7 +16,13 @@ MOVEMENTS = {
     "balanced": "Balanced (corrected)",
     "published": "As published",
 }
+# The settings that each `road_class` stands for.
+NO_CLASS = "none"
+ROAD_CLASSES: dict[str, dict[str, float]] = {NO_CLASS: {}} | tomllib.loads(
+    (files("ecoleeway.assets") / "road_class_presets.toml").read_text("utf-8")
+)
 
+_switch = partial(Quantity, low=0, high=1, slider=(0, 1, 1), whole=True, source="a choice")
 _published = partial(Quantity, source="N. Davey, TransportOptimiser (2019)")
 _paper = partial(Quantity, source="Davey, Dunstall and Halgamuge")
 _numerical = partial(Quantity, source="numerical")
@@ -138,7 +146,7 @@ CUT_COSTS = tuple(
                "Bands count down from the ground. The sixth has no bottom.", 0, 1e5)
     for band, cost in enumerate((40, 57.6, 72.8, 100, 120, 200), start=1)
 )
-CONSTRUCTION = (
+_STANDARDS_AND_PRICES = (
     _published("design_speed", 100, "Design speed", "km/h",
                "Sets the radius of curves and the length of crests and sags.",
                10, 130, (30, 120, 5)),
@@ -153,13 +161,53 @@ CONSTRUCTION = (
     _published("fill_angle", 30, "Side of a fill", "°", "From the horizontal.", 10, 89),
     _published("cut_band", 1.5, "Depth of a band of cut", "m", "Deeper bands cost more.", 0.1, 50),
     *CUT_COSTS,
-    _published("fill_cost", 24.65, "Fill", "$/m³", "Placed and compacted.", 0, 1e5),
+    _published("fill_cost", 24.65, "Fill", "$/m³",
+               "Borrowed, placed and compacted. Fill that comes from a cut is paid for there.",
+               0, 1e5),
     _published("pavement_cost", 100, "Pavement", "$/m²", "Over the road's width.", 0, 1e6),
     _published("land_cost", 500, "Land", "$/m²", "The default is a suburban price.",
                0, 1e6, (0, 600, 5)),
     _published("stabilisation_cost", 50, "Stabilisation", "$/m²", "Over the road's width.", 0, 1e6),
     _published("contingency", 5, "Contingency", "%", "Added to the cost of building.", 0, 500),
 )
+# At their defaults, these leave a road as the first releases built and priced it.
+ENGINEERING = (
+    _switch("tilted_profile", 0, "Profile chosen on the side slope", "",
+            "1 chooses the grades on the tilted cross-sections that are priced, and 0 on level "
+            "ones. Limits of height, structures, reused cut and the footprint each imply 1."),
+    _switch("footprint", 0, "Footprint to the toes", "",
+            "1 counts the slopes of cut and fill in land, lost habitat, barriers and no-go areas."),
+    Quantity("max_cut", 0, "Deepest cut", "m", "At the centre line. 0 sets no limit.",
+             0, 1000, (0, 60, 1)),
+    Quantity("max_fill", 0, "Highest fill", "m", "At the centre line. 0 sets no limit.",
+             0, 1000, (0, 60, 1)),
+    _switch("bridges", 0, "Bridges", "", "1 builds a bridge wherever that is cheapest."),
+    Quantity("bridge_cost", 45_000, "Bridge", "$/m", "In place of fill.", 0, 1e7),
+    Quantity("abutment_cost", 500_000, "Abutment", "$", "At each end of a bridge.", 0, 1e9),
+    Quantity("shortest_bridge", 40, "Shortest bridge", "m", "", 0, 2000),
+    _switch("tunnels", 0, "Tunnels", "", "1 builds a tunnel wherever that is cheapest."),
+    Quantity("tunnel_cost", 80_000, "Tunnel", "$/m",
+             "In place of cut, and with the disposal of its spoil.", 0, 1e7),
+    Quantity("portal_cost", 2_000_000, "Portal", "$", "At each end of a tunnel.", 0, 1e9),
+    Quantity("shortest_tunnel", 150, "Shortest tunnel", "m", "", 0, 2000),
+    Quantity("tunnel_cover", 15, "Least depth of a tunnel", "m",
+             "From the ground down to the road.", 2, 200),
+    Quantity("unusable_share", 1, "Unusable cut", "of all cut",
+             "The rest is reused as fill where that pays. At 1, all cut is wasted and all fill "
+             "borrowed.", 0, 1, (0, 1, 0.05)),
+    Quantity("shrinkage", 0.1, "Shrinkage", "of the volume dug",
+             "What reused cut loses as it is compacted. Rock swells, and has a negative one.",
+             -0.5, 0.9, (-0.3, 0.5, 0.01)),
+    Quantity("haul_cost", 1.5, "Haul", "$/m³ per km",
+             "Carrying cut along the road to a fill.", 0, 1e4),
+    Quantity("waste_cost", 0, "Waste", "$/m³", "Disposing of cut that is not reused.",
+             0, 1e5, (0, 30, 0.5)),
+    _switch("already_built", 0, "The road exists", "",
+            "1 values the road as it lies. Only its upgrade and its mitigation are paid for."),
+    Quantity("upgrade_cost", 0, "Upgrade", "$/m", "Of a road that exists.",
+             0, 1e8, (0, 2000, 10)),
+)
+CONSTRUCTION = (*_STANDARDS_AND_PRICES, *ENGINEERING)
 
 MITIGATION = (
     Quantity("mitigation_budget", 0, "Mitigation budget", "$",
@@ -221,12 +269,15 @@ GROUPS = {
     "Animals": SPECIES,
     "Money": MONEY,
     "Vehicles": VEHICLES,
-    "Construction": CONSTRUCTION,
+    "Construction": _STANDARDS_AND_PRICES,
+    "Engineering": ENGINEERING,
     "Mitigation": MITIGATION,
     "Numerical": NUMERICAL,
     "Search": SEARCH,
 }
 QUANTITIES = {quantity.name: quantity for group in GROUPS.values() for quantity in group}
+DEFAULTS = {"road_class": NO_CLASS} | {name: one.default for name, one in QUANTITIES.items()}
+_SWITCHES = {one.name for one in ENGINEERING if one.whole}
 # Unless these are given, they follow other settings.
 FOLLOWERS = frozenset(("exposure", "existing_speed", "queries"))
 _HOURS_A_YEAR = 8760
@@ -245,9 +296,11 @@ def chosen_seed(asked: int, in_scenario: int | None) -> int:
 
 
 def resolve(given: Mapping[str, Any], named_species: int) -> dict[str, Any]:
-    """The movement, and every quantity's checked value."""
-    refuse_unknown("setting", given, ["movement", *QUANTITIES])
-    numbers = dict(given)
+    """The movement, the road's class, and every quantity's checked value."""
+    refuse_unknown("setting", given, ["movement", "road_class", *QUANTITIES])
+    numbers = _preset_of(given) | dict(given)
+    numbers |= {name: int(x) for name, x in given.items() if name in _SWITCHES and type(x) is bool}
+    road_class = numbers.pop("road_class", NO_CLASS)
     refuse_unknown("movement", [movement := numbers.pop("movement", "balanced")], MOVEMENTS)
     settings = resolve_settings(QUANTITIES.values(), numbers)
     followed: dict[str, float] = {"exposure": min(settings["operating_hours"] / _HOURS_A_YEAR, 1)}
@@ -255,7 +308,30 @@ def resolve(given: Mapping[str, Any], named_species: int) -> dict[str, Any]:
         followed = {"exposure": 1.0, "existing_speed": settings["design_speed"]}
     if movement == "published" or count_species(settings, named_species) > 1:
         followed["queries"] = 1600
-    return {"movement": movement} | settings | {k: v for k, v in followed.items() if k not in given}
+    settings |= {name: value for name, value in followed.items() if name not in given}
+    return {"movement": movement, "road_class": road_class} | settings
+
+
+def _preset_of(settings: Mapping[str, Any]) -> dict[str, Any]:
+    refuse_unknown("road class", [name := settings.get("road_class", NO_CLASS)], ROAD_CLASSES)
+    return ROAD_CLASSES[name]
+
+
+def overlaid(stated: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A saved scenario states every setting. So a new class takes the place of those that are at
+    their default, or at the old class's value, and the others stay."""
+    merged = {**stated, **changes}
+    old, new = _preset_of(stated), _preset_of(merged)
+    if new is old:
+        return merged
+    usual = {name: old.get(name, DEFAULTS[name]) for name in old | new if name not in changes}
+    return {name: x for name, x in merged.items() if name not in usual or x != usual[name]}
+
+
+def overrides_of_class(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Of resolved settings, those that differ from what their class stands for."""
+    preset = _preset_of(settings)
+    return {name: settings[name] for name, value in preset.items() if settings[name] != value}
 
 
 def count_species(settings: Mapping[str, Any], named: int) -> int:

@@ -2,21 +2,40 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ecoleeway.compute.roads.geometry import alignment
-from ecoleeway.compute.roads.geometry.earthworks import (
-    Section,
-    cost_by_depth,
-    cross_sections,
-    fit_profile,
-)
+from ecoleeway.compute.roads.geometry.design import Design, Designer, Profile, is_engineered
+from ecoleeway.compute.roads.geometry.earthworks import Section, cross_sections
 from ecoleeway.compute.roads.geometry.feature_costs import FeatureCosts
-from ecoleeway.compute.roads.geometry.ground import OBSTACLES, obstructed_lengths, sample_ground
-from ecoleeway.compute.roads.geometry.hairpins import notes_on_line, with_room_to_turn
+from ecoleeway.compute.roads.geometry.footprint import CrossSection, outline
+from ecoleeway.compute.roads.geometry.ground import (
+    OBSTACLES,
+    footprint_obstructed,
+    obstructed_lengths,
+    sample_ground,
+)
+from ecoleeway.compute.roads.geometry.hairpins import as_it_lies, notes_on_line, with_room_to_turn
+from ecoleeway.compute.roads.geometry.mass_haul import MassHaul, haulage_from
+from ecoleeway.compute.roads.geometry.pricing import (
+    ROADBED,
+    Quantities,
+    along,
+    at_vertices,
+    itemised_costs,
+)
+from ecoleeway.compute.roads.geometry.stations import Rates, Stations
+from ecoleeway.compute.roads.geometry.structures import (
+    BRIDGE,
+    EARTHWORKS,
+    TUNNEL,
+    Structure,
+    options_from,
+)
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.io.raster_grid import Area
 from ecoleeway.models.messages import Message
@@ -33,10 +52,11 @@ MAX_LENGTH = 500_000.0
 _FURTHEST_HEIGHT = 100_000.0
 # Metres by which a road may break a limit, so that rounding alone makes none infeasible.
 _TOLERANCE = 0.01
-_SHORTEST_GRADE = 100.0
 # A metre of height that the grade limit forbids takes about this much road to put right.
 _METRES_PER_HEIGHT = 10
-_ROADBED = ("pavement", "land", "stabilisation")
+_HEIGHT_LIMITS = "max_cut", "max_fill"
+# Where no limit is set, a cut or fill of more metres than this gets a note.
+_NOTED_HEIGHT = 30.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +64,8 @@ class Construction:
     """Arrays have an entry for each vertex, but `grade` (%) and `speed` (km/h) for each segment.
 
     `breaches` says by how many metres the road breaks each limit that it breaks: of height for
-    "max_grade", of radius for "min_radius", and of length for each of `OBSTACLES`.
+    "max_grade", "max_cut" and "max_fill", of radius for "min_radius", and of length for each of
+    `OBSTACLES`.
     """
 
     vertices: np.ndarray
@@ -53,14 +74,15 @@ class Construction:
     ground: np.ndarray
     grade: np.ndarray
     speed: np.ndarray
-    cut_area: np.ndarray
-    fill_area: np.ndarray
     tightest_radius: float
     costs: dict[str, float]
     breaches: dict[str, float]
     drawn: np.ndarray  # The intersection points.
     plan: alignment.Plan
-    features: FeatureCosts | None  # On a landscape that has any.
+    features: FeatureCosts | None  # On a landscape that has any, and for a road that exists.
+    profile: Profile
+    quantities: Quantities
+    counts_slopes: bool  # In its footprint.
 
     @property
     def length(self) -> float:
@@ -71,19 +93,77 @@ class Construction:
         return np.arange(len(self.vertices)) * self.step
 
     @property
+    def tilt(self) -> np.ndarray:
+        """The ground's slope across the road, positive where it rises to the left of travel."""
+        return self.quantities.tilt
+
+    @property
+    def section(self) -> Section:
+        return self.quantities.rates.section
+
+    @property
+    def works(self) -> np.ndarray:
+        """An index into `structures.WORKS`, for the road within half a step of each vertex."""
+        return self.quantities.works
+
+    @property
+    def structures(self) -> tuple[Structure, ...]:
+        return self.quantities.structures
+
+    @property
+    def bridge_length(self) -> float:
+        return self.quantities.length_of(BRIDGE)
+
+    @property
+    def tunnel_length(self) -> float:
+        return self.quantities.length_of(TUNNEL)
+
+    @cached_property
+    def exposed(self) -> np.ndarray:
+        """The share of each segment that is on the ground, where animals cross at their peril."""
+        on_the_ground = (self.works == EARTHWORKS) / 2
+        return on_the_ground[:-1] + on_the_ground[1:]
+
+    @property
+    def toes(self) -> np.ndarray:
+        """Rows of how far the slopes reach to the left and to the right. 0 on a structure."""
+        return self.quantities.toes
+
+    @cached_property
+    def widths_taken(self) -> np.ndarray:
+        """For each segment, the metres of habitat that it takes on its left and on its right."""
+        if self.counts_slopes:
+            return (self.toes[:-1] + self.toes[1:]) / 2
+        return np.outer(self.exposed, (self.section.width / 2,) * 2)
+
+    @property
+    def mass_haul(self) -> MassHaul:
+        return self.quantities.mass_haul
+
+    @property
+    def cut_area(self) -> np.ndarray:
+        return self.quantities.cut_area
+
+    @property
+    def fill_area(self) -> np.ndarray:
+        return self.quantities.fill_area
+
+    @property
     def cut_volume(self) -> float:
-        return _along(self.cut_area, self.step)
+        return along(self.cut_area, self.step)
 
     @property
     def fill_volume(self) -> float:
-        return _along(self.fill_area, self.step)
+        return along(self.fill_area, self.step)
 
     @property
     def new_bridges(self) -> np.ndarray:
-        """How far each is from the road's start, to the middle of its segment."""
+        """Over priced rivers: how far each is from the start, to the middle of its segment."""
         if self.features is None:
             return np.empty(0)
-        return np.repeat(self.chainage[:-1] + self.step / 2, self.features.bridges.astype(int))
+        in_tunnel = (self.works[:-1] == TUNNEL) | (self.works[1:] == TUNNEL)
+        counts = self.features.bridges.astype(int) * ~in_tunnel
+        return np.repeat(self.chainage[:-1] + self.step / 2, counts)
 
     @property
     def reused_length(self) -> float:
@@ -98,28 +178,54 @@ class Construction:
         """The part of the line between two distances, as rows of x, y and height."""
         return self.position(np.unique(np.clip(self.chainage, start, stop)))
 
+    def cross_section(self, chainage: float) -> CrossSection:
+        """The ground and the built surface across the road, this far from its start."""
+        columns = self.heights, self.ground, self.tilt
+        height, ground, tilt = (float(np.interp(chainage, self.chainage, c)) for c in columns)
+        nearest = min(max(round(chainage / self.step), 0), len(self.speed))
+        return outline(height, ground, tilt, int(self.works[nearest]), self.section)
+
     @property
     def violation(self) -> float:
         """All breaches in one number, for comparing infeasible roads."""
-        too_steep = self.breaches.get("max_grade", 0)
-        return sum(self.breaches.values()) + (_METRES_PER_HEIGHT - 1) * too_steep
+        of_height = sum(self.breaches.get(limit, 0) for limit in ("max_grade", *_HEIGHT_LIMITS))
+        return sum(self.breaches.values()) + (_METRES_PER_HEIGHT - 1) * of_height
 
     @property
     def problems(self) -> list[Message]:
         """One for each breach. Its code is "breaks_" and the limit's name."""
         return [
-            Message(f"breaks_{limit}", metres=metres, radius=self.tightest_radius)
+            Message(f"breaks_{limit}", metres=metres, **self._facts_of(limit))
             for limit, metres in self.breaches.items()
         ]
 
     @property
     def notes(self) -> list[Message]:
         """Where the road differs from the one drawn. None of them makes it infeasible."""
-        return notes_on_line(self.drawn, self.plan)
+        return notes_on_line(self.drawn, self.plan) + self.notes_on_heights
+
+    @property
+    def notes_on_heights(self) -> list[Message]:
+        """A cut or fill that no engineer would build, and that no limit forbids."""
+        options, notes = self.quantities.rates.options, []
+        limits = options.most_depth[EARTHWORKS], options.least_depth[EARTHWORKS]
+        for name, limit in zip(_HEIGHT_LIMITS, limits, strict=True):
+            if math.isinf(limit) and (facts := self._facts_of(name))["height"] > _NOTED_HEIGHT:
+                notes.append(Message(f"no_{name}", **facts))
+        return notes
+
+    def _facts_of(self, limit: str) -> dict[str, float]:
+        if limit not in _HEIGHT_LIMITS:
+            return {"radius": self.tightest_radius}
+        heights = _heights_of(self.quantities, limit)
+        return {"height": float(heights.max()), "at": float(heights.argmax() * self.step)}
 
 
-def _along(per_metre: np.ndarray, step: float) -> float:
-    return float(per_metre.sum() - (per_metre[0] + per_metre[-1]) / 2) * step
+def _heights_of(quantities: Quantities, limit: str) -> np.ndarray:
+    """Of the cut or the fill that is made, at the centre line."""
+    if limit == "max_cut":
+        return quantities.depth * (quantities.cut_area > 0)
+    return -quantities.depth * (quantities.fill_area > 0)
 
 
 def _refuse_unearthly(heights: np.ndarray) -> None:
@@ -148,9 +254,10 @@ class Builder:
         **settings: float,
     ) -> None:
         self._landscape, self._settings = landscape, settings
-        self.standards = alignment.standards_from(self._settings)
-        self.section = _section_from(self._settings)
-        self._cost_by_depth = cost_by_depth(self.section)
+        self.standards = alignment.standards_from(settings)
+        self.section = _section_from(settings)
+        self._rates = Rates(self.section, haulage_from(settings), options_from(settings))
+        self._designer = Designer(self.standards, self._rates, is_engineered(settings))
         self.obstacles = (habitat == BARRIER).astype(np.uint8)
         self.obstacles[habitat == NODATA] = 2
         if no_go:
@@ -163,15 +270,11 @@ class Builder:
 
             bounds = landscape.grid.bounds
             self.features = feature_map.FeatureMap(features, bounds, settings["land_cost"])
-        # A fitted grade is long enough to round off from level to the steepest at full speed.
-        changes = (-self._settings["max_grade"], self._settings["max_grade"])
-        lengths = (alignment.parabola_length(change, self.standards.sight) for change in changes)
-        self._grade_length = max(_SHORTEST_GRADE, *lengths)
 
     @property
     def roadbed_cost(self) -> float:
         """Of a metre, before earthworks and contingency."""
-        return sum(self._settings[f"{item}_cost"] for item in _ROADBED) * self.section.width
+        return sum(self._settings[f"{item}_cost"] for item in ROADBED) * self.section.width
 
     def surcharge(self, features: FeatureCosts, lengths: np.ndarray) -> np.ndarray:
         """What each segment costs more than a new roadbed, before contingency."""
@@ -181,7 +284,7 @@ class Builder:
     def earthworks_for_grade(self, grade: np.ndarray, caution: float) -> np.ndarray:
         """A rough cost of a metre over ground of this grade, for routing before there is a line."""
         excess = np.maximum(grade - self.standards.max_grade, 0)
-        depth = (caution * excess + grade / 10) * self._grade_length / 2
+        depth = (caution * excess + grade / 10) * self._designer.grade_length / 2
         level = np.zeros_like(depth)
         cut, fill = (cross_sections(side * depth, level, self.section)[2] for side in (1, -1))
         return (cut + fill) / 2
@@ -191,78 +294,116 @@ class Builder:
 
         It would use the one to shorten every climb, and the other to swing out of its bounds.
         """
-        landscape, settings, standards = self._landscape, self._settings, self.standards
-        landscape.refuse_outside(road.points, "The road")
+        landscape, exists = self._landscape, self._settings["already_built"]
+        plan = self._lay_plan(road, strictly)
+        ground, tilt = sample_ground(
+            landscape.filled_heights, landscape.grid, plan.vertices, self.section.width
+        )
+        features = self._features_along(plan)
+        stations = self._stations(plan.step, ground, tilt, features)
+        if road.heights is not None:
+            design = self._designer.through(plan, stations, road.heights)
+        elif exists:
+            design = self._designer.on_the_ground(plan, stations)
+        else:
+            design = self._designer.fitted(plan, stations)
+        priced = (self._priced(design, works, stations, tilt, features) for works in design.works)
+        quantities, costs = min(priced, key=lambda choice: sum(choice[1].values()))
+        return Construction(
+            vertices=plan.vertices,
+            step=plan.step,
+            heights=design.heights,
+            ground=ground,
+            grade=100 / plan.step * (design.heights[1:] - design.heights[:-1]),
+            speed=design.speed,
+            tightest_radius=plan.tightest_radius,
+            costs=costs,
+            breaches={} if exists else self._breaches(plan, design, quantities, strictly),
+            drawn=road.points,
+            plan=plan,
+            features=features,
+            profile=design.profile,
+            quantities=quantities,
+            counts_slopes=bool(self._settings["footprint"]),
+        )
+
+    def _lay_plan(self, road: Road, strictly: bool) -> alignment.Plan:
+        self._landscape.refuse_outside(road.points, "The road")
         if not 1 <= np.hypot(*np.diff(road.points, axis=0).T).sum() <= MAX_LENGTH:
             raise refusal("wrong_length", most=MAX_LENGTH / 1000)
         if road.heights is not None:
             _refuse_unearthly(road.heights)
-        plan = alignment.lay_plan(road.points, standards, 0.0)
-        if not strictly:
-            least = settings["min_radius"]
-            plan = with_room_to_turn(road.points, plan, standards, least, landscape.grid)
-        step, segments = plan.step, len(plan.speed)
-        ground, tilt = sample_ground(
-            landscape.filled_heights, landscape.grid, plan.vertices, self.section.width
-        )
-        climb = standards.max_grade * step
-        if road.heights is None:
-            legs = max(1, int(segments * alignment.SEGMENT / self._grade_length))
-            knots = np.arange(legs + 1) * segments // legs
-            profile = knots * step, fit_profile(ground, knots, climb, self._cost_by_depth)
-            heights, speed = alignment.lay_profile(plan, *profile, standards)
-            rises = np.diff(heights)
-            too_steep = abs(ground[-1] - ground[0]) - climb * segments
-        else:
-            heights, speed = alignment.lay_profile(
-                plan, plan.point_chainage, road.heights, standards
-            )
-            rises = np.diff(heights)
-            too_steep = np.maximum(np.abs(rises) - climb, 0).sum()
-        sections, features = cross_sections(ground - heights, tilt, self.section), None
-        if self.features is not None:
-            features = self.features.price(plan.vertices[:-1], plan.vertices[1:])
-            sections = self._less_what_stands(sections, tilt, features.reused)
-        costs = self._costs(sections, step, features)
-        obstructed = obstructed_lengths(self.obstacles, landscape.grid, plan.vertices)
-        excesses = {
-            "max_grade": float(too_steep),
-            "min_radius": settings["min_radius"] - plan.tightest_radius,
-            **dict(zip(OBSTACLES, obstructed.tolist(), strict=True)),
-        }
-        allowed = dict.fromkeys(excesses, _TOLERANCE) | ({"max_grade": 0} if strictly else {})
-        breaches = {limit: metres for limit, metres in excesses.items() if metres > allowed[limit]}
-        line = plan.vertices, step, heights, ground, 100 / step * rises, speed
-        works = sections[0], sections[1], plan.tightest_radius, costs, breaches
-        return Construction(*line, *works, road.points, plan, features)
+        if self._settings["already_built"]:
+            return as_it_lies(road.points, self.standards)
+        plan = alignment.lay_plan(road.points, self.standards, 0.0)
+        if strictly:
+            return plan
+        least = self._settings["min_radius"]
+        return with_room_to_turn(road.points, plan, self.standards, least, self._landscape.grid)
 
-    def _less_what_stands(
-        self, sections: np.ndarray, tilt: np.ndarray, reused: np.ndarray
-    ) -> np.ndarray:
-        """An existing road has its bench in the hillside. Leaving the ground still costs."""
-        if not reused.any():
-            return sections
-        at_vertices = (np.append(reused[0], reused) + np.append(reused, reused[-1])) / 2
-        bench = cross_sections(np.zeros_like(tilt), tilt, self.section)
-        left = np.maximum(sections - at_vertices * bench, 0)
-        # Cut and fill are spared each on its own, so that one does not pay for the other.
-        fill_cost = self.section.fill_cost
-        cut_cost, bench_cut_cost = (rows[2] - rows[1] * fill_cost for rows in (sections, bench))
-        left[2] = np.maximum(cut_cost - at_vertices * bench_cut_cost, 0) + left[1] * fill_cost
-        return left
+    def _features_along(self, plan: alignment.Plan) -> FeatureCosts | None:
+        if self._settings["already_built"]:
+            nothing, whole = np.zeros(len(plan.speed)), np.ones(len(plan.speed))
+            upgrade = whole * plan.step * self._settings["upgrade_cost"]
+            return FeatureCosts(nothing, nothing, whole, upgrade, nothing)
+        if self.features is None:
+            return None
+        return self.features.price(plan.vertices[:-1], plan.vertices[1:])
 
-    def _costs(
-        self, sections: np.ndarray, step: float, features: FeatureCosts | None
+    def _stations(
+        self, step: float, ground: np.ndarray, tilt: np.ndarray, features: FeatureCosts | None
+    ) -> Stations:
+        land, rivers = np.zeros(len(ground)), np.zeros(len(ground))
+        if self._settings["footprint"]:
+            land += self._settings["land_cost"]
+        if features is None:
+            return Stations(step, ground, tilt, land, rivers)
+        # The bench of an existing road is level ground, and its land is bought.
+        new = 1 - at_vertices(features.reused)
+        if self._settings["footprint"]:
+            land = land * new + at_vertices(features.land) / step
+        return Stations(step, ground, tilt * new, land, at_vertices(features.bridge_cost) / step)
+
+    def _priced(
+        self,
+        design: Design,
+        works: np.ndarray,
+        stations: Stations,
+        tilt: np.ndarray,
+        features: FeatureCosts | None,
+    ) -> tuple[Quantities, dict[str, float]]:
+        depth, reused = stations.ground - design.heights, features and features.reused
+        quantities = paid = Quantities.of(stations.step, depth, tilt, works, self._rates, reused)
+        if self._settings["already_built"]:
+            none = np.zeros(len(works))
+            quantities = replace(quantities, cut_area=none, fill_area=none, digging=none)
+            paid = replace(quantities, works=np.zeros_like(works))
+        return quantities, itemised_costs(paid, stations, features, self._settings)
+
+    def _breaches(
+        self, plan: alignment.Plan, design: Design, quantities: Quantities, strictly: bool
     ) -> dict[str, float]:
-        _, fill_area, earthworks = sections
-        fill, width = _along(fill_area, step) * self.section.fill_cost, self.section.width
-        costs = {"cut": max(_along(earthworks, step) - fill, 0), "fill": fill}
-        new = len(fill_area) - 1 if features is None else float((1 - features.reused).sum())
-        for item in _ROADBED:
-            costs[item] = self._settings[f"{item}_cost"] * width * step * new
-        if features is not None:
-            costs["land"] = max(costs["land"] + width * float(features.land.sum()), 0)
-            costs["bridges"] = float(features.bridge_cost.sum())
-            costs["upgrade"] = float(features.upgrade_cost.sum())
-        costs["contingency"] = sum(costs.values()) * self._settings["contingency"] / 100
-        return costs
+        settings, on_the_map = self._settings, (self.obstacles, self._landscape.grid, plan.vertices)
+        obstructed = dict(zip(OBSTACLES, obstructed_lengths(*on_the_map).tolist(), strict=True))
+        if settings["footprint"] and self._has_obstacles:
+            wide = footprint_obstructed(*on_the_map, quantities.toes).tolist()
+            for name, metres in zip(OBSTACLES, wide, strict=True):
+                # Land without data may be built on for all that is known: it only has no profile.
+                if name != "no_data":
+                    obstructed[name] = max(obstructed[name], metres)
+        excesses = {
+            "max_grade": design.too_steep,
+            "min_radius": settings["min_radius"] - plan.tightest_radius,
+            **obstructed,
+        }
+        for limit in _HEIGHT_LIMITS:
+            if settings[limit]:
+                excesses[limit] = float(_heights_of(quantities, limit).max()) - settings[limit]
+        allowed = dict.fromkeys(excesses, _TOLERANCE)
+        if strictly:
+            allowed |= dict.fromkeys(("max_grade", *_HEIGHT_LIMITS), 0)
+        return {limit: metres for limit, metres in excesses.items() if metres > allowed[limit]}
+
+    @cached_property
+    def _has_obstacles(self) -> bool:
+        return bool(self.obstacles.any())

@@ -1,4 +1,4 @@
-"""Cut and fill along a road, and the profile that needs least of them.
+"""Cut and fill along a road, and the profile that would need least of them on level cross-sections.
 
 Each cross-section is a level roadbed on plane, tilted ground. Cut is priced in bands below the
 ground's surface.
@@ -11,7 +11,7 @@ import numpy as np
 
 from ecoleeway.compute.runtime.compiling import compiled, shared
 
-# A side would never meet ground as steep as itself. Beyond this share of that, a wall is assumed.
+# A side would never meet ground as steep as itself. Beyond this share of that, it is steepened.
 _STEEPEST_GROUND = 0.75
 _DEPTH_STEP, _DEPTH_STEPS = 0.25, 2000
 _FINEST_SHIFT = 0.1
@@ -39,20 +39,40 @@ def _area(depth: float, tilt: float, width: float, side_slope: float) -> float:
     return uphill + width * depth + shallow * shallow / (2 * (side_slope + tilt))
 
 
+@shared
+def fill_area(depth: float, tilt: float, section: Section) -> float:
+    return _area(-depth, abs(tilt), section.width, section.fill_slope)
+
+
+@shared
+def cut_area_and_cost(depth: float, tilt: float, section: Section) -> tuple[float, float]:
+    area = below = _area(depth, abs(tilt), section.width, section.cut_slope)
+    cost = area * section.cut_surcharges[0]
+    for band in range(1, len(section.cut_surcharges)):
+        if below == 0:
+            break
+        below = _area(depth - band * section.band, abs(tilt), section.width, section.cut_slope)
+        cost += below * section.cut_surcharges[band]
+    return area, cost
+
+
+@shared
+def slope_width(depth: float, rise: float, section: Section) -> float:
+    """From the roadbed's edge to the toe of its slope, on a side where the ground has `rise`."""
+    edge = depth + rise * section.width / 2
+    if edge > 0:
+        return edge / (section.cut_slope - min(rise, _STEEPEST_GROUND * section.cut_slope))
+    return -edge / (section.fill_slope - min(-rise, _STEEPEST_GROUND * section.fill_slope))
+
+
 @compiled
 def cross_sections(depth: np.ndarray, tilt: np.ndarray, section: Section) -> np.ndarray:
     """Rows of cut area, fill area and cost per metre, for a roadbed `depth` below the ground."""
     result = np.zeros((3, len(depth)))
     for at in range(len(depth)):
-        result[1, at] = _area(-depth[at], tilt[at], section.width, section.fill_slope)
-        result[2, at] = result[1, at] * section.fill_cost
-        for band in range(len(section.cut_surcharges)):
-            below = _area(
-                depth[at] - band * section.band, tilt[at], section.width, section.cut_slope
-            )
-            result[2, at] += below * section.cut_surcharges[band]
-            if band == 0:
-                result[0, at] = below
+        result[0, at], digging = cut_area_and_cost(depth[at], tilt[at], section)
+        result[1, at] = fill_area(depth[at], tilt[at], section)
+        result[2, at] = digging + result[1, at] * section.fill_cost
     return result
 
 
@@ -74,8 +94,8 @@ def _leg_cost(ground: np.ndarray, first: int, last: int, a: float, b: float, cos
     return total
 
 
-@shared
-def _feasible_start(ground: np.ndarray, knots: np.ndarray, climb: float) -> np.ndarray:
+@compiled
+def feasible_start(ground: np.ndarray, knots: np.ndarray, climb: float) -> np.ndarray:
     """Midway between the all-cut and the all-fill profile, within reach of both ends."""
     count, end = len(knots), knots[-1]
     heights = np.empty(count)
@@ -102,7 +122,7 @@ def fit_profile(ground: np.ndarray, knots: np.ndarray, climb: float, costs: Any)
     if abs(ground[end] - ground[0]) >= climb * end:
         slope = math.copysign(climb, ground[end] - ground[0])
         return (ground[0] + ground[end]) / 2 + slope * (knots - end / 2)
-    heights = _feasible_start(ground, knots, climb)
+    heights = feasible_start(ground, knots, climb)
     shift = 2.0
     for knot in range(count):
         shift = max(shift, abs(heights[knot] - ground[knots[knot]]) / 2)

@@ -17,6 +17,7 @@ from ecoleeway.models.messages import Listed, Message
 NOTED_STRAY = 50.0
 
 _POINTS_NAMED = 4
+_LIES_WITHIN, _SHORTEST_LEG = 5.0, 0.01
 # Hairpins in a row move each other's legs, by less in each round.
 _ROUNDS = 12
 
@@ -79,6 +80,28 @@ def with_room_to_turn(
         to_apex = middles[at] + radius * abs(np.angle(hairpin.forward / arriving)) / 2
         middles[at], sharp_radii[at] = min(to_apex, wide.point_chainage[last[at]]), radius
     return wide._replace(point_chainage=middles, sharp_radii=sharp_radii)
+
+
+def as_it_lies(points: np.ndarray, standards: Standards) -> Plan:
+    """The plan of a road that exists, whose curves keep within `_LIES_WITHIN` of its points.
+
+    More points on the legs, at which the line runs straight on, bound each curve.
+    """
+    places = points @ (1, 1j)
+    legs = np.diff(places)
+    turns = np.abs(np.angle(legs[1:] / legs[:-1]))
+    reaches = np.concatenate([[np.inf], _LIES_WITHIN / np.tan(turns / 4 + 1e-12), [np.inf]])
+    bounded, own = [places[0]], [0]
+    for at, leg in enumerate(legs):
+        length, shares = abs(leg), reaches[at : at + 2] / abs(leg)
+        if shares.sum() >= 1 - _SHORTEST_LEG / length:
+            shares = [min(shares[0], max(1 - shares[1], 0.5))] if shares.min() < 0.5 else []
+        else:
+            shares = [shares[0], 1 - shares[1]]
+        bounded += [*(places[at] + share * leg for share in shares), places[at + 1]]
+        own.append(len(bounded) - 1)
+    plan = lay_plan(np.column_stack([np.real(bounded), np.imag(bounded)]), standards, 0.0)
+    return plan._replace(point_chainage=plan.point_chainage[own], sharp_radii=plan.sharp_radii[own])
 
 
 def strays(points: np.ndarray, plan: Plan) -> np.ndarray:

@@ -1,0 +1,145 @@
+"""The quantities of a designed road, and what each item costs."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ecoleeway.compute.roads.geometry.earthworks import Section, cross_sections
+from ecoleeway.compute.roads.geometry.feature_costs import FeatureCosts
+from ecoleeway.compute.roads.geometry.footprint import toe_offsets
+from ecoleeway.compute.roads.geometry.mass_haul import MassHaul, plan_haul
+from ecoleeway.compute.roads.geometry.stations import Rates, Stations
+from ecoleeway.compute.roads.geometry.structures import (
+    BRIDGE,
+    EARTHWORKS,
+    WORKS,
+    Structure,
+    structures_of,
+)
+
+ROADBED = "pavement", "land", "stabilisation"
+
+
+def along(per_metre: np.ndarray, step: float) -> float:
+    """The sum over a road of what is known at its vertices."""
+    return float(per_metre.sum() - (per_metre[0] + per_metre[-1]) / 2) * step
+
+
+def at_vertices(by_segment: np.ndarray) -> np.ndarray:
+    padded = np.concatenate([by_segment[:1], by_segment, by_segment[-1:]])
+    return (padded[:-1] + padded[1:]) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Quantities:
+    """Arrays have an entry for each vertex. `digging` is the cost of a metre's cut."""
+
+    step: float
+    depth: np.ndarray
+    tilt: np.ndarray
+    works: np.ndarray
+    cut_area: np.ndarray
+    fill_area: np.ndarray
+    digging: np.ndarray
+    rates: Rates
+
+    @classmethod
+    def of(
+        cls,
+        step: float,
+        depth: np.ndarray,
+        tilt: np.ndarray,
+        works: np.ndarray,
+        rates: Rates,
+        reused: np.ndarray | None,
+    ) -> "Quantities":
+        """An existing road has its bench in the hillside. Leaving the ground still costs."""
+        rows = _cut_fill_and_digging(depth, tilt, rates.section)
+        if reused is not None and reused.any():
+            bench = _cut_fill_and_digging(np.zeros_like(tilt), tilt, rates.section)
+            rows = np.maximum(rows - at_vertices(reused) * bench, 0)
+        cut, fill, digging = rows * (works == EARTHWORKS)
+        return cls(step, depth, tilt, works, cut, fill, digging, rates)
+
+    @cached_property
+    def structures(self) -> tuple[Structure, ...]:
+        return structures_of(self.works, self.step) if self.works.any() else ()
+
+    @cached_property
+    def toes(self) -> np.ndarray:
+        return toe_offsets(self.depth, self.tilt, self.works, self.rates.section)
+
+    @cached_property
+    def mass_haul(self) -> MassHaul:
+        return plan_haul(self.cut_area, self.fill_area, self.step, self.rates.haulage)
+
+    def length_of(self, kind: int) -> float:
+        return float(sum(stop - start for of, start, stop in self.structures if of == WORKS[kind]))
+
+
+def _cut_fill_and_digging(depth: np.ndarray, tilt: np.ndarray, section: Section) -> np.ndarray:
+    return cross_sections(depth, tilt, section._replace(fill_cost=0.0))
+
+
+def itemised_costs(
+    quantities: Quantities,
+    stations: Stations,
+    features: FeatureCosts | None,
+    settings: Mapping[str, Any],
+) -> dict[str, float]:
+    """Items that the settings and the landscape rule out are not listed."""
+    step, width = quantities.step, settings["road_width"]
+    costs = _earthworks(quantities, settings)
+    new = len(quantities.works) - 1 if features is None else float((1 - features.reused).sum())
+    for item in ROADBED:
+        costs[item] = settings[f"{item}_cost"] * width * step * new
+    if features is not None:
+        costs["land"] += width * float(features.land.sum())
+    if settings["footprint"]:
+        taken = quantities.toes[:, 0] + quantities.toes[:, 1] + width * (quantities.works == BRIDGE)
+        costs["land"] += along(stations.land * (taken - width), step)
+    costs["land"] = max(costs["land"], 0)
+    costs |= _structures(quantities, features, settings)
+    if features is not None:
+        costs["upgrade"] = float(features.upgrade_cost.sum())
+    costs["contingency"] = sum(costs.values()) * settings["contingency"] / 100
+    return costs
+
+
+def _earthworks(quantities: Quantities, settings: Mapping[str, Any]) -> dict[str, float]:
+    """A m³ is paid for once: where it is dug, or as it is borrowed."""
+    step, costs = quantities.step, {"cut": along(quantities.digging, quantities.step)}
+    if quantities.rates.haulage.usable:
+        plan = quantities.mass_haul
+        costs["fill"] = plan.borrow * settings["fill_cost"]
+        costs["haul"] = plan.haul * settings["haul_cost"]
+        costs["waste"] = plan.waste * settings["waste_cost"]
+        return costs
+    costs["fill"] = along(quantities.fill_area, step) * settings["fill_cost"]
+    if settings["waste_cost"]:
+        costs["waste"] = along(quantities.cut_area, step) * settings["waste_cost"]
+    return costs
+
+
+def _structures(
+    quantities: Quantities, features: FeatureCosts | None, settings: Mapping[str, Any]
+) -> dict[str, float]:
+    """A bridge over priced rivers costs their price or its own, whichever is more."""
+    options, step = quantities.rates.options, quantities.step
+    rivers = (
+        np.zeros(len(quantities.works) - 1) if features is None else features.bridge_cost.copy()
+    )
+    costs = {"bridges": 0.0} if settings["bridges"] or features is not None else {}
+    costs |= {"tunnels": 0.0} if settings["tunnels"] else {}
+    for name, start, stop in quantities.structures:
+        kind, spanned = WORKS.index(name), slice(int(start / step), math.ceil(stop / step))
+        own = options.both_ends[kind] + options.per_metre[kind] * (stop - start)
+        costs[f"{name}s"] += max(own, float(rivers[spanned].sum())) if kind == BRIDGE else own
+        rivers[spanned] = 0
+    if features is not None:
+        costs["bridges"] += float(rivers.sum())
+    return costs

@@ -1,0 +1,76 @@
+"""What a metre of road costs at each station and depth, beyond its roadbed."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ecoleeway.compute.roads.geometry.earthworks import (
+    Section,
+    cut_area_and_cost,
+    fill_area,
+    slope_width,
+)
+from ecoleeway.compute.roads.geometry.mass_haul import Haulage
+from ecoleeway.compute.roads.geometry.structures import (
+    EARTHWORKS,
+    PENALTY,
+    TUNNEL,
+    Options,
+    cheapest_works,
+    excess_depth,
+)
+from ecoleeway.compute.runtime.compiling import compiled, inlined
+
+
+class Rates(NamedTuple):
+    section: Section
+    haulage: Haulage
+    options: Options
+
+
+class Stations(NamedTuple):
+    """The arrays have an entry for each vertex."""
+
+    step: float
+    ground: np.ndarray
+    tilt: np.ndarray
+    land: np.ndarray  # The price of a m², where the footprint counts.
+    rivers: np.ndarray  # What their own bridges add to a metre of earthworks.
+
+
+@inlined
+def earthworks_at(depth: float, tilt: float, land: float, rates: Rates) -> tuple[float, float]:
+    """The cost of a metre without its mass haul, and the m³ of fill that it lacks."""
+    section, haulage = rates.section, rates.haulage
+    cut, cost = cut_area_and_cost(depth, tilt, section)
+    as_fill = cut * haulage.compaction
+    cost += as_fill * (1 - haulage.usable) * haulage.waste
+    if land:
+        cost += land * (slope_width(depth, tilt, section) + slope_width(depth, -tilt, section))
+    return cost, fill_area(depth, tilt, section) - as_fill * haulage.usable
+
+
+@inlined
+def structure_price(kind: int, land: float, rates: Rates) -> float:
+    """Of a metre. A tunnel takes no land."""
+    return rates.options.per_metre[kind] - (kind == TUNNEL) * land * rates.section.width
+
+
+@compiled
+def choose_works(
+    depth: np.ndarray, prices: np.ndarray, stations: Stations, rates: Rates
+) -> np.ndarray:
+    """The cheapest works for a finished profile, where a m³ of fill is worth `prices`.
+
+    Cut and fill break their limits only where no structure fits.
+    """
+    costs, options = np.zeros((3, len(depth))), rates.options
+    for at in range(len(depth)):
+        cost, lacking = earthworks_at(depth[at], stations.tilt[at], stations.land[at], rates)
+        cost += PENALTY * excess_depth(depth[at], EARTHWORKS, options, 0.0)
+        costs[EARTHWORKS, at] = cost + prices[at] * lacking + stations.rivers[at]
+        for kind in range(1, 3):
+            fits = excess_depth(depth[at], kind, options, 0.0) == 0
+            costs[kind, at] = structure_price(kind, stations.land[at], rates) if fits else math.inf
+    return cheapest_works(costs, stations.step, options)[0]
