@@ -20,7 +20,7 @@ from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import CONSTRUCTION
 
 _CPU = CpuBackend()
-_OF_HABITAT = "years", "road_width", "habitat_detail", "block_size", "smallest_patch"
+_OF_HABITAT = "years", "habitat_detail", "block_size", "smallest_patch"
 
 Effect = TypeVar("Effect", bound=Estimate)
 
@@ -66,14 +66,20 @@ class Site:
     def protected(self, bare: Effect, built: Construction, mitigation: Mitigation) -> Effect:
         if not mitigation:
             return bare
-        return bare.mitigated(self.measures.danger_left(mitigation, built.step, len(built.speed)))
+        line = built.step, len(built.speed), built.exposed
+        return bare.mitigated(self.measures.danger_left(mitigation, *line))
 
     def _budgeted(self, bare: Estimate, built: Construction, placed: Mitigation) -> Mitigation:
-        placed = placed.within(built.length)
+        placed = _on_the_ground(placed, built)
         if not (budget := self.measures.mitigation_budget):
             return placed
-        plan = self.measures.suggest(bare.hot_spots, built.step, budget, placed)
-        return plan.within(built.length)
+        plan = self.measures.suggest(bare.hot_spots, built.step, budget, placed, built.exposed)
+        return _on_the_ground(plan, built)
+
+
+def _on_the_ground(mitigation: Mitigation, built: Construction) -> Mitigation:
+    """What lies on the road, with no fence on a bridge or in a tunnel."""
+    return mitigation.within(built.length).clear_of(one[1:] for one in built.structures)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +98,7 @@ class Assessment:
     encounter: Encounter
 
     def mitigated(self, mitigation: Mitigation) -> "Assessment":
-        mitigation = mitigation.within(self.built.length)
+        mitigation = _on_the_ground(mitigation, self.built)
         encounter = self.site.protected(self.bare, self.built, mitigation)
         return replace(self, mitigation=mitigation, encounter=encounter)
 
@@ -139,7 +145,7 @@ class Assessment:
 
     def patch_raster(self) -> np.ndarray:
         """Each cell's patch, or −1."""
-        return self.site.movement.patchwork.label(self.built.vertices)
+        return self.site.movement.patchwork.label(self.built)
 
     def lines_between(self, first: np.ndarray, second: np.ndarray) -> list[np.ndarray]:
         """Between patches' centres. One that would miss the road, as round its end, bends to it."""

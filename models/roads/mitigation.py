@@ -15,6 +15,9 @@ from ecoleeway.models.roads.road import Mitigation
 _FENCE_PIECE_SEGMENTS = 5
 _NOTHING = Mitigation()
 
+# The share of each segment that is on the ground. The rest needs no fence, and is given none.
+Exposed = np.ndarray | float
+
 
 @dataclass(frozen=True)
 class Measures:
@@ -35,15 +38,22 @@ class Measures:
         fences = mitigation.fenced_length * self.fence_cost
         return fences + len(mitigation.crossings) * self.crossing_cost
 
-    def danger_left(self, mitigation: Mitigation, step: float, segments: int) -> np.ndarray:
+    def danger_left(
+        self, mitigation: Mitigation, step: float, segments: int, exposed: Exposed = 1.0
+    ) -> np.ndarray:
         reach = self.crossing_reach
         reached = [(place - reach, place + reach) for place in mitigation.crossings]
-        fenced = _covered(mitigation.fences, step, segments)
+        fenced = _fenced(mitigation, step, segments, exposed)
         served = _covered(reached, step, segments)
         return (1 - self.fence_effect * fenced) * (1 - self.crossing_effect * served)
 
     def suggest(
-        self, deaths: np.ndarray, step: float, budget: float, placed: Mitigation = _NOTHING
+        self,
+        deaths: np.ndarray,
+        step: float,
+        budget: float,
+        placed: Mitigation = _NOTHING,
+        exposed: Exposed = 1.0,
     ) -> Mitigation:
         """The plan within `budget` that saves most of each segment's unprotected `deaths`.
 
@@ -54,14 +64,14 @@ class Measures:
         segments = len(deaths)
         middles = (np.arange(segments) + 0.5) * step
         window = np.ones(min(2 * int(self.crossing_reach / step) + 1, segments))
-        fenced = _covered(placed.fences, step, segments)
+        fenced = _fenced(placed, step, segments, exposed)
         unfenced = (1 - fenced).round(9)
         despite_fences = deaths * (1 - self.fence_effect * fenced)
-        best, fewest = placed, deaths @ self.danger_left(placed, step, segments)
+        best, fewest = placed, deaths @ self.danger_left(placed, step, segments, exposed)
         crossings = placed.crossings
         while (money := budget - self.cost(Mitigation(placed.fences, crossings))) >= 0:
             left = self.danger_left(Mitigation((), crossings), step, segments)
-            fences, saved = self._best_fences(deaths * left, unfenced, step, money)
+            fences, saved = self._best_fences(deaths * left, unfenced, exposed, step, money)
             if (remaining := despite_fences @ left - saved) < fewest * (1 - 1e-9):
                 best, fewest = Mitigation.at([*placed.fences, *fences], crossings), remaining
             gains = np.convolve(despite_fences * (left == 1), window, "same") * self.crossing_effect
@@ -71,17 +81,22 @@ class Measures:
         return best
 
     def _best_fences(
-        self, deaths: np.ndarray, unfenced: np.ndarray, step: float, money: float
+        self, deaths: np.ndarray, unfenced: np.ndarray, exposed: Exposed, step: float, money: float
     ) -> tuple[Any, float]:
         """Only the `unfenced` share of a segment costs money, and saves animals."""
         edges = np.append(np.arange(0, len(deaths), _FENCE_PIECE_SEGMENTS), len(deaths))
         by_piece = np.add.reduceat(deaths * unfenced, edges[:-1])
-        lengths = np.add.reduceat(unfenced, edges[:-1]) * step
+        lengths = np.add.reduceat(unfenced * exposed, edges[:-1]) * step
         worst = np.argsort(-by_piece / np.where(lengths > 0, lengths, 1), kind="stable")
         affordable = np.cumsum(lengths[worst]) * self.fence_cost <= money
         chosen = worst[affordable & (by_piece[worst] * self.fence_effect > 0)]
         fences = np.column_stack([edges[chosen], edges[chosen + 1]]) * step
         return fences, self.fence_effect * by_piece[chosen].sum()
+
+
+def _fenced(mitigation: Mitigation, step: float, segments: int, exposed: Exposed) -> np.ndarray:
+    """The share of each segment's exposed length."""
+    return np.minimum(_covered(mitigation.fences, step, segments) / np.maximum(exposed, 1e-9), 1)
 
 
 def _covered(stretches: Any, step: float, segments: int) -> np.ndarray:

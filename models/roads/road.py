@@ -1,5 +1,6 @@
 """A road as its user gives it: intersection points, fences, wildlife crossings and kills found."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -72,6 +73,15 @@ class Mitigation:
         """What lies on a road of this length."""
         fences = tuple((start, min(stop, length)) for start, stop in self.fences if start < length)
         return Mitigation(fences, tuple(place for place in self.crossings if place <= length))
+
+    def clear_of(self, stretches: Iterable[tuple[float, float]]) -> "Mitigation":
+        """With no fence on any of these."""
+        fences = self.fences
+        for first, last in stretches:
+            before = [(start, min(stop, first)) for start, stop in fences if start < first]
+            after = [(max(start, last), stop) for start, stop in fences if stop > last]
+            fences = (*before, *after)
+        return Mitigation(fences, self.crossings)
 
     def count_beyond(self, length: float) -> int:
         """How many of these lie wholly past the end of a road of this length."""

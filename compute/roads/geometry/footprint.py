@@ -7,6 +7,7 @@ import numpy as np
 from ecoleeway.compute.roads.geometry.earthworks import Section, slope_width
 from ecoleeway.compute.roads.geometry.structures import EARTHWORKS, WORKS
 from ecoleeway.compute.runtime.compiling import compiled
+from ecoleeway.models.io.raster_grid import RasterGrid
 
 # How much ground an outline shows beyond the toes, in widths of the road.
 _VERGE = 0.5
@@ -34,6 +35,38 @@ def toe_offsets(
             toes[at, 0] = section.width / 2 + slope_width(depth[at], tilt[at], section)
             toes[at, 1] = section.width / 2 + slope_width(depth[at], -tilt[at], section)
     return toes
+
+
+@compiled
+def taken_from_cells(
+    amounts: np.ndarray, grid: RasterGrid, vertices: np.ndarray, step: float, widths: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cells, numbered along the rows, and how much of their `amounts` lies under a road.
+
+    Each side of each segment is taken in strips that are narrower than a cell.
+    """
+    room = 0
+    for at in range(len(widths)):
+        room += int(widths[at, 0] / grid.cell) + int(widths[at, 1] / grid.cell) + 2
+    cells, taken, count = np.zeros(room, np.int64), np.zeros(room), 0
+    for at in range(len(widths)):
+        dx, dy = vertices[at + 1, 0] - vertices[at, 0], vertices[at + 1, 1] - vertices[at, 1]
+        x, y = (
+            (vertices[at, 0] + vertices[at + 1, 0]) / 2,
+            (vertices[at, 1] + vertices[at + 1, 1]) / 2,
+        )
+        for hand in range(2):
+            strips = int(widths[at, hand] / grid.cell) + 1
+            width = widths[at, hand] / strips
+            for strip in range(strips):
+                aside = (1 - 2 * hand) * (strip + 0.5) * width / step
+                row = round((grid.north - (y + dx * aside)) / grid.cell - 0.5)
+                column = round((x - dy * aside - grid.west) / grid.cell - 0.5)
+                if 0 <= row < grid.rows and 0 <= column < grid.columns:
+                    cells[count] = row * grid.columns + column
+                    taken[count] = amounts[row, column] * step * width / grid.cell**2
+                    count += 1
+    return cells[:count], taken[:count]
 
 
 def outline(height: float, ground: float, tilt: float, kind: int, section: Section) -> CrossSection:

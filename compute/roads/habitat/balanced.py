@@ -1,7 +1,7 @@
 """Balanced movement: defined on the cells, and at rest where there is no road.
 
 The moves that cross a road give its first year. A run on a mesh then sorts the land into the few
-bands that the valuation simulates. Patches are only drawn. The roadbed's animals are not counted.
+bands that the valuation simulates. Patches are only drawn. The footprint's animals are not counted.
 """
 
 import math
@@ -15,6 +15,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.spatial import KDTree
 
 from ecoleeway.compute.roads.geometry.construction import Construction
+from ecoleeway.compute.roads.geometry.footprint import taken_from_cells
 from ecoleeway.compute.roads.habitat.bands import Losses, Residents, banded
 from ecoleeway.compute.roads.habitat.flows import Flows, flows_on
 from ecoleeway.compute.roads.habitat.flux import Flux
@@ -50,7 +51,6 @@ class Population:
         self.kill_chances = [species.kill_chance(flow) for flow in habitat.flows[1:]]
         # A study area's losses come from a part of the road, which needs more moves and nodes.
         self.detail = max(habitat.habitat_detail, 1 if self.studied is None else 2)
-        self._road_width = habitat.road_width
 
     @cached_property
     def flux(self) -> Flux:
@@ -66,15 +66,9 @@ class Population:
         return Message("coarse_cells", cell=cell, species=name, move=move, bias=abs(bias), way=way)
 
     def roadbed(self, built: Construction) -> tuple[np.ndarray, np.ndarray]:
-        """Cells under a road, and the counted capacity that it takes from each."""
-        middles = (built.vertices[1:] + built.vertices[:-1]) / 2
-        along = np.diff(built.vertices, axis=0)
-        aside = along[:, ::-1] * (-1, 1) * (self._road_width / 4 / built.step)
-        places = np.rint(self.flows.places(np.vstack([middles - aside, middles + aside])))
-        places = places[((places >= 0) & (places < self.counted.shape)).all(axis=1)].astype(np.intp)
-        cells = places[:, 0] * self.counted.shape[1] + places[:, 1]
-        share = built.step * self._road_width / 2 / self.flows.grid.cell**2
-        return cells, self.counted.ravel()[cells] * share
+        """Cells under a road's footprint, and the counted capacity that it takes from each."""
+        line = built.vertices, built.step, built.widths_taken
+        return taken_from_cells(self.counted, self.flows.grid, *line)
 
     def beside(self, built: Construction) -> tuple[float, float]:
         """The counted capacity that a road leaves, and how full the habitat starts."""
@@ -116,7 +110,7 @@ class Balanced(MovementModel):
     def patchwork(self) -> Patchwork:
         habitat, grid = self.habitat, self.habitat.landscape.grid
         least = grid.cell * math.ceil(math.sqrt(grid.rows * grid.columns / _MOST_BLOCKS))
-        return Patchwork(habitat.classes, grid, max(habitat.block, least), 0, habitat.road_width)
+        return Patchwork(habitat.classes, grid, max(habitat.block, least), 0)
 
     @cached_property
     def risk_map(self) -> RiskMap:
@@ -139,17 +133,17 @@ class Balanced(MovementModel):
             crossing_moves(one.flows, built.vertices, one.kill_chances[-1], one.detail)
             for one in self.populations
         ]
-        return CellEncounter(self, built, moves, np.ones(len(built.speed)))
+        return CellEncounter(self, built, moves, built.exposed)
 
     def estimate(self, built: Construction) -> "FluxEstimate":
         animals, deaths, counted = [], [], []
         for one in self.populations:
             left, start = one.beside(built)
             animals.append(left * start)
-            crossing = one.flux.across(built.vertices)
+            crossing = one.flux.across(built.vertices) * built.exposed
             deaths.append(start * one.kill_chances[-1] * crossing)
             if one.studied is not None:
-                crossing = one.counted_flux.across(built.vertices)
+                crossing = one.counted_flux.across(built.vertices) * built.exposed
             counted.append(start * one.kill_chances[-1] * crossing)
         return FluxEstimate(animals, np.array(deaths), np.array(counted))
 
@@ -185,7 +179,7 @@ class CellEncounter(Encounter):
     danger_left: np.ndarray
 
     def mitigated(self, danger_left: np.ndarray) -> Self:
-        return replace(self, danger_left=danger_left)
+        return replace(self, danger_left=danger_left * self.built.exposed)
 
     @cached_property
     def _species(self) -> list[tuple[Population, Moves, np.ndarray, float]]:
@@ -237,7 +231,7 @@ class CellEncounter(Encounter):
 
     @cached_property
     def patches(self) -> Patches:
-        return self.model.patchwork.cut(self.built.vertices)
+        return self.model.patchwork.cut(self.built)
 
     @cached_property
     def animals_by_patch(self) -> np.ndarray:
@@ -247,7 +241,7 @@ class CellEncounter(Encounter):
 
     @cached_property
     def links(self) -> list[Links]:
-        labels, count = self.model.patchwork.label(self.built.vertices), len(self.patches)
+        labels, count = self.model.patchwork.label(self.built), len(self.patches)
         found = []
         for one, moves, killed, start in self._species:
             ends = [self._patches_of(one.flows, labels, cells) for cells in moves[:2]]

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ecoleeway.compute.roads.habitat.flows import Flows, block_sums
+from ecoleeway.compute.runtime.compiling import compiled
 from ecoleeway.models.io.raster_grid import RasterGrid
 
 _NODES_A_MOVE, _NODES_ACROSS = 12, 100
@@ -67,22 +68,42 @@ class Flux:
 
     def at(self, points: np.ndarray) -> np.ndarray:
         """The terms between the nodes."""
-        grid = self.grid
-        places = (points[:, ::-1] - (grid.north, grid.west)) / (-grid.cell, grid.cell) - 0.5
-        places = np.clip(places, 0, (grid.rows - 1.000001, grid.columns - 1.000001))
-        corner = places.astype(np.intp)
-        (row, column), (down, across) = corner.T, (places - corner).T[..., None]
-        upper, lower = (
-            self.terms[r, column] * (1 - across) + self.terms[r, column + 1] * across
-            for r in (row, row + 1)
-        )
-        return upper * (1 - down) + lower * down
+        return _between_nodes(self.terms, self.grid, points)
 
     def across(self, vertices: np.ndarray) -> np.ndarray:
         """The animals that cross each segment of a line in a year, both ways together."""
-        dx, dy = np.diff(vertices, axis=0).T
-        terms = self.at((vertices[:-1] + vertices[1:]) / 2) * _harmonics(np.arctan2(dy, dx))
-        return np.maximum(terms.sum(axis=1), 0) * np.hypot(dx, dy)
+        middles = (vertices[:-1] + vertices[1:]) / 2
+        return _with_headings(self.at(middles), vertices)
+
+
+@compiled
+def _between_nodes(terms: np.ndarray, grid: RasterGrid, points: np.ndarray) -> np.ndarray:
+    found = np.zeros((len(points), terms.shape[2]))
+    for at in range(len(points)):
+        row = min(max((grid.north - points[at, 1]) / grid.cell - 0.5, 0), grid.rows - 1.000001)
+        column = min(max((points[at, 0] - grid.west) / grid.cell - 0.5, 0), grid.columns - 1.000001)
+        top, left = int(row), int(column)
+        down, across = row - top, column - left
+        for term in range(terms.shape[2]):
+            upper = terms[top, left, term] * (1 - across) + terms[top, left + 1, term] * across
+            lower = terms[top + 1, left, term] * (1 - across)
+            lower += terms[top + 1, left + 1, term] * across
+            found[at, term] = upper * (1 - down) + lower * down
+    return found
+
+
+@compiled
+def _with_headings(terms: np.ndarray, vertices: np.ndarray) -> np.ndarray:
+    """Each segment's terms times its `_harmonics` and its length."""
+    flows = np.zeros(len(terms))
+    for at in range(len(terms)):
+        dx, dy = vertices[at + 1, 0] - vertices[at, 0], vertices[at + 1, 1] - vertices[at, 1]
+        squared = max(dx * dx + dy * dy, 1e-300)
+        cos, sin = (dx * dx - dy * dy) / squared, 2 * dx * dy / squared
+        flux = terms[at, 0] + terms[at, 1] * cos + terms[at, 2] * sin
+        flux += terms[at, 3] * (cos * cos - sin * sin) + terms[at, 4] * 2 * cos * sin
+        flows[at] = max(flux, 0) * math.sqrt(squared)
+    return flows
 
 
 def _along(

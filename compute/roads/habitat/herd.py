@@ -104,7 +104,10 @@ class Estimate(ABC):
 
     @abstractmethod
     def mitigated(self, danger_left: np.ndarray) -> Self:
-        """The same road, where each segment keeps this share of its danger."""
+        """The same road, where each segment keeps this share of its danger.
+
+        A bridge or tunnel has none to begin with: see `Construction.exposed`.
+        """
 
     @cached_property
     def hot_spots(self) -> np.ndarray:

@@ -30,7 +30,6 @@ class Habitat:
     study_area: tuple[Area, ...]
     flows: tuple[float, ...]
     years: int
-    road_width: float
     habitat_detail: int
     block_size: float
     smallest_patch: float

@@ -5,7 +5,7 @@ Blocks are surveyed once without a road. A road then changes only those that it 
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,13 @@ from ecoleeway.compute.roads.jit.crossings import Line, crosses
 from ecoleeway.compute.runtime.compiling import compiled, shared
 from ecoleeway.models.io.raster_grid import RasterGrid
 
+if TYPE_CHECKING:  # Or else each change to a road's building would recompile this file.
+    from ecoleeway.compute.roads.geometry.construction import Construction
+
 _CLASSES = 3
 # A block's table has a row for each side and class: the area of each class, then the centre.
 _SLOTS, _X, _Y = 2 * _CLASSES, _CLASSES, _CLASSES + 1
-_NO_ROAD = np.empty((0, 2))
+_NO_ROAD = np.empty((0, 2)), np.empty((0, 2))
 _NO_LABELS = np.empty((0, 0), np.int32)
 
 
@@ -26,7 +29,6 @@ class Blocks(NamedTuple):
     row_edges: np.ndarray
     column_edges: np.ndarray
     smallest_patch: float  # As a share of a block.
-    road_width: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,31 +55,34 @@ class Patchwork:
         grid: RasterGrid,
         size: float,
         smallest_patch: float,
-        road_width: float,
     ) -> None:
         cells = max(1, int(size / grid.cell))
         rows, columns = (
             np.linspace(0, count, math.ceil(count / cells) + 1).round().astype(np.int64)
             for count in habitat.shape
         )
-        self.blocks = Blocks(habitat, grid, rows, columns, smallest_patch, road_width)
+        self.blocks = Blocks(habitat, grid, rows, columns, smallest_patch)
         self.block_size = grid.cell * float(np.diff(rows).mean() + np.diff(columns).mean()) / 2
         self._untouched = np.zeros((len(rows) - 1, len(columns) - 1, _SLOTS, _Y + 1))
-        _survey(self.blocks, _NO_ROAD, True, self._untouched, _NO_LABELS)
+        _survey(self.blocks, *_NO_ROAD, True, self._untouched, _NO_LABELS)
         self.areas = self._untouched[..., :_CLASSES].sum(axis=(0, 1, 2))
 
-    def cut(self, vertices: np.ndarray = _NO_ROAD) -> Patches:
+    def cut(self, built: "Construction | None" = None) -> Patches:
         table = self._untouched.copy()
-        _survey(self.blocks, vertices, False, table, _NO_LABELS)
+        _survey(self.blocks, *_line_of(built), False, table, _NO_LABELS)
         rows = table.reshape(-1, _Y + 1)[_in_use(table)]
         return Patches(rows[:, :_CLASSES], np.ascontiguousarray(rows[:, _X:]))
 
-    def label(self, vertices: np.ndarray = _NO_ROAD) -> np.ndarray:
+    def label(self, built: "Construction | None" = None) -> np.ndarray:
         """Each cell's patch, or −1."""
         table, slots = self._untouched.copy(), np.full(self.blocks.habitat.shape, -1, np.int32)
-        _survey(self.blocks, vertices, True, table, slots)
+        _survey(self.blocks, *_line_of(built), True, table, slots)
         used = _in_use(table)
         return np.append(np.where(used, np.cumsum(used) - 1, -1), -1).astype(np.int32)[slots]
+
+
+def _line_of(built: "Construction | None") -> tuple[np.ndarray, np.ndarray]:
+    return _NO_ROAD if built is None else (built.vertices, built.widths_taken)
 
 
 def _in_use(table: np.ndarray) -> np.ndarray:
@@ -145,19 +150,21 @@ def _sides(
 
 
 @shared
-def _taken_areas(blocks: Blocks, window: Any, vertices: Any, near: Any, sides: Any) -> np.ndarray:
-    """The area that the roadbed takes from each slot, by the middle of each half of a segment."""
+def _taken_areas(
+    blocks: Blocks, window: Any, vertices: Any, widths: Any, near: Any, sides: Any
+) -> np.ndarray:
+    """The area that the road takes from each slot, by the middle of each side of a segment."""
     taken = np.zeros(_SLOTS)
     for segment in range(near[0], near[1] + 1):
         x, y = vertices[segment, 0], vertices[segment, 1]
         dx, dy = vertices[segment + 1, 0] - x, vertices[segment + 1, 1] - y
         length = max(math.sqrt(dx * dx + dy * dy), 1e-9)
-        for share in (-0.25, 0.25):
-            aside = share * blocks.road_width / length
+        for hand in range(2):
+            aside = (0.5 - hand) * widths[segment, hand] / length
             cell = _cell(blocks.grid, x + dx / 2 - dy * aside, y + dy / 2 + dx * aside)
             if _inside(window, cell) and blocks.habitat[cell] < _CLASSES:
                 side = sides[cell[0] - window[0], cell[1] - window[2]]
-                taken[side * _CLASSES + blocks.habitat[cell]] += length * blocks.road_width / 2
+                taken[side * _CLASSES + blocks.habitat[cell]] += length * widths[segment, hand]
     return taken
 
 
@@ -208,12 +215,13 @@ def _block_of(edges: np.ndarray, cell: int) -> int:
 
 
 @shared
-def _segments_near(blocks: Blocks, vertices: np.ndarray) -> np.ndarray:
-    """For each block, the first and the last segment whose roadbed may reach it."""
-    rows, columns, margin = blocks.row_edges, blocks.column_edges, blocks.road_width / 2
+def _segments_near(blocks: Blocks, vertices: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """For each block, the first and the last segment whose footprint may reach it."""
+    rows, columns = blocks.row_edges, blocks.column_edges
     near = np.full((len(rows) - 1, len(columns) - 1, 2), -1)
     near[:, :, 0] = len(vertices)
     for segment in range(len(vertices) - 1):
+        margin = max(widths[segment, 0], widths[segment, 1])
         xs = vertices[segment, 0], vertices[segment + 1, 0]
         ys = vertices[segment, 1], vertices[segment + 1, 1]
         top, left = _cell(blocks.grid, min(xs) - margin, max(ys) + margin)
@@ -226,9 +234,11 @@ def _segments_near(blocks: Blocks, vertices: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _survey(blocks: Blocks, vertices: Any, everywhere: bool, table: Any, labels: Any) -> None:
+def _survey(
+    blocks: Blocks, vertices: Any, widths: Any, everywhere: bool, table: Any, labels: Any
+) -> None:
     """Survey the blocks near the road, or all. Note each cell's slot if `labels` is not empty."""
-    near = _segments_near(blocks, vertices)
+    near = _segments_near(blocks, vertices, widths)
     for down in range(near.shape[0]):
         for across in range(near.shape[1]):
             first, last = near[down, across, 0], near[down, across, 1]
@@ -238,7 +248,7 @@ def _survey(blocks: Blocks, vertices: Any, everywhere: bool, table: Any, labels:
             left, right = blocks.column_edges[across], blocks.column_edges[across + 1]
             window = top, bottom, left, right
             slots = _sides(blocks.grid, window, vertices, first, last)
-            taken = _taken_areas(blocks, window, vertices, (first, last), slots)
+            taken = _taken_areas(blocks, window, vertices, widths, (first, last), slots)
             for row in range(bottom - top):
                 kinds, line = blocks.habitat[top + row, left:right], slots[row]
                 for column in range(len(line)):

@@ -52,9 +52,7 @@ class Published(MovementModel):
         typical_move = min(species.move_range for species in habitat.species)
         size = max(habitat.block, grid.cell)
         _refuse_too_many(grid.rows * grid.columns * (grid.cell / size) ** 2 / 4, 0, size)
-        self._patchwork = Patchwork(
-            habitat.classes, grid, size, habitat.smallest_patch, habitat.road_width
-        )
+        self._patchwork = Patchwork(habitat.classes, grid, size, habitat.smallest_patch)
         patches = self.patchwork.cut()
         in_reach = np.pi * self._reach**2 / (grid.rows * grid.columns * grid.cell**2)
         _refuse_too_many(len(patches), len(patches) ** 2 * min(in_reach, 1), size)
@@ -66,14 +64,12 @@ class Published(MovementModel):
         return self._patchwork
 
     def meet(self, built: Construction, backend: RoadBackend) -> "PatchEncounter":
-        patches = self.patchwork.cut(built.vertices)
+        patches = self.patchwork.cut(built)
         *pairs, lines = find_pairs(patches.centres, self._reach)
         index = index_road(built.vertices)
         counts = backend.count_crossings(lines, index)
         crossings = Crossings(counts, *locate(lines, index, counts))
-        return PatchEncounter(
-            self, built, patches, Pairs(*pairs), crossings, np.ones(len(built.speed))
-        )
+        return PatchEncounter(self, built, patches, Pairs(*pairs), crossings, built.exposed)
 
     def estimate(self, built: Construction) -> "PatchEncounter":
         return self.meet(built, CpuBackend())
@@ -87,7 +83,7 @@ def _refuse_too_many(patches: float, moves: float, block_size: float) -> None:
 @dataclass(frozen=True, eq=False)
 class PatchEncounter(Encounter):
     """A move stands for animals from all over its patches. So its deaths spread along the road for
-    half a block each way, and mitigation acts on the same stretch."""
+    half a block each way, and mitigation, bridges and tunnels act on the same stretch."""
 
     model: Published
     built: Construction
@@ -97,7 +93,7 @@ class PatchEncounter(Encounter):
     danger_left: np.ndarray
 
     def mitigated(self, danger_left: np.ndarray) -> Self:
-        return replace(self, danger_left=danger_left)
+        return replace(self, danger_left=danger_left * self.built.exposed)
 
     @property
     def patches(self) -> Patches:
@@ -164,7 +160,7 @@ class PatchEncounter(Encounter):
         """The share of each patch that lies in the study area."""
         if (studied := self.model.habitat.studied) is None:
             return np.ones(len(self.cut))
-        labels, size = self.model.patchwork.label(self.built.vertices) + 1, len(self.cut) + 1
+        labels, size = self.model.patchwork.label(self.built) + 1, len(self.cut) + 1
         inside, cells = (
             np.bincount(part, minlength=size) for part in (labels[studied], labels.ravel())
         )

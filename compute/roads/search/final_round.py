@@ -116,7 +116,8 @@ class FinalRound:
             if isinstance(result, Exception):
                 raise result
             value = valuation.value_operated(assessment, effort, self.seed, result)
-            own_notes = *assessment.built.problems, valuation.why_closed(self.site, value.operation)
+            built, closed = assessment.built, valuation.why_closed(self.site, value.operation)
+            own_notes = *built.problems, *built.notes_on_heights, closed
             values.append(replace(value, notes=tuple(filter(None, own_notes))))
         return values
 

@@ -11,6 +11,7 @@ from ecoleeway.compute.roads.search.generation import OUTLINE_POINTS, Generation
 from ecoleeway.compute.roads.site import Site
 from ecoleeway.compute.roads.valuation import problem_of
 from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.models.errors import refusal
 from ecoleeway.models.messages import Message
 from ecoleeway.models.roads.road import Road
 
@@ -21,6 +22,8 @@ class Fitness:
     """A road that cannot be measured or valued is marked as infinitely infeasible."""
 
     def __init__(self, site: Site, operator: BatchOperator, seed: int, paths: int) -> None:
+        if site.scenario.settings["already_built"]:
+            raise refusal("search_of_existing")
         self._site, self._operator = site, operator
         # Finalists are judged on the seed's own paths, which must have had no say in choosing them.
         self._seed = seed + 2**64
