@@ -23,6 +23,7 @@ _GRAIN = 8  # Queries. The first of a run must search all the points.
 _WORK_BETWEEN_REPORTS = 1e8
 # A spread below this share of the bandwidth, squared, is rounding noise.
 _FLAT = 1e-9
+_WEIGHT_SERIES = tuple(np.float32((-0.5) ** n / math.factorial(n)) for n in range(8, -1, -1))
 
 
 class Sample(NamedTuple):
@@ -40,7 +41,12 @@ class Sample(NamedTuple):
 
 @shared
 def weight_at(distance2: Any, bandwidth2: Any) -> Any:
-    return math.exp(np.float32(-0.5) * distance2 / bandwidth2) if bandwidth2 > 0 else np.float32(1)
+    """Within the bandwidth, the series is exact in float32. Unlike a call, it compiles to SIMD."""
+    share = distance2 / bandwidth2 if bandwidth2 > 0 else np.float32(0)
+    weight = np.float32(0)
+    for coefficient in _WEIGHT_SERIES:
+        weight = coefficient + weight * share
+    return weight
 
 
 @shared

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
 
 from ecoleeway.compute.roads.jit.paths import FINAL, HELD_BACK, KILLED, LOWEST_MARGIN, OUTCOMES
 from ecoleeway.compute.runtime.compiling import compiled_sum
@@ -138,6 +137,8 @@ class Operation:
         `risks` are each species' share killed at each level, which place the floor for the lower
         flows. They vary a little with where the animals are, so that edge is approximate.
         """
+        from scipy.interpolate import make_interp_spline  # It loads slowly.
+
         side = self.estimates.shape[-1]
         low, scale = self.frames[year].T.astype(float)
         span = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)

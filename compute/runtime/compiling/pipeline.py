@@ -8,7 +8,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from types import BuiltinFunctionType
+from types import BuiltinFunctionType, CodeType
 from typing import Any
 
 from numba import jit
@@ -16,8 +16,10 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, Flags
 from numba.core.target_extension import CPU, jit_registry
 from numba.core.targetconfig import ConfigStack
+from numba.core.typed_passes import NopythonRewrites
 from numba.core.types.functions import BaseFunction
 from numba.core.typing.context import BaseContext
+from numba.core.untyped_passes import InlineClosureLikes
 
 from ecoleeway.compute.runtime.linking import _ToBeLinked
 
@@ -29,7 +31,19 @@ _find_value_type = BaseContext.resolve_value_type
 _call_types: dict[Any, tuple[Any, Any]] = {}
 
 
-class LeanCompiler(Compiler):
+class _FewerPasses(Compiler):
+    def define_pipelines(self) -> list[Any]:
+        """Each pass ends by analysing the whole function again, even if it has changed nothing."""
+        needless = {NopythonRewrites}  # It fuses arithmetic on whole arrays, where ours use loops.
+        if not any(isinstance(one, CodeType) for one in self.state.func_id.code.co_consts):
+            needless.add(InlineClosureLikes)
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [one for one in pipeline.passes if one[0] not in needless]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class LeanCompiler(_FewerPasses):
     """For a function that Python calls. What it calls in turn is optimised once, as part of it."""
 
     def compile_extra(self, function: Any) -> Any:
@@ -44,7 +58,7 @@ class LeanCompiler(Compiler):
             return super().compile_extra(function)
 
 
-class _CalleeCompiler(Compiler):
+class _CalleeCompiler(_FewerPasses):
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _ToBeLinked(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
