@@ -237,9 +237,8 @@ def _refuse_unearthly(heights: np.ndarray) -> None:
 def _section_from(settings: Mapping[str, Any]) -> Section:
     cut, fill = (math.tan(math.radians(settings[key])) for key in ("cut_angle", "fill_angle"))
     surcharges = np.diff([settings[quantity.name] for quantity in CUT_COSTS], prepend=0.0)
-    return Section(
-        settings["road_width"], cut, fill, settings["cut_band"], surcharges, settings["fill_cost"]
-    )
+    width, band = settings["road_width"], settings["cut_band"]
+    return Section(width, cut, fill, band, tuple(surcharges.tolist()), settings["fill_cost"])
 
 
 class Builder:

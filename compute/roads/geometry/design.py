@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecoleeway.compute.roads.geometry import alignment
 from ecoleeway.compute.roads.geometry.alignment import Plan, Standards
-from ecoleeway.compute.roads.geometry.earthworks import cost_by_depth, feasible_start, fit_profile
-from ecoleeway.compute.roads.geometry.lattice import lattice_profile
-from ecoleeway.compute.roads.geometry.profile import refine_profile
+from ecoleeway.compute.roads.geometry.earthworks import cost_by_depth, fit_profile
+from ecoleeway.compute.roads.geometry.lattice import first_profile
+from ecoleeway.compute.roads.geometry.profile import Shifts, refine_profile
+from ecoleeway.compute.roads.geometry.shifts import MARGIN
 from ecoleeway.compute.roads.geometry.stations import Rates, Stations, choose_works
 
 # Of the lattice of heights. Answers do not depend on it much: see benchmarks/road_engineering.py.
@@ -20,6 +21,9 @@ FINENESS = 1.0
 _SHORTEST_GRADE = 100.0
 _NEED_PRICED_SECTIONS = "tilted_profile", "footprint", "max_cut", "max_fill", "bridges", "tunnels"
 _PRICES_TRIED = 5
+_LEEWAY = 2.0
+# The last shift is this share of a typical height of cut or fill, and at least these metres.
+_FINEST_SHARE, _FINEST_SHIFT = 0.015, 0.002
 
 
 class Profile(NamedTuple):
@@ -94,12 +98,23 @@ class Designer:
     def _cheapest(
         self, plan: Plan, knots: np.ndarray, climb: float, stations: Stations
     ) -> tuple[np.ndarray, np.ndarray]:
-        if self._has_structures:
-            start, shift = lattice_profile(knots, climb, FINENESS, stations, self._rates)
-        else:
-            start = feasible_start(stations.ground, knots, climb)
-            shift = max(2.0, float(np.abs(start - stations.ground[knots]).max()) / 2)
-        return refine_profile(plan, self._standards, knots, start, shift, stations, self._rates)[:2]
+        """The knots' heights, and what a m³ of fill is worth at each station."""
+        standards, rates = self._standards, self._rates
+        start, shift, typical = first_profile(knots, climb, FINENESS, stations, rates)
+        finest = min(max(_FINEST_SHARE * typical, _FINEST_SHIFT), 0.8 * MARGIN)
+        refine = partial(refine_profile, plan, standards, knots)
+        levels, worth, cost = refine(start, Shifts(shift, finest, 0.0), stations, rates)
+        if not self._has_structures:
+            return levels, worth
+        # A structure frees the profile of a limit, so no shift shows that it could be spared.
+        heights = alignment.lay_profile(plan, knots * plan.step, levels, standards)[0]
+        choose = partial(choose_works, stations.ground - heights, worth)
+        ends = _ends_in(choose(0.0, stations, rates))
+        if ends and _ends_in(choose(_LEEWAY * shift, stations, rates)) < ends:
+            other = refine(levels, Shifts(shift, finest, _LEEWAY), stations, rates)
+            if other[2] < cost:
+                return other[:2]
+        return levels, worth
 
     def _works(
         self, heights: np.ndarray, stations: Stations, prices: np.ndarray | None
@@ -109,9 +124,11 @@ class Designer:
             return [np.zeros(len(heights), np.int64)]
         haulage, depth = self._rates.haulage, stations.ground - heights
         if prices is not None:
-            return [choose_works(depth, prices, stations, self._rates)]
+            return [choose_works(depth, prices, 0.0, stations, self._rates)]
         tried = np.linspace(haulage.borrow, -haulage.waste, _PRICES_TRIED if haulage.usable else 1)
-        found = (choose_works(depth, np.full(len(depth), x), stations, self._rates) for x in tried)
+        found = (
+            choose_works(depth, np.full(len(depth), x), 0.0, stations, self._rates) for x in tried
+        )
         return list({works.tobytes(): works for works in found}.values())
 
 
@@ -121,3 +138,8 @@ def _even_knots(segments: int, legs: int) -> np.ndarray:
         legs -= 1
     first_half = np.rint(np.arange(legs // 2 + 1) * segments / legs).astype(np.int64)
     return np.concatenate([first_half[: (legs + 1) // 2], segments - first_half[::-1]])
+
+
+def _ends_in(works: np.ndarray) -> int:
+    """How many abutments and portals there are."""
+    return np.count_nonzero(works[1:] != works[:-1])

@@ -22,7 +22,7 @@ class Section(NamedTuple):
     cut_slope: float
     fill_slope: float
     band: float
-    cut_surcharges: np.ndarray  # What each band costs more than the one above.
+    cut_surcharges: tuple[float, ...]  # What each band costs more than the one above.
     fill_cost: float
 
 
@@ -94,7 +94,7 @@ def _leg_cost(ground: np.ndarray, first: int, last: int, a: float, b: float, cos
     return total
 
 
-@compiled
+@shared
 def feasible_start(ground: np.ndarray, knots: np.ndarray, climb: float) -> np.ndarray:
     """Midway between the all-cut and the all-fill profile, within reach of both ends."""
     count, end = len(knots), knots[-1]

@@ -2,7 +2,8 @@
 
 With bridges and tunnels the cost is no longer convex: a road may go over a ridge or under it, and
 no small shift leads from the one to the other. This dynamic programme's state is a knot's height
-and its works, so it sees both. It leaves out the least length of a structure.
+and its works, so it sees both. A structure may end once it is long enough, by the
+cheapest way into it.
 """
 
 import math
@@ -10,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from ecoleeway.compute.roads.geometry.earthworks import feasible_start
+from ecoleeway.compute.roads.geometry.mass_haul import first_price
 from ecoleeway.compute.roads.geometry.stations import (
     Rates,
     Stations,
@@ -22,6 +25,7 @@ from ecoleeway.compute.roads.geometry.structures import (
     PENALTY,
     TUNNEL,
     excess_depth,
+    fewest_stations,
 )
 from ecoleeway.compute.runtime.compiling import compiled, shared
 
@@ -29,16 +33,47 @@ from ecoleeway.compute.runtime.compiling import compiled, shared
 LEVELS_A_GRADE = 3
 _LEVELS_A_KNOT = 16 * LEVELS_A_GRADE
 _SPARE_LEVELS = 2
+# A state's trail is the last knot's state that led to it, and this for each station of its structure.
+_STATION = 1 << 20
 
 
 @compiled
-def lattice_profile(
+def first_profile(
+    knots: np.ndarray, climb: float, fineness: float, stations: Stations, rates: Rates
+) -> tuple[np.ndarray, float, float]:
+    """Heights at the vertices `knots` that rise at most `climb` a segment, by how much they may be
+    off, and a typical height of cut or fill.
+
+    The ends are on the ground, and must be within reach of each other. Where earthworks of twice
+    the depth would still beat every structure, there is no need for the lattice.
+    """
+    heights, options = feasible_start(stations.ground, knots, climb), rates.options
+    highest, total, in_question = 0.0, 0.0, False
+    for leg in range(len(knots) - 1):
+        grade = (heights[leg + 1] - heights[leg]) / (knots[leg + 1] - knots[leg])
+        for at in range(knots[leg], knots[leg + 1]):
+            depth = stations.ground[at] - heights[leg] - grade * (at - knots[leg])
+            tilt, land = stations.tilt[at], stations.land[at]
+            at_edge = abs(depth) + abs(tilt) * rates.section.width / 2
+            highest, total = max(highest, at_edge), total + at_edge
+            cost, lacking = earthworks_at(2 * depth, tilt, land, rates)
+            cost += max(lacking * rates.haulage.borrow, -lacking * rates.haulage.waste)
+            cost += stations.rivers[at] + PENALTY * excess_depth(
+                2 * depth, EARTHWORKS, options, 0.0
+            )
+            rival = min(structure_price(BRIDGE, land, rates), structure_price(TUNNEL, land, rates))
+            in_question |= cost > rival
+    shift = highest
+    if in_question:
+        heights, shift = _best_on_lattice(knots, climb, fineness, stations, rates)
+    return heights, shift, total / knots[-1]
+
+
+@shared
+def _best_on_lattice(
     knots: np.ndarray, climb: float, fineness: float, stations: Stations, rates: Rates
 ) -> tuple[np.ndarray, float]:
-    """Heights at the vertices `knots` that rise at most `climb` a segment, and the levels' gap.
-
-    The ends are on the ground, and must be within reach of each other.
-    """
+    """The heights, and the gap between levels at a `fineness` of 1."""
     ground, count, end = stations.ground, len(knots), knots[-1]
     under, over = _envelopes(ground, climb)
     gap = climb * end / (count - 1) / LEVELS_A_GRADE
@@ -60,20 +95,20 @@ def lattice_profile(
         widest = max(widest, sizes[knot])
 
     best = np.full((count, widest, 3), math.inf)
-    came_from = np.zeros((count, widest, 3), np.int64)
+    trails = np.zeros((count, widest, 3), np.int64)
     best[0, 0, EARTHWORKS] = 0.0
     for knot in range(1, count):
-        _cross_leg(best, came_from, knot, knots, reach, lows, sizes, gap, stations, rates)
+        _cross_leg(best, trails, knot, knots, reach, lows, sizes, gap, stations, rates)
 
     heights, state = np.zeros(count), EARTHWORKS + 0 * count
     heights[count - 1] = ground[end]
     for knot in range(count - 2, -1, -1):
-        state = came_from[knot + 1, state // 3, state % 3]
+        state = trails[knot + 1, state // 3, state % 3] % _STATION
         height = ground[0] + gap * (lows[knot] + state // 3)
         from_start, to_next = climb * knots[knot], climb * (knots[knot + 1] - knots[knot])
         height = min(max(height, ground[0] - from_start), ground[0] + from_start)
         heights[knot] = min(max(height, heights[knot + 1] - to_next), heights[knot + 1] + to_next)
-    return heights, gap
+    return heights, gap * fineness
 
 
 @shared
@@ -93,8 +128,7 @@ def _level_costs(
     first: int, stop: int, bottom: int, size: int, gap: float, stations: Stations, rates: Rates
 ) -> np.ndarray:
     """[station after `first`, level above `bottom`, works]: the cost of a segment."""
-    costs, haulage = np.zeros((stop - first, size, 3)), rates.haulage
-    price = haulage.borrow / 2 if haulage.usable else haulage.borrow
+    costs, price = np.zeros((stop - first, size, 3)), first_price(rates.haulage)
     for at in range(first + 1, stop + 1):
         tilt, land = stations.tilt[at], stations.land[at]
         for level in range(size):
@@ -113,7 +147,7 @@ def _level_costs(
 @shared
 def _cross_leg(
     best: Any,
-    came_from: Any,
+    trails: Any,
     knot: int,
     knots: Any,
     reach: Any,
@@ -129,34 +163,34 @@ def _cross_leg(
     bottom, top = min(low, lows[knot]), max(high, lows[knot] + sizes[knot])
     costs = _level_costs(first, stop, bottom, top - bottom, gap, stations, rates)
     _, abutments, portals = rates.options.both_ends
+    long_bridge = _STATION * fewest_stations(BRIDGE, stations.step, rates.options)
+    long_tunnel = _STATION * fewest_stations(TUNNEL, stations.step, rates.options)
     offsets = np.zeros(stop - first, np.int64)
     for rise in range(-most, most + 1):
         for at in range(stop - first):
             offsets[at] = round(rise * (at + 1) / (stop - first)) - bottom
         for level in range(max(low, lows[knot] - rise), min(high, lows[knot] + sizes[knot] - rise)):
-            source, target = level - low, level + rise - lows[knot]
-            earth, of_earth = best[knot - 1, source, EARTHWORKS], 3 * source + EARTHWORKS
-            bridge, of_bridge = best[knot - 1, source, BRIDGE], 3 * source + BRIDGE
-            tunnel, of_tunnel = best[knot - 1, source, TUNNEL], 3 * source + TUNNEL
+            source, target = np.uintp(level - low), np.uintp(level + rise - lows[knot])
+            earth, bridge = best[knot - 1, source, EARTHWORKS], best[knot - 1, source, BRIDGE]
+            tunnel, of_earth = best[knot - 1, source, TUNNEL], 3 * (level - low)
+            of_bridge = (trails[knot - 1, source, BRIDGE] & -_STATION) + of_earth + BRIDGE
+            of_tunnel = (trails[knot - 1, source, TUNNEL] & -_STATION) + of_earth + TUNNEL
             for at in range(stop - first):
-                if bridge < earth:
-                    earth, of_earth = bridge, of_bridge
-                if tunnel < earth:
-                    earth, of_earth = tunnel, of_tunnel
+                if bridge < earth and of_bridge >= long_bridge:
+                    earth, of_earth = bridge, of_bridge % _STATION
+                if tunnel < earth and of_tunnel >= long_tunnel:
+                    earth, of_earth = tunnel, of_tunnel % _STATION
                 if earth + abutments < bridge:
                     bridge, of_bridge = earth + abutments, of_earth
                 if earth + portals < tunnel:
                     tunnel, of_tunnel = earth + portals, of_earth
                 place = np.uintp(level + offsets[at])
                 earth += costs[at, place, EARTHWORKS]
-                bridge += costs[at, place, BRIDGE]
-                tunnel += costs[at, place, TUNNEL]
+                bridge, of_bridge = bridge + costs[at, place, BRIDGE], of_bridge + _STATION
+                tunnel, of_tunnel = tunnel + costs[at, place, TUNNEL], of_tunnel + _STATION
             if earth < best[knot, target, EARTHWORKS]:
-                best[knot, target, EARTHWORKS], came_from[knot, target, EARTHWORKS] = (
-                    earth,
-                    of_earth,
-                )
+                best[knot, target, EARTHWORKS], trails[knot, target, EARTHWORKS] = earth, of_earth
             if bridge < best[knot, target, BRIDGE]:
-                best[knot, target, BRIDGE], came_from[knot, target, BRIDGE] = bridge, of_bridge
+                best[knot, target, BRIDGE], trails[knot, target, BRIDGE] = bridge, of_bridge
             if tunnel < best[knot, target, TUNNEL]:
-                best[knot, target, TUNNEL], came_from[knot, target, TUNNEL] = tunnel, of_tunnel
+                best[knot, target, TUNNEL], trails[knot, target, TUNNEL] = tunnel, of_tunnel

@@ -120,7 +120,24 @@ def _worn_down(weights: np.ndarray, end: int, other_end: int, inward: int, weigh
 
 
 @shared
-def marginal_prices(
+def first_price(haulage: Haulage) -> float:
+    """A guess at what a m³ of fill is worth, before there is a profile."""
+    return haulage.borrow / 2 if haulage.usable else haulage.borrow
+
+
+@shared
+def cost_and_prices(surplus: np.ndarray, gap: float, haulage: Haulage) -> tuple[float, np.ndarray]:
+    """Of the cheapest haul: its cost with borrow and waste, and its `_marginal_prices`."""
+    carried, added = cheapest_haul(surplus, gap, haulage)
+    cost = 0.0
+    for station in range(len(surplus)):
+        cost += abs(carried[station]) * gap * haulage.haul
+        cost += max(added[station] * haulage.borrow, -added[station] * haulage.waste)
+    return cost, _marginal_prices(carried, added, gap, haulage)
+
+
+@shared
+def _marginal_prices(
     carried: np.ndarray, added: np.ndarray, gap: float, haulage: Haulage
 ) -> np.ndarray:
     """What one more m³ of fill would cost at each station: the middle of the dual solutions."""

@@ -57,18 +57,27 @@ def structure_price(kind: int, land: float, rates: Rates) -> float:
     return rates.options.per_metre[kind] - (kind == TUNNEL) * land * rates.section.width
 
 
+@inlined
+def with_limits(
+    depth: float, kind: int, earthworks: float, land: float, rates: Rates, margin: float
+) -> float:
+    """A metre of this kind of works, with the penalty for a depth that does not suit it."""
+    cost = earthworks if kind == EARTHWORKS else structure_price(kind, land, rates)
+    return cost + PENALTY * excess_depth(depth, kind, rates.options, margin)
+
+
 @compiled
 def choose_works(
-    depth: np.ndarray, prices: np.ndarray, stations: Stations, rates: Rates
+    depth: np.ndarray, prices: np.ndarray, leeway: float, stations: Stations, rates: Rates
 ) -> np.ndarray:
     """The cheapest works for a finished profile, where a m³ of fill is worth `prices`.
 
-    Cut and fill break their limits only where no structure fits.
+    Cut and fill break their limits by more than `leeway` only where no structure fits.
     """
     costs, options = np.zeros((3, len(depth))), rates.options
     for at in range(len(depth)):
         cost, lacking = earthworks_at(depth[at], stations.tilt[at], stations.land[at], rates)
-        cost += PENALTY * excess_depth(depth[at], EARTHWORKS, options, 0.0)
+        cost += PENALTY * excess_depth(depth[at], EARTHWORKS, options, -leeway)
         costs[EARTHWORKS, at] = cost + prices[at] * lacking + stations.rivers[at]
         for kind in range(1, 3):
             fits = excess_depth(depth[at], kind, options, 0.0) == 0
