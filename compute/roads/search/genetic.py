@@ -1,7 +1,7 @@
 """The genetic search for the best roads between two ends.
 
 Every candidate is built, and its first year's toll is worked out. Its operating value comes from
-a surrogate, which each generation refits from a few full valuations.
+a surrogate, which is refitted from a few full valuations as the search goes on.
 """
 
 import math
@@ -29,6 +29,7 @@ from ecoleeway.compute.roads.search.checkpoint import (
 from ecoleeway.compute.roads.search.final_round import Entrant, FinalRound, seconds_for_finals
 from ecoleeway.compute.roads.search.fitness import Fitness
 from ecoleeway.compute.roads.search.generation import Generation
+from ecoleeway.compute.roads.search.measuring import Measurers, helpers_worth_having
 from ecoleeway.compute.roads.search.outcome import RoadSearch, SearchSoFar
 from ecoleeway.compute.roads.search.surrogate import Surrogate
 from ecoleeway.compute.roads.site import Site
@@ -42,6 +43,11 @@ from ecoleeway.models.roads.road import Mitigation, Road
 from ecoleeway.models.roads.scenario import RoadScenario
 
 _EARLY_GENERATIONS, _REFIT_ROADS = 3, 10
+# Generations between the valuations of a trusted surrogate. It is odd, so that the best road and
+# the least known still take turns.
+_TRUSTED_FOR = 5
+# With less than this left to do, helpers would hardly have started.
+_CANDIDATES_FOR_HELPERS, _SECONDS_FOR_HELPERS = 6000, 10
 _MOST_RANDOM_ROUTES = 40
 _SHORTEST_SPAN = 100.0
 _OFF_THE_LINE = 0.01  # Metres.
@@ -74,6 +80,7 @@ class Search:
         self._bounds = routes.search_bounds(self.site, self.ends, self._settings["edge_margin"])
         self._operator = BatchOperator(workers or ThisMachine(), device)
         self._fitness = Fitness(self.site, self._operator, seed, self._settings["search_paths"])
+        self._measurers = Measurers(self._fitness, self.site.scenario)
         self._checkpoint, self._seconds, self._own_mitigation = checkpoint, 0.0, scenario.mitigation
         self._notes: list[Message] = []
         self._has_published_values = False
@@ -115,6 +122,7 @@ class Search:
                 late = now - began + needed >= allowed
                 if self.state.generation and (late or (stop is not None and stop.is_set())):
                     break
+                self._hire_helpers(allowed - (now - began))
                 done = self.state.generation / generations
                 self.state = self._next(partial(progress.report, done, "Searching"))
                 if self._checkpoint is not None:
@@ -123,6 +131,7 @@ class Search:
                     on_generation(self.snapshot())
                 a_generation = time.perf_counter() - now
         finally:
+            self._measurers.dismiss()
             self._seconds += clock(progress) - start
 
     def packed(self) -> PackedSearch:
@@ -193,12 +202,20 @@ class Search:
         how = stopped_early, self._seed, used.kind, self._seconds + clock(progress) - start
         return RoadSearch(roads, compared, front, surrogate.error, *counts, *how, tuple(notes))
 
+    def _hire_helpers(self, seconds_left: float) -> None:
+        """Not for the founders, which compile what the helpers will load."""
+        state, size = self.state, self._settings["population"]
+        left = size * (self._settings["generations"] - state.generation)
+        worthwhile = left >= _CANDIDATES_FOR_HELPERS and seconds_left >= _SECONDS_FOR_HELPERS
+        if worthwhile and state.generation:
+            self._measurers.hire(helpers_worth_having(size), state.roads.genes)
+
     def _next(self, report: Callable[[], None]) -> SearchState:
         """The state after one more generation. The present one is left as it is."""
         state = self.state
         random = np.random.default_rng([self._seed, state.generation])
         genes = self._children(random) if state.generation else self._founders(random, report)
-        children = self._fitness.measure(np.clip(genes, *self._bounds), report)
+        children = self._measurers.measure(np.clip(genes, *self._bounds), report)
         roads = state.roads.joined(children)
         surrogate = self._estimate(roads, state.surrogate, report)
         failures = np.isinf(roads.violation).sum() - np.isinf(state.roads.violation).sum()
@@ -229,6 +246,8 @@ class Search:
             return surrogate
         if trained := len(surrogate.features):
             roads.outcomes[feasible] = surrogate.predict(roads.features[feasible])
+        if surrogate.is_trusted and self.state.generation % _TRUSTED_FOR:
+            return surrogate
         # Only roads that might survive are worth learning from. Untrained, those are the cheapest.
         pool = roads.by_value()[: max(_REFIT_ROADS, len(feasible) // 2)]
         thorough = trained < _EARLY_GENERATIONS * _REFIT_ROADS or surrogate.error_has_grown

@@ -8,6 +8,8 @@ from ecoleeway.compute.roads.jit.regression import Sample, fit_on_cpu
 
 _NEIGHBOURS_PER_AXIS = 7
 _RECENT = 40
+# Half of a valuation's own numerical error, for more roads than one generation values.
+_TRUSTED_ERROR, _TRUSTED_AFTER = 0.005, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,15 @@ class Surrogate:
     def error(self) -> float | None:
         """The root mean square of the latest `errors`."""
         return float(np.sqrt(np.mean(self.errors[-_RECENT:] ** 2))) if len(self.errors) else None
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether it foretold all the latest values. Those of closed roads do not count."""
+        latest = np.abs(self.errors[-_TRUSTED_AFTER:])
+        were_open = self.outcomes[-_TRUSTED_AFTER:, 0] > 0
+        return len(latest) == _TRUSTED_AFTER and bool(
+            (latest < _TRUSTED_ERROR).all() & were_open.all()
+        )
 
     @property
     def error_has_grown(self) -> bool:

@@ -3,29 +3,19 @@
 They only fill the cache. Whatever they have not finished, the caller compiles for itself.
 """
 
-import pickle
-import subprocess
-import sys
+import gc
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
+from ecoleeway.compute.runtime.processes import Helper, start_helpers
 from ecoleeway.compute.runtime.threads import THREADS
-
-# A helper ends at once: its garbage takes seconds to free.
-_PROGRAM = """
-import sys
-sys.path[:] = sys.argv[1:]
-import gc, os, pickle
-gc.disable()
-for job in pickle.load(sys.stdin.buffer):
-    job()
-os._exit(0)
-"""
 
 Job = Callable[[], object]
 
@@ -37,7 +27,7 @@ def helped_by(jobs: Sequence[Job], between: Callable[[], object]) -> Iterator[No
     They are tiny, picklable jobs that call what the block will need, beginning with the last thing.
     `between` is called after each function that this thread compiles, and may raise to stop.
     """
-    helpers: list[subprocess.Popen[bytes]] = []
+    helpers: list[Helper] = []
     thread, compiled, started = threading.get_ident(), False, False
 
     def on_compiling() -> None:
@@ -46,9 +36,10 @@ def helped_by(jobs: Sequence[Job], between: Callable[[], object]) -> Iterator[No
             return
         compiled = True
         if not started:
-            started, count = True, min(len(jobs), THREADS - 1)
-            with suppress(OSError):
-                helpers.extend(_start(jobs[first::count]) for first in range(count))
+            started = True
+            helpers.extend(start_helpers(min(len(jobs), THREADS - 1)))
+            for first, helper in enumerate(helpers):
+                helper.begin(partial(_do_all, jobs[first :: len(helpers)]))
 
     def on_unlocking() -> None:
         nonlocal compiled
@@ -64,21 +55,15 @@ def helped_by(jobs: Sequence[Job], between: Callable[[], object]) -> Iterator[No
             yield
     finally:
         for helper in helpers:
-            helper.kill()
-            helper.wait()
+            helper.end()
 
 
-def _start(jobs: Sequence[Job]) -> subprocess.Popen[bytes]:
-    helper = subprocess.Popen(
-        [sys.executable, "-c", _PROGRAM, *sys.path],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    assert helper.stdin is not None
-    with helper.stdin:
-        pickle.dump(jobs, helper.stdin)
-    return helper
+def _do_all(jobs: Sequence[Job]) -> None:
+    """Its garbage would take seconds to free."""
+    gc.disable()
+    for job in jobs:
+        job()
+    os._exit(0)
 
 
 class _Calling(event.Listener):

@@ -1,13 +1,17 @@
 import numpy as np
 import pytest
 
+from ecoleeway import Cancelled, Progress
+from ecoleeway.compute.roads.jit import regression
 from ecoleeway.compute.roads.jit.cpu_backend import CpuBackend
 from ecoleeway.compute.roads.jit.regression import Sample
-from ecoleeway.compute.roads.traffic.control import default_neighbours
+from ecoleeway.compute.roads.traffic.control import Effort, default_neighbours, operate
+from ecoleeway.models.roads.reader import load_scenario
 from tests.compute.roads import naive
+from tests.compute.roads.builders import problem_of
 
 
-def fit(backend, points, values, queries, k):
+def fit(backend, points, values, queries, k, report=None):
     """Arrays have a row for each point or query."""
 
     def columns(rows):
@@ -16,7 +20,7 @@ def fit(backend, points, values, queries, k):
     frame = np.array([(0, 1)] * points.shape[1], np.float32)
     sample = backend.upload(Sample(columns(points), columns(values), frame, k))
     estimates = backend.upload(np.full((values.shape[1], len(queries)), np.nan, np.float32))
-    backend.regress(sample, backend.upload(columns(queries)), estimates, len(queries))
+    backend.regress(sample, backend.upload(columns(queries)), estimates, len(queries), report)
     return backend.download(estimates).T
 
 
@@ -38,6 +42,39 @@ def test_a_small_regression_agrees_with_a_naive_one(small_backend):
     np.testing.assert_allclose(
         fit(small_backend, *case, 12), naive.local_linear(*case, 12), atol=1e-4
     )
+
+
+def test_a_regression_in_pieces_reports_each_and_is_the_same(small_backend, monkeypatch):
+    case, shares = wavy_case(2, 50, 4), []
+    whole = fit(small_backend, *case, 12)
+    small_backend.work_between_reports = 1
+    monkeypatch.setattr(regression, "_WORK_BETWEEN_REPORTS", 1)
+    monkeypatch.setattr(regression, "THREADS", 1)
+    np.testing.assert_array_equal(fit(small_backend, *case, 12, shares.append), whole)
+    assert shares == [0.25, 0.5, 0.75, 1]
+
+
+def test_a_thread_may_have_more_points_than_it_lists_at_once(small_backend):
+    case = wavy_case(1, 70 * getattr(small_backend, "query_threads", 4), 1)
+    k = len(case[0]) - 9
+    np.testing.assert_allclose(
+        fit(small_backend, *case, k), naive.local_linear(*case, k), atol=1e-5
+    )
+
+
+def test_a_huge_regression_can_be_stopped_early(monkeypatch):
+    progress, fitted, fit_queries = Progress(), [], regression._fit_queries
+
+    def counting(first, last, *rest):
+        progress.cancel()
+        fitted.append(last - first)
+        fit_queries(first, last, *rest)
+
+    problem = problem_of(load_scenario("koala", {"years": 3}))
+    monkeypatch.setattr(regression, "_fit_queries", counting)
+    with pytest.raises(Cancelled):
+        operate(problem, Effort(300_000, 1_000_000, 40_000), 0, CpuBackend(), progress)
+    assert 0 < sum(fitted) < 200 * regression.THREADS
 
 
 def test_a_plane_is_reproduced_even_outside_the_points(backend):
