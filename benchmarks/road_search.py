@@ -1,9 +1,10 @@
 """Times the road search on `koala`, or studies how good its roads are.
 
-    python -m benchmarks.road_search speed [--device cuda] [--population 400]
+    python -m benchmarks.road_search speed [--device cuda] [--population 400] [--against COMMIT]
     python -m benchmarks.road_search gains [--sagehen FOLDER] [--seeds 5] [--processes N]
 
-`speed` takes about a minute. `gains` takes about three core-minutes for each landscape and seed.
+`speed` takes half a minute, and two more for the release.
+`gains` takes about three core-minutes for each landscape and seed.
 """
 
 import argparse
@@ -16,18 +17,29 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from benchmarks.checkouts import RELEASE, checked_out
 from ecoleeway.compute.roads.search import routes
 from ecoleeway.compute.roads.search.genetic import Search
+from ecoleeway.compute.roads.search.outcome import SearchSoFar
 from ecoleeway.compute.roads.valuation import compile_kernels, value_scenario
 from ecoleeway.compute.runtime.devices import Device, choose_device
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.dashboard.components.tool_page import Snapshot
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.scenario import RoadScenario
 
 CPU = Device("cpu")
 USEFUL_FRONT = 5
 _ON_THE_CELLS = 16  # The detail at which the mesh is the cells themselves.
+# By the public API alone, which any release has. The first search compiles.
+_TIMED_ELSEWHERE = """
+import time
+from ecoleeway import Progress, road_search
+for generations in (1, {generations}):
+    times, settings = [time.perf_counter()], dict(population={population}, generations=generations)
+    progress = Progress(lambda _, stage: stage == "Searching" and times.append(time.perf_counter()))
+    found = road_search("koala", settings=settings, device="{device}", progress=progress)
+print(1000 * (times[-1] - times[0]) / found.candidates, found.roads[0].net_value)
+"""
 
 
 class RandomSearch(Search):
@@ -40,9 +52,9 @@ class RandomSearch(Search):
 
 def speed(device: Device, population: int, generations: int) -> None:
     print(f"Device {device.kind}, load {psutil.getloadavg()[0]:.2f}")
-    compile_kernels(device.kind)
+    Search(load_scenario("koala", {"population": 8, "generations": 1}), device.kind).run(Progress())
     scenario = load_scenario("koala", {"population": population, "generations": generations})
-    timeline: list[tuple[float, Snapshot]] = []
+    timeline: list[tuple[float, SearchSoFar]] = []
     start = time.perf_counter()
     search = Search(scenario, device.kind)
     search.run(Progress(), lambda now: timeline.append((time.perf_counter() - start, now)))
@@ -61,6 +73,14 @@ def speed(device: Device, population: int, generations: int) -> None:
     print(f"First front of {USEFUL_FRONT} roads, half the final gain: {next(useful, np.nan):.1f} s")
     print(f"With {len(result.roads)} finalists and both baselines in full: {total:.1f} s")
     print(f"Best {best.net_value:,.0f} against {baseline:,.0f}; error {result.surrogate_error:.2%}")
+
+
+def speed_of(other: str, device: Device, population: int, generations: int) -> None:
+    sizes = {"population": population, "generations": generations}
+    with checked_out(other) as checkout:
+        printed = checkout.run(_TIMED_ELSEWHERE.format(device=device.kind, **sizes)).printed
+    each, best = map(float, printed.split())
+    print(f"{other}: {each:.2f} ms each, best {best:,.0f}")
 
 
 def one_run(scenario: RoadScenario, kind: type[Search], seed: int) -> list[float]:
@@ -122,12 +142,16 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--population", type=int, default=200)
     parser.add_argument("--generations", type=int, default=100)
+    parser.add_argument("--against", default=RELEASE, help="a commit or folder, or empty")
     parser.add_argument("--sagehen", type=Path, help="the folder of the Sagehen rasters")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--processes", type=int, default=1)
     options = parser.parse_args()
     if options.study == "speed":
-        speed(choose_device(options.device), options.population, options.generations)
+        terms = choose_device(options.device), options.population, options.generations
+        speed(*terms)
+        if options.against:
+            speed_of(options.against, *terms)
     else:
         gains(landscapes(options.sagehen), options.seeds, options.processes)
 
