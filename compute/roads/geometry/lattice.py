@@ -33,7 +33,7 @@ from ecoleeway.compute.runtime.compiling import compiled, shared
 LEVELS_A_GRADE = 3
 _LEVELS_A_KNOT = 16 * LEVELS_A_GRADE
 _SPARE_LEVELS = 2
-# A state's trail is the last knot's state that led to it, and this for each station of its structure.
+# A trail is the last knot's state that led here, plus this for each station of the structure.
 _STATION = 1 << 20
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from ecoleeway.compute.roads.geometry.alignment import Plan, Standards, lay_profile
 from ecoleeway.compute.roads.geometry.mass_haul import Haulage, cost_and_prices, first_price
-from ecoleeway.compute.roads.geometry.shifts import COST, LACKING, cheapest_moves, changes_by_leg
+from ecoleeway.compute.roads.geometry.shifts import COST, LACKING, changes_by_leg, cheapest_moves
 from ecoleeway.compute.roads.geometry.stations import Rates, Stations, earthworks_at, with_limits
 from ecoleeway.compute.roads.geometry.structures import (
     EARTHWORKS,

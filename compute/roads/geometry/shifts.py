@@ -112,7 +112,7 @@ def _alternatives(works: np.ndarray, step: float, rates: Rates) -> np.ndarray:
 
 @shared
 def cheapest_moves(limits: Any, changes: Any, prices: Any) -> np.ndarray:
-    """For each knot, of those that keep the ends and the grade limit, at each leg's price of fill."""
+    """At each leg's price of fill, of those that keep the ends and the grade limit."""
     heights, knots, shift, climb = limits
     count = len(knots)
     best, came_from = np.zeros((count, 3)), np.zeros((count, 3), np.int64)
