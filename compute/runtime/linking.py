@@ -5,9 +5,6 @@ calls that repeats the same work, for code that is never run: about half of all 
 rests on methods that Numba keeps private. Should they go, only the saving does, and a test says so.
 """
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from numba import njit
@@ -33,17 +30,15 @@ class _NoEngine:
         pass
 
 
-class _Unoptimised(JITCodeLibrary):
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
-
-class _ToBeLinked(_Unoptimised):
+class _ToBeLinked(JITCodeLibrary):
     """It holds only its own code, until a function that will run asks for it."""
 
     @property
     def codegen(self) -> Any:
         return _NoEngine(self._codegen)
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
 
     def finalize(self) -> None:
         self._finalize_dynamic_globals()
@@ -74,30 +69,7 @@ def _called_by(library: Any) -> list[Any]:
     return order[::-1]
 
 
-class _ToBeRun(_Unoptimised):
-    def _optimize_final_module(self) -> None:
-        """In one round. Numba's first only serves the counting of references."""
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(self._final_module, builder)
-
-
-@contextmanager
-def _no_collecting() -> Iterator[None]:
-    """Compiling makes millions of objects that live to its end. Tracing them is a tenth of it."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-class Linking(Compiler):
-    """The `pipeline_class` for a loop that counts no references, and calls `linked_only` code."""
-
-    library: type[JITCodeLibrary] = _ToBeRun
-
+class _ForLinking(Compiler):
     def define_pipelines(self) -> list[Any]:
         (pipeline,) = super().define_pipelines()
         pipeline.passes = [one for one in pipeline.passes if one[0] not in _NEEDLESS]
@@ -105,17 +77,11 @@ class Linking(Compiler):
         return [pipeline]
 
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.library.enable_object_caching()
-        with _no_collecting():
-            return super().compile_extra(function)
-
-
-class _ForLinking(Linking):
-    library = _ToBeLinked
+        self.state.library = _ToBeLinked(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
 
 
 def linked_only(**options: Any) -> Any:
-    """As `njit`, for a function that Python cannot call."""
+    """As `njit`, for a function that Python cannot call, and that has no function within it."""
     options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return njit(pipeline_class=_ForLinking, **options)
