@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 import ecoleeway
+from benchmarks import plain_search
 from benchmarks import stored_successors as paper
 from benchmarks.ceilings import floor
 from benchmarks.measuring import OURS, Row, measure, median_seconds, timed
 from ecoleeway.compute.runtime.devices import Device
 from ecoleeway.compute.runtime.memory import free_memory
 from ecoleeway.compute.viability.jit.codegen import generate
-from ecoleeway.compute.viability.jit.model_backend import ModelBackend
 from ecoleeway.compute.viability.methods.plan_search import QUICK
 from ecoleeway.models.viability.scenario import load_scenario
 from tests.compute.viability.oracles import UNEQUAL, population_kernel
@@ -131,38 +129,18 @@ def witness(device: Device) -> Iterator[Row]:
         yield (
             work
             | row
-            | floor(device, 4 * kernel.states, steps * step_operations("fishery", UNEQUAL))
+            | floor(
+                device, 4 * kernel.states, steps * step_operations("fishery", UNEQUAL), "float32"
+            )
         )
         if points == 48 and not device.is_gpu:
-            count, row = _scalar_search(options)
-            assert count == kernel.viable_states, "the peer disagrees"
-            yield work | row | {"by": "Plain scalar search, one thread", "answer": f"{count:,}"}
-
-
-def _scalar_search(options: dict[str, Any]) -> tuple[int, Row]:
-    """The same plans and step, one state after another."""
-    run, loops = ModelBackend.run, {}
-
-    def run_plainly(self: ModelBackend, name: str, count: int, *job: Any, **more: Any) -> None:
-        if name != "search_plans":
-            return run(self, name, count, *job, **more)
-        if not loops:
-            one = import_module(f"{self.loops.__package__}.plans").search_plans
-
-            @njit(error_model="numpy", _nrt=False)
-            def plain(count: int, job: tuple[Any, ...]) -> None:
-                for index in range(count):
-                    one(index, *job)
-
-            loops[name] = plain
-        return loops[name](count, job)
-
-    ModelBackend.run = run_plainly
-    try:
-        kernel, row = ours("fishery", CPU, **options)
-    finally:
-        ModelBackend.run = run
-    return kernel.viable_states, row
+            search = plain_search.prepare(**options)
+            years, row = measure(search, CPU)
+            assert np.array_equal(years, lasted.values.ravel(), equal_nan=True), (
+                "the peer disagrees"
+            )
+            answer = f"{np.isnan(years).sum():,}"
+            yield work | row | {"by": "Plain scalar search, one thread", "answer": answer}
 
 
 def speed_ups(device: Device) -> Iterator[Row]:

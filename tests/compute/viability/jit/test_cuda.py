@@ -2,7 +2,6 @@
 
 import threading
 from importlib.util import find_spec
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,10 +9,11 @@ import pytest
 import ecoleeway
 from ecoleeway.compute.runtime.job_queue import JobQueue, Urgency
 from ecoleeway.compute.viability.jit import build, model_backend
-from ecoleeway.compute.viability.jit.codegen import generate
-from ecoleeway.compute.viability.methods import chance, margin
+from ecoleeway.compute.viability.methods import chance, margin, outlook, plan_search
+from tests.compute.roads.jit.ptx import count_float64
 from tests.compute.viability import oracles
 from tests.compute.viability.harvests import KNOWN
+from tests.compute.viability.jit.launches import ptx_of, recorded_launches
 from tests.compute.viability.models import (
     EIGHT_FLEETS,
     HARVEST,
@@ -41,26 +41,10 @@ def on_both(scenario, **options):
     return [kernel.to_xarray() for kernel in kernels]
 
 
-@pytest.mark.slow
-@pytest.mark.skipif(SIMULATED or not find_spec("numba_cuda"), reason="needs the CUDA compiler")
-def test_every_kernel_compiles_to_ptx(monkeypatch):
-    from ecoleeway.compute.runtime.gpu import cuda
-
-    launches, run = {}, model_backend.ModelBackend.run
-
-    def recording_run(self, name, count, *job, **options):
-        # Of the sweeps, each kind of model and interpolation. Of the other loops, the last.
-        model = self.model
-        kind = (model.continuous, len(model.states), model.noises) if name == "sweep_values" else ()
-        launches[name, kind] = model, job
-        run(self, name, count, *job, **options)
-
-    monkeypatch.setattr(model_backend.ModelBackend, "run", recording_run)
+def solve_in_every_way(monkeypatch):
     small = {"points": 5, "samples": 16, "device": "cpu"}
     for method in ("nearest", "margin"):
         ecoleeway.kernel("fishery", method=method, **small)
-    ecoleeway.kernel("population", **small)
-    ecoleeway.kernel("fishery", method="margin", settings={"species": 2}, **small)
     ecoleeway.kernel("fishery", method="nearest", points=130, horizon=1, device="cpu")
     ecoleeway.kernel("fishery", settings={"species": 4}, uncertainty="chance", **small)
     ecoleeway.futures("fishery", {}, settings={"species": 4}, runs=2, device="cpu")
@@ -69,18 +53,25 @@ def test_every_kernel_compiles_to_ptx(monkeypatch):
     ecoleeway.kernel("fishery", uncertainty="chance", **small)
     ecoleeway.kernel(HARVEST, **small)
     ecoleeway.check(HARVEST, {"stock": 0.3})
-    assert {name for name, *_ in launches} == set(build.LOOPS)
+    monkeypatch.setattr(plan_search, "_FLOAT32_DEVICES", {"cpu"})
+    ecoleeway.kernel("fishery", method="witness", **small)
+    monkeypatch.setattr(outlook, "ALWAYS_FITS", 0)
+    for unstored in ("fishery", "population"):
+        ecoleeway.kernel(unstored, **small)
+    ecoleeway.kernel("fishery", method="margin", settings={"species": 2}, **small)
 
-    from numba import typeof
 
-    # Device functions ask which GPU they are for.
-    hopper = SimpleNamespace(compute_capability=(9, 0))
-    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: hopper)
-
-    for (name, *_), (model, job) in launches.items():
-        kernel = getattr(build.load_loops(generate(model).layout, gpu=True), name)
-        ptx, _ = cuda.compile_ptx(kernel.py_func, typeof((0, 0, job)).types, cc=(9, 0))
+@pytest.mark.slow
+@pytest.mark.skipif(SIMULATED or not find_spec("numba_cuda"), reason="needs the CUDA compiler")
+def test_every_kernel_compiles_to_ptx_and_the_hottest_use_no_float64(monkeypatch):
+    with recorded_launches() as launches:
+        solve_in_every_way(monkeypatch)
+    assert {name for name, _ in launches} == set(build.LOOPS)
+    for (name, _), (model, job) in launches.items():
+        ptx = ptx_of(name, model, job)
         assert ".entry" in ptx
+        if name in ("search_roughly", "sweep_stored"):
+            assert count_float64(ptx).in_innermost_loops == 0, name
 
 
 @pytest.mark.cuda
