@@ -125,7 +125,7 @@ def share_with_error(hits: np.ndarray) -> tuple[float, float]:
         return float(hits.mean()), 0.5 / math.sqrt(len(hits))
     own = (hits[replicate::REPLICATES] for replicate in range(REPLICATES))
     shares = [np.count_nonzero(part) / len(part) for part in own]
-    share = np.count_nonzero(hits) / len(hits)
+    share = int(np.count_nonzero(hits)) / len(hits)
     return share, float(np.std(shares, ddof=1) / math.sqrt(REPLICATES))
 
 

@@ -40,7 +40,7 @@ _ROUGH = "rough_search"
 LOOPS = {
     "mark_outside": Loop("rounding", rows=True),
     "sweep_nearest": Loop("rounding", guard="awaits_sweep", on_cpu="cpu_sweeps"),
-    "count_viable": Loop("rounding"),
+    "count_viable": Loop("rounding", per_thread=1),
     "fill": Loop("values"),
     "sweep_values": Loop("values", guard="awaits_update", on_cpu="cpu_sweeps", registers=48),
     "store_successors": Loop("successors", on_cpu="cpu_sweeps", per_thread=1),

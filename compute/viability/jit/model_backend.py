@@ -134,7 +134,8 @@ class ModelBackend(Backend):
         return super().upload(flat)
 
     def count_viable(self, fates: DeviceArray) -> int:
-        slots = min(2**17 if self.device.is_gpu else 2**10, fates.size)
+        slots_on_gpu = 2**18 if fates.size > 2**30 else 2**17
+        slots = min(slots_on_gpu if self.device.is_gpu else 2**10, fates.size)
         run, counts = math.ceil(fates.size / slots), self.empty(slots, np.uint32)
         # Neighbouring GPU threads read neighbouring fates; a CPU core reads a long run of them.
         gap = slots if self.device.is_gpu else 1

@@ -61,10 +61,6 @@ def fate_type(size: int) -> np.dtype:
     return np.dtype(np.uint8 if size > _POINTS_FOR_WIDE_FATES else np.uint16)
 
 
-def _descends(sweep: int) -> bool:
-    return sweep % 2 == 0
-
-
 def _sweep(backend: ModelBackend, grid: Grid) -> Judged:
     model, timing = backend.model, backend.timing
     fates = backend.empty(grid.size, fate_type(grid.size))
@@ -78,8 +74,8 @@ def _sweep(backend: ModelBackend, grid: Grid) -> Judged:
     for sweep in range(1, timing.sweeps + 1):
         if BROKEN + sweep > np.iinfo(fates.dtype).max:
             fates = backend.upload(backend.download(fates), np.uint16)
-        largest = int(np.iinfo(fates.dtype).max)
-        this = RoundingSweep(sweep, _descends(sweep), timing.sweeps, largest, fates, status)
+        descends, largest = sweep % 2 == 0, int(np.iinfo(fates.dtype).max)
+        this = RoundingSweep(sweep, descends, timing.sweeps, largest, fates, status)
         phase = Phase(f"Sweep {sweep}", *timing.span_of(sweep))
         backend.run("sweep_nearest", grid.size, task, this, each=2 * timing.hold, phase=phase)
         if sweep == 1:  # While a GPU is at its busiest.

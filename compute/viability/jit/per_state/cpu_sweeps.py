@@ -16,10 +16,10 @@ from .rounding import (
     GROUPS,
     UNKNOWN,
     awaits_sweep,
+    best_fate,
     five_actions,
     five_successors,
     in_order,
-    outlook_of,
     record_fate,
 )
 from .successors import write_row
@@ -56,7 +56,7 @@ def sweep_nearest(
             step_five_ways(scratch, tried, actions, task)
             for slot in range(tried):
                 point, found = int(scratch[slot]), model.read_five(scratch, LEAST + slot, BATCH)
-                best = outlook_of(point, found, sweep.fates, sweep.status)
+                best = best_fate(point, found, sweep.fates, sweep.status)
                 best = max(best, int(scratch[BEST + slot]))
                 if best >= UNKNOWN or group == GROUPS - 1:
                     record_fate(point, best, sweep)

@@ -26,7 +26,7 @@ def mark_outside(
     index: int, x: Vector, grid: Lattice, p: Vector, fates: Array, status: Array
 ) -> None:
     slacks = model.state_slacks(x, p, 0.0)
-    fates[index] = codes.BROKEN if model.tightest(slacks) < -codes.TOLERANCE else codes.ALIVE
+    fates[index] = codes.ALIVE if model.all_kept(slacks) else codes.BROKEN
     if slacks[-1] < 0.0:
         status[codes.UNDEFINED_AT] = index
 
@@ -66,14 +66,17 @@ def five_successors(index: float, actions: tuple[Vector, ...], task: Rounding) -
 
 
 @inlined
-def outlook_of(index: int, successors: Vector, fates: Array, status: Array) -> int:
+def best_fate(index: int, successors: Vector, fates: Array, status: Array) -> int:
     """The best fate among `successors`, as a rank: a later break is higher, and lasting highest."""
+    undefined = False
+    for k in range(5):
+        undefined |= successors[k] == UNDEFINED
+    if undefined:
+        status[codes.UNDEFINED_AT] = index
     best, looked_at = codes.BROKEN, OUTSIDE
     for k in range(5):
         successor = successors[k]
-        if successor == UNDEFINED:
-            status[codes.UNDEFINED_AT] = index
-        elif successor != OUTSIDE and successor != looked_at:
+        if (successor > OUTSIDE) & (successor != looked_at):
             looked_at, target = successor, int64(successor)
             fate = int64(fates[uint64(target)])
             if (fate == codes.SETTLED) | (target == index):
@@ -84,13 +87,13 @@ def outlook_of(index: int, successors: Vector, fates: Array, status: Array) -> i
 
 @inlined
 def record_fate(index: int, best: int, sweep: RoundingSweep) -> None:
-    """From the `best` outlook of all its actions."""
+    """From the `best_fate` of all its actions."""
     if best == UNKNOWN:
         return
     if best >= codes.BROKEN + sweep.horizon:
         sweep.fates[uint64(index)] = codes.SETTLED
         return
-    if best < sweep.largest_fate:
+    if best < sweep.largest_fate:  # Or else it waits for wider fates.
         sweep.fates[uint64(index)] = best + 1
     if sweep.status[codes.LAST_CHANGE] != sweep.number:
         sweep.status[codes.LAST_CHANGE] = sweep.number
@@ -110,10 +113,9 @@ def awaits_sweep(turn: int, task: Rounding, sweep: RoundingSweep) -> bool:
 def sweep_nearest(turn: int, task: Rounding, sweep: RoundingSweep) -> None:
     index, best = in_order(turn, sweep), codes.BROKEN
     for group in range(GROUPS):
-        successors = five_successors(1.0 * index, five_actions(task.levels, group), task)
-        best = max(best, outlook_of(index, successors, sweep.fates, sweep.status))
-        if best >= UNKNOWN:
-            break
+        if best < UNKNOWN:
+            successors = five_successors(1.0 * index, five_actions(task.levels, group), task)
+            best = max(best, best_fate(index, successors, sweep.fates, sweep.status))
     record_fate(index, best, sweep)
 
 

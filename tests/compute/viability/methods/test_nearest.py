@@ -71,6 +71,20 @@ def test_one_byte_fates_widen_when_sweeps_outnumber_them(monkeypatch):
     np.testing.assert_array_equal(found.breaks_after, np.arange(1, 401))
 
 
+@pytest.mark.slow
+def test_the_best_of_two_controls_counts():
+    """Only the last of 25 actions slows the fall, from three a step to one."""
+    falling = {
+        "format": 1,
+        "kind": "viability",
+        "time": "discrete",
+        "states": {"x": {"min": 0, "max": 20, "next": "x - 3 + 2*floor(u*v)"}},
+        "controls": {"u": {"min": 0, "max": 1}, "v": {"min": 0, "max": 1}},
+    }
+    found = rounded(falling, 21, 15).to_xarray()
+    np.testing.assert_array_equal(found.breaks_after, [*range(1, 16), *[np.nan] * 6])
+
+
 def test_warns_when_rounding_erases_the_control():
     assert any("at least 46 points" in note for note in rounded("fishery", 45, 2).notes)
     assert not any("erases" in note for note in rounded("fishery", 46, 2).notes)

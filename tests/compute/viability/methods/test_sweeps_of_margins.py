@@ -1,10 +1,13 @@
-"""`margin` stops sweeping once the sweeps that are left cannot matter, and no sooner."""
+"""The shortcuts of `margin`'s sweeps change no answer."""
 
 import numpy as np
 import pytest
 
 import ecoleeway
 from ecoleeway.compute.viability.methods import outlook
+from ecoleeway.compute.viability.methods.options import Options
+from ecoleeway.compute.viability.methods.solver import open_solver
+from ecoleeway.models.viability.scenario import load_scenario
 
 
 def drifting(loss):
@@ -42,3 +45,16 @@ def test_a_slow_drift_is_not_taken_for_a_fixed_point():
     kernel, _ = kernel_and_sweeps(drifting(5e-5), points=21, horizon=2100)
     viable = kernel.to_xarray().viable
     np.testing.assert_array_equal(viable, viable.x >= 0.105)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("scenario", "points"), [("fishery", 12), ("population", 41)])
+def test_stored_successors_give_the_very_same_margins(monkeypatch, scenario, points):
+    def margins():
+        options = Options("margin", points, device="cpu")
+        return open_solver(load_scenario(scenario), options, ecoleeway.Progress()).outlook.last
+
+    stored = margins()
+    monkeypatch.setattr(outlook, "ALWAYS_FITS", 0)
+    assert stored.min() < 0 < stored.max()
+    np.testing.assert_array_equal(stored, margins())
