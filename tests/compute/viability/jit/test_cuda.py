@@ -122,10 +122,18 @@ def test_six_dimensions_match_exactly(ratio, count):
 
 
 @pytest.mark.gpu
+@pytest.mark.parametrize("horizon", [7, "forever"])
+def test_long_chains_of_rounded_points_match_exactly(horizon):
+    cpu, gpu = on_both("fishery", method="nearest", points=270, horizon=horizon)
+    assert gpu.breaks_after.equals(cpu.breaks_after)
+
+
+@pytest.mark.gpu
 @pytest.mark.parametrize(
     ("scenario", "options"),
     [
         ("fishery", {"points": 64}),
+        ("fishery", {"points": 8, "horizon": 1000, "settings": {"max_effort_change": 0.1}}),
         ("fishery", {"method": "margin", "points": 8, "settings": UNEQUAL}),
         ("fishery", {"settings": UNEQUAL}),
         ("fishery", {"settings": {"species": 12}, "axes": ["target", "bycatch_1", "bycatch_2"]}),
