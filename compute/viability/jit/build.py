@@ -47,7 +47,7 @@ LOOPS = {
     "sweep_stored": Loop("successors", per_thread=2),
     "erode": Loop("retries", rows=True),
     "look_up": Loop("retries"),
-    "retry_state": Loop("retries", guard="awaits_retry", registers=80),
+    "retry_state": Loop("retries", guard="awaits_retry", on_cpu="cpu_retries", registers=80),
     "choose_action": Loop("values"),
     "begin_search": Loop("plans"),
     "search_plans": Loop("plans", guard="awaits_search", on_cpu="cpu_search", per_thread=2),
@@ -85,6 +85,7 @@ def load_loops(layout: dict[str, Any], gpu: bool) -> ModuleType:
         return _loaded[key]
 
 
+@cache
 def loop_named(loops: ModuleType, name: str) -> Any:
     return getattr(importlib.import_module(f".{_module_of(LOOPS[name])}", loops.__package__), name)
 

@@ -81,7 +81,7 @@ def _sweep(backend: ModelBackend, grid: Grid) -> Judged:
         if sweep == 1:  # While a GPU is at its busiest.
             notes = _erased_control_notes(backend, grid)
         # Asking makes the host wait for a GPU, and a sweep too many changes nothing.
-        asks = (sweep > 2 and sweep % 2 == 0) or not backend.device.is_gpu
+        asks = (sweep > 2 and sweep % 2 == 1) or not backend.device.is_gpu
         if asks and backend.download(status)[LAST_CHANGE] < sweep:
             break
     if (undefined := backend.download(status)[UNDEFINED_AT]) >= 0:

@@ -189,6 +189,7 @@ def _stored_successors(
 ) -> DeviceArray | None:
     """For `per_state.successors`, if every sweep has the same ones and they are few."""
     model = backend.model
+    # So few also keep each index below 2²⁴, where a float32 holds it exactly.
     numbers = size * actions * (SUCCESSOR_FACTS + len(model.states))
     if model.noises or backend.searches or 4 * numbers + layer_bytes > ALWAYS_FITS:
         return None

@@ -18,7 +18,8 @@ def test_progress_rises_and_cancelling_stops_the_work(method):
 
     progress = ecoleeway.Progress(follow)
     with pytest.raises(ecoleeway.Cancelled):
-        ecoleeway.kernel("fishery", method=method, points=60, samples=10**6, progress=progress)
+        asked = {"method": method, "points": 60, "samples": 10**6, "device": "cpu"}
+        ecoleeway.kernel("fishery", progress=progress, **asked)
     assert reports == sorted(reports) and 0.2 < reports[-1] < 1
 
 

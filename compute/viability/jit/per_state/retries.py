@@ -39,6 +39,20 @@ def passes(outlook: Array, x: Vector, grid: Cells) -> bool:
 
 
 @inlined
+def steady_step(x: Vector, wanted: Vector, p: Vector, buffer: float) -> tuple[Vector, bool]:
+    after, slacks = model.step(x, steer(x, wanted, p, 0.0, buffer), model.calm(p), p, 0.0)
+    return after, model.all_kept(slacks)
+
+
+@inlined
+def is_safe(x: Vector, lasted: int, grid: Cells, retry: Retry) -> bool:
+    """Of the state after step number `lasted`."""
+    if lasted + 1 == retry.steps:
+        return retry.lasting_is_enough or passes(retry.last, x, grid)
+    return lasted % STEPS_BETWEEN_LOOKS == 1 and passes(retry.core, x, grid)
+
+
+@inlined
 def lasts_steadily(x: Vector, grid: Cells, p: Vector, retry: Retry) -> int:
     """The most steps that a steady control or a thrifty plan lasts, or `SAVED`."""
     levels, steps = retry.levels, retry.steps
@@ -47,17 +61,11 @@ def lasts_steadily(x: Vector, grid: Cells, p: Vector, retry: Retry) -> int:
         wanted, after = model.read_levels(levels, choice % choices, choices), x
         buffer = THRIFTY if not LINEAR and choice == choices else 0.0
         for lasted in range(steps):
-            now = model.later(p, lasted)
-            after, slacks = model.step(
-                after, steer(after, wanted, now, 0.0, buffer), model.calm(p), now, 0.0
-            )
-            if not model.all_kept(slacks):
+            after, kept = steady_step(after, wanted, model.later(p, lasted), buffer)
+            if not kept:
                 longest = max(longest, lasted)
                 break
-            if lasted + 1 == steps:
-                if retry.lasting_is_enough or passes(retry.last, after, grid):
-                    return SAVED
-            elif lasted % STEPS_BETWEEN_LOOKS == 1 and passes(retry.core, after, grid):
+            if is_safe(after, lasted, grid, retry):
                 return SAVED
     return longest
 
@@ -120,13 +128,19 @@ def awaits_retry(index: int, starts: Starts, task: Recursion, retry: Retry, fate
 
 
 @inlined
-def retry_state(index: int, starts: Starts, task: Recursion, retry: Retry, fates: Array) -> None:
-    x, grid, lasted = start_of(index, starts), task.grid, 0
-    if not NOISY:  # Under noise, one calm future says nothing.
-        lasted = lasts_steadily(x, grid, task.p, retry)
+def settle(index: int, x: Vector, lasted: int, task: Recursion, retry: Retry, fates: Array) -> None:
+    """Tries the grid's policy, unless steady controls have saved the state."""
     if lasted != SAVED and (
-        fates[index] < BROKEN or model.interpolate(retry.last, x, grid) > retry.hope
+        fates[index] < BROKEN or model.interpolate(retry.last, x, task.grid) > retry.hope
     ):
         by_policy = lasts_by_policy(x, task, retry)
         lasted = SAVED if by_policy == SAVED else max(lasted, by_policy)
     fates[index] = ALIVE if lasted == SAVED else max(fates[index], BROKEN + 1 + lasted // task.hold)
+
+
+@inlined
+def retry_state(index: int, starts: Starts, task: Recursion, retry: Retry, fates: Array) -> None:
+    x, lasted = start_of(index, starts), 0
+    if not NOISY:  # Under noise, one calm future says nothing.
+        lasted = lasts_steadily(x, task.grid, task.p, retry)
+    settle(index, x, lasted, task, retry, fates)
