@@ -89,7 +89,7 @@ def _flatten(value: tuple[Any, ...], parameters: list[Any]) -> tuple[Any, ...]:
     if _NUMBERS.issuperset(kinds):
         parameters += value
         return tuple(kinds)
-    form = []
+    form: list[Any] = []
     for part in value:
         if isinstance(part, tuple):
             form.append(_flatten(part, parameters))

@@ -3,7 +3,6 @@
 import hashlib
 import importlib
 import importlib.util
-import re
 import sys
 import tempfile
 import threading
@@ -17,6 +16,7 @@ from typing import Any, NamedTuple
 from ecoleeway.compute.runtime.compiling import cache_folder, write_whole
 from ecoleeway.compute.viability.codes import STATES_PER_THREAD
 from ecoleeway.compute.viability.jit.codegen import render
+from ecoleeway.compute.viability.jit.narrowing import in_float32
 
 
 class Loop(NamedTuple):
@@ -63,15 +63,6 @@ LOOPS = {
     "improve_plan": Loop("refining", per_thread=1),
     "trace_levels": Loop("refining"),
 }
-_FLOAT = re.compile(r"(?<![\w.])(\d+\.\d+(e-?\d+)?|\d+e-?\d+)")
-_IN_FLOAT32 = {
-    "from . import model\n": "from . import model32 as model\n",
-    "from .model import": "from .model32 import",
-    "from .steering import steer": "from .model32 import steer_linearly as steer",
-    " float(": " float32(",
-    "float32(1e300)": "float32(1e37)",
-    "-TOLERANCE": "float32(-1e-6)",
-}
 _importing = threading.Lock()
 _loaded: dict[tuple[str, bool], ModuleType] = {}
 
@@ -95,14 +86,6 @@ def _module_of(spec: Loop) -> str:
     return "rough_loops" if spec.home == _ROUGH else "loops"
 
 
-def _in_float32(source: str) -> str:
-    """To Numba every literal is a float64, which makes one of all that it touches."""
-    source = _FLOAT.sub(r"float32(\1)", source)
-    for wide, narrow in _IN_FLOAT32.items():
-        source = source.replace(wide, narrow)
-    return f"from numpy import float32\n{source}"
-
-
 def _import_package(model_source: str, gpu: bool) -> ModuleType:
     sources = {
         entry.name: entry.read_text("utf-8")
@@ -110,7 +93,7 @@ def _import_package(model_source: str, gpu: bool) -> ModuleType:
         if entry.name.endswith(".py")
     }
     sources["model.py"] = model_source
-    sources |= {f"{name}32.py": _in_float32(sources[f"{name}.py"]) for name in ("model", "plans")}
+    sources |= {f"{name}32.py": in_float32(sources[f"{name}.py"]) for name in ("model", "plans")}
     for module in ("loops", "rough_loops"):
         loops = {name: spec for name, spec in LOOPS.items() if _module_of(spec) == module}
         homes = {spec.home for spec in loops.values()}

@@ -5,10 +5,9 @@ than compiling the loop, and would work out the type of each at every call.
 """
 
 import struct
-from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numba import from_dtype, types
@@ -51,7 +50,7 @@ def pack(job: tuple[Any, ...]) -> Packed:
     return Packed(layout.pack(*numbers), job, packed_type)
 
 
-def _flatten(value: Any, numbers: list[Any]) -> Hashable:
+def _flatten(value: Any, numbers: list[Any]) -> Any:
     """Adds to `numbers`, and returns the form of `value`."""
     if isinstance(value, tuple):
         return type(value), *[_flatten(part, numbers) for part in value]
@@ -105,7 +104,7 @@ def unpacked(_: Any, packed: Any) -> Any:
 
         def build(kind: Any) -> Any:
             if isinstance(kind, types.BaseTuple):
-                return context.make_tuple(builder, kind, [build(part) for part in kind])
+                return context.make_tuple(builder, kind, [build(part) for part in cast(Any, kind)])
             if not isinstance(kind, types.Array):
                 return load(kind)
             data = load(types.CPointer(kind.dtype))

@@ -43,6 +43,7 @@ _MOST_SWEEPS_FOR_EVER = 3000
 _SWEEPS_BETWEEN_LOOKS, _POINTS_AT_ONCE = 50, 2**22
 _MOST_POINTS_TIMED = 10**4
 _INTERVALS_OF_A_STRONG_CONTROL = 96
+_ACTIONS_IF_GENTLE = 4  # Usually three or five.
 # The policy is tried from this far outside the kernel too, unless steady controls do as well.
 _NEARLY_VIABLE = -0.01
 _BYTES_OF_LAYERS, _BYTES_IF_GENTLE = 2**28, 2**25
@@ -141,7 +142,19 @@ def storage_for(
     values = 2 + needs_search(model) * model.level_count
     values += is_chance * (timing.sweeps * model.level_count + 2 * min(timing.steps, 100))
     least, layers = 4 * values + 2, 4 * timing.sweeps * keep
-    return Storage(keep, least + layers, 0) if must_keep else Storage(keep, least, layers)
+    actions = _ACTIONS_IF_GENTLE if is_easy else _INTERVALS_OF_A_STRONG_CONTROL
+    table = 4 * _numbers_to_store(model, size, actions, layers * size) // size
+    if must_keep:
+        return Storage(keep, least + layers, table)
+    return Storage(keep, least, layers + table)
+
+
+def _numbers_to_store(model: Model, size: int, actions: int, layer_bytes: int) -> int:
+    """For `per_state.successors`: none unless every sweep has the same ones, and they are few."""
+    # So few also keep each index below 2²⁴, where a float32 holds it exactly.
+    numbers = size * actions * (SUCCESSOR_FACTS + len(model.states))
+    are_fixed = not (model.noises or needs_search(model))
+    return numbers if are_fixed and 4 * numbers + layer_bytes <= ALWAYS_FITS else 0
 
 
 def grid_timing(model: Model, horizon: float, points: int) -> Timing:
@@ -187,11 +200,7 @@ def _levels_to_try(backend: ModelBackend, control_values: int) -> Floats:
 def _stored_successors(
     backend: ModelBackend, task: Recursion, size: int, actions: int, layer_bytes: int
 ) -> DeviceArray | None:
-    """For `per_state.successors`, if every sweep has the same ones and they are few."""
-    model = backend.model
-    # So few also keep each index below 2²⁴, where a float32 holds it exactly.
-    numbers = size * actions * (SUCCESSOR_FACTS + len(model.states))
-    if model.noises or backend.searches or 4 * numbers + layer_bytes > ALWAYS_FITS:
+    if not (numbers := _numbers_to_store(backend.model, size, actions, layer_bytes)):
         return None
     table, each = backend.empty(numbers, np.float32), actions * backend.timing.hold
     task = task._replace(p=backend.p)

@@ -4,7 +4,7 @@ A plan that survives proves its state viable. Finding none proves nothing.
 """
 
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -32,6 +32,14 @@ class Found:
     fates: NDArray[np.uint16]
     culprits: NDArray[np.int16]
     plans: DeviceArray
+
+
+class _Task(NamedTuple):
+    states: int
+    starts: Starts
+    openings: DeviceArray
+    search: PlanSearch
+    during: Phase
 
 
 def plan_size(backend: ModelBackend) -> int:
@@ -84,29 +92,45 @@ def find_plans(
     fates, culprits = backend.empty(count, np.uint16), backend.empty(count, np.int16)
 
     during = Phase("Searching for plans", *span)
-    start, end = during._replace(end=during.start), during._replace(start=during.end)
     search = PlanSearch(steps, backend.constant(moves), polish, fewest, 0, len(moves))
-    each = fewest * steps * backend.work_of_a_choice / 16
+    task = _Task(count, packed, first_plans, search, during)
     if effort == QUICK and not polish and _suits_float32(backend, steps):
-        rough = BestPlans(backend.empty(count * size), backend.empty(count))
-        narrow_p, narrow_moves = tuple(map(np.float32, p)), backend.constant(moves, np.float32)
-        backend.run("begin_roughly", count, packed, p, first_plans, rough, phase=start)
-        for part in _passes(
-            backend, search._replace(steps=cast(int, np.float32(steps)), moves=narrow_moves)
-        ):
-            job = packed, narrow_p, part, rough
-            backend.run("search_roughly", count, *job, each=each, phase=during)
-        both = first_plans, search, rough, best
-        backend.run("confirm_plan", count, packed, p, *both, each=steps, phase=end)
+        _search_roughly(backend, task, moves, best)
     else:
-        passes = _passes(backend, search)
-        if not (is_linear(model) or polish):
-            passes.append(PlanSearch(steps, backend.constant(thrifty_move(backend)), 0, 1, 0, 1))
-        backend.run("begin_search", count, packed, p, first_plans, best, phase=start)
-        for part in passes:
-            backend.run("search_plans", count, packed, p, part, best, each=each, phase=during)
+        _search_exactly(backend, task, best)
+    end = during._replace(start=during.end)
     backend.run("judge_plan", count, packed, p, steps, best, fates, culprits, each=steps, phase=end)
     return Found(backend.download(fates), backend.download(culprits), best.plans)
+
+
+def _search_exactly(backend: ModelBackend, task: _Task, best: BestPlans) -> None:
+    count, starts, openings, search, during = task
+    passes, each = _passes(backend, search), _work_each(backend, search)
+    if not (is_linear(backend.model) or search.when_lasting):
+        passes.append(PlanSearch(search.steps, backend.constant(thrifty_move(backend)), 0, 1, 0, 1))
+    start = during._replace(end=during.start)
+    backend.run("begin_search", count, starts, backend.p, openings, best, phase=start)
+    for part in passes:
+        backend.run("search_plans", count, starts, backend.p, part, best, each=each, phase=during)
+
+
+def _search_roughly(backend: ModelBackend, task: _Task, moves: Floats, best: BestPlans) -> None:
+    """By `per_state.rough_search`. All that its search reads is float32, even the steps."""
+    count, starts, openings, search, during = task
+    rough = BestPlans(backend.empty(best.plans.size), backend.empty(count))
+    steps: Any = np.float32(search.steps)
+    narrow = search._replace(steps=steps, moves=backend.constant(moves, np.float32))
+    p, each = tuple(map(np.float32, backend.p)), _work_each(backend, search)
+    start, end = during._replace(end=during.start), during._replace(start=during.end)
+    backend.run("begin_roughly", count, starts, backend.p, openings, rough, phase=start)
+    for part in _passes(backend, narrow):
+        backend.run("search_roughly", count, starts, p, part, rough, each=each, phase=during)
+    job = starts, backend.p, openings, search, rough, best
+    backend.run("confirm_plan", count, *job, each=search.steps, phase=end)
+
+
+def _work_each(backend: ModelBackend, search: PlanSearch) -> float:
+    return search.when_hopeless * search.steps * backend.work_of_a_choice / 16
 
 
 def _passes(backend: ModelBackend, search: PlanSearch) -> list[PlanSearch]:

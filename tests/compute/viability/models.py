@@ -58,3 +58,16 @@ NOISY_STOCK = model(
     limits={"income": "take >= 0.11"},
     noise={"w": {"sd": 0.1}},
 )
+
+# Linear in its control, with the operations that widen a float32 or that jump.
+RUGGED = {
+    "format": 1,
+    "kind": "viability",
+    "time": "discrete",
+    "horizon": 12,
+    "states": {
+        "x": {"min": 0, "max": 10, "next": "x + 0.07*floor(y) - 0.3*exp(-x/4) - 0.02*x^1.5 + u"},
+        "y": {"min": 0, "max": 6, "next": "max(y % 5, 0.5) + 0.1*sign(x - 4) + 0.01*ceil(x)"},
+    },
+    "controls": {"u": {"min": -0.05, "max": 0.05}},
+}

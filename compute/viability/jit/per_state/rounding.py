@@ -5,6 +5,8 @@ once, as soon as theirs tell it, so the result does not depend on the order of t
 work in place and run up and down in turn, so that one settles whole chains of points.
 """
 
+from typing import Any
+
 from numpy import int64, uint64
 
 from ecoleeway.compute.viability import codes
@@ -66,14 +68,15 @@ def five_successors(index: float, actions: tuple[Vector, ...], task: Rounding) -
 
 
 @inlined
-def best_fate(index: int, successors: Vector, fates: Array, status: Array) -> int:
+def best_fate(index: int, successors: Vector, fates: Array, status: Array) -> Any:
     """The best fate among `successors`, as a rank: a later break is higher, and lasting highest."""
     undefined = False
     for k in range(5):
         undefined |= successors[k] == UNDEFINED
     if undefined:
         status[codes.UNDEFINED_AT] = index
-    best, looked_at = codes.BROKEN, OUTSIDE
+    best: Any = codes.BROKEN
+    looked_at = OUTSIDE
     for k in range(5):
         successor = successors[k]
         if (successor > OUTSIDE) & (successor != looked_at):

@@ -1,5 +1,6 @@
 """The CUDA kernels: compiled without a GPU, run small in the simulator, and in full on a GPU."""
 
+import inspect
 import threading
 from importlib.util import find_spec
 
@@ -20,6 +21,7 @@ from tests.compute.viability.models import (
     NOISY_STOCK,
     OPEN_OR_CLOSED,
     RISING,
+    RUGGED,
     UNSTABLE,
 )
 from tests.compute.viability.oracles import UNEQUAL, Fishery
@@ -72,6 +74,16 @@ def test_every_kernel_compiles_to_ptx_and_the_hottest_use_no_float64(monkeypatch
         assert ".entry" in ptx
         if name in ("search_roughly", "sweep_stored"):
             assert count_float64(ptx).in_innermost_loops == 0, name
+
+
+@pytest.mark.skipif(SIMULATED or not find_spec("numba_cuda"), reason="needs Numba-CUDA")
+def test_numba_cuda_still_has_what_a_quick_launch_rests_on():
+    from cuda import core
+    from numba.cuda.dispatcher import _Kernel
+
+    source = inspect.getsource(_Kernel.launch)
+    assert "self._codelibrary.get_cufunc()" in source and "cufunc.kernel" in source
+    assert core.LEGACY_DEFAULT_STREAM is not None
 
 
 @pytest.mark.cuda
@@ -145,6 +157,7 @@ def test_long_chains_of_rounded_points_match_exactly(horizon):
         (NOISY_STOCK, {"uncertainty": "chance", "confidence": 0.4}),
         (RISING, {"settings": {"trend": 0.012}}),
         (OPEN_OR_CLOSED, {}),
+        (RUGGED, {"method": "witness"}),
         (EIGHT_FLEETS, {}),
     ],
 )
