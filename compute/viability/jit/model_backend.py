@@ -87,9 +87,15 @@ class ModelBackend(Backend):
         kept = [limit.name not in dropped for limit in model.limits]
         self.scales = slack_scales(model, self.useful) * kept
         self.p = self._constants(self.scales)
+        if device.is_gpu:  # If it cannot be used, that shows before any array is put on it.
+            self.loops = self._load()
 
     @cached_property
     def loops(self) -> ModuleType:
+        """A preview never asks for them."""
+        return self._load()
+
+    def _load(self) -> ModuleType:
         with uncounted(self.progress):
             return load_loops(self.generated.layout, self.device.is_gpu)
 
