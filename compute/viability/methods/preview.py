@@ -138,7 +138,9 @@ class PreviewSolver(Solver):
 def _listed_actions(backend: ModelBackend) -> Floats:
     model, useful = backend.model, backend.useful
     if len(model.acting) > 2:
-        return np.vstack([extreme_levels(model)[:_MOST_EXTREMES], np.linspace(*useful, 9)])
+        return np.vstack(
+            [extreme_levels(model)[:_MOST_EXTREMES], np.linspace(useful[0], useful[1], 9)]
+        )
     count = 9 if len(model.acting) == 1 and not backend.gentle else 5
     landmarks = np.reshape(backend.landmarks, (-1, model.level_count))
     return np.vstack([control_levels(model, count, useful), landmarks])
