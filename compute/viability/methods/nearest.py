@@ -76,7 +76,8 @@ def _sweep(backend: ModelBackend, grid: Grid) -> Judged:
             fates = backend.upload(backend.download(fates), np.uint16)
         descends, largest = sweep % 2 == 0, int(np.iinfo(fates.dtype).max)
         this = RoundingSweep(sweep, descends, timing.sweeps, largest, fates, status)
-        phase = Phase(f"Sweep {sweep}", *timing.span_of(sweep))
+        # The first sweep is about half of the work, whatever the horizon.
+        phase = Phase(f"Sweep {sweep}", (sweep - 1) / sweep, sweep / (sweep + 1))
         backend.run("sweep_nearest", grid.size, task, this, each=2 * timing.hold, phase=phase)
         if sweep == 1:  # While a GPU is at its busiest.
             notes = _erased_control_notes(backend, grid)
