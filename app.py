@@ -1,7 +1,7 @@
 """Entry point for ``panel serve app.py``."""
 
-from ecoleeway.dashboard.components.root_redirect import keep_query_in_redirect
+from ecoleeway.dashboard.components.panel_serve import admit_visitor
 from ecoleeway.dashboard.shell import Shell
 
-keep_query_in_redirect()
-Shell().servable()
+if admit_visitor():
+    Shell().servable()

@@ -43,8 +43,8 @@ def _models(part: Any) -> Iterator[dict[str, Any]]:
 class Visitor:
     socket: WebSocketClientConnection
 
-    async def arrive(self, address: str) -> None:
-        page = await AsyncHTTPClient().download(f"{address}?page=fishery", request_timeout=120)
+    async def arrive(self, address: str, tool: str = "fishery") -> None:
+        page = await AsyncHTTPClient().fetch(f"{address}?page={tool}", request_timeout=120)
         (token,) = re.findall(r'"token":\s*"([^"]+)"', page.body.decode())
         self.socket = await websocket_connect(
             f"ws{address.removeprefix('http')}/ws", subprotocols=["bokeh", token]

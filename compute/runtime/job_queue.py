@@ -1,98 +1,67 @@
-"""The one background thread on which every page's computations run.
+"""Where every page's computations run: in the background, and one visitor's at a time.
 
-A single thread owns the CUDA context and keeps visitors from crowding the cores. Whenever a job
-reports progress, more urgent jobs run first, so that a long search never holds up a slider.
+A job gives way whenever it reports progress, to its visitor's more urgent jobs and to any visitor
+who is due first. So neither a long search nor a heavy solve holds up a slider.
 """
 
-import heapq
-import itertools
-import sys
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future
-from enum import IntEnum
-from typing import Generic
+from collections.abc import Callable, Hashable
+from importlib import import_module
 
-from ecoleeway.compute.runtime.devices import surviving_gpu_faults
-from ecoleeway.compute.runtime.progress import Cancelled, Progress, Result
+from ecoleeway.compute.runtime.progress import Progress, Result
+from ecoleeway.compute.runtime.sharing.jobs import Job, Urgency
+from ecoleeway.compute.runtime.sharing.lanes import Lane, current_lane
+from ecoleeway.compute.runtime.sharing.turns import Turns, prepare_interpreter
 
-# The server waits this long for the worker's hold on the GIL, each time that it has used a socket.
-_SECONDS_TO_LET_GO = 0.0005
-
-
-class Urgency(IntEnum):
-    PREVIEW = 0
-    FULL = 1
-    BACKGROUND = 2
-    SEARCH = 3
-
-
-class Job(Generic[Result]):
-    """Work handed to the worker. `future` ends with its result, its error or `Cancelled`."""
-
-    def __init__(self, work: Callable[[Progress], Result], progress: Progress) -> None:
-        self._work = surviving_gpu_faults(work)
-        self._progress = progress
-        self.future: Future[Result] = Future()
-
-    def cancel(self) -> None:
-        self._progress.cancel()
-
-    def run(self) -> None:
-        if not self.future.set_running_or_notify_cancel():
-            return
-        try:
-            if self._progress.cancelled:
-                raise Cancelled
-            self.future.set_result(self._work(self._progress))
-        except Exception as error:
-            self.future.set_exception(error)
+__all__ = ["JOBS", "Job", "JobQueue", "Urgency"]
 
 
 class JobQueue:
-    """Runs jobs by urgency, and in order of arrival within one urgency."""
-
     def __init__(self) -> None:
-        self._waiting: list[tuple[int, int, Job]] = []
-        self._arrivals = itertools.count()
-        self._changed = threading.Condition()
-        self._thread = threading.Thread(target=self._serve, name="ecoleeway-worker", daemon=True)
+        self._turns, self._lock = Turns(), threading.Lock()
+        self._lanes: dict[Hashable, Lane] = {}  # Of the visitors who have work to do.
+
+    @property
+    def visitors_served(self) -> int:
+        """How many have a job that is running or waiting."""
+        return len(self._lanes)
 
     def submit(
         self,
         work: Callable[[Progress], Result],
         urgency: Urgency = Urgency.FULL,
         on_report: Callable[[float, str], object] | None = None,
+        visitor: Hashable = None,
     ) -> Job[Result]:
-        """Queue ``work(progress)``. `on_report` is called on the worker's thread."""
+        """Queue ``work(progress)``. `on_report` is called on the thread that does it."""
 
         def report(fraction: float, stage: str) -> None:
             if on_report is not None:
                 on_report(fraction, stage)
-            self._run_waiting(more_urgent_than=urgency)
+            if current_lane.get() is lane:
+                lane.at_report()
 
-        job = Job(work, Progress(report))
-        with self._changed:
-            heapq.heappush(self._waiting, (urgency, next(self._arrivals), job))
-            if self._thread.ident is None:
-                sys.setswitchinterval(_SECONDS_TO_LET_GO)
-                self._thread.start()
-            self._changed.notify()
+        job = Job(work, urgency, report)
+        with self._lock:
+            is_new = visitor not in self._lanes
+            lane = self._lanes.setdefault(visitor, Lane(self._turns))
+            lane.add(job)
+        if is_new:
+            threading.Thread(
+                target=self._serve, args=(visitor, lane), name="ecoleeway-worker", daemon=True
+            ).start()
         return job
 
-    def _serve(self) -> None:
+    def _serve(self, visitor: Hashable, lane: Lane) -> None:
+        prepare_interpreter()
+        import_module("ecoleeway.compute.runtime.sharing.compiler")  # Numba is slow to import.
+        current_lane.set(lane)
         while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._waiting)
-            self._run_waiting(more_urgent_than=len(Urgency))
-
-    def _run_waiting(self, more_urgent_than: int) -> None:
-        while True:
-            with self._changed:
-                if not self._waiting or self._waiting[0][0] >= more_urgent_than:
+            lane.run_waiting()
+            with self._lock:
+                if not lane.has_waiting:
+                    del self._lanes[visitor]
                     return
-                *_, job = heapq.heappop(self._waiting)
-            job.run()
 
 
 JOBS = JobQueue()

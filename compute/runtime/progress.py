@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 # What a worker does with one piece of a job.
 Work = Callable[[Piece, "Progress"], Result]
 
-COMPILING = "Compiling (only the first time)"  # A stage that cannot report or be stopped.
+COMPILING = "Compiling (only the first time)"  # A stage that cannot say how far it is.
 
 
 class Cancelled(Exception):
@@ -28,6 +28,7 @@ class Progress:
         self._on_report = on_report
         self._cancelled = threading.Event()
         self._uncounted_seconds = 0.0
+        self._latest = 0.0, ""
 
     def cancel(self) -> None:
         """Make the computation raise `Cancelled` at its next report."""
@@ -40,11 +41,21 @@ class Progress:
 
     def report(self, fraction: float, stage: str) -> None:
         """Called by solvers between short pieces of work."""
-        if self._on_report is not None:
+        self._latest = fraction, stage
+        if (on_report := self._on_report) is not None:
             with uncounted(self):
-                self._on_report(fraction, stage)
+                on_report(fraction, stage)
         if self.cancelled:
             raise Cancelled
+
+
+def latest_report(progress: Progress) -> tuple[float, str]:
+    return progress._latest
+
+
+def disconnect(progress: Progress) -> None:
+    """Let go of whoever was following it."""
+    progress._on_report = None
 
 
 def clock(progress: Progress) -> float:

@@ -6,8 +6,10 @@ two concurrent calls abort the process.
 """
 
 import os
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cache
 from typing import Any
 
@@ -39,8 +41,13 @@ def run_on_cores(
         for first in waiting:
             loop(first, min(first + size, stop), *arguments)
 
-    helpers = [_pool(os.getpid()).submit(take_chunks) for _ in range(min(THREADS, len(firsts)) - 1)]
-    take_chunks()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    # A helper may be the one that compiles the loop, as part of the caller's job.
+    pool, count = _pool(os.getpid()), min(THREADS, len(firsts)) - 1
+    helpers = [pool.submit(copy_context().run, take_chunks) for _ in range(count)]
+    try:
+        take_chunks()
+    finally:
+        deque(waiting, maxlen=0)  # After an error or Ctrl-C, no more chunks are begun.
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()

@@ -54,6 +54,7 @@ class Runner(pn.viewable.Viewer):
         self._question: ActionHtml | None = None  # Made when first needed, which few runners do.
         self._document = pn.state.curdoc
         self._job: Job | None = None
+        self._jobs: WeakSet[Job] = WeakSet()  # One that was cancelled may still be compiling.
         self._run = 0
         self._label, self._footnote = "", ""
         self._line = text_pane(name=name)
@@ -94,6 +95,8 @@ class Runner(pn.viewable.Viewer):
 
     def stop(self) -> None:
         self.cancel()
+        for job in list(self._jobs):
+            job.stop()
         self._rest("Stopped", "What is shown may be a preview or out of date.")
 
     def fail(self, message: str | InputError) -> None:
@@ -149,8 +152,10 @@ class Runner(pn.viewable.Viewer):
             self._later(run, lambda: self._finish(future, stages))
 
         self._show_progress(0, "")
-        self._job = JOBS.submit(partial(within, self._agreed, stage.work), stage.urgency, report)
-        self._job.future.add_done_callback(finish)
+        work = partial(within, self._agreed, stage.work)
+        self._job = job = JOBS.submit(work, stage.urgency, report, visitor=self._document)
+        self._jobs.add(job)
+        job.future.add_done_callback(finish)
 
     def _finish(self, future: Future[Any], stages: Sequence[Stage[Any]]) -> None:
         run = self._run

@@ -1,0 +1,230 @@
+"""Visitors share the computer by what their jobs take. Events order these tests, and no clock."""
+
+import gc
+import threading
+import weakref
+from functools import cached_property
+
+import numba
+import numpy as np
+import pytest
+
+from ecoleeway.compute.runtime.job_queue import JobQueue, Urgency
+from ecoleeway.compute.runtime.progress import Cancelled
+from ecoleeway.compute.runtime.sharing import jobs, turns
+from ecoleeway.compute.runtime.threads import run_on_cores
+from ecoleeway.dashboard.components.result_cache import remembered
+
+PATIENCE = 60
+
+
+@pytest.fixture
+def queue(monkeypatch):
+    monkeypatch.setattr(jobs, "SECONDS_IN_A_TURN", 0.01)
+    monkeypatch.setattr(jobs, "_SECONDS_OF_A_PREVIEW", 0.02)
+    monkeypatch.setattr(turns, "SECONDS_OF_SILENCE", 10 * PATIENCE)
+    return JobQueue()
+
+
+def endless(queue, urgency=Urgency.PREVIEW, visitor="heavy", around=lambda work: work()):
+    """A job that has begun, and an event that it sets at every step."""
+    stepped = threading.Event()
+
+    def work(progress):
+        while True:
+            stepped.set()
+            progress.report(0.25, "Sweeping")
+
+    job = queue.submit(lambda progress: around(lambda: work(progress)), urgency, visitor=visitor)
+    assert stepped.wait(PATIENCE)
+    return job, stepped
+
+
+def end(*running):
+    for job in running:
+        job.cancel()
+    for job in running:
+        with pytest.raises(Cancelled):
+            job.future.result(PATIENCE)
+
+
+@pytest.mark.parametrize("urgency", [Urgency.PREVIEW, Urgency.BACKGROUND])
+def test_an_endless_preview_holds_up_no_other_visitor(queue, urgency):
+    heavy, _ = endless(queue)
+    assert queue.submit(lambda _: 42, urgency, visitor="light").future.result(PATIENCE) == 42
+    end(heavy)
+
+
+def test_an_endless_preview_gives_way_to_its_own_visitors_other_page(queue):
+    heavy, _ = endless(queue)
+    assert queue.submit(lambda _: 7, Urgency.PREVIEW, visitor="heavy").future.result(PATIENCE) == 7
+    end(heavy)
+
+
+def test_heavy_jobs_all_go_on_and_never_compute_at_once(queue):
+    computing, seen, order = threading.Lock(), threading.Event(), []
+
+    def work(name, progress):
+        while True:
+            assert computing.acquire(blocking=False)
+            if order[-1:] != [name]:
+                order.append(name)
+            if all(order.count(one) >= 3 for one in "abc"):
+                seen.set()
+            seen.wait(0.001)
+            computing.release()
+            progress.report(0, "")
+
+    running = [queue.submit(lambda p, name=name: work(name, p), visitor=name) for name in "abc"]
+    assert seen.wait(PATIENCE)
+    end(*running)
+
+
+def test_a_job_is_set_back_by_what_it_has_taken_but_not_for_ever(monkeypatch):
+    monkeypatch.setattr(jobs.time, "monotonic", lambda: 100.0)
+    job, dues = jobs.Job(lambda _: None, Urgency.PREVIEW, print), []
+    for seconds in (0.25, 0.25, 0.25, 0.25, 600):
+        job.charge(seconds)
+        dues.append(job.due)
+    assert dues == [100, 100.5, 100.5, 101, 103]
+
+
+def test_silent_work_is_overtaken_by_other_visitors_alone(queue, monkeypatch):
+    monkeypatch.setattr(turns, "SECONDS_OF_SILENCE", 0.01)
+    begun, release = threading.Event(), threading.Event()
+    queue.submit(lambda _: begun.set() or release.wait(PATIENCE), visitor="silent")
+    assert begun.wait(PATIENCE)
+    own = queue.submit(lambda _: release.is_set(), Urgency.PREVIEW, visitor="silent")
+    assert not queue.submit(lambda _: release.is_set(), visitor="other").future.result(PATIENCE)
+    release.set()
+    assert own.future.result(PATIENCE)
+
+
+def test_a_cached_property_in_the_making_holds_up_no_other_object(queue):
+    class Solver:
+        def __init__(self, work):
+            self.work = work
+
+        @cached_property
+        def on_grid(self):
+            return self.work()
+
+    heavy, _ = endless(queue, around=lambda work: Solver(work).on_grid)
+    light = queue.submit(lambda _: Solver(lambda: 3).on_grid, Urgency.PREVIEW, visitor="light")
+    assert light.future.result(PATIENCE) == 3
+    end(heavy)
+
+
+def test_a_result_that_keeps_its_progress_does_not_keep_the_page(queue):
+    class Page:
+        def show(self, *_):
+            pass
+
+    page = Page()
+    alive = weakref.ref(page)
+    kept = queue.submit(lambda progress: progress, on_report=page.show).future.result(PATIENCE)
+    queue.submit(lambda _: None).future.result(PATIENCE)
+    del page
+    gc.collect()
+    assert alive() is None
+    kept.report(1, "A late report goes nowhere")
+
+
+@pytest.mark.parametrize("first_is_cancelled", [False, True])
+def test_equal_requests_under_way_share_one_solve(queue, first_is_cancelled):
+    makers, begun, waiting, release = [], *(threading.Event() for _ in range(3))
+
+    @remembered(2)
+    def solve(question, progress):
+        makers.append(progress)
+        while not release.is_set():
+            progress.report(0.75, "Sweeping")
+            begun.set()
+        progress.report(1, "Done")
+        return [question]
+
+    def ask(visitor, on_report=None):
+        return queue.submit(lambda p: solve("same", p), Urgency.PREVIEW, on_report, visitor)
+
+    first = ask("first")
+    assert begun.wait(PATIENCE)
+    second = ask("second", lambda *report: report == (0.75, "Sweeping") and waiting.set())
+    assert waiting.wait(PATIENCE)
+    if first_is_cancelled:
+        end(first)
+    release.set()
+    assert second.future.result(PATIENCE) == ["same"]
+    assert len(makers) == 1 + first_is_cancelled
+
+
+def uncompiled():
+    """It calls another compiled function, so that one compile lies within another."""
+    square = numba.njit(lambda x: x * x)
+
+    @numba.njit(nogil=True)
+    def squares(first, last, out):
+        for k in range(first, last):
+            out[k] = square(k)
+
+    def work(_):
+        run_on_cores(squares, 0, 64, out := np.zeros(64))
+        return out.tolist()
+
+    return squares, work
+
+
+class AtPass(numba.core.event.Listener):
+    def __init__(self, number, act):
+        self.passes, self.number, self.act = 0, number, act
+
+    def on_start(self, _):
+        self.passes += 1
+        if self.passes == self.number:
+            self.act()
+
+    def on_end(self, _):
+        pass
+
+
+def at_pass(number, act):
+    return numba.core.event.install_listener("numba:run_pass", AtPass(number, act))
+
+
+def compile_until(queue, work, number, act):
+    """The future of a job to which `act` is done at that pass of the compiler."""
+    submitted = threading.Event()
+    with at_pass(number, lambda: act(job)):
+        job = queue.submit(lambda progress: submitted.wait(PATIENCE) and work(progress))
+        submitted.set()
+        job.future.exception(PATIENCE)
+    return job.future
+
+
+@pytest.mark.parametrize("number", [1, 25, 45])
+def test_stop_ends_a_compile_at_any_pass_and_spoils_nothing(queue, number):
+    squares, work = uncompiled()
+    assert isinstance(compile_until(queue, work, number, jobs.Job.stop).exception(), Cancelled)
+    assert not squares.overloads
+    assert queue.submit(work).future.result(PATIENCE) == [k * k for k in range(64)]
+
+
+def test_a_lever_that_is_moved_meanwhile_does_not_throw_a_compile_away(queue):
+    squares, work = uncompiled()
+    compile_until(queue, work, 5, jobs.Job.cancel)
+    assert squares.overloads
+
+
+def test_others_are_served_in_the_middle_of_a_compile_and_may_compile_after_it(queue):
+    (squares, work), (_, other_work), others = uncompiled(), uncompiled(), []
+
+    def others_arrive(job):
+        job.charge(5)
+        others.append(queue.submit(other_work, Urgency.PREVIEW, visitor="compiling too"))
+        others.append(
+            queue.submit(lambda _: len(squares.overloads), Urgency.PREVIEW, None, "lever")
+        )
+        while len(queue._turns._waiting) < 2:
+            threading.Event().wait(0.001)
+
+    first = compile_until(queue, work, 5, others_arrive)
+    assert [one.future.result(PATIENCE) for one in others] == [first.result(), 0]
