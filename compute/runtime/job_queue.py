@@ -47,13 +47,13 @@ class JobQueue:
             lane = self._lanes.setdefault(visitor, Lane(self._turns))
             lane.add(job)
         if is_new:
+            prepare_interpreter()
             threading.Thread(
                 target=self._serve, args=(visitor, lane), name="ecoleeway-worker", daemon=True
             ).start()
         return job
 
     def _serve(self, visitor: Hashable, lane: Lane) -> None:
-        prepare_interpreter()
         import_module("ecoleeway.compute.runtime.sharing.compiler")  # Numba is slow to import.
         current_lane.set(lane)
         while True:

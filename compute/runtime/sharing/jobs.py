@@ -9,8 +9,8 @@ from typing import Generic
 from ecoleeway.compute.runtime.devices import surviving_gpu_faults
 from ecoleeway.compute.runtime.progress import Cancelled, Progress, Result, disconnect
 
-# Most first answers are made within one turn, and so in the order in which they were asked for.
-SECONDS_IN_A_TURN = 0.4
+# Most answers are made within the first, and so in the order in which they were asked for.
+_FIRST_TURN_SECONDS, _TURN_SECONDS = 0.7, 0.3
 # After each turn a job waits for as long as it has run, but for no more than this.
 _LONGEST_SETBACK = 3.0
 _SECONDS_OF_A_PREVIEW = 1.0
@@ -45,7 +45,7 @@ class Job(Generic[Result]):
         self.is_stopped = False
         self._work, self._urgency = surviving_gpu_faults(work), urgency
         self._progress = Progress(on_report)
-        self._seconds, self._turn_ends = 0.0, SECONDS_IN_A_TURN
+        self._seconds, self._turn_ends = 0.0, _FIRST_TURN_SECONDS
 
     @property
     def urgency(self) -> Urgency:
@@ -69,7 +69,7 @@ class Job(Generic[Result]):
     def charge(self, seconds: float) -> None:
         self._seconds += seconds
         if self._seconds >= self._turn_ends:
-            self._turn_ends = self._seconds + SECONDS_IN_A_TURN
+            self._turn_ends = self._seconds + _TURN_SECONDS
             setback = min(self._seconds, _LONGEST_SETBACK)
             self.due = time.monotonic() + _PATIENCE[self._urgency] + setback
 

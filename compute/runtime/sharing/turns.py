@@ -1,10 +1,12 @@
 """One thread computes at a time, and hands over when it reports: to whichever is due first."""
 
+import ctypes
+import platform
 import sys
 import threading
 import time
 from contextlib import nullcontext
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Protocol
 
 # Work that has not reported for this long cannot be relied on to. The next runs beside it.
@@ -12,6 +14,7 @@ SECONDS_OF_SILENCE = 0.3
 SECONDS_BETWEEN_LOOKS = 0.05
 # The server waits this long for a worker's hold on the GIL, each time that it has used a socket.
 _SECONDS_TO_LET_GO = 0.0005
+_M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 class Claim(Protocol):
@@ -52,9 +55,13 @@ class Turns:
         return self._holder is None or time.monotonic() - self._heard > SECONDS_OF_SILENCE
 
 
+@cache
 def prepare_interpreter() -> None:
     """For threads that stop in the middle of their work, beside a server."""
     sys.setswitchinterval(_SECONDS_TO_LET_GO)
+    if platform.libc_ver()[0] == "glibc":
+        # Or else each thread has a heap of its own, and each heap keeps the room of a solve.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     if sys.version_info < (3, 12):
         # One lock served all objects of a class, so one visitor's solve would hold up another's.
         cached_property.lock = property(lambda _: nullcontext(), lambda *_: None)  # type: ignore[attr-defined]

@@ -20,7 +20,8 @@ PATIENCE = 60
 
 @pytest.fixture
 def queue(monkeypatch):
-    monkeypatch.setattr(jobs, "SECONDS_IN_A_TURN", 0.01)
+    monkeypatch.setattr(jobs, "_FIRST_TURN_SECONDS", 0.01)
+    monkeypatch.setattr(jobs, "_TURN_SECONDS", 0.01)
     monkeypatch.setattr(jobs, "_SECONDS_OF_A_PREVIEW", 0.02)
     monkeypatch.setattr(turns, "SECONDS_OF_SILENCE", 10 * PATIENCE)
     return JobQueue()
@@ -83,10 +84,10 @@ def test_heavy_jobs_all_go_on_and_never_compute_at_once(queue):
 def test_a_job_is_set_back_by_what_it_has_taken_but_not_for_ever(monkeypatch):
     monkeypatch.setattr(jobs.time, "monotonic", lambda: 100.0)
     job, dues = jobs.Job(lambda _: None, Urgency.PREVIEW, print), []
-    for seconds in (0.25, 0.25, 0.25, 0.25, 600):
+    for seconds in (0.5, 0.25, 0.25, 0.25, 600):
         job.charge(seconds)
         dues.append(job.due)
-    assert dues == [100, 100.5, 100.5, 101, 103]
+    assert dues == [100, 100.75, 100.75, 101.25, 103]
 
 
 def test_silent_work_is_overtaken_by_other_visitors_alone(queue, monkeypatch):
