@@ -59,7 +59,9 @@ async def _move_levers(address: str, server: psutil.Process, count: int, moves: 
         print(
             f"{name} answer: median {statistics.median(seconds):.2f} s, worst {max(seconds):.2f} s"
         )
-    spent = ((now - then) / len(waits) for now, then in zip(_cpu_seconds(server), before, strict=True))
+    spent = (
+        (now - then) / len(waits) for now, then in zip(_cpu_seconds(server), before, strict=True)
+    )
     print("CPU a move: {:.3f} s, of which {:.3f} s on the event loop".format(*spent))
 
 

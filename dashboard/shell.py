@@ -4,7 +4,8 @@ import base64
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from operator import methodcaller
+from typing import TYPE_CHECKING, Any
 
 import panel as pn
 import panel_material_ui as pmui
@@ -13,7 +14,6 @@ from panel.io.reload import IGNORED_MODULES
 from ecoleeway.dashboard.charts import theme
 from ecoleeway.dashboard.charts.csv_export import file_name
 from ecoleeway.dashboard.components.action_html import ActionHtml, Actions, render
-from ecoleeway.dashboard.components.chart_pane import lettering
 from ecoleeway.dashboard.components.frame import Frame
 from ecoleeway.dashboard.workshop import links, records, workshop_file
 from ecoleeway.dashboard.workshop.autosave import Autosave
@@ -21,8 +21,10 @@ from ecoleeway.dashboard.workshop.browser import Browser
 from ecoleeway.dashboard.workshop.stakes import WouldReplace
 from ecoleeway.dashboard.workshop.tools import GLOSSARY, TOOLS, VIEWS, warm_up
 from ecoleeway.dashboard.workshop.visitor import Visitor
-from ecoleeway.dashboard.workshop.workspace import Workspace
 from ecoleeway.models.errors import InputError
+
+if TYPE_CHECKING:  # The start page does not wait for the libraries that charts need.
+    from ecoleeway.dashboard.workshop.workspace import Workspace
 
 _START = "start"
 _LARGE_TYPE = 1.3
@@ -64,7 +66,7 @@ class Shell(pn.viewable.Viewer):
         self._frame = Frame(self._bar, self._browser)
         self._visitor.open(pn.state.session_args.get("page", [b""])[0].decode(errors="replace"))
         if self._visitor.workspace is None:
-            warm_up()
+            pn.state.onload(warm_up)
         self._show()
         if pn.state.location is not None:
             pn.state.on_session_destroyed(lambda _: self._visitor.close())
@@ -73,7 +75,7 @@ class Shell(pn.viewable.Viewer):
         return self._frame.page
 
     def _actions(self) -> Actions:
-        def in_workspace(act: Callable[[Workspace], object]) -> Callable[[str, Any], object]:
+        def in_workspace(act: Callable[["Workspace"], object]) -> Callable[[str, Any], object]:
             return lambda *_: self._visitor.workspace and act(self._visitor.workspace)
 
         return {
@@ -81,9 +83,9 @@ class Shell(pn.viewable.Viewer):
             "page": lambda key, _: self._visitor.open(key),
             "view": self._open_view,
             "story": self._begin_story,
-            "undo": in_workspace(Workspace.undo),
-            "redo": in_workspace(Workspace.redo),
-            "reset": in_workspace(Workspace.reset),
+            "undo": in_workspace(methodcaller("undo")),
+            "redo": in_workspace(methodcaller("redo")),
+            "reset": in_workspace(methodcaller("reset")),
             "ask_pin": in_workspace(self._ask_pin),
             "pin": self._pin,
             "report": lambda *_: self._visitor.report(),
@@ -189,7 +191,7 @@ class Shell(pn.viewable.Viewer):
         self._choices = [partial(workspace.go_to, trail.place) for trail in trails]
         self._dialog("tabs", trails=trails, now=time.time())
 
-    def _offer_link(self, workspace: Workspace) -> None:
+    def _offer_link(self, workspace: "Workspace") -> None:
         link = links.write_link(self._room[0] if self._room else self._address, workspace.place)
         self._dialog("link", link=link)
 
@@ -202,7 +204,7 @@ class Shell(pn.viewable.Viewer):
         if self._visitor.workspace is not None:
             self._visitor.workspace.offer_step(0)
 
-    def _ask_pin(self, workspace: Workspace) -> None:
+    def _ask_pin(self, workspace: "Workspace") -> None:
         self._dialog(
             "pin", name=self._visitor.options.suggested_name(workspace.tool.key), limits=records
         )
@@ -237,6 +239,8 @@ class Shell(pn.viewable.Viewer):
         self._browser.store({}, [], wipe=True)
 
     def _switch_type(self, *_: Any) -> None:
+        from ecoleeway.dashboard.components.chart_pane import lettering
+
         scale = self._browser.type_scale = _LARGE_TYPE if self._browser.type_scale == 1 else 1
         self._frame.resize(scale)
         lettering().resize(scale)

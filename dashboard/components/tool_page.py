@@ -6,15 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from types import MappingProxyType
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import param
 from panel.viewable import Viewable
 from pydantic import ValidationError
 
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.dashboard.charts.content import Content
 from ecoleeway.models.errors import InputError
+
+if TYPE_CHECKING:  # The start page does not wait for HoloViews.
+    from ecoleeway.dashboard.charts.content import Content
 
 # JSON types. "scenario" and "baseline" have the same form. "files" maps uploads to Base64.
 Snapshot = dict[str, Any]
@@ -105,21 +107,21 @@ class Appraiser(ABC):
     def appraise(self, snapshot: Snapshot, progress: Progress) -> Appraisal: ...
 
     @abstractmethod
-    def illustrate(self, snapshot: Snapshot, progress: Progress) -> list[Content]:
+    def illustrate(self, snapshot: Snapshot, progress: Progress) -> list["Content"]:
         """The figures that back an appraisal up."""
 
     @abstractmethod
-    def overlay(self, entries: Sequence[Entry], progress: Progress) -> list[Content]:
+    def overlay(self, entries: Sequence[Entry], progress: Progress) -> list["Content"]:
         """The entries drawn together. The first is the baseline."""
 
     @abstractmethod
     def what_it_takes(
         self, snapshot: Snapshot, progress: Progress, targets: Targets = NO_TARGETS
-    ) -> list[Content]:
+    ) -> list["Content"]:
         """The smallest changes that would turn its verdict, and meet or miss the `targets`."""
 
     @abstractmethod
-    def what_matters(self, snapshot: Snapshot, progress: Progress) -> list[Content]: ...
+    def what_matters(self, snapshot: Snapshot, progress: Progress) -> list["Content"]: ...
 
 
 class ToolPage(param.Parameterized):

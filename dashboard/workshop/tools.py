@@ -53,6 +53,7 @@ TOOLS: dict[str, Tool] = {
     entry["key"]: Tool(**entry | {"story": [Step(**step) for step in entry["story"]]})
     for entry in tomllib.loads(asset("tools.toml"))["tool"]
 }
+FIRST_TOOL = "fishery"  # It is made ready before anyone asks for it.
 ToolKey = Annotated[str, Field(pattern=f"^({'|'.join(TOOLS)})$")]
 GLOSSARY: dict[str, dict[str, str]] = tomllib.loads(asset("glossary.toml"))
 
@@ -60,5 +61,7 @@ GLOSSARY: dict[str, dict[str, str]] = tomllib.loads(asset("glossary.toml"))
 @cache
 def warm_up() -> None:
     """Solve the first example while the start page is being read."""
-    page = "ecoleeway.dashboard.viability.page"
-    JOBS.submit(lambda progress: import_module(page).solve_example(progress), Urgency.BACKGROUND)
+    # Not by the job: Panel looks into any library that is loaded, even one that is half loaded.
+    import_module("ecoleeway.dashboard.workshop.workspace")
+    page = import_module("ecoleeway.dashboard.viability.page")
+    JOBS.submit(page.solve_example, Urgency.BACKGROUND)

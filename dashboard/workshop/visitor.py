@@ -2,27 +2,36 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
+from ecoleeway.compute.runtime.sharing import ahead
 from ecoleeway.dashboard.workshop.history import Trail
 from ecoleeway.dashboard.workshop.pinned import PinnedOptions
 from ecoleeway.dashboard.workshop.records import Place, Workshop
 from ecoleeway.dashboard.workshop.stakes import unless_at_stake
-from ecoleeway.dashboard.workshop.tools import TOOLS
-from ecoleeway.dashboard.workshop.workspace import Guard, Workspace
+from ecoleeway.dashboard.workshop.tools import FIRST_TOOL, TOOLS
+
+if TYPE_CHECKING:
+    from ecoleeway.dashboard.workshop.workspace import Guard, Workspace
 
 
 class Visitor:
     """`changed` and `guarded` are as for `Workspace`."""
 
-    def __init__(self, changed: Callable[[], None], guarded: Guard) -> None:
+    def __init__(self, changed: Callable[[], None], guarded: "Guard") -> None:
         self._changed, self._guarded = changed, guarded
         self.options = PinnedOptions()
         self.workspace: Workspace | None = None  # None on the start page.
         self._workspaces: dict[str, Workspace] = {}
         self._waiting: dict[str, Trail] = {}  # For tools that are yet to be opened.
 
-    def _workspace_of(self, key: str) -> Workspace:
+    def _workspace_of(self, key: str) -> "Workspace":
+        # The start page does not wait for the libraries that charts need.
+        from ecoleeway.dashboard.workshop.workspace import Workspace
+
         if key not in self._workspaces:
+            if key != FIRST_TOOL:
+                ahead.awaited.clear()
             self._workspaces[key] = Workspace(
                 TOOLS[key], self.options, self._changed, self._guarded
             )

@@ -1,6 +1,7 @@
 """The ``serve`` command."""
 
 import errno
+import gc
 import ipaddress
 import secrets
 import signal
@@ -10,6 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ecoleeway.compute.runtime.sharing.ahead import compile_ahead
 from ecoleeway.models.errors import InputError
 
 _LOOPBACK = "localhost", "127.0.0.1"
@@ -73,10 +75,14 @@ def server_options(port: int, hosts: list[str], password: str | None) -> dict[st
 
 
 def run_server(hosts: list[str], show: bool, options: dict[str, Any]) -> None:
+    compile_ahead()
+    gc.disable()  # The libraries make no garbage, and need never be searched for any.
     import panel
 
     from ecoleeway.dashboard.shell import Shell
 
+    gc.freeze()
+    gc.enable()
     room = tuple(f"http://{host}:{options['port']}/" for host in hosts)
 
     def open_dashboard() -> Shell:

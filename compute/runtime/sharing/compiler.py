@@ -8,6 +8,7 @@ import time
 
 from numba.core import event
 
+from ecoleeway.compute.runtime.sharing import ahead
 from ecoleeway.compute.runtime.sharing.jobs import Interrupted
 from ecoleeway.compute.runtime.sharing.lanes import Lane, current_lane
 from ecoleeway.compute.runtime.sharing.turns import SECONDS_BETWEEN_LOOKS
@@ -36,10 +37,10 @@ class _QueueForTheLock(event.Listener):
             return
         with self._lock:
             self._lanes.append(lane)
-        if self._lanes[0] is lane:
+        if self._may_go_on(lane):
             return
         with lane.standing_aside():
-            while not (self._lanes[0] is lane or lane.job.is_cancelled):
+            while not (self._may_go_on(lane) or lane.job.is_cancelled):
                 time.sleep(SECONDS_BETWEEN_LOOKS)
         if lane.job.is_cancelled:
             self._let_go(lane)
@@ -48,6 +49,9 @@ class _QueueForTheLock(event.Listener):
     def on_end(self, _: event.Event) -> None:
         if (lane := current_lane.get()) is not None:
             self._let_go(lane)
+
+    def _may_go_on(self, lane: Lane) -> bool:
+        return self._lanes[0] is lane and not ahead.awaited.is_set()
 
     def _let_go(self, lane: Lane) -> None:
         with self._lock:

@@ -157,7 +157,9 @@ class ModelBackend(Backend):
             threads = max(
                 min(last - first, _THREADS_TO_FILL), (last - first) / LOOPS[name].per_thread, 1
             )
-            launch(loop, math.ceil(threads / THREADS_PER_BLOCK), THREADS_PER_BLOCK, first, last, job)
+            launch(
+                loop, math.ceil(threads / THREADS_PER_BLOCK), THREADS_PER_BLOCK, first, last, job
+            )
             return
         if home := LOOPS[name].on_cpu:
             loop = partial(_with_scratch, loop, getattr(self.loops, home).SCRATCH)
