@@ -25,7 +25,8 @@ _ON_A_PHONE = {
         "width": "100%",
         "height": "36dvh",
     },
-    "& [aria-label='Resize sidebar'], &:has([aria-label='Open drawer']) > nav": _HIDDEN,
+    "& [aria-label='Resize sidebar']": _HIDDEN,
+    "&:not(:has([aria-label='Close drawer'])) > nav": _HIDDEN,  # It is closed, or there is none.
 }
 _STYLE = {
     "@media (max-width: 860px)": {"& .header .title": _HIDDEN},  # The header needs the room.

@@ -106,3 +106,6 @@ def test_on_a_phone_the_header_result_and_levers_lie_clear_of_each_other(page, s
     page.get_by_label("Open drawer").click()
     expect(lever_box(page, LOSS)).to_be_in_viewport()
     wait_until_idle(page)
+    page.get_by_role("button", name="Home").click()
+    expect(page.locator("nav:has(.sidebar)")).to_be_hidden()
+    assert span("main.main")[1] == pytest.approx(height, abs=1)
