@@ -21,10 +21,10 @@ class JobQueue:
         self._turns, self._lock = Turns(), threading.Lock()
         self._lanes: dict[Hashable, Lane] = {}  # Of the visitors who have work to do.
 
-    @property
-    def visitors_served(self) -> int:
-        """How many have a job that is running or waiting."""
-        return len(self._lanes)
+    def others_served(self, visitor: Hashable) -> int:
+        """How many other visitors have a job that is running or waiting."""
+        with self._lock:
+            return len(self._lanes) - (visitor in self._lanes)
 
     def submit(
         self,

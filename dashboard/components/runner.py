@@ -23,6 +23,7 @@ from ecoleeway.dashboard.components.widgets import text_pane
 from ecoleeway.models.errors import InputError
 
 _SECONDS_BETWEEN_REPORTS = 0.25
+_OTHERS_IN_A_CROWD = 3
 _log = logging.getLogger(__name__)
 _have_asked: "WeakSet[Runner]" = WeakSet()
 
@@ -66,6 +67,11 @@ class Runner(pn.viewable.Viewer):
 
     def __panel__(self) -> pn.Row:
         return self._layout
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether a full answer would wait behind so many others that a preview should go first."""
+        return JOBS.others_served(self._document) >= _OTHERS_IN_A_CROWD
 
     def start(self, *stages: Stage[Any], label: str = "Updating") -> None:
         """Cancel what is running, and run `stages` in its place."""

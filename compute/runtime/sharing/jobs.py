@@ -13,7 +13,6 @@ from ecoleeway.compute.runtime.progress import Cancelled, Progress, Result, disc
 _FIRST_TURN_SECONDS, _TURN_SECONDS = 0.7, 0.3
 # After each turn a job waits for as long as it has run, but for no more than this.
 _LONGEST_SETBACK = 3.0
-_SECONDS_OF_A_PREVIEW = 1.0
 
 
 class Urgency(IntEnum):
@@ -23,8 +22,8 @@ class Urgency(IntEnum):
     SEARCH = 3
 
 
-# How long others may go ahead of it.
-_PATIENCE = {Urgency.PREVIEW: 0, Urgency.FULL: 0.4, Urgency.BACKGROUND: 0.7, Urgency.SEARCH: 1.5}
+# For how many seconds later arrivals may go ahead of it. In a full room, first answers all do.
+_PATIENCE = {Urgency.PREVIEW: 0, Urgency.FULL: 8, Urgency.BACKGROUND: 8.3, Urgency.SEARCH: 9}
 
 
 class Interrupted(BaseException):
@@ -50,7 +49,7 @@ class Job(Generic[Result]):
     @property
     def urgency(self) -> Urgency:
         """What has taken long is no preview, whatever it was meant as."""
-        is_long = self._seconds > _SECONDS_OF_A_PREVIEW
+        is_long = self._seconds >= _FIRST_TURN_SECONDS
         return max(self._urgency, Urgency.FULL) if is_long else self._urgency
 
     @property
@@ -71,7 +70,7 @@ class Job(Generic[Result]):
         if self._seconds >= self._turn_ends:
             self._turn_ends = self._seconds + _TURN_SECONDS
             setback = min(self._seconds, _LONGEST_SETBACK)
-            self.due = time.monotonic() + _PATIENCE[self._urgency] + setback
+            self.due = time.monotonic() + _PATIENCE[self.urgency] + setback
 
     def run(self) -> None:
         if not self.future.set_running_or_notify_cancel():

@@ -2,7 +2,9 @@
 
 import gc
 import threading
+import time
 import weakref
+from concurrent.futures import wait
 from functools import cached_property
 
 import numba
@@ -11,7 +13,7 @@ import pytest
 
 from ecoleeway.compute.runtime.job_queue import JobQueue, Urgency
 from ecoleeway.compute.runtime.progress import Cancelled
-from ecoleeway.compute.runtime.sharing import jobs, turns
+from ecoleeway.compute.runtime.sharing import ahead, jobs, turns
 from ecoleeway.compute.runtime.threads import run_on_cores
 from ecoleeway.dashboard.components.result_cache import remembered
 
@@ -22,7 +24,6 @@ PATIENCE = 60
 def queue(monkeypatch):
     monkeypatch.setattr(jobs, "_FIRST_TURN_SECONDS", 0.01)
     monkeypatch.setattr(jobs, "_TURN_SECONDS", 0.01)
-    monkeypatch.setattr(jobs, "_SECONDS_OF_A_PREVIEW", 0.02)
     monkeypatch.setattr(turns, "SECONDS_OF_SILENCE", 10 * PATIENCE)
     return JobQueue()
 
@@ -39,6 +40,11 @@ def endless(queue, urgency=Urgency.PREVIEW, visitor="heavy", around=lambda work:
     job = queue.submit(lambda progress: around(lambda: work(progress)), urgency, visitor=visitor)
     assert stepped.wait(PATIENCE)
     return job, stepped
+
+
+def until_waiting(queue, count):
+    while len(queue._turns._waiting) < count:
+        time.sleep(0.001)
 
 
 def end(*running):
@@ -87,7 +93,24 @@ def test_a_job_is_set_back_by_what_it_has_taken_but_not_for_ever(monkeypatch):
     for seconds in (0.5, 0.25, 0.25, 0.25, 600):
         job.charge(seconds)
         dues.append(job.due)
-    assert dues == [100, 100.75, 100.75, 101.25, 103]
+    assert dues == [100, 108.75, 108.75, 109.25, 111]
+
+
+def test_in_a_full_room_first_answers_go_before_full_ones_and_each_in_order(queue, monkeypatch):
+    monkeypatch.setattr(jobs, "_FIRST_TURN_SECONDS", PATIENCE)
+    begun, release, order = threading.Event(), threading.Event(), []
+    queue.submit(lambda _: begun.set() or release.wait(PATIENCE), visitor="earlier")
+    assert begun.wait(PATIENCE)
+    urgencies = {"A": Urgency.FULL, "b": Urgency.PREVIEW, "C": Urgency.FULL, "d": Urgency.PREVIEW}
+    asked = [
+        queue.submit(lambda _, name=name: order.append(name), urgency, visitor=name)
+        for name, urgency in urgencies.items()
+    ]
+    until_waiting(queue, 4)
+    assert [queue.others_served(name) for name in ("A", "idle")] == [4, 5]
+    release.set()
+    wait([job.future for job in asked], PATIENCE)
+    assert order == ["b", "d", "A", "C"]
 
 
 def test_silent_work_is_overtaken_by_other_visitors_alone(queue, monkeypatch):
@@ -224,8 +247,18 @@ def test_others_are_served_in_the_middle_of_a_compile_and_may_compile_after_it(q
         others.append(
             queue.submit(lambda _: len(squares.overloads), Urgency.PREVIEW, None, "lever")
         )
-        while len(queue._turns._waiting) < 2:
-            threading.Event().wait(0.001)
+        until_waiting(queue, 2)
 
     first = compile_until(queue, work, 5, others_arrive)
     assert [one.future.result(PATIENCE) for one in others] == [first.result(), 0]
+
+
+def test_a_job_waits_for_code_that_is_being_made_for_it_and_can_be_cancelled(queue, monkeypatch):
+    monkeypatch.setattr(ahead, "awaited", awaited := threading.Event())
+    awaited.set()
+    (squares, work), begun = uncompiled(), threading.Event()
+    job = queue.submit(lambda progress: begun.set() or work(progress))
+    assert begun.wait(PATIENCE)
+    assert queue.submit(lambda _: 1, visitor="other").future.result(PATIENCE) == 1
+    end(job)
+    assert not squares.overloads

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import weakref
 
 import panel as pn
@@ -30,7 +31,7 @@ async def visit_and_leave(page):
         visitor = RemoteVisitor()
         await visitor.arrive(f"http://localhost:{server.port}/app", page)
         visitor.leave()
-        while server.get_sessions() or JOBS.visitors_served:
+        while server.get_sessions() or JOBS.others_served("nobody"):
             await asyncio.sleep(0.02)
             await server._tornado.applications["/app"]._cleanup_sessions(0)
     finally:
@@ -40,9 +41,9 @@ async def visit_and_leave(page):
 
 @pytest.mark.parametrize("page", TOOLS)
 def test_a_closed_visit_is_collected(page, caplog):
+    caplog.set_level(logging.WARNING, "panel")  # Or else pytest keeps events, and what they hold.
     watchers = len(pn.state.param.watchers.get("busy", {}).get("value", []))
     parts = asyncio.run(visit_and_leave(page))
-    caplog.clear()  # Panel logs each event, with the objects in it.
     gc.collect()
     assert [part() for part in parts] == [None] * 3
     assert len(pn.state.param.watchers.get("busy", {}).get("value", [])) == watchers

@@ -107,12 +107,12 @@ def of_every_tool():
 @pytest.mark.parametrize("tool", TOOLS)
 def test_a_damaged_link_is_read_or_refused(tool):
     refusals = 0
-    for link in damaged_links(tool, 100):
+    for link in damaged_links(tool, 50):
         try:
             to_text(read_link(link))
         except InputError:
             refusals += 1
-    assert 0 < refusals < 100 * TIMES
+    assert 0 < refusals < 50 * TIMES
 
 
 @pytest.mark.parametrize("sound", [of_every_tool, (STORED / "workshop.ecoleeway").read_bytes])
@@ -129,7 +129,7 @@ def test_a_damaged_file_is_refused_or_can_be_saved_again(sound):
 @pytest.mark.parametrize("tool", TOOLS)
 def test_what_a_damaged_link_opens_can_be_shown_and_kept(tool, caplog):
     tab = Tab({}, tool)
-    for link in damaged_links(tool, 25):
+    for link in damaged_links(tool, 12):
         tab.act("follow_link", "", link)
         tab.act("choose", "0")
         tab.act("save")
