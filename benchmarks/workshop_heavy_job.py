@@ -2,7 +2,7 @@
 
 python -m benchmarks.workshop_heavy_job [--seconds 10]
 
-The server begins with no compiled code.
+The server is a room's, on loopback, and begins with no compiled code.
 """
 
 import asyncio
@@ -17,6 +17,7 @@ import typer
 from benchmarks.workshop_visitors import dashboard
 from tests.dashboard.workshop.remote_visitor import RemoteVisitor
 
+ROOM = "tests.browser.workshop.room_on_loopback serve --no-show --room"
 SECONDS_TO_LOOK = 0.3
 # The page that the other visitor opens, and the levers that are set on it.
 HEAVY: dict[str, tuple[str, dict[str, float]]] = {
@@ -63,11 +64,10 @@ async def _compare(address: str, seconds: float) -> None:
 
 
 def main(seconds: float = 10) -> None:
-    with (
-        tempfile.TemporaryDirectory() as cache,
-        dashboard(env={"ECOLEEWAY_CACHE_DIR": cache}) as (address, _),
-    ):
-        asyncio.run(_compare(address, seconds))
+    with tempfile.TemporaryDirectory() as cache:
+        env = {"ECOLEEWAY_CACHE_DIR": cache, "IMPORT_TOOLS_AS_USUAL": "1"}
+        with dashboard(*ROOM.split(), env=env) as (address, _):
+            asyncio.run(_compare(address, seconds))
 
 
 if __name__ == "__main__":

@@ -2,9 +2,11 @@
 
     python -m benchmarks.workshop_start
 
-Cold has no compiled model. The start page's button is pressed as soon as it appears.
+Cold has no compiled model, but has Python's bytecode, as pip leaves it. The start page's button
+is pressed as soon as it appears.
 """
 
+import os
 import shutil
 import tempfile
 import time
@@ -28,13 +30,21 @@ CanvasRenderingContext2D.prototype.drawImage = function (...given) {
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        cache = Path(folder) / "cache"
+        env = {
+            "ECOLEEWAY_CACHE_DIR": str(cache),
+            "PYTHONDONTWRITEBYTECODE": "",
+            "PYTHONPYCACHEPREFIX": os.environ.get("PYTHONPYCACHEPREFIX", f"{folder}/bytecode"),
+        }
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        for name in ("Cold", *["Warm"] * WARM_RUNS):
+        for name in ("Making bytecode", "Cold", *["Warm"] * WARM_RUNS):
+            if name == "Cold":
+                shutil.rmtree(cache, ignore_errors=True)
             page, port = browser.new_page(viewport={"width": 1366, "height": 768}), free_port()
             page.set_default_timeout(300_000)
             command = ["ecoleeway", "serve", "--no-show", "--port", str(port)]
             page.add_init_script(NOTE_THE_PICTURE)
-            env, began = {"ECOLEEWAY_CACHE_DIR": folder}, time.time()
+            began = time.time()
             with serving(command, port, Path(folder) / "log.txt", env) as address:
                 page.goto(address)
                 page.get_by_role("button", name="Open the fishery").click()

@@ -1,6 +1,7 @@
 """The tools on offer. Each is imported when first opened, with the libraries that it needs."""
 
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
@@ -58,10 +59,17 @@ ToolKey = Annotated[str, Field(pattern=f"^({'|'.join(TOOLS)})$")]
 GLOSSARY: dict[str, dict[str, str]] = tomllib.loads(asset("glossary.toml"))
 
 
+def load_tools(keys: Iterable[str] = TOOLS) -> None:
+    """Import them now. It holds up the event loop, but is not safe beside it: Panel looks into any
+    library that is loaded, even one that is half loaded."""
+    import_module("ecoleeway.dashboard.workshop.workspace")
+    for key in keys:
+        TOOLS[key].page_class  # noqa: B018
+
+
 @cache
 def warm_up() -> None:
     """Solve the first example while the start page is being read."""
-    # Not by the job: Panel looks into any library that is loaded, even one that is half loaded.
-    import_module("ecoleeway.dashboard.workshop.workspace")
+    load_tools([FIRST_TOOL])
     page = import_module("ecoleeway.dashboard.viability.page")
     JOBS.submit(page.solve_example, Urgency.BACKGROUND)

@@ -80,7 +80,10 @@ def run_server(hosts: list[str], show: bool, options: dict[str, Any]) -> None:
     import panel
 
     from ecoleeway.dashboard.shell import Shell
+    from ecoleeway.dashboard.workshop.tools import load_tools
 
+    if hosts:  # Or else the first visitor to each tool would hold up the room.
+        load_tools()
     gc.freeze()
     gc.enable()
     room = tuple(f"http://{host}:{options['port']}/" for host in hosts)

@@ -26,9 +26,9 @@ from tests.dashboard.workshop.visiting import Tab
 SEED, TIMES = os.environ.get("FUZZ_SEED", ""), int(os.environ.get("FUZZ_TIMES", 1))
 STORED = ROOT / "tests" / "release" / "stored" / "format-1"
 ODD = [
-    None, True, 0, -1, 1, 2, 0.5, -0.5, 1e-320, 1e308, 10**30, 10**400, "", " ", "x", "1", "forever",
-    "../x", "\0", "é🐟", "<b>", "x" * 5000, [], {}, [[]], [None], [0], [1, 2], ["x"], [[0, 0]],
-    [[0, 0], [0, 0]], [[1], [1, 2, 3]], {"": 0}, {"x": {}}, {"file": "x"},
+    None, True, 0, -1, 1, 2, 0.5, -0.5, 1e-320, 1e308, 10**30, 10**400, "", " ", "x", "1",
+    "forever", "../x", "\0", "é🐟", "<b>", "x" * 5000, [], {}, [[]], [None], [0], [1, 2], ["x"],
+    [[0, 0]], [[0, 0], [0, 0]], [[1], [1, 2, 3]], {"": 0}, {"x": {}}, {"file": "x"},
 ]  # fmt: skip
 
 
