@@ -11,7 +11,7 @@ from importlib import import_module
 from ecoleeway.compute.runtime.progress import Progress, Result
 from ecoleeway.compute.runtime.sharing.jobs import Job, Urgency
 from ecoleeway.compute.runtime.sharing.lanes import Lane, current_lane
-from ecoleeway.compute.runtime.sharing.turns import Turns, prepare_interpreter
+from ecoleeway.compute.runtime.sharing.turn_taking import Turns, prepare_interpreter
 
 __all__ = ["JOBS", "Job", "JobQueue", "Urgency"]
 

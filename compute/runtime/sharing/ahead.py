@@ -18,7 +18,7 @@ awaited = threading.Event()
 def compile_ahead() -> subprocess.Popen[bytes]:
     """It ends with this process, however that ends, since its input is then closed."""
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "ecoleeway.rehearsal"],
+        [sys.executable, "-P", "-m", "ecoleeway.precompiling"],
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

@@ -11,7 +11,7 @@ from numba.core import event
 from ecoleeway.compute.runtime.sharing import ahead
 from ecoleeway.compute.runtime.sharing.jobs import Interrupted
 from ecoleeway.compute.runtime.sharing.lanes import Lane, current_lane
-from ecoleeway.compute.runtime.sharing.turns import SECONDS_BETWEEN_LOOKS
+from ecoleeway.compute.runtime.sharing.turn_taking import SECONDS_BETWEEN_LOOKS
 
 
 class _AtEachPass(event.Listener):

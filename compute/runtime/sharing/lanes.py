@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from ecoleeway.compute.runtime.sharing.jobs import Job
-from ecoleeway.compute.runtime.sharing.turns import Turns
+from ecoleeway.compute.runtime.sharing.turn_taking import Turns
 
 # Of the job that the calling code is part of, if any.
 current_lane: ContextVar["Lane | None"] = ContextVar("current_lane", default=None)

@@ -11,11 +11,13 @@ import numba
 import numpy as np
 import pytest
 
+import ecoleeway
 from ecoleeway.compute.runtime.job_queue import JobQueue, Urgency
 from ecoleeway.compute.runtime.progress import Cancelled
-from ecoleeway.compute.runtime.sharing import ahead, jobs, turns
+from ecoleeway.compute.runtime.sharing import ahead, jobs, turn_taking
 from ecoleeway.compute.runtime.threads import run_on_cores
 from ecoleeway.dashboard.components.result_cache import remembered
+from tests.dashboard.workshop.conftest import PESTS
 
 PATIENCE = 60
 
@@ -24,7 +26,7 @@ PATIENCE = 60
 def queue(monkeypatch):
     monkeypatch.setattr(jobs, "_FIRST_TURN_SECONDS", 0.01)
     monkeypatch.setattr(jobs, "_TURN_SECONDS", 0.01)
-    monkeypatch.setattr(turns, "SECONDS_OF_SILENCE", 10 * PATIENCE)
+    monkeypatch.setattr(turn_taking, "SECONDS_OF_SILENCE", 10 * PATIENCE)
     return JobQueue()
 
 
@@ -114,7 +116,7 @@ def test_in_a_full_room_first_answers_go_before_full_ones_and_each_in_order(queu
 
 
 def test_silent_work_is_overtaken_by_other_visitors_alone(queue, monkeypatch):
-    monkeypatch.setattr(turns, "SECONDS_OF_SILENCE", 0.01)
+    monkeypatch.setattr(turn_taking, "SECONDS_OF_SILENCE", 0.01)
     begun, release = threading.Event(), threading.Event()
     queue.submit(lambda _: begun.set() or release.wait(PATIENCE), visitor="silent")
     assert begun.wait(PATIENCE)
@@ -262,3 +264,19 @@ def test_a_job_waits_for_code_that_is_being_made_for_it_and_can_be_cancelled(que
     assert queue.submit(lambda _: 1, visitor="other").future.result(PATIENCE) == 1
     end(job)
     assert not squares.overloads
+
+
+@pytest.mark.slow
+def test_a_typed_model_that_is_stopped_again_and_again_is_still_solved_rightly(
+    queue, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("ECOLEEWAY_CACHE_DIR", str(tmp_path))
+    # No other test has this form. The viable starts are those up to 0.05 / (1.1 − 1).
+    pests = {"min": 0, "max": 1, "next": "gain*abs(pests) - abs(abs(cull))"}
+
+    def solve(progress):
+        return ecoleeway.kernel(PESTS | {"states": {"pests": pests}}, progress=progress)
+
+    for number in (10, 70, 130):
+        assert isinstance(compile_until(queue, solve, number, jobs.Job.stop).exception(), Cancelled)
+    assert queue.submit(solve).future.result().viable_share == pytest.approx(0.5, abs=0.005)

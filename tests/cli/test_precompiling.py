@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from ecoleeway import rehearsal
+from ecoleeway import precompiling
 from ecoleeway.compute.runtime.sharing import ahead
 from ecoleeway.dashboard.workshop.tools import TOOLS
 from tests.conftest import ROOT
@@ -36,7 +36,7 @@ def output_of(script):
 
 
 def test_every_page_is_rehearsed():
-    assert sorted(rehearsal._PAGES) == sorted(TOOLS)
+    assert sorted(precompiling._PAGES) == sorted(TOOLS)
 
 
 @pytest.mark.slow
