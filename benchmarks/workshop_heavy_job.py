@@ -10,7 +10,7 @@ import random
 import statistics
 import tempfile
 import time
-from contextlib import suppress
+from typing import Any
 
 import typer
 
@@ -19,33 +19,18 @@ from tests.dashboard.workshop.remote_visitor import RemoteVisitor
 
 ROOM = "tests.browser.workshop.room_on_loopback serve --no-show --room"
 SECONDS_TO_LOOK = 0.3
-# The page that the other visitor opens, and the levers that are set on it.
-HEAVY: dict[str, tuple[str, dict[str, float]]] = {
-    "A first road": ("road", {}),
-    "A model to compile": ("fishery", {"Bycatch species": 2}),
-    "A horizon of 20,000": ("fishery", {"Horizon": 20_000}),
-    "A grid of 200 points an axis": ("fishery", {"Grid resolution": 200}),
+HEAVY_LEVERS = {
+    "A model to compile": ("Bycatch species", 2),
+    "A horizon of 20,000": ("Horizon", 20_000),
+    "A grid of 200 points an axis": ("Grid resolution", 200),
 }
-
-
-async def _be_heavy(address: str, page: str, levers: dict[str, float]) -> None:
-    visitor = RemoteVisitor()
-    try:
-        await visitor.arrive(address, page)
-        for label, value in levers.items():
-            await visitor.set_lever(label, value)
-            await visitor.read_until("status idle")
-    finally:
-        with suppress(AttributeError):  # It has yet to connect.
-            for label in levers:  # A closed visit's work would go on for a while.
-                await visitor.put_back(label)
 
 
 async def _compare(address: str, seconds: float) -> None:
     visitor, chance = RemoteVisitor(), random.Random(0)
     await visitor.arrive(address)
 
-    async def report(name: str, other: asyncio.Future[None]) -> None:
+    async def report(name: str, other: asyncio.Future[Any]) -> None:
         waits, ends = [], time.monotonic() + seconds
         while not waits or (time.monotonic() < ends and not other.done()):
             waits.append((await visitor.move_a_fishery_lever(chance))[0])
@@ -54,13 +39,17 @@ async def _compare(address: str, seconds: float) -> None:
         print(f"{name}: median {median:.2f} s, worst {worst:.2f} s, of {len(waits)}", flush=True)
 
     await report("Alone", asyncio.Future())
-    for name, (page, levers) in HEAVY.items():
-        other = asyncio.create_task(_be_heavy(address, page, levers))
-        await report(name, other)
-        if levers:
-            other.cancel()
-        with suppress(asyncio.CancelledError):
-            await other
+    road = asyncio.create_task(RemoteVisitor().arrive(address, "road"))
+    await report("A first road", road)
+    await road
+    for name, (label, value) in HEAVY_LEVERS.items():
+        other = RemoteVisitor()
+        await other.arrive(address)
+        await other.set_lever(label, value)
+        answered = asyncio.create_task(other.read_until("status idle"))
+        await report(name, answered)
+        answered.cancel()
+        await other.put_back(label)  # A closed visit's work would go on for a while.
 
 
 def main(seconds: float = 10) -> None:

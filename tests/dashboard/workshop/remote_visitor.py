@@ -84,5 +84,7 @@ class RemoteVisitor:
         await self._send("PATCH-DOC", {"events": [event]})
 
     async def _send(self, kind, content):
-        for frame in ({"msgid": str(time.perf_counter_ns()), "msgtype": kind}, {}, content):
-            await self._socket.write_message(json.dumps(frame))
+        frames = {"msgid": str(time.perf_counter_ns()), "msgtype": kind}, {}, content
+        # All are queued before any wait, so that cancelling cannot leave half a message.
+        *_, last = [self._socket.write_message(json.dumps(frame)) for frame in frames]
+        await asyncio.shield(last)
