@@ -1,6 +1,7 @@
 """The tools on offer. Each is imported when first opened, with the libraries that it needs."""
 
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
@@ -53,12 +54,22 @@ TOOLS: dict[str, Tool] = {
     entry["key"]: Tool(**entry | {"story": [Step(**step) for step in entry["story"]]})
     for entry in tomllib.loads(asset("tools.toml"))["tool"]
 }
+FIRST_TOOL = "fishery"  # It is made ready before anyone asks for it.
 ToolKey = Annotated[str, Field(pattern=f"^({'|'.join(TOOLS)})$")]
 GLOSSARY: dict[str, dict[str, str]] = tomllib.loads(asset("glossary.toml"))
+
+
+def load_tools(keys: Iterable[str] = TOOLS) -> None:
+    """Import them now. It holds up the event loop, but is not safe beside it: Panel looks into any
+    library that is loaded, even one that is half loaded."""
+    import_module("ecoleeway.dashboard.workshop.workspace")
+    for key in keys:
+        TOOLS[key].page_class  # noqa: B018
 
 
 @cache
 def warm_up() -> None:
     """Solve the first example while the start page is being read."""
-    page = "ecoleeway.dashboard.viability.page"
-    JOBS.submit(lambda progress: import_module(page).solve_example(progress), Urgency.BACKGROUND)
+    load_tools([FIRST_TOOL])
+    page = import_module("ecoleeway.dashboard.viability.page")
+    JOBS.submit(page.solve_example, Urgency.BACKGROUND)
