@@ -1,14 +1,14 @@
 """The three kernels on a GPU: a block for each batch of paths or query, a thread for each move."""
 
 import math
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from numba import float32
 
 from ecoleeway.compute.roads.jit.crossings import count_for_move
-from ecoleeway.compute.roads.jit.cuda_regression import QUERY_THREADS, regression_kernel
+from ecoleeway.compute.roads.jit.cuda_regression import OPTIONS, QUERY_THREADS, regression_kernel
 from ecoleeway.compute.roads.jit.paths import Report, Shape, Step
 from ecoleeway.compute.roads.jit.regression import Sample
 from ecoleeway.compute.roads.jit.simd import LANES
@@ -39,10 +39,10 @@ def path_kernel(step: Step) -> Any:
         seat = work, lane, np.int64(cuda.threadIdx.y), np.int64(cuda.blockDim.y), cuda.syncthreads
         step(item // batches, item % batches * LANES + lane, seat, arguments)
 
-    return gpu.cuda_kernel(kernel, step)
+    return gpu.cuda_kernel(kernel, step, **OPTIONS)
 
 
-@gpu.cuda_kernel
+@partial(gpu.cuda_kernel, **OPTIONS)
 def crossings_kernel(moves: Any, road: Any, counts: Any) -> None:
     index = cuda.grid(1)
     if index < counts.shape[0]:

@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numba import config
 
 from ecoleeway.compute.roads.jit.crossings import lowest_bit
 from ecoleeway.compute.roads.jit.regression import Sample, part_of, solve, weight_at
@@ -12,6 +13,8 @@ from ecoleeway.compute.runtime.compiling import shared
 
 cuda: Any = gpu.cuda
 
+# A road kernel is one module, so optimising at link time would only compile it twice more.
+OPTIONS = {} if config.ENABLE_CUDASIM else {"lto": False}  # type: ignore[attr-defined]
 QUERY_THREADS = 128
 _BINS = 256
 _TURNS_AT_ONCE = 63  # A bit for each, in a signed integer.
@@ -123,4 +126,4 @@ def regression_kernel(axes: int, outputs: int) -> Any:
         if thread == 0:
             solve(moments, axes, bandwidth2, estimates, query)
 
-    return gpu.cuda_kernel(kernel)
+    return gpu.cuda_kernel(kernel, **OPTIONS)
