@@ -27,51 +27,46 @@ def helped_by(jobs: Sequence[Job], between: Callable[[], object]) -> Iterator[No
     They are tiny, picklable jobs that call what the block will need, beginning with the last thing.
     `between` is called after each function that this thread compiles, and may raise to stop.
     """
-    helpers: list[Helper] = []
-    thread, compiled, started = threading.get_ident(), False, False
-
-    def on_compiling() -> None:
-        nonlocal compiled, started
-        if threading.get_ident() != thread:
-            return
-        compiled = True
-        if not started:
-            started = True
-            helpers.extend(start_helpers(min(len(jobs), THREADS - 1)))
-            for first, helper in enumerate(helpers):
-                helper.begin(partial(_do_all, jobs[first :: len(helpers)]))
-
-    def on_unlocking() -> None:
-        nonlocal compiled
-        if threading.get_ident() == thread and compiled and not global_compiler_lock.is_locked():
-            compiled = False
-            between()
-
+    watcher = _Watcher(jobs, between)
     try:
         with (
-            event.install_listener("numba:compile", _Calling(at_start=on_compiling)),
-            event.install_listener("numba:compiler_lock", _Calling(at_end=on_unlocking)),
+            event.install_listener("numba:compile", watcher),
+            event.install_listener("numba:compiler_lock", watcher),
         ):
             yield
     finally:
-        for helper in helpers:
+        for helper in watcher.helpers or ():
             helper.end()
 
 
+class _Watcher(event.Listener):
+    def __init__(self, jobs: Sequence[Job], between: Callable[[], object]) -> None:
+        self._jobs, self._between = jobs, between
+        self._thread: int | None = threading.get_ident()
+        self._has_compiled = False
+        self.helpers: list[Helper] | None = None
+
+    def on_start(self, happening: Any) -> None:
+        if happening.kind != "numba:compile" or threading.get_ident() != self._thread:
+            return
+        self._has_compiled = True
+        if self.helpers is None:
+            self.helpers = start_helpers(min(len(self._jobs), THREADS - 1))
+            for first, helper in enumerate(self.helpers):
+                helper.begin(partial(_do_all, self._jobs[first :: len(self.helpers)]))
+
+    def on_end(self, _: Any) -> None:
+        is_ours = self._has_compiled and threading.get_ident() == self._thread
+        if is_ours and not global_compiler_lock.is_locked():
+            # A report may run a more urgent job on this thread, whose compiling is not ours.
+            self._has_compiled, self._thread = False, None
+            self._between()
+            self._thread = threading.get_ident()
+
+
 def _do_all(jobs: Sequence[Job]) -> None:
-    """Its garbage would take seconds to free."""
+    """Then end at once, since the compiler's garbage would take seconds to free."""
     gc.disable()
     for job in jobs:
         job()
     os._exit(0)
-
-
-class _Calling(event.Listener):
-    def __init__(self, at_start: Job = lambda: None, at_end: Job = lambda: None) -> None:
-        self._at_start, self._at_end = at_start, at_end
-
-    def on_start(self, _: Any) -> None:
-        self._at_start()
-
-    def on_end(self, _: Any) -> None:
-        self._at_end()

@@ -54,3 +54,10 @@ def test_without_a_python_to_start_it_compiles_alone(monkeypatch, tmp_path):
     monkeypatch.setattr("sys.executable", str(tmp_path / "gone"))
     with helpers.helped_by([print], lambda: None):
         assert numba.njit(lambda x: 2 * x)(4) == 8
+
+
+def test_what_a_report_compiles_is_not_reported_again():
+    answers = []
+    with helpers.helped_by([], lambda: answers.append(numba.njit(lambda: 1)())):
+        numba.njit(lambda: 2)()
+    assert answers == [1]
