@@ -105,6 +105,7 @@ class RoadValue:
             "haul_m3_km": built.mass_haul.haul,
             "bridge_m": built.bridge_length,
             "tunnel_m": built.tunnel_length,
+            "footprint_m2": built.footprint_area,
             "structures": [structure._asdict() for structure in built.structures],
             "new_bridges": built.new_bridges.tolist(),
             "reused_m": built.reused_length,

@@ -137,6 +137,10 @@ class Construction:
         return np.outer(self.exposed, (self.section.width / 2,) * 2)
 
     @property
+    def footprint_area(self) -> float:
+        return self.step * float(self.widths_taken.sum())
+
+    @property
     def mass_haul(self) -> MassHaul:
         return self.quantities.mass_haul
 
@@ -361,7 +365,9 @@ class Builder:
         new = 1 - at_vertices(features.reused)
         if self._settings["footprint"]:
             land = land * new + at_vertices(features.land) / step
-        return Stations(step, ground, tilt * new, land, at_vertices(features.bridge_cost) / step)
+        lower_end = np.arange(len(ground) - 1) + (ground[1:] < ground[:-1])
+        rivers += np.bincount(lower_end, features.bridge_cost, len(ground)) / step
+        return Stations(step, ground, tilt * new, land, rivers)
 
     def _priced(
         self,
