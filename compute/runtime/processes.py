@@ -66,7 +66,7 @@ class Helper:
 
 def start_helpers(count: int) -> list[Helper]:
     """As many as the system allows."""
-    helpers = []
+    helpers: list[Helper] = []
     with suppress(OSError):
         while len(helpers) < count:
             helpers.append(Helper())

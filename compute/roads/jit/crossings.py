@@ -130,8 +130,7 @@ def count_moves(first: int, last: int, moves: Any, road: Any, waiting: Any, coun
         counts[at], waiting[np.uintp(first + listed)] = 0, index
         listed += (near != 0) | (road.shape[1] > _RUN * _BOXES_AT_ONCE + 1)
     for place in range(first, first + listed):
-        index = np.int64(waiting[place])
-        counts[index] = count_for_move(moves, index, road)
+        counts[waiting[place]] = count_for_move(moves, waiting[place], road)
 
 
 def locate(

@@ -1,7 +1,7 @@
 """The three kernels on a GPU: a block for each batch of paths or query, a thread for each move."""
 
 import math
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -42,11 +42,13 @@ def path_kernel(step: Step) -> Any:
     return gpu.cuda_kernel(kernel, step, **OPTIONS)
 
 
-@partial(gpu.cuda_kernel, **OPTIONS)
-def crossings_kernel(moves: Any, road: Any, counts: Any) -> None:
+def _count_crossings(moves: Any, road: Any, counts: Any) -> None:
     index = cuda.grid(1)
     if index < counts.shape[0]:
         counts[index] = count_for_move(moves, index, road)
+
+
+crossings_kernel = gpu.cuda_kernel(_count_crossings, **OPTIONS)
 
 
 def launch_crossings(moves: Any, road: Any, counts: Any) -> None:

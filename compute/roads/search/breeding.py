@@ -22,7 +22,7 @@ def breed(
     pairs = _tournament(standing, math.ceil(count / 2), random)
     genes = parents.reshape(len(parents), -1)[pairs.T]
     if (crossed := random.random(len(pairs)) < _CROSSED).any():
-        genes[:, crossed] = _crossed(*genes, random)[:, crossed]
+        genes[:, crossed] = _crossed(genes[0], genes[1], random)[:, crossed]
     children = genes.reshape(-1, *parents.shape[1:])
     changes = _mutations(children, age, random)
     mutated = random.random(len(children)) <= _MUTATED

@@ -34,7 +34,8 @@ _call_types: dict[Any, tuple[Any, Any]] = {}
 class _FewerPasses(Compiler):
     def define_pipelines(self) -> list[Any]:
         """Each pass ends by analysing the whole function again, even if it has changed nothing."""
-        needless = {NopythonRewrites}  # It fuses arithmetic on whole arrays, where ours use loops.
+        # The first fuses arithmetic on whole arrays, and the second inlines inner functions.
+        needless: set[type] = {NopythonRewrites}
         if not any(isinstance(one, CodeType) for one in self.state.func_id.code.co_consts):
             needless.add(InlineClosureLikes)
         (pipeline,) = super().define_pipelines()
