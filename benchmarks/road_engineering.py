@@ -129,7 +129,7 @@ def speed(before: Path, data: Path | None) -> None:
     print(f"CPU ms a candidate, least of {_RUNS} runs in turn: before, now and their ratio")
     print(f"{'':<14}{'In a search':>21}{'Random roads alone':>21}")
     for label, (files, old, new) in cases.items():
-        requests = ({"settings": {"generations": 10} | one, **files} for one in (old, new))
+        requests = ({"settings": {"generations": 5} | one, **files} for one in (old, new))
         then, now = _times(dict(zip((before, _HERE.parent), requests, strict=True)))
         pairs = zip(1000 * then, 1000 * now, strict=True)
         print(f"{label:<14}" + "".join(f"{a:7.2f}{b:7.2f}{b / a:7.2f}" for a, b in pairs))

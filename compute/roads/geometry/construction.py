@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from ecoleeway.compute.roads.geometry.pricing import (
     Quantities,
     along,
     at_vertices,
+    greatest_where,
     itemised_costs,
 )
 from ecoleeway.compute.roads.geometry.stations import Rates, Stations
@@ -55,6 +56,7 @@ _TOLERANCE = 0.01
 # A metre of height that the grade limit forbids takes about this much road to put right.
 _METRES_PER_HEIGHT = 10
 _HEIGHT_LIMITS = "max_cut", "max_fill"
+_OF_HEIGHT = "max_grade", *_HEIGHT_LIMITS
 # Where no limit is set, a cut or fill of more metres than this gets a note.
 _NOTED_HEIGHT = 30.0
 
@@ -192,8 +194,7 @@ class Construction:
     @property
     def violation(self) -> float:
         """All breaches in one number, for comparing infeasible roads."""
-        of_height = sum(self.breaches.get(limit, 0) for limit in ("max_grade", *_HEIGHT_LIMITS))
-        return sum(self.breaches.values()) + (_METRES_PER_HEIGHT - 1) * of_height
+        return _violation(self.breaches)
 
     @property
     def problems(self) -> list[Message]:
@@ -221,15 +222,34 @@ class Construction:
     def _facts_of(self, limit: str) -> dict[str, float]:
         if limit not in _HEIGHT_LIMITS:
             return {"radius": self.tightest_radius}
-        heights = _heights_of(self.quantities, limit)
-        return {"height": float(heights.max()), "at": float(heights.argmax() * self.step)}
+        return dict(zip(("height", "at"), _highest(self.quantities, limit), strict=True))
 
 
-def _heights_of(quantities: Quantities, limit: str) -> np.ndarray:
-    """Of the cut or the fill that is made, at the centre line."""
+def _highest(quantities: Quantities, limit: str) -> tuple[float, float]:
+    """The greatest height of the cut or of the fill that is made, and how far along it lies."""
     if limit == "max_cut":
-        return quantities.depth * (quantities.cut_area > 0)
-    return -quantities.depth * (quantities.fill_area > 0)
+        height, at = greatest_where(1.0, quantities.depth, quantities.cut_area)
+    else:
+        height, at = greatest_where(-1.0, quantities.depth, quantities.fill_area)
+    return height, at * quantities.step
+
+
+class _Line(NamedTuple):
+    """A road in plan, and by how much it passes each limit whatever its profile."""
+
+    plan: alignment.Plan
+    ground: np.ndarray
+    tilt: np.ndarray
+    excesses: dict[str, float]
+
+
+def _beyond_tolerance(excesses: dict[str, float], strictly: bool) -> dict[str, float]:
+    exact = _OF_HEIGHT if strictly else ()
+    return {key: x for key, x in excesses.items() if x > (0 if key in exact else _TOLERANCE)}
+
+
+def _violation(breaches: dict[str, float]) -> float:
+    return sum(x * (_METRES_PER_HEIGHT if key in _OF_HEIGHT else 1) for key, x in breaches.items())
 
 
 def _refuse_unearthly(heights: np.ndarray) -> None:
@@ -295,13 +315,33 @@ class Builder:
     def build(self, road: Road, strictly: bool = False) -> Construction:
         """A search builds `strictly`, with no tolerance in the grade and no hairpin widened.
 
-        It would use the one to shorten every climb, and the other to swing out of its bounds.
+        It would use the one to shorten every climb, and the other to swing out of its bounds. It
+        also takes the first profile that is found, whose structures may not be the very cheapest.
         """
-        landscape, exists = self._landscape, self._settings["already_built"]
-        plan = self._lay_plan(road, strictly)
-        ground, tilt = sample_ground(
-            landscape.filled_heights, landscape.grid, plan.vertices, self.section.width
-        )
+        return self._build_on(self._line_of(road, strictly), road, strictly)
+
+    def candidate(self, road: Road) -> tuple[Construction | None, float]:
+        """A road built strictly, and its violation. One whose line is infeasible is not built."""
+        line = self._line_of(road, strictly=True)
+        if breaches := _beyond_tolerance(line.excesses, strictly=True):
+            return None, _violation(breaches)
+        built = self._build_on(line, road, strictly=True)
+        return built, built.violation
+
+    def _line_of(self, road: Road, strictly: bool) -> _Line:
+        plan, grid = self._lay_plan(road, strictly), self._landscape.grid
+        heights = self._landscape.filled_heights
+        ground, tilt = sample_ground(heights, grid, plan.vertices, self.section.width)
+        obstructed = obstructed_lengths(self.obstacles, grid, plan.vertices)
+        excesses = {
+            "max_grade": self._designer.out_of_reach(plan, ground),
+            "min_radius": self._settings["min_radius"] - plan.tightest_radius,
+            **dict(zip(OBSTACLES, obstructed.tolist(), strict=True)),
+        }
+        return _Line(plan, ground, tilt, excesses)
+
+    def _build_on(self, line: _Line, road: Road, strictly: bool) -> Construction:
+        (plan, ground, tilt, _), exists = line, self._settings["already_built"]
         features = self._features_along(plan)
         stations = self._stations(plan.step, ground, tilt, features)
         if road.heights is not None:
@@ -309,7 +349,7 @@ class Builder:
         elif exists:
             design = self._designer.on_the_ground(plan, stations)
         else:
-            design = self._designer.fitted(plan, stations)
+            design = self._designer.fitted(plan, stations, quickly=strictly)
         priced = (self._priced(design, works, stations, tilt, features) for works in design.works)
         quantities, costs = min(priced, key=lambda choice: sum(choice[1].values()))
         return Construction(
@@ -321,7 +361,7 @@ class Builder:
             speed=design.speed,
             tightest_radius=plan.tightest_radius,
             costs=costs,
-            breaches={} if exists else self._breaches(plan, design, quantities, strictly),
+            breaches={} if exists else self._breaches(line, design, quantities, strictly),
             drawn=road.points,
             plan=plan,
             features=features,
@@ -382,32 +422,24 @@ class Builder:
         if self._settings["already_built"]:
             none = np.zeros(len(works))
             quantities = replace(quantities, cut_area=none, fill_area=none, digging=none)
-            paid = replace(quantities, works=np.zeros_like(works))
+            paid = replace(quantities, works=np.zeros_like(works), structures=())
         return quantities, itemised_costs(paid, stations, features, self._settings)
 
     def _breaches(
-        self, plan: alignment.Plan, design: Design, quantities: Quantities, strictly: bool
+        self, line: _Line, design: Design, quantities: Quantities, strictly: bool
     ) -> dict[str, float]:
-        settings, on_the_map = self._settings, (self.obstacles, self._landscape.grid, plan.vertices)
-        obstructed = dict(zip(OBSTACLES, obstructed_lengths(*on_the_map).tolist(), strict=True))
+        settings, excesses = self._settings, line.excesses | {"max_grade": design.too_steep}
         if settings["footprint"] and self._has_obstacles:
+            on_the_map = self.obstacles, self._landscape.grid, line.plan.vertices
             wide = footprint_obstructed(*on_the_map, quantities.toes).tolist()
             for name, metres in zip(OBSTACLES, wide, strict=True):
-                # Land without data may be built on for all that is known: it only has no profile.
+                # Only the centre line needs heights.
                 if name != "no_data":
-                    obstructed[name] = max(obstructed[name], metres)
-        excesses = {
-            "max_grade": design.too_steep,
-            "min_radius": settings["min_radius"] - plan.tightest_radius,
-            **obstructed,
-        }
+                    excesses[name] = max(excesses[name], metres)
         for limit in _HEIGHT_LIMITS:
             if settings[limit]:
-                excesses[limit] = float(_heights_of(quantities, limit).max()) - settings[limit]
-        allowed = dict.fromkeys(excesses, _TOLERANCE)
-        if strictly:
-            allowed |= dict.fromkeys(("max_grade", *_HEIGHT_LIMITS), 0)
-        return {limit: metres for limit, metres in excesses.items() if metres > allowed[limit]}
+                excesses[limit] = _highest(quantities, limit)[0] - settings[limit]
+        return _beyond_tolerance(excesses, strictly)
 
     @cached_property
     def _has_obstacles(self) -> bool:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,20 +11,17 @@ import numpy as np
 from ecoleeway.compute.roads.geometry import alignment
 from ecoleeway.compute.roads.geometry.alignment import Plan, Standards
 from ecoleeway.compute.roads.geometry.earthworks import cost_by_depth, fit_profile
-from ecoleeway.compute.roads.geometry.lattice import first_profile
+from ecoleeway.compute.roads.geometry.lattice import Lattice, first_profile
 from ecoleeway.compute.roads.geometry.profile import Shifts, refine_profile
-from ecoleeway.compute.roads.geometry.shifts import MARGIN
 from ecoleeway.compute.roads.geometry.stations import Rates, Stations, choose_works
 
-# Of the lattice of heights. Answers do not depend on it much: see benchmarks/road_engineering.py.
-FINENESS = 1.0
+# Any one of these may lead to the wrong structures where a limit is only just within reach.
+LATTICES = tuple(Lattice(fineness, leeway) for leeway in (0.0, 0.4) for fineness in (1.0, 2.0, 4.0))
 
 _SHORTEST_GRADE = 100.0
 _NEED_PRICED_SECTIONS = "tilted_profile", "footprint", "max_cut", "max_fill", "bridges", "tunnels"
 _PRICES_TRIED = 5
 _LEEWAY = 2.0
-# The last shift is this share of a typical height of cut or fill, and at least these metres.
-_FINEST_SHARE, _FINEST_SHIFT = 0.015, 0.002
 
 
 class Profile(NamedTuple):
@@ -43,6 +41,12 @@ class Design(NamedTuple):
     too_steep: float  # In metres of height.
 
 
+class _Fit(NamedTuple):
+    levels: np.ndarray
+    worth: np.ndarray  # Of a m³ of fill, at each station.
+    cost: float
+
+
 def is_engineered(settings: Mapping[str, Any]) -> bool:
     """Whether a profile is chosen on more than level cross-sections."""
     return settings["unusable_share"] < 1 or any(settings[key] for key in _NEED_PRICED_SECTIONS)
@@ -57,11 +61,20 @@ class Designer:
         lengths = (alignment.parabola_length(change, standards.sight) for change in changes)
         self.grade_length = max(_SHORTEST_GRADE, *lengths)
 
-    def fitted(self, plan: Plan, stations: Stations) -> Design:
-        """The cheapest within the grade limit. The ends are on the ground if that limit allows."""
+    def out_of_reach(self, plan: Plan, ground: np.ndarray) -> float:
+        """By how much the ends differ more in height than the grade limit can make up."""
+        climb = self._standards.max_grade * plan.step
+        return float(abs(ground[-1] - ground[0]) - climb * len(plan.speed))
+
+    def fitted(self, plan: Plan, stations: Stations, quickly: bool) -> Design:
+        """The cheapest within the grade limit. The ends are on the ground if that limit allows.
+
+        `quickly` tries one start, with fewer shifts. That costs about 2% more in earthworks, and
+        now and then a needless structure.
+        """
         ground, segments = stations.ground, len(plan.speed)
         climb = self._standards.max_grade * plan.step
-        too_steep = float(abs(ground[-1] - ground[0]) - climb * segments)
+        too_steep = self.out_of_reach(plan, ground)
         legs = max(1, int(segments * alignment.SEGMENT / self.grade_length))
         if not self._engineered:
             knots = np.arange(legs + 1) * segments // legs
@@ -72,7 +85,7 @@ class Designer:
             levels, prices = (ground[0] + ground[-1] + np.array([-rise, rise])) / 2, None
         else:
             knots = _even_knots(segments, legs)
-            levels, prices = self._cheapest(plan, knots, climb, stations)
+            levels, prices, _ = self._cheapest(plan, knots, climb, stations, quickly)
         profile = Profile(knots * plan.step, levels)
         heights, speed = alignment.lay_profile(plan, *profile, self._standards)
         return Design(profile, heights, speed, self._works(heights, stations, prices), too_steep)
@@ -96,25 +109,38 @@ class Designer:
         return cost_by_depth(self._rates.section)
 
     def _cheapest(
-        self, plan: Plan, knots: np.ndarray, climb: float, stations: Stations
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The knots' heights, and what a m³ of fill is worth at each station."""
-        standards, rates = self._standards, self._rates
-        start, shift, typical = first_profile(knots, climb, FINENESS, stations, rates)
-        finest = min(max(_FINEST_SHARE * typical, _FINEST_SHIFT), 0.8 * MARGIN)
-        refine = partial(refine_profile, plan, standards, knots)
-        levels, worth, cost = refine(start, Shifts(shift, finest, 0.0), stations, rates)
-        if not self._has_structures:
-            return levels, worth
-        # A structure frees the profile of a limit, so no shift shows that it could be spared.
-        heights = alignment.lay_profile(plan, knots * plan.step, levels, standards)[0]
-        choose = partial(choose_works, stations.ground - heights, worth)
+        self, plan: Plan, knots: np.ndarray, climb: float, stations: Stations, quickly: bool
+    ) -> _Fit:
+        fits = {}
+        for lattice in LATTICES[:1] if quickly or not self._has_structures else LATTICES:
+            start, shift, typical = first_profile(knots, climb, lattice, stations, self._rates)
+            if start.tobytes() not in fits:
+                shifts = _shifts_from(shift, typical, quickly)
+                fits[start.tobytes()] = self._refined(plan, knots, start, shifts, stations, quickly)
+        return min(fits.values(), key=attrgetter("cost"))
+
+    def _refined(
+        self,
+        plan: Plan,
+        knots: np.ndarray,
+        start: np.ndarray,
+        shifts: Shifts,
+        stations: Stations,
+        quickly: bool,
+    ) -> _Fit:
+        """A structure frees the profile of a limit, so no shift shows that it could be spared. If
+        a little leeway would spare one, the profile is refined again without it."""
+        refine, rates = partial(refine_profile, plan, self._standards, knots), self._rates
+        fit = _Fit(*refine(start, shifts, stations, rates))
+        if quickly or not self._has_structures:
+            return fit
+        heights = alignment.lay_profile(plan, knots * plan.step, fit.levels, self._standards)[0]
+        choose = partial(choose_works, stations.ground - heights, fit.worth)
         ends = _ends_in(choose(0.0, stations, rates))
-        if ends and _ends_in(choose(_LEEWAY * shift, stations, rates)) < ends:
-            other = refine(levels, Shifts(shift, finest, _LEEWAY), stations, rates)
-            if other[2] < cost:
-                return other[:2]
-        return levels, worth
+        if _ends_in(choose(_LEEWAY * shifts.first, stations, rates)) < ends:
+            other = _Fit(*refine(fit.levels, shifts._replace(leeway=_LEEWAY), stations, rates))
+            return min(fit, other, key=attrgetter("cost"))
+        return fit
 
     def _works(
         self, heights: np.ndarray, stations: Stations, prices: np.ndarray | None
@@ -132,6 +158,14 @@ class Designer:
         return list({works.tobytes(): works for works in found}.values())
 
 
+def _shifts_from(first: float, typical_height: float, quickly: bool) -> Shifts:
+    """Shallow earthworks cost little, so a quick fit leaves them rough."""
+    if quickly:
+        return Shifts(first, min(max(0.1 * typical_height, 0.08), 0.3), still_gaining=0.5, tries=2)
+    return Shifts(first, min(max(0.015 * typical_height, 0.002), 0.04), still_gaining=0.03, tries=4)
+
+
+@lru_cache(maxsize=1024)
 def _even_knots(segments: int, legs: int) -> np.ndarray:
     """The same vertices from either end, so that a road costs the same both ways."""
     if segments % 2 and not legs % 2:

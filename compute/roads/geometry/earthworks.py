@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.runtime.compiling import compiled, shared
+from ecoleeway.compute.runtime.compiling import compiled, inlined, shared
 
 # A side would never meet ground as steep as itself. Beyond this share of that, it is steepened.
 _STEEPEST_GROUND = 0.75
@@ -26,43 +26,39 @@ class Section(NamedTuple):
     fill_cost: float
 
 
-@shared
+@inlined
 def _area(depth: float, tilt: float, width: float, side_slope: float) -> float:
-    """The area of cut where the roadbed's middle is `depth` below ground. Fill mirrors it."""
-    deep, shallow = depth + tilt * width / 2, depth - tilt * width / 2
-    if deep <= 0:
-        return 0.0
-    rise = min(tilt, _STEEPEST_GROUND * side_slope)
-    uphill = deep * deep / (2 * (side_slope - rise))
-    if shallow < 0:
-        return uphill + deep * deep / (2 * tilt)
-    return uphill + width * depth + shallow * shallow / (2 * (side_slope + tilt))
+    """The area of cut where the roadbed's middle is `depth` below ground. Fill mirrors it.
+
+    It has no branches, and bands share its divisions, so that loops over it run as SIMD.
+    """
+    deep, shallow = max(depth + tilt * width / 2, 0.0), depth - tilt * width / 2
+    uphill = deep * deep * (0.5 / (side_slope - min(tilt, _STEEPEST_GROUND * side_slope)))
+    part_of_the_width = deep * deep * (0.5 / max(tilt, 1e-100))
+    whole_width = width * depth + shallow * shallow * (0.5 / (side_slope + tilt))
+    return uphill + (part_of_the_width if shallow < 0 else whole_width)
 
 
-@shared
+@inlined
 def fill_area(depth: float, tilt: float, section: Section) -> float:
     return _area(-depth, abs(tilt), section.width, section.fill_slope)
 
 
-@shared
+@inlined
 def cut_area_and_cost(depth: float, tilt: float, section: Section) -> tuple[float, float]:
-    area = below = _area(depth, abs(tilt), section.width, section.cut_slope)
-    cost = area * section.cut_surcharges[0]
-    for band in range(1, len(section.cut_surcharges)):
-        if below == 0:
-            break
-        below = _area(depth - band * section.band, abs(tilt), section.width, section.cut_slope)
+    width, slope, cost = section.width, section.cut_slope, 0.0
+    for band in range(len(section.cut_surcharges)):
+        below = _area(depth - band * section.band, abs(tilt), width, slope)
         cost += below * section.cut_surcharges[band]
-    return area, cost
+    return _area(depth, abs(tilt), width, slope), cost
 
 
-@shared
+@inlined
 def slope_width(depth: float, rise: float, section: Section) -> float:
     """From the roadbed's edge to the toe of its slope, on a side where the ground has `rise`."""
     edge = depth + rise * section.width / 2
-    if edge > 0:
-        return edge / (section.cut_slope - min(rise, _STEEPEST_GROUND * section.cut_slope))
-    return -edge / (section.fill_slope - min(-rise, _STEEPEST_GROUND * section.fill_slope))
+    slope, towards = (section.cut_slope, rise) if edge > 0 else (section.fill_slope, -rise)
+    return abs(edge) / (slope - min(towards, _STEEPEST_GROUND * slope))
 
 
 @compiled

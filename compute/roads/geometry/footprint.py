@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecoleeway.compute.roads.geometry.earthworks import Section, slope_width
-from ecoleeway.compute.roads.geometry.structures import EARTHWORKS, WORKS
+from ecoleeway.compute.roads.geometry.structures import BRIDGE, EARTHWORKS, WORKS
 from ecoleeway.compute.runtime.compiling import compiled
 from ecoleeway.models.io.raster_grid import RasterGrid
 
@@ -35,6 +35,18 @@ def toe_offsets(
             toes[at, 0] = section.width / 2 + slope_width(depth[at], tilt[at], section)
             toes[at, 1] = section.width / 2 + slope_width(depth[at], -tilt[at], section)
     return toes
+
+
+@compiled
+def land_beyond_roadbed(
+    toes: np.ndarray, works: np.ndarray, prices: np.ndarray, width: float
+) -> np.ndarray:
+    """What a metre's land costs more than its roadbed's. A bridge buys that, and a tunnel none."""
+    costs = np.zeros(len(works))
+    for at in range(len(works)):
+        if works[at] != BRIDGE:
+            costs[at] = prices[at] * (toes[at, 0] + toes[at, 1] - width)
+    return costs
 
 
 @compiled

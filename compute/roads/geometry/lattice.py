@@ -7,39 +7,49 @@ cheapest way into it.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecoleeway.compute.roads.geometry.earthworks import feasible_start
 from ecoleeway.compute.roads.geometry.mass_haul import first_price
 from ecoleeway.compute.roads.geometry.stations import (
+    COST,
+    LACKING,
     Rates,
     Stations,
+    earthworks_along,
     earthworks_at,
     structure_price,
+    with_limits,
 )
 from ecoleeway.compute.roads.geometry.structures import (
     BRIDGE,
     EARTHWORKS,
-    PENALTY,
     TUNNEL,
-    excess_depth,
     fewest_stations,
 )
 from ecoleeway.compute.runtime.compiling import compiled, shared
 
 # The steepest grade climbs this many levels from knot to knot, unless that makes too many levels.
-LEVELS_A_GRADE = 3
-_LEVELS_A_KNOT = 16 * LEVELS_A_GRADE
+_LEVELS_A_GRADE = 3
+_LEVELS_A_KNOT = 16 * _LEVELS_A_GRADE
 _SPARE_LEVELS = 2
 # A trail is the last knot's state that led here, plus this for each station of the structure.
 _STATION = 1 << 20
 
 
+class Lattice(NamedTuple):
+    """Its levels are `fineness` times closer than usual. Since no level may suit a place, cut and
+    fill may pass their limits by `leeway` times the usual gap."""
+
+    fineness: float
+    leeway: float
+
+
 @compiled
 def first_profile(
-    knots: np.ndarray, climb: float, fineness: float, stations: Stations, rates: Rates
+    knots: np.ndarray, climb: float, lattice: Lattice, stations: Stations, rates: Rates
 ) -> tuple[np.ndarray, float, float]:
     """Heights at the vertices `knots` that rise at most `climb` a segment, by how much they may be
     off, and a typical height of cut or fill.
@@ -47,39 +57,39 @@ def first_profile(
     The ends are on the ground, and must be within reach of each other. Where earthworks of twice
     the depth would still beat every structure, there is no need for the lattice.
     """
-    heights, options = feasible_start(stations.ground, knots, climb), rates.options
-    highest, total, in_question = 0.0, 0.0, False
+    heights = feasible_start(stations.ground, knots, climb)
+    doubled = np.zeros(len(stations.ground))
     for leg in range(len(knots) - 1):
         grade = (heights[leg + 1] - heights[leg]) / (knots[leg + 1] - knots[leg])
         for at in range(knots[leg], knots[leg + 1]):
-            depth = stations.ground[at] - heights[leg] - grade * (at - knots[leg])
-            tilt, land = stations.tilt[at], stations.land[at]
-            at_edge = abs(depth) + abs(tilt) * rates.section.width / 2
-            highest, total = max(highest, at_edge), total + at_edge
-            cost, lacking = earthworks_at(2 * depth, tilt, land, rates)
-            cost += max(lacking * rates.haulage.borrow, -lacking * rates.haulage.waste)
-            cost += stations.rivers[at] + PENALTY * excess_depth(
-                2 * depth, EARTHWORKS, options, 0.0
-            )
-            rival = min(structure_price(BRIDGE, land, rates), structure_price(TUNNEL, land, rates))
-            in_question |= cost > rival
+            doubled[at] = 2 * (stations.ground[at] - heights[leg] - grade * (at - knots[leg]))
+    earth = earthworks_along(doubled, 0.0, stations, rates)
+    highest, total, in_question = 0.0, 0.0, False
+    for at in range(len(doubled)):
+        at_edge = (abs(doubled[at]) + abs(stations.tilt[at]) * rates.section.width) / 2
+        highest, total = max(highest, at_edge), total + at_edge
+        lacking, land = earth[LACKING, at], stations.land[at]
+        cost = earth[COST, at] + max(lacking * rates.haulage.borrow, -lacking * rates.haulage.waste)
+        cost = with_limits(doubled[at], EARTHWORKS, cost + stations.rivers[at], land, rates, 0.0)
+        for kind in (BRIDGE, TUNNEL):
+            in_question |= cost > structure_price(kind, land, rates)
     shift = highest
     if in_question:
-        heights, shift = _best_on_lattice(knots, climb, fineness, stations, rates)
+        heights, shift = _best_on_lattice(knots, climb, lattice, stations, rates)
     return heights, shift, total / knots[-1]
 
 
 @shared
 def _best_on_lattice(
-    knots: np.ndarray, climb: float, fineness: float, stations: Stations, rates: Rates
+    knots: np.ndarray, climb: float, lattice: Lattice, stations: Stations, rates: Rates
 ) -> tuple[np.ndarray, float]:
     """The heights, and the gap between levels at a `fineness` of 1."""
     ground, count, end = stations.ground, len(knots), knots[-1]
     under, over = _envelopes(ground, climb)
-    gap = climb * end / (count - 1) / LEVELS_A_GRADE
+    gap = climb * end / (count - 1) / _LEVELS_A_GRADE
     for knot in range(count):
         gap = max(gap, (over[knots[knot]] - under[knots[knot]]) / _LEVELS_A_KNOT)
-    gap /= fineness
+    gap /= lattice.fineness
 
     # `reach` is rounded as a running total, so that a long climb loses nothing.
     reach, lows, sizes = np.zeros(count, np.int64), knots.copy(), knots.copy()
@@ -97,8 +107,9 @@ def _best_on_lattice(
     best = np.full((count, widest, 3), math.inf)
     trails = np.zeros((count, widest, 3), np.int64)
     best[0, 0, EARTHWORKS] = 0.0
+    spacing = gap, lattice.leeway * gap * lattice.fineness
     for knot in range(1, count):
-        _cross_leg(best, trails, knot, knots, reach, lows, sizes, gap, stations, rates)
+        _cross_leg(best, trails, knot, knots, reach, lows, sizes, spacing, stations, rates)
 
     heights, state = np.zeros(count), EARTHWORKS + 0 * count
     heights[count - 1] = ground[end]
@@ -108,7 +119,7 @@ def _best_on_lattice(
         from_start, to_next = climb * knots[knot], climb * (knots[knot + 1] - knots[knot])
         height = min(max(height, ground[0] - from_start), ground[0] + from_start)
         heights[knot] = min(max(height, heights[knot + 1] - to_next), heights[knot + 1] + to_next)
-    return heights, gap * fineness
+    return heights, gap * lattice.fineness
 
 
 @shared
@@ -125,22 +136,26 @@ def _envelopes(ground: np.ndarray, climb: float) -> tuple[np.ndarray, np.ndarray
 
 @shared
 def _level_costs(
-    first: int, stop: int, bottom: int, size: int, gap: float, stations: Stations, rates: Rates
+    first: int, stop: int, bottom: int, size: int, spacing: Any, stations: Stations, rates: Rates
 ) -> np.ndarray:
-    """[station after `first`, level above `bottom`, works]: the cost of a segment."""
-    costs, price = np.zeros((stop - first, size, 3)), first_price(rates.haulage)
+    """[station after `first`, works, level above `bottom`]: the cost of a segment."""
+    costs, price = np.empty((stop - first, 3, size)), first_price(rates.haulage)
+    (gap, leeway), step = spacing, stations.step
     for at in range(first + 1, stop + 1):
-        tilt, land = stations.tilt[at], stations.land[at]
+        tilt, land, river = stations.tilt[at], stations.land[at], stations.rivers[at]
+        deepest, own = (
+            stations.ground[at] - stations.ground[0] - gap * bottom,
+            costs[at - first - 1],
+        )
         for level in range(size):
-            depth = stations.ground[at] - stations.ground[0] - gap * (bottom + level)
-            for kind in range(3):
-                cost = PENALTY * excess_depth(depth, kind, rates.options, 0.0)
-                if kind != EARTHWORKS:
-                    cost += structure_price(kind, land, rates)
-                elif cost == 0:
-                    cost, lacking = earthworks_at(depth, tilt, land, rates)
-                    cost += price * lacking + stations.rivers[at]
-                costs[at - first - 1, level, kind] = cost * stations.step
+            depth = deepest - gap * level
+            cost, lacking = earthworks_at(depth, tilt, land, rates)
+            cost += price * lacking + river
+            own[EARTHWORKS, level] = step * with_limits(
+                depth, EARTHWORKS, cost, land, rates, -leeway
+            )
+            own[BRIDGE, level] = step * with_limits(depth, BRIDGE, cost, land, rates, 0.0)
+            own[TUNNEL, level] = step * with_limits(depth, TUNNEL, cost, land, rates, 0.0)
     return costs
 
 
@@ -153,7 +168,7 @@ def _cross_leg(
     reach: Any,
     lows: Any,
     sizes: Any,
-    gap: float,
+    spacing: Any,
     stations: Stations,
     rates: Rates,
 ) -> None:
@@ -161,7 +176,7 @@ def _cross_leg(
     first, stop, most = knots[knot - 1], knots[knot], reach[knot] - reach[knot - 1]
     low, high = lows[knot - 1], lows[knot - 1] + sizes[knot - 1]
     bottom, top = min(low, lows[knot]), max(high, lows[knot] + sizes[knot])
-    costs = _level_costs(first, stop, bottom, top - bottom, gap, stations, rates)
+    costs = _level_costs(first, stop, bottom, top - bottom, spacing, stations, rates)
     _, abutments, portals = rates.options.both_ends
     long_bridge = _STATION * fewest_stations(BRIDGE, stations.step, rates.options)
     long_tunnel = _STATION * fewest_stations(TUNNEL, stations.step, rates.options)
@@ -177,17 +192,17 @@ def _cross_leg(
             of_tunnel = (trails[knot - 1, source, TUNNEL] & -_STATION) + of_earth + TUNNEL
             for at in range(stop - first):
                 if bridge < earth and of_bridge >= long_bridge:
-                    earth, of_earth = bridge, of_bridge % _STATION
+                    earth, of_earth = bridge, of_bridge & (_STATION - 1)
                 if tunnel < earth and of_tunnel >= long_tunnel:
-                    earth, of_earth = tunnel, of_tunnel % _STATION
+                    earth, of_earth = tunnel, of_tunnel & (_STATION - 1)
                 if earth + abutments < bridge:
                     bridge, of_bridge = earth + abutments, of_earth
                 if earth + portals < tunnel:
                     tunnel, of_tunnel = earth + portals, of_earth
                 place = np.uintp(level + offsets[at])
-                earth += costs[at, place, EARTHWORKS]
-                bridge, of_bridge = bridge + costs[at, place, BRIDGE], of_bridge + _STATION
-                tunnel, of_tunnel = tunnel + costs[at, place, TUNNEL], of_tunnel + _STATION
+                earth += costs[at, EARTHWORKS, place]
+                bridge, of_bridge = bridge + costs[at, BRIDGE, place], of_bridge + _STATION
+                tunnel, of_tunnel = tunnel + costs[at, TUNNEL, place], of_tunnel + _STATION
             if earth < best[knot, target, EARTHWORKS]:
                 best[knot, target, EARTHWORKS], trails[knot, target, EARTHWORKS] = earth, of_earth
             if bridge < best[knot, target, BRIDGE]:

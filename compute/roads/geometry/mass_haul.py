@@ -44,37 +44,40 @@ class MassHaul(NamedTuple):
     carried: np.ndarray
     borrowed: np.ndarray  # At each vertex.
     wasted: np.ndarray  # At each vertex, with the unusable cut.
+    borrow: float
+    waste: float
     haul: float  # In m³·km.
-
-    @property
-    def borrow(self) -> float:
-        return float(self.borrowed.sum())
-
-    @property
-    def waste(self) -> float:
-        return float(self.wasted.sum())
 
 
 def plan_haul(
     cut_area: np.ndarray, fill_area: np.ndarray, step: float, haulage: Haulage
 ) -> MassHaul:
     """Each vertex stands for the road within half a `step` of it."""
-    lengths = np.full(len(cut_area), step)
-    lengths[0] = lengths[-1] = step / 2
-    surplus = (haulage.usable * haulage.compaction * cut_area - fill_area) * lengths
-    ordinates = surplus.cumsum() - surplus / 2
-    ordinates[0], ordinates[-1] = 0, surplus.sum()
-    if haulage.usable:
-        carried, added = cheapest_haul(surplus, step, haulage)
-    else:
-        carried, added = np.zeros(len(surplus)), -surplus
-    wasted = (1 - haulage.usable) * cut_area * lengths + np.maximum(-added, 0) / haulage.compaction
-    haul = float(np.abs(carried).sum()) / haulage.compaction * step / 1000
-    return MassHaul(ordinates, carried[:-1], np.maximum(added, 0), wasted, haul)
+    return MassHaul(*_plan_haul(cut_area, fill_area, step, haulage))
 
 
 @compiled
-def cheapest_haul(
+def _plan_haul(cut_area: np.ndarray, fill_area: np.ndarray, step: float, haulage: Haulage) -> Any:
+    count, so_far = len(cut_area), 0.0
+    surplus, ordinates, wasted = np.zeros(count), np.zeros(count), np.zeros(count)
+    for at in range(count):
+        before, after = step / 2 * (at > 0), step / 2 * (at < count - 1)
+        spare = haulage.usable * haulage.compaction * cut_area[at] - fill_area[at]
+        surplus[at], ordinates[at] = spare * (before + after), so_far + spare * before
+        wasted[at] = (1 - haulage.usable) * cut_area[at] * (before + after)
+        so_far += surplus[at]
+    carried, borrowed = _cheapest_haul(surplus, step, haulage)
+    borrow = waste = haul = 0.0
+    for at in range(count):
+        wasted[at] += max(-borrowed[at], 0) / haulage.compaction
+        borrowed[at] = max(borrowed[at], 0)
+        borrow, waste = borrow + borrowed[at], waste + wasted[at]
+        haul += abs(carried[at]) / haulage.compaction * step / 1000
+    return ordinates, carried[:-1], borrowed, wasted, borrow, waste, haul
+
+
+@shared
+def _cheapest_haul(
     surplus: np.ndarray, gap: float, haulage: Haulage
 ) -> tuple[np.ndarray, np.ndarray]:
     """What each station passes on to the next, and what it borrows (or wastes, if negative).
@@ -85,6 +88,10 @@ def cheapest_haul(
     corners, weights = np.zeros(count + 1), np.zeros(count + 1)
     lows, highs = np.zeros(count), np.zeros(count)
     carried, added = np.zeros(count), np.zeros(count)
+    if not haulage.usable:
+        for station in range(count):
+            added[station] = -surplus[station]
+        return carried, added
     weights[0] = haulage.borrow + haulage.waste
     first = last = 0
     total = 0.0
@@ -128,7 +135,7 @@ def first_price(haulage: Haulage) -> float:
 @shared
 def cost_and_prices(surplus: np.ndarray, gap: float, haulage: Haulage) -> tuple[float, np.ndarray]:
     """Of the cheapest haul: its cost with borrow and waste, and its `_marginal_prices`."""
-    carried, added = cheapest_haul(surplus, gap, haulage)
+    carried, added = _cheapest_haul(surplus, gap, haulage)
     cost = 0.0
     for station in range(len(surplus)):
         cost += abs(carried[station]) * gap * haulage.haul

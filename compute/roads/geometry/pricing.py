@@ -10,7 +10,7 @@ import numpy as np
 
 from ecoleeway.compute.roads.geometry.earthworks import Section, cross_sections
 from ecoleeway.compute.roads.geometry.feature_costs import FeatureCosts
-from ecoleeway.compute.roads.geometry.footprint import toe_offsets
+from ecoleeway.compute.roads.geometry.footprint import land_beyond_roadbed, toe_offsets
 from ecoleeway.compute.roads.geometry.mass_haul import MassHaul, plan_haul
 from ecoleeway.compute.roads.geometry.stations import Rates, Stations
 from ecoleeway.compute.roads.geometry.structures import (
@@ -20,13 +20,28 @@ from ecoleeway.compute.roads.geometry.structures import (
     Structure,
     structures_of,
 )
+from ecoleeway.compute.runtime.compiling import compiled
 
 ROADBED = "pavement", "land", "stabilisation"
 
 
+@compiled
 def along(per_metre: np.ndarray, step: float) -> float:
     """The sum over a road of what is known at its vertices."""
-    return float(per_metre.sum() - (per_metre[0] + per_metre[-1]) / 2) * step
+    total = 0.0
+    for at in range(len(per_metre) - 1):
+        total += per_metre[at] + per_metre[at + 1]
+    return total * step / 2
+
+
+@compiled
+def greatest_where(sign: float, depth: np.ndarray, area: np.ndarray) -> tuple[float, int]:
+    """Of sign × depth, among the vertices that have any area. And the first at which it is."""
+    greatest, place = 0.0, 0
+    for at in range(len(depth)):
+        if area[at] > 0 and sign * depth[at] > greatest:
+            greatest, place = sign * depth[at], at
+    return greatest, place
 
 
 def at_vertices(by_segment: np.ndarray) -> np.ndarray:
@@ -42,6 +57,7 @@ class Quantities:
     depth: np.ndarray
     tilt: np.ndarray
     works: np.ndarray
+    structures: tuple[Structure, ...]
     cut_area: np.ndarray
     fill_area: np.ndarray
     digging: np.ndarray
@@ -62,12 +78,10 @@ class Quantities:
         if reused is not None and reused.any():
             bench = _cut_fill_and_digging(np.zeros_like(tilt), tilt, rates.section)
             rows = np.maximum(rows - at_vertices(reused) * bench, 0)
-        cut, fill, digging = rows * (works == EARTHWORKS)
-        return cls(step, depth, tilt, works, cut, fill, digging, rates)
-
-    @cached_property
-    def structures(self) -> tuple[Structure, ...]:
-        return structures_of(self.works, self.step) if self.works.any() else ()
+        structures = structures_of(works, step)
+        if structures:
+            rows *= works == EARTHWORKS
+        return cls(step, depth, tilt, works, structures, rows[0], rows[1], rows[2], rates)
 
     @cached_property
     def toes(self) -> np.ndarray:
@@ -100,8 +114,8 @@ def itemised_costs(
     if features is not None:
         costs["land"] += width * float(features.land.sum())
     if settings["footprint"]:
-        taken = quantities.toes[:, 0] + quantities.toes[:, 1] + width * (quantities.works == BRIDGE)
-        costs["land"] += along(stations.land * (taken - width), step)
+        prices = land_beyond_roadbed(quantities.toes, quantities.works, stations.land, width)
+        costs["land"] += along(prices, step)
     costs["land"] = max(costs["land"], 0)
     costs |= _structures(quantities, features, settings)
     if features is not None:
@@ -130,15 +144,13 @@ def _structures(
 ) -> dict[str, float]:
     """A bridge over priced rivers costs their price or its own, whichever is more."""
     options, step = quantities.rates.options, quantities.step
-    rivers = (
-        np.zeros(len(quantities.works) - 1) if features is None else features.bridge_cost.copy()
-    )
+    rivers = np.empty(0) if features is None else features.bridge_cost.copy()
     costs = {"bridges": 0.0} if settings["bridges"] or features is not None else {}
     costs |= {"tunnels": 0.0} if settings["tunnels"] else {}
     for name, start, stop in quantities.structures:
         kind, spanned = WORKS.index(name), slice(int(start / step), math.ceil(stop / step))
         own = options.both_ends[kind] + options.per_metre[kind] * (stop - start)
-        costs[f"{name}s"] += max(own, float(rivers[spanned].sum())) if kind == BRIDGE else own
+        costs[f"{name}s"] += max(own, sum(rivers[spanned].tolist())) if kind == BRIDGE else own
         rivers[spanned] = 0
     if features is not None:
         costs["bridges"] += float(rivers.sum())

@@ -13,8 +13,15 @@ import numpy as np
 
 from ecoleeway.compute.roads.geometry.alignment import Plan, Standards, lay_profile
 from ecoleeway.compute.roads.geometry.mass_haul import Haulage, cost_and_prices, first_price
-from ecoleeway.compute.roads.geometry.shifts import COST, LACKING, changes_by_leg, cheapest_moves
-from ecoleeway.compute.roads.geometry.stations import Rates, Stations, earthworks_at, with_limits
+from ecoleeway.compute.roads.geometry.shifts import changes_by_leg, cheapest_moves
+from ecoleeway.compute.roads.geometry.stations import (
+    COST,
+    LACKING,
+    Rates,
+    Stations,
+    earthworks_along,
+    with_limits,
+)
 from ecoleeway.compute.roads.geometry.structures import (
     EARTHWORKS,
     PENALTY,
@@ -24,18 +31,20 @@ from ecoleeway.compute.roads.geometry.structures import (
 from ecoleeway.compute.runtime.compiling import compiled, shared
 
 _SHRINK, _MOST_ROUNDS = 0.65, 40
-# After a round that saves this share of the cost, the shifts stay as large.
-_STILL_GAINING = 0.03
 # How far the prices first go towards the mass haul's own, and how that falls by round and by try.
-_FIRST_TRUST, _TRUST_A_ROUND, _TRUST_A_TRY, _TRIES = 0.4, 0.8, 0.6, 4
+_FIRST_TRUST, _TRUST_A_ROUND, _TRUST_A_TRY = 0.4, 0.8, 0.6
+# The road keeps this many of the finest shifts from each limit, for what they do to its curves.
+_MARGIN = 1.25
 
 
 class Shifts(NamedTuple):
-    """In metres. Cut and fill may break their limits by `leeway` shifts, which will mend that."""
+    """From the `first` to the `finest`, in metres."""
 
     first: float
     finest: float
-    leeway: float
+    still_gaining: float  # After a round that saves this share of the cost, they stay as large.
+    tries: int  # Of prices, in a round.
+    leeway: float = 0.0  # Cut and fill may pass their limits by this many, which will mend that.
 
 
 @compiled
@@ -56,7 +65,7 @@ def refine_profile(
     prices, surplus, worth = np.zeros(legs), np.zeros(legs), np.zeros(count)
     for leg in range(legs):
         chainage[leg + 1], prices[leg] = knots[leg + 1] * step, first_price(haulage)
-    depth, earth, lacking = np.zeros(count), np.zeros(count), np.zeros(count)
+    depth, ground, lands, rivers = np.zeros(count), stations.ground, stations.land, stations.rivers
     best_heights, best_worth, least = start, worth, math.inf
     costs, shift, trust, before = np.zeros((3, count)), shifts.first, _FIRST_TRUST, math.inf
 
@@ -65,10 +74,10 @@ def refine_profile(
         leeway = shifts.leeway * shift if shift > shifts.finest else 0.0
         for at in range(count):
             leg += at > knots[leg + 1]
-            depth[at], land = stations.ground[at] - rounded[at], stations.land[at]
-            earth[at], lacking[at] = earthworks_at(depth[at], stations.tilt[at], land, rates)
-            worth[at] = prices[leg]
-            priced = earth[at] + worth[at] * lacking[at] + stations.rivers[at]
+            depth[at], worth[at] = ground[at] - rounded[at], prices[leg]
+        earth = earthworks_along(depth, 0.0, stations, rates)
+        for at in range(count):
+            priced, land = earth[COST, at] + worth[at] * earth[LACKING, at] + rivers[at], lands[at]
             for kind in range(3):
                 margin = -leeway if kind == EARTHWORKS else 0.0
                 costs[kind, at] = with_limits(depth[at], kind, priced, land, rates, margin)
@@ -77,7 +86,7 @@ def refine_profile(
             surplus[leg] = 0
             for at in range(knots[leg] + (leg > 0), knots[leg + 1] + 1):
                 if works[at] == EARTHWORKS:
-                    surplus[leg] -= lacking[at] * (step if 0 < at < count - 1 else step / 2)
+                    surplus[leg] -= earth[LACKING, at] * (step if 0 < at < count - 1 else step / 2)
                     excess = excess_depth(depth[at], EARTHWORKS, rates.options, 0.0)
                     total += PENALTY * step * min(excess, leeway)
             total += surplus[leg] * prices[leg]
@@ -86,15 +95,14 @@ def refine_profile(
             least, best_heights, best_worth = total, heights.copy(), worth.copy()
         if shift <= shifts.finest:
             break
-        if total > before - _STILL_GAINING * abs(before):
+        if total > before - shifts.still_gaining * abs(before):
             shift, trust = shift * _SHRINK, trust * _TRUST_A_ROUND
         before = least
 
-        changes = changes_by_leg(
-            knots, (depth, earth, lacking, worth, works), shift, stations, rates
-        )
+        state, margin = (depth, earth, worth, works), _MARGIN * shifts.finest
+        changes = changes_by_leg(knots, state, shift, margin, stations, rates)
         limits = heights, knots, shift, standards.max_grade * step
-        moves = _balanced_moves(limits, changes, surplus, prices, trust, gap, haulage)
+        moves = _balanced_moves(limits, changes, surplus, prices, trust, shifts.tries, gap, haulage)
         for knot in range(legs + 1):
             heights[knot] += (moves[knot] - 1) * shift
     return best_heights, best_worth, least
@@ -102,7 +110,14 @@ def refine_profile(
 
 @shared
 def _balanced_moves(
-    limits: Any, changes: Any, surplus: Any, prices: Any, trust: float, gap: float, haulage: Haulage
+    limits: Any,
+    changes: Any,
+    surplus: Any,
+    prices: Any,
+    trust: float,
+    tries: int,
+    gap: float,
+    haulage: Haulage,
 ) -> np.ndarray:
     """The best of the moves that several prices call for.
 
@@ -110,7 +125,7 @@ def _balanced_moves(
     """
     legs = len(surplus)
     best, least, left = np.zeros(legs + 1, np.int64), math.inf, np.zeros(legs)
-    for attempt in range(_TRIES):
+    for attempt in range(tries):
         moves, total = cheapest_moves(limits, changes, prices), 0.0
         if not haulage.usable:
             return moves

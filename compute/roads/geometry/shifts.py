@@ -9,13 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway.compute.roads.geometry.stations import Rates, Stations, earthworks_at, with_limits
+from ecoleeway.compute.roads.geometry.stations import (
+    COST,
+    LACKING,
+    Rates,
+    Stations,
+    earthworks_along,
+    with_limits,
+)
 from ecoleeway.compute.roads.geometry.structures import EARTHWORKS, excess_depth, fewest_stations
 from ecoleeway.compute.runtime.compiling import inlined, shared
-
-COST, LACKING = range(2)
-# Metres kept from each limit of depth, for what the last shift does to the vertical curves.
-MARGIN = 0.05
 
 # How many stations each side of an abutment or portal may change their works in a round.
 _LOOSE_STATIONS = 2
@@ -23,28 +26,32 @@ _LOOSE_STATIONS = 2
 
 @shared
 def changes_by_leg(
-    knots: Any, state: Any, shift: float, stations: Stations, rates: Rates
+    knots: Any, state: Any, shift: float, margin: float, stations: Stations, rates: Rates
 ) -> np.ndarray:
     """[leg, move of its start, move of its end, `COST` or `LACKING`]: what the moves add.
 
     Within the shift, a station's earthworks are taken to be a parabola in its rise. Those of a leg
-    add up to a few `moments`, but for stations near a limit or the end of a structure.
+    add up to a few `moments`, but for stations near a limit or the end of a structure. The road
+    keeps a `margin` from each limit.
     """
-    depth, earth, lacking, worth, works = state
-    step, tilts, lands, rivers = stations.step, stations.tilt, stations.land, stations.rivers
+    depth, earth, worth, works = state
+    step, lands, rivers = stations.step, stations.land, stations.rivers
+    raised = earthworks_along(depth, -shift, stations, rates)
+    lowered = earthworks_along(depth, shift, stations, rates)
     changes, others = np.zeros((len(knots) - 1, 3, 3, 2)), _alternatives(works, step, rates)
     moments = np.zeros((len(knots) - 1, 2, 5))
     for leg in range(len(knots) - 1):
         for at in range(knots[leg] + 1, knots[leg + 1] + 1):
             kind, other, land = works[at], others[at], lands[at]
             is_smooth = kind == other
-            is_smooth &= excess_depth(depth[at], kind, rates.options, shift + MARGIN) == 0
+            is_smooth &= excess_depth(depth[at], kind, rates.options, shift + margin) == 0
             if is_smooth and kind != EARTHWORKS:
                 continue
-            raised = earthworks_at(depth[at] - shift, tilts[at], land, rates)
-            lowered = earthworks_at(depth[at] + shift, tilts[at], land, rates)
-            slopes = (raised[0] - lowered[0]) / 2, (raised[1] - lowered[1]) / 2
-            curves = raised[0] - earth[at] - slopes[0], raised[1] - lacking[at] - slopes[1]
+            slopes = (raised[0, at] - lowered[0, at]) / 2, (raised[1, at] - lowered[1, at]) / 2
+            curves = (
+                raised[0, at] - earth[0, at] - slopes[0],
+                raised[1, at] - earth[1, at] - slopes[1],
+            )
             share = (at - knots[leg]) / (knots[leg + 1] - knots[leg])
             if is_smooth:
                 for part in range(2):
@@ -57,13 +64,13 @@ def changes_by_leg(
             for before in range(3):
                 for after in range(3):
                     rise = (before - 1) * (1 - share) + (after - 1) * share
-                    needed = lacking[at] + _parabola(rise, slopes[LACKING], curves[LACKING])
-                    cost = earth[at] + _parabola(rise, slopes[COST], curves[COST])
+                    needed = earth[LACKING, at] + _parabola(rise, slopes[LACKING], curves[LACKING])
+                    cost = earth[COST, at] + _parabola(rise, slopes[COST], curves[COST])
                     cost, moved = cost + worth[at] * needed + rivers[at], depth[at] - rise * shift
-                    own = with_limits(moved, kind, cost, land, rates, MARGIN)
-                    rival = with_limits(moved, other, cost, land, rates, MARGIN)
+                    own = with_limits(moved, kind, cost, land, rates, margin)
+                    rival = with_limits(moved, other, cost, land, rates, margin)
                     needed *= (kind if own <= rival else other) == EARTHWORKS
-                    had = lacking[at] if kind == EARTHWORKS else 0.0
+                    had = earth[LACKING, at] if kind == EARTHWORKS else 0.0
                     changes[leg, before, after, COST] += step * (
                         min(own, rival) - worth[at] * needed
                     )

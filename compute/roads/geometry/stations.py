@@ -20,7 +20,9 @@ from ecoleeway.compute.roads.geometry.structures import (
     cheapest_works,
     excess_depth,
 )
-from ecoleeway.compute.runtime.compiling import compiled, inlined
+from ecoleeway.compute.runtime.compiling import compiled, inlined, shared
+
+COST, LACKING = range(2)
 
 
 class Rates(NamedTuple):
@@ -46,9 +48,21 @@ def earthworks_at(depth: float, tilt: float, land: float, rates: Rates) -> tuple
     cut, cost = cut_area_and_cost(depth, tilt, section)
     as_fill = cut * haulage.compaction
     cost += as_fill * (1 - haulage.usable) * haulage.waste
-    if land:
-        cost += land * (slope_width(depth, tilt, section) + slope_width(depth, -tilt, section))
+    cost += land * (slope_width(depth, tilt, section) + slope_width(depth, -tilt, section))
     return cost, fill_area(depth, tilt, section) - as_fill * haulage.usable
+
+
+@shared
+def earthworks_along(
+    depth: np.ndarray, lower: float, stations: Stations, rates: Rates
+) -> np.ndarray:
+    """The two rows of `earthworks_at`, for a road that is `lower` than these depths."""
+    tilt, land, found = stations.tilt, stations.land, np.empty((2, len(depth)))
+    for at in range(len(depth)):
+        found[COST, at], found[LACKING, at] = earthworks_at(
+            depth[at] + lower, tilt[at], land[at], rates
+        )
+    return found
 
 
 @inlined
@@ -75,8 +89,9 @@ def choose_works(
     Cut and fill break their limits by more than `leeway` only where no structure fits.
     """
     costs, options = np.zeros((3, len(depth))), rates.options
+    earth = earthworks_along(depth, 0.0, stations, rates)
     for at in range(len(depth)):
-        cost, lacking = earthworks_at(depth[at], stations.tilt[at], stations.land[at], rates)
+        cost, lacking = earth[COST, at], earth[LACKING, at]
         cost += PENALTY * excess_depth(depth[at], EARTHWORKS, options, -leeway)
         costs[EARTHWORKS, at] = cost + prices[at] * lacking + stations.rivers[at]
         for kind in range(1, 3):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.runtime.compiling import compiled, shared
+from ecoleeway.compute.runtime.compiling import compiled, inlined, shared
 
 EARTHWORKS, BRIDGE, TUNNEL = range(3)
 WORKS = "earthworks", "bridge", "tunnel"
@@ -55,14 +55,15 @@ def options_from(settings: Mapping[str, Any]) -> Options:
 
 
 def structures_of(works: np.ndarray, step: float) -> tuple[Structure, ...]:
-    changes = np.flatnonzero(works[1:] != works[:-1]) + 1
-    firsts, length = [0, *changes.tolist()], step * (len(works) - 1)
-    edges = [0.0, *((changes - 0.5) * step).tolist(), length]
-    runs = zip(works[firsts].tolist(), edges, edges[1:], strict=False)
+    if not np.count_nonzero(works):
+        return ()
+    firsts = [0, *((works[1:] != works[:-1]).nonzero()[0] + 1).tolist()]
+    edges = [0.0, *((first - 0.5) * step for first in firsts[1:]), (len(works) - 1) * step]
+    runs = zip((works.item(first) for first in firsts), edges, edges[1:], strict=False)
     return tuple(Structure(WORKS[kind], *ends) for kind, *ends in runs if kind != EARTHWORKS)
 
 
-@shared
+@inlined
 def excess_depth(depth: float, kind: int, options: Options, margin: float) -> float:
     """By how much a depth is outside those of this kind of works, drawn in by `margin`."""
     outside = max(options.least_depth[kind] - depth, depth - options.most_depth[kind])
@@ -86,13 +87,14 @@ def cheapest_works(costs: np.ndarray, step: float, options: Options) -> tuple[np
     kinds, firsts = np.zeros(count, np.int64), np.zeros(count, np.int64)
     began, works = np.zeros(3, np.int64), np.zeros(count, np.int64)
     running[BRIDGE] = running[TUNNEL] = math.inf
+    fewest = 0, fewest_stations(BRIDGE, step, options), fewest_stations(TUNNEL, step, options)
     for station in range(count):
         length = step / 2 if station in (0, count - 1) else step
         best[station + 1] = best[station] + length * costs[EARTHWORKS, station]
         firsts[station] = station
         for kind in range(BRIDGE, TUNNEL + 1):
             running[kind] += length * costs[kind, station]
-            first = station + 1 - fewest_stations(kind, step, options)
+            first = station + 1 - fewest[kind]
             if first >= 0 and costs[kind, station] < math.inf:
                 anew = best[first] + options.both_ends[kind] + length * costs[kind, station]
                 for earlier in range(first, station):

@@ -46,9 +46,9 @@ class Fitness:
         return roads
 
     def _measure_one(self, roads: Generation, index: int) -> None:
-        built = self._site.builder.build(Road(roads.genes[index]), strictly=True)
-        if built.breaches:
-            roads.violation[index] = built.violation
+        built, violation = self._site.builder.candidate(Road(roads.genes[index]))
+        if built is None or violation:
+            roads.violation[index] = violation
             return
         roads.cost[index], profit, estimate = self._site.estimate(built)
         tolls = estimate.tolls

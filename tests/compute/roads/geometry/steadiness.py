@@ -25,8 +25,9 @@ def variations(scenario):
         "reversed": build(replace(scenario, road=Road(points[::-1].copy()))),
         "map shifted": build(replace(scenario, landscape=replace(land, grid=grid), road=shifted)),
     }
-    with patch.object(design, "FINENESS", 3.0):
-        found["lattice 3× finer"] = build(scenario)
+    finer = [one._replace(fineness=1.7 * one.fineness) for one in design.LATTICES]
+    with patch.object(design, "LATTICES", finer):
+        found["lattices 1.7× finer"] = build(scenario)
     # The compiled function has the spacing built in.
     with patch.multiple(
         alignment, SEGMENT=alignment.SEGMENT / 2, lay_plan=alignment.lay_plan.py_func

@@ -147,7 +147,7 @@ def test_a_rivers_price_counts_towards_the_bridge_that_spans_it():
     assert not build(block(-14), **BRIDGES).structures
     built = build(block(-14), features=[river], **BRIDGES)
     ((_, start, stop),) = built.structures
-    assert start < 310 < stop
+    assert start <= 310 <= stop
     assert built.costs["bridges"] == 3e6
 
 

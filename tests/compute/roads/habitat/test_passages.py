@@ -95,7 +95,6 @@ def test_a_search_finds_that_a_viaduct_over_the_habitat_pays():
             road=[(200, 800), (2800, 800)],
             road_class="haul",
             floor=floor,
-            edge_margin=0,
             **effort,
         )
         search = Search(scenario, "cpu")
