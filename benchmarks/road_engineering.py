@@ -5,7 +5,7 @@
     python -m benchmarks.road_engineering speed --before CHECKOUT [--data FOLDER]
 
 The folder holds `lolo/` and `sagehen/`. The checkout is an earlier one of this project. Each takes
-two to four minutes.
+one or two minutes.
 """
 
 import argparse
@@ -36,7 +36,7 @@ _LOLO_ENDS = {"start": (715_613, 5_179_672), "end": (720_992, 5_173_026)}
 _HAUL = {"road_class": "haul", "existing_road": 25, "existing_speed": 50}
 _NO_STRUCTURES = {"bridges": 0, "tunnels": 0}
 _NO_LIMITS = {"max_cut": 0, "max_fill": 0}
-_ROADS, _RUNS = 8, 3
+_ROADS, _RUNS = 4, 3
 
 
 def _lolo_files(data: Path) -> dict[str, Any]:
@@ -45,7 +45,13 @@ def _lolo_files(data: Path) -> dict[str, Any]:
 
 
 def lolo(data: Path) -> None:
-    effort = {"paths": 4000, "finalists": 3, "generations": 60}
+    effort = {
+        "paths": 2000,
+        "search_paths": 500,
+        "finalists": 3,
+        "population": 100,
+        "generations": 50,
+    }
     for label, changes in (("With structures", {}), ("Without", _NO_STRUCTURES)):
         found = road_search("koala", settings=_HAUL | effort | changes, **_lolo_files(data))
         print(f"{label}\n{'':<14}    km  Cost $M   Net $M  Bridge m  Tunnel m  Cut m  Fill m")
@@ -129,7 +135,7 @@ def speed(before: Path, data: Path | None) -> None:
     print(f"CPU ms a candidate, least of {_RUNS} runs in turn: before, now and their ratio")
     print(f"{'':<14}{'In a search':>21}{'Random roads alone':>21}")
     for label, (files, old, new) in cases.items():
-        requests = ({"settings": {"generations": 5} | one, **files} for one in (old, new))
+        requests = ({"settings": {"generations": 6} | one, **files} for one in (old, new))
         then, now = _times(dict(zip((before, _HERE.parent), requests, strict=True)))
         pairs = zip(1000 * then, 1000 * now, strict=True)
         print(f"{label:<14}" + "".join(f"{a:7.2f}{b:7.2f}{b / a:7.2f}" for a, b in pairs))

@@ -18,6 +18,7 @@ from ecoleeway.compute.roads.geometry.stations import Rates, Stations, choose_wo
 # Any one of these may lead to the wrong structures where a limit is only just within reach.
 LATTICES = tuple(Lattice(fineness, leeway) for leeway in (0.0, 0.4) for fineness in (1.0, 2.0, 4.0))
 
+_QUICK_LATTICE = Lattice(1.0, 0.0, levels=24)
 _SHORTEST_GRADE = 100.0
 _NEED_PRICED_SECTIONS = "tilted_profile", "footprint", "max_cut", "max_fill", "bridges", "tunnels"
 _PRICES_TRIED = 5
@@ -69,8 +70,8 @@ class Designer:
     def fitted(self, plan: Plan, stations: Stations, quickly: bool) -> Design:
         """The cheapest within the grade limit. The ends are on the ground if that limit allows.
 
-        `quickly` tries one start, with fewer shifts. That costs about 2% more in earthworks, and
-        now and then a needless structure.
+        `quickly` tries one start, with fewer shifts. Its earthworks cost a few per cent more,
+        and now and then it has a needless structure.
         """
         ground, segments = stations.ground, len(plan.speed)
         climb = self._standards.max_grade * plan.step
@@ -111,28 +112,30 @@ class Designer:
     def _cheapest(
         self, plan: Plan, knots: np.ndarray, climb: float, stations: Stations, quickly: bool
     ) -> _Fit:
+        """The quick fit is always among those tried, so that a search's roads stay feasible."""
+        standards, rates = self._standards, self._rates
+        start, shift, typical = first_profile(knots, climb, _QUICK_LATTICE, stations, rates)
+        rough = Shifts(shift, min(max(0.1 * typical, 0.08), 0.4), still_gaining=0.5, tries=2)
+        quick = _Fit(*refine_profile(plan, standards, knots, start, rough, stations, rates))
+        if quickly:
+            return quick
+        fine = Shifts(shift, min(max(0.015 * typical, 0.002), 0.04), still_gaining=0.03, tries=4)
         fits = {}
-        for lattice in LATTICES[:1] if quickly or not self._has_structures else LATTICES:
-            start, shift, typical = first_profile(knots, climb, lattice, stations, self._rates)
+        for lattice in LATTICES if self._has_structures else LATTICES[:1]:
+            start, shift, _ = first_profile(knots, climb, lattice, stations, rates)
             if start.tobytes() not in fits:
-                shifts = _shifts_from(shift, typical, quickly)
-                fits[start.tobytes()] = self._refined(plan, knots, start, shifts, stations, quickly)
-        return min(fits.values(), key=attrgetter("cost"))
+                shifts = fine._replace(first=shift)
+                fits[start.tobytes()] = self._refined(plan, knots, start, shifts, stations)
+        return min(quick, *fits.values(), key=attrgetter("cost"))
 
     def _refined(
-        self,
-        plan: Plan,
-        knots: np.ndarray,
-        start: np.ndarray,
-        shifts: Shifts,
-        stations: Stations,
-        quickly: bool,
+        self, plan: Plan, knots: np.ndarray, start: np.ndarray, shifts: Shifts, stations: Stations
     ) -> _Fit:
         """A structure frees the profile of a limit, so no shift shows that it could be spared. If
         a little leeway would spare one, the profile is refined again without it."""
         refine, rates = partial(refine_profile, plan, self._standards, knots), self._rates
         fit = _Fit(*refine(start, shifts, stations, rates))
-        if quickly or not self._has_structures:
+        if not self._has_structures:
             return fit
         heights = alignment.lay_profile(plan, knots * plan.step, fit.levels, self._standards)[0]
         choose = partial(choose_works, stations.ground - heights, fit.worth)
@@ -156,13 +159,6 @@ class Designer:
             choose_works(depth, np.full(len(depth), x), 0.0, stations, self._rates) for x in tried
         )
         return list({works.tobytes(): works for works in found}.values())
-
-
-def _shifts_from(first: float, typical_height: float, quickly: bool) -> Shifts:
-    """Shallow earthworks cost little, so a quick fit leaves them rough."""
-    if quickly:
-        return Shifts(first, min(max(0.1 * typical_height, 0.08), 0.3), still_gaining=0.5, tries=2)
-    return Shifts(first, min(max(0.015 * typical_height, 0.002), 0.04), still_gaining=0.03, tries=4)
 
 
 @lru_cache(maxsize=1024)

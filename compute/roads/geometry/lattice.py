@@ -33,7 +33,6 @@ from ecoleeway.compute.runtime.compiling import compiled, shared
 
 # The steepest grade climbs this many levels from knot to knot, unless that makes too many levels.
 _LEVELS_A_GRADE = 3
-_LEVELS_A_KNOT = 16 * _LEVELS_A_GRADE
 _SPARE_LEVELS = 2
 # A trail is the last knot's state that led here, plus this for each station of the structure.
 _STATION = 1 << 20
@@ -45,6 +44,7 @@ class Lattice(NamedTuple):
 
     fineness: float
     leeway: float
+    levels: int = 48  # At a `fineness` of 1, at most about so many span a knot's heights.
 
 
 @compiled
@@ -88,7 +88,7 @@ def _best_on_lattice(
     under, over = _envelopes(ground, climb)
     gap = climb * end / (count - 1) / _LEVELS_A_GRADE
     for knot in range(count):
-        gap = max(gap, (over[knots[knot]] - under[knots[knot]]) / _LEVELS_A_KNOT)
+        gap = max(gap, (over[knots[knot]] - under[knots[knot]]) / lattice.levels)
     gap /= lattice.fineness
 
     # `reach` is rounded as a running total, so that a long climb loses nothing.
