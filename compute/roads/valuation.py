@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ecoleeway.compute.roads.exports.saving import save_roads
+from ecoleeway.compute.roads.geometry.design import is_engineered
 from ecoleeway.compute.roads.jit.targets import backend_for
 from ecoleeway.compute.roads.site import Assessment, Row, Site
 from ecoleeway.compute.roads.traffic.control import Effort, Problem, bytes_needed, operate
@@ -274,11 +275,27 @@ def value_scenario(
 
 def compile_for(scenario: RoadScenario, device: Device, progress: Progress) -> None:
     _compile(device, len(scenario.species), scenario.settings["flow_levels"], progress)
+    if not _can_build(scenario):
+        progress.report(0, COMPILING)
+        with uncounted(progress):
+            _compile_engineering()
 
 
 def is_compiled(scenario: RoadScenario) -> bool:
     """Whether this process has valued one with as many species and flows. Any thread may ask."""
-    return (len(scenario.species), scenario.settings["flow_levels"]) in _compiled
+    shape = len(scenario.species), scenario.settings["flow_levels"]
+    return shape in _compiled and _can_build(scenario)
+
+
+def _can_build(scenario: RoadScenario) -> bool:
+    return not is_engineered(scenario.settings) or bool(_compile_engineering.cache_info().currsize)
+
+
+@cache
+def _compile_engineering() -> None:
+    """Only for the scenarios that need it, since it is slow to compile."""
+    site = Site(load_scenario("koala", {"road_class": "haul"}))
+    site.estimate(site.builder.build(Road.through([(0, 0), (4000, 5000)])))
 
 
 def _compile(device: Device, species: int, levels: int, progress: Progress) -> None:

@@ -206,7 +206,7 @@ class Construction:
 
     @property
     def notes(self) -> list[Message]:
-        """Where the road differs from the one drawn. None of them makes it infeasible."""
+        """Where the road differs from the one drawn, and more. None makes it infeasible."""
         return notes_on_line(self.drawn, self.plan) + self.notes_on_heights
 
     @property
@@ -329,7 +329,7 @@ class Builder:
         return built, built.violation
 
     def _line_of(self, road: Road, strictly: bool) -> _Line:
-        plan, grid = self._lay_plan(road, strictly), self._landscape.grid
+        plan, grid = self.lay_plan(road, strictly), self._landscape.grid
         heights = self._landscape.filled_heights
         ground, tilt = sample_ground(heights, grid, plan.vertices, self.section.width)
         obstructed = obstructed_lengths(self.obstacles, grid, plan.vertices)
@@ -370,7 +370,8 @@ class Builder:
             counts_slopes=bool(self._settings["footprint"]),
         )
 
-    def _lay_plan(self, road: Road, strictly: bool) -> alignment.Plan:
+    def lay_plan(self, road: Road, strictly: bool = False) -> alignment.Plan:
+        """The line alone, which is much quicker than all that `build` does."""
         self._landscape.refuse_outside(road.points, "The road")
         if not 1 <= np.hypot(*np.diff(road.points, axis=0).T).sum() <= MAX_LENGTH:
             raise refusal("wrong_length", most=MAX_LENGTH / 1000)

@@ -22,7 +22,7 @@ _QUICK_LATTICE = Lattice(1.0, 0.0, levels=24)
 _SHORTEST_GRADE = 100.0
 _NEED_PRICED_SECTIONS = "tilted_profile", "footprint", "max_cut", "max_fill", "bridges", "tunnels"
 _PRICES_TRIED = 5
-_LEEWAY = 2.0
+_LEEWAY = 2.0  # In shifts.
 
 
 class Profile(NamedTuple):

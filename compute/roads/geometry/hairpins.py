@@ -17,7 +17,7 @@ from ecoleeway.models.messages import Listed, Message
 NOTED_STRAY = 50.0
 
 _POINTS_NAMED = 4
-_LIES_WITHIN, _SHORTEST_LEG = 5.0, 0.01
+_LIES_WITHIN, _TINY = 5.0, 0.01  # Metres.
 # Hairpins in a row move each other's legs, by less in each round.
 _ROUNDS = 12
 
@@ -89,15 +89,23 @@ def as_it_lies(points: np.ndarray, standards: Standards) -> Plan:
     """
     places = points @ (1, 1j)
     legs = np.diff(places)
-    turns = np.abs(np.angle(legs[1:] / legs[:-1]))
-    reaches = np.concatenate([[np.inf], _LIES_WITHIN / np.tan(turns / 4 + 1e-12), [np.inf]])
+    turns = np.pad(np.abs(np.angle(legs[1:] / legs[:-1])), 1) + 1e-12
+    reaches, wanted = _LIES_WITHIN / np.tan(turns / 4), np.tan(np.minimum(turns / 2, 1.57))
     bounded, own = [places[0]], [0]
     for at, leg in enumerate(legs):
-        length, shares = abs(leg), reaches[at : at + 2] / abs(leg)
-        if shares.sum() >= 1 - _SHORTEST_LEG / length:
-            shares = [min(shares[0], max(1 - shares[1], 0.5))] if shares.min() < 0.5 else []
-        else:
-            shares = [shares[0], 1 - shares[1]]
+        # As shares of the leg: how far each curve may reach, and where they would meet if free.
+        ahead, behind, tiny = (
+            reaches[at] / abs(leg),
+            1 - reaches[at + 1] / abs(leg),
+            _TINY / abs(leg),
+        )
+        meeting, shares = wanted[at] / (wanted[at] + wanted[at + 1]), []
+        if ahead < behind - tiny:
+            shares = [ahead, behind]
+        elif meeting > ahead + tiny:
+            shares = [ahead]
+        elif meeting < behind - tiny:
+            shares = [behind]
         bounded += [*(places[at] + share * leg for share in shares), places[at + 1]]
         own.append(len(bounded) - 1)
     plan = lay_plan(np.column_stack([np.real(bounded), np.imag(bounded)]), standards, 0.0)

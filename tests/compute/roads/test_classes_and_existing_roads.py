@@ -10,6 +10,7 @@ import shapely
 from ecoleeway import InputError, road_search, road_value
 from ecoleeway.models.roads.priced_features import Features
 from ecoleeway.models.roads.reader import load_scenario
+from ecoleeway.models.roads.road import Road
 from ecoleeway.models.roads.settings import ROAD_CLASSES
 from tests.compute.roads.builders import BARRIER, CLEAR, PRIMARY, assess, made_up
 from tests.compute.roads.geometry.steadiness import build
@@ -96,6 +97,19 @@ def test_an_existing_road_lies_as_it_is_and_pays_only_its_upgrade(road_class):
     drawn = shapely.LineString(scenario.road.points)
     assert shapely.distance(drawn, shapely.points(built.vertices)).max() <= 5.01
     assert built.length == pytest.approx(drawn.length, rel=0.01)
+
+
+def test_an_existing_roads_curves_keep_near_any_line():
+    random, scenario = np.random.default_rng(0), made_up(already_built=1)
+    for _ in range(60):
+        legs = 10 ** random.uniform(0.5, 2.3, 5) * np.exp(1j * random.normal(0, 1, 5).cumsum())
+        places = 1500 + 1000j + np.r_[0, legs.cumsum()]
+        points = np.column_stack([places.real, places.imag])
+        built = build(replace(scenario, road=Road(points)))
+        assert (
+            shapely.distance(shapely.LineString(points), shapely.points(built.vertices)).max() < 5.1
+        )
+        assert np.abs(built.position(built.plan.point_chainage)[:, :2] - points).max() < 15
 
 
 def test_an_existing_roads_own_heights_show_its_viaducts_which_are_not_paid_for():
