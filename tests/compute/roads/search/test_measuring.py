@@ -15,13 +15,16 @@ from ecoleeway.compute.roads.search.measuring import Measurers
 from ecoleeway.compute.roads.search.surrogate import Surrogate
 from ecoleeway.compute.roads.site import Site
 from ecoleeway.compute.runtime.workers import ThisMachine
+from ecoleeway.models.roads.priced_features import Features
 from tests.compute.roads.builders import PRIMARY, made_up
 
 ENDS = np.array([(200.0, 1000.0), (2800.0, 1000.0)])
 
 
 def hills(**settings):
-    return made_up(lambda x, y: 9 * np.sin(x / 300 + y / 500), PRIMARY, road=ENDS, **settings)
+    land = made_up(lambda x, y: 9 * np.sin(x / 300 + y / 500), PRIMARY, road=ENDS, **settings)
+    river = {"kind": "river", "points": [(1500, 0), (1400, 1100)], "cost": 1e6}
+    return replace(land, features=Features.from_tables([river]))
 
 
 def fitness_of(scenario):
