@@ -37,6 +37,7 @@ _HAUL = {"road_class": "haul", "existing_road": 25, "existing_speed": 50}
 _NO_STRUCTURES = {"bridges": 0, "tunnels": 0}
 _NO_LIMITS = {"max_cut": 0, "max_fill": 0}
 _ROADS, _RUNS = 4, 3
+_EDGE = 300.0
 
 
 def _lolo_files(data: Path) -> dict[str, Any]:
@@ -83,17 +84,17 @@ def _summary(road: RoadValue) -> str:
 
 
 def _straight_roads(site: Site, length: float) -> Iterator[Construction]:
-    """At random, of those that keep the limits of grade and height."""
-    random, grid = np.random.default_rng(0), site.scenario.landscape.grid
-    found = 0
+    """At random, of those that are feasible and whose slopes stay on the map."""
+    random, found = np.random.default_rng(0), 0
+    low, high = (
+        np.reshape(site.scenario.landscape.grid.bounds, (2, 2)) + np.array([[1], [-1]]) * _EDGE
+    )
     while found < _ROADS:
-        start, heading = random.uniform(*np.reshape(grid.bounds, (2, 2))), random.uniform(0, 7)
+        start, heading = random.uniform(low, high), random.uniform(0, 7)
         ends = np.array([start, start + length * np.array([np.cos(heading), np.sin(heading)])])
-        if grid.contains(ends).all():
-            built = site.builder.build(Road(ends))
-            if not {"max_grade", "max_cut", "max_fill", "no_data"} & {*built.breaches}:
-                found += 1
-                yield built
+        if ((low < ends) & (ends < high)).all() and not site.builder.candidate(Road(ends))[1]:
+            found += 1
+            yield site.builder.build(Road(ends))
 
 
 def accuracy(data: Path) -> None:
@@ -118,7 +119,7 @@ def accuracy(data: Path) -> None:
 
 def _errors(site: Site, built: Construction) -> dict[str, float]:
     scenario, cost = site.scenario, sum(built.costs.values())
-    sizes = oracles.errors_of_quantities(built, scenario.landscape, scenario.settings, 1.5)
+    sizes = oracles.errors_of_quantities(built, scenario.landscape, scenario.settings, 2.0)
     names = (f"{name} against differencing" for name in ("cut", "fill", "footprint"))
     errors = dict(zip(names, sizes, strict=True))
     others = steadiness.variations(replace(scenario, road=Road(built.drawn)))

@@ -113,6 +113,11 @@ class Designer:
         self, plan: Plan, knots: np.ndarray, climb: float, stations: Stations, quickly: bool
     ) -> _Fit:
         """The quick fit is always among those tried, so that a search's roads stay feasible."""
+        if stations.ground[0] > stations.ground[-1]:
+            # Always from the lower end, so that a road costs the same both ways.
+            turned = Stations(stations.step, *(array[::-1].copy() for array in stations[1:]))
+            levels, worth, cost = self._cheapest(plan, knots, climb, turned, quickly)
+            return _Fit(levels[::-1].copy(), worth[::-1].copy(), cost)
         standards, rates = self._standards, self._rates
         start, shift, typical = first_profile(knots, climb, _QUICK_LATTICE, stations, rates)
         rough = Shifts(shift, min(max(0.1 * typical, 0.08), 0.4), still_gaining=0.5, tries=2)
@@ -163,7 +168,7 @@ class Designer:
 
 @lru_cache(maxsize=1024)
 def _even_knots(segments: int, legs: int) -> np.ndarray:
-    """The same vertices from either end, so that a road costs the same both ways."""
+    """The same vertices from either end."""
     if segments % 2 and not legs % 2:
         legs -= 1
     first_half = np.rint(np.arange(legs // 2 + 1) * segments / legs).astype(np.int64)

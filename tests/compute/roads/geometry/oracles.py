@@ -26,10 +26,12 @@ def by_differencing(built, landscape, settings, cell=1.0):
     """Rows of each station's cut, fill and area disturbed, from the built surface on a grid."""
     grid, reach = landscape.grid, 1.5 * built.toes.max() + built.step
     low, high = built.vertices.min(axis=0) - reach, built.vertices.max(axis=0) + reach
-    x, y = np.meshgrid(*(np.arange(a, b, cell) + cell / 2 for a, b in zip(low, high, strict=True)))
-    points = np.column_stack([x.ravel(), y.ravel()])
-    distance, station = cKDTree(built.vertices).query(points, distance_upper_bound=reach)
-    points, station = points[distance < reach], station[distance < reach]
+    side, tree = 10 * cell, cKDTree(built.vertices)
+    tiles = np.mgrid[low[0] : high[0] : side, low[1] : high[1] : side].reshape(2, -1).T
+    tiles = tiles[tree.query(tiles + side / 2)[0] < reach + side]
+    within = (np.mgrid[:10, :10].reshape(2, -1).T + 0.5) * cell
+    points = (tiles[:, None] + within).reshape(-1, 2)
+    station = tree.query(points)[1]
     heading = np.gradient(built.vertices, axis=0) @ (1, 1j)
     offset = (points - built.vertices[station]) @ (1, 1j) / (heading / np.abs(heading))[station]
     chainage = station * built.step + offset.real

@@ -168,6 +168,6 @@ def test_with_structures_it_is_within_2_percent_of_a_global_optimisers(tilt, siz
 def test_the_cost_holds_still_when_a_numerical_choice_changes(road_class):
     scenario = load_scenario("mine", {"road_class": road_class})
     usual = sum(build(scenario).costs.values())
-    bounds = {"reversed": 0.01, "map shifted": 1e-3, "lattices 1.7× finer": 0.02}
+    bounds = {"reversed": 1e-3, "map shifted": 1e-3, "lattices 1.7× finer": 0.02}
     for label, built in steadiness.variations(scenario).items():
         assert sum(built.costs.values()) == pytest.approx(usual, rel=bounds.get(label, 0.05)), label
