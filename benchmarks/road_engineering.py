@@ -5,7 +5,7 @@
     python -m benchmarks.road_engineering speed --before CHECKOUT [--data FOLDER]
 
 The folder holds `lolo/` and `sagehen/`. The checkout is an earlier one of this project. Each takes
-one or two minutes.
+about two minutes.
 """
 
 import argparse
@@ -114,12 +114,13 @@ def accuracy(data: Path) -> None:
                 errors.setdefault("profile over SLSQP's", []).append(100 * max(own / best - 1, 0))
         print(name)
         for label, sizes in errors.items():
-            print(f"  {label:<30}{np.mean(sizes):6.1f}{np.max(sizes):6.1f}")
+            print(f"  {label:<30}{np.nanmean(sizes):6.1f}{np.nanmax(sizes):6.1f}")
 
 
 def _errors(site: Site, built: Construction) -> dict[str, float]:
     scenario, cost = site.scenario, sum(built.costs.values())
-    sizes = oracles.errors_of_quantities(built, scenario.landscape, scenario.settings, 2.0)
+    with np.errstate(invalid="ignore"):  # A road may have no such earthworks.
+        sizes = oracles.errors_of_quantities(built, scenario.landscape, scenario.settings, 2.0)
     names = (f"{name} against differencing" for name in ("cut", "fill", "footprint"))
     errors = dict(zip(names, sizes, strict=True))
     others = steadiness.variations(replace(scenario, road=Road(built.drawn)))

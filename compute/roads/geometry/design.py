@@ -177,4 +177,4 @@ def _even_knots(segments: int, legs: int) -> np.ndarray:
 
 def _ends_in(works: np.ndarray) -> int:
     """How many abutments and portals there are."""
-    return np.count_nonzero(works[1:] != works[:-1])
+    return int(np.count_nonzero(works[1:] != works[:-1]))

@@ -109,4 +109,4 @@ def cheapest_works(costs: np.ndarray, step: float, options: Options) -> tuple[np
         for station in range(firsts[last], last + 1):
             works[station] = kinds[last]
         last = firsts[last] - 1
-    return works, best[count]
+    return works, float(best[count])
