@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway import RoadValue, road_search
+from ecoleeway import InputError, RoadValue, road_search
 from ecoleeway.compute.roads.geometry.construction import Construction
 from ecoleeway.compute.roads.site import Site
 from ecoleeway.models.roads.reader import load_scenario
@@ -54,7 +54,11 @@ def lolo(data: Path) -> None:
         "generations": 50,
     }
     for label, changes in (("With structures", {}), ("Without", _NO_STRUCTURES)):
-        found = road_search("koala", settings=_HAUL | effort | changes, **_lolo_files(data))
+        try:
+            found = road_search("koala", settings=_HAUL | effort | changes, **_lolo_files(data))
+        except InputError as error:
+            print(f"{label}: {error}")
+            continue
         print(f"{label}\n{'':<14}    km  Cost $M   Net $M  Bridge m  Tunnel m  Cut m  Fill m")
         for name, road in [*enumerate(found.roads, start=1), *found.baselines.items()]:
             print(f"  {name!s:<12}{_summary(road)}")
