@@ -5,7 +5,7 @@
     python -m benchmarks.road_engineering speed --before CHECKOUT [--data FOLDER]
 
 The folder holds `lolo/` and `sagehen/`. The checkout is an earlier one of this project. Each takes
-one or two minutes.
+about two minutes.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway import RoadValue, road_search
+from ecoleeway import InputError, RoadValue, road_search
 from ecoleeway.compute.roads.geometry.construction import Construction
 from ecoleeway.compute.roads.site import Site
 from ecoleeway.models.roads.reader import load_scenario
@@ -37,6 +37,7 @@ _HAUL = {"road_class": "haul", "existing_road": 25, "existing_speed": 50}
 _NO_STRUCTURES = {"bridges": 0, "tunnels": 0}
 _NO_LIMITS = {"max_cut": 0, "max_fill": 0}
 _ROADS, _RUNS = 4, 3
+_EDGE = 300.0
 
 
 def _lolo_files(data: Path) -> dict[str, Any]:
@@ -53,7 +54,11 @@ def lolo(data: Path) -> None:
         "generations": 50,
     }
     for label, changes in (("With structures", {}), ("Without", _NO_STRUCTURES)):
-        found = road_search("koala", settings=_HAUL | effort | changes, **_lolo_files(data))
+        try:
+            found = road_search("koala", settings=_HAUL | effort | changes, **_lolo_files(data))
+        except InputError as error:
+            print(f"{label}: {error}")
+            continue
         print(f"{label}\n{'':<14}    km  Cost $M   Net $M  Bridge m  Tunnel m  Cut m  Fill m")
         for name, road in [*enumerate(found.roads, start=1), *found.baselines.items()]:
             print(f"  {name!s:<12}{_summary(road)}")
@@ -83,17 +88,17 @@ def _summary(road: RoadValue) -> str:
 
 
 def _straight_roads(site: Site, length: float) -> Iterator[Construction]:
-    """At random, of those that keep the limits of grade and height."""
-    random, grid = np.random.default_rng(0), site.scenario.landscape.grid
-    found = 0
+    """At random, of those that are feasible and whose slopes stay on the map."""
+    random, found = np.random.default_rng(0), 0
+    low, high = (
+        np.reshape(site.scenario.landscape.grid.bounds, (2, 2)) + np.array([[1], [-1]]) * _EDGE
+    )
     while found < _ROADS:
-        start, heading = random.uniform(*np.reshape(grid.bounds, (2, 2))), random.uniform(0, 7)
+        start, heading = random.uniform(low, high), random.uniform(0, 7)
         ends = np.array([start, start + length * np.array([np.cos(heading), np.sin(heading)])])
-        if grid.contains(ends).all():
-            built = site.builder.build(Road(ends))
-            if not {"max_grade", "max_cut", "max_fill", "no_data"} & {*built.breaches}:
-                found += 1
-                yield built
+        if ((low < ends) & (ends < high)).all() and not site.builder.candidate(Road(ends))[1]:
+            found += 1
+            yield site.builder.build(Road(ends))
 
 
 def accuracy(data: Path) -> None:
@@ -113,12 +118,13 @@ def accuracy(data: Path) -> None:
                 errors.setdefault("profile over SLSQP's", []).append(100 * max(own / best - 1, 0))
         print(name)
         for label, sizes in errors.items():
-            print(f"  {label:<30}{np.mean(sizes):6.1f}{np.max(sizes):6.1f}")
+            print(f"  {label:<30}{np.nanmean(sizes):6.1f}{np.nanmax(sizes):6.1f}")
 
 
 def _errors(site: Site, built: Construction) -> dict[str, float]:
     scenario, cost = site.scenario, sum(built.costs.values())
-    sizes = oracles.errors_of_quantities(built, scenario.landscape, scenario.settings, 1.5)
+    with np.errstate(invalid="ignore"):  # A road may have no such earthworks.
+        sizes = oracles.errors_of_quantities(built, scenario.landscape, scenario.settings, 2.0)
     names = (f"{name} against differencing" for name in ("cut", "fill", "footprint"))
     errors = dict(zip(names, sizes, strict=True))
     others = steadiness.variations(replace(scenario, road=Road(built.drawn)))
