@@ -19,7 +19,7 @@ _OPTIONS = {
     "classes": ("FILE.csv", "A table with the columns code, and habitat or density."),
     "density": ("FILE", "A raster of animals per km² or of suitability, in place of cover."),
     "density_unit": ("per-km2|suitability", "Which of those it holds."),
-    "road": ("FILE", "GeoPackage, GeoJSON, shapefile, KML or GPX."),
+    "road": ("FILE", "GeoPackage, GeoJSON, shapefile, KML, GPX or LandXML."),
     "layer": ("NAME", "Which layer of the road's file."),
     "where": ("FIELD=VALUE", "Which lines of the road's file. Repeatable."),
     "start": _END,

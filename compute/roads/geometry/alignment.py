@@ -47,6 +47,8 @@ class Plan(NamedTuple):
     point_chainage: np.ndarray  # Where each intersection point's curve has its middle.
     tightest_radius: float
     sharp_radii: np.ndarray  # Of each curve that was tightened to stay near its point, or infinite.
+    corners: np.ndarray  # Where the straights meet. A widened hairpin has two.
+    tangents: np.ndarray  # From each corner to the ends of its curve.
 
 
 @shared
@@ -136,7 +138,7 @@ def lay_plan(points: np.ndarray, standards: Standards, least_radius: float) -> P
             _slow_down(speed, step, starts[point], stop, _speed_on_curve(radii[point], standards))
     for axis in range(2):
         vertices[0, axis], vertices[segments, axis] = points[0, axis], points[count - 1, axis]
-    return Plan(vertices, speed, step, middles, tightest, sharp_radii)
+    return Plan(vertices, speed, step, middles, tightest, sharp_radii, points, tangents)
 
 
 @shared
@@ -156,12 +158,12 @@ def _speed_on_parabola(change: float, length: float) -> float:
     return 3.6 * _BRAKING / 2 * (math.sqrt(_REACTION**2 + 4 * sight / _BRAKING) - _REACTION)
 
 
-@compiled
-def lay_profile(
-    plan: Plan, chainage: np.ndarray, heights: np.ndarray, standards: Standards
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each vertex's height and each segment's speed, for grades that meet at the given places."""
-    count, step = len(chainage), plan.step
+@shared
+def fit_parabolas(
+    chainage: np.ndarray, heights: np.ndarray, standards: Standards
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The grades between the points, and at each point their change and half its curve's length."""
+    count = len(chainage)
     gaps, grades = np.empty((2, count - 1))
     changes, halves = np.zeros((2, count))
     for leg in range(count - 1):
@@ -171,8 +173,16 @@ def lay_profile(
             changes[leg] = grades[leg] - grades[leg - 1]
             wanted = parabola_length(100 * changes[leg], standards.sight)
             halves[leg] = max(wanted, 0.6 * standards.speeds[-1]) / 2
-    halves = _shrink_to_fit(halves, halves, gaps)
+    return grades, changes, _shrink_to_fit(halves, halves, gaps)
 
+
+@compiled
+def lay_profile(
+    plan: Plan, chainage: np.ndarray, heights: np.ndarray, standards: Standards
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each vertex's height and each segment's speed, for grades that meet at the given places."""
+    count, step = len(chainage), plan.step
+    grades, changes, halves = fit_parabolas(chainage, heights, standards)
     profile, speed = np.empty(len(plan.vertices)), plan.speed.copy()
     leg = 0
     for vertex in range(len(profile)):

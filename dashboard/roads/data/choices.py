@@ -79,7 +79,7 @@ def _of_road(upload: Upload) -> dict[str, Choice]:
     from ecoleeway.models.roads.reading.placing import DESIGN_LAYER
 
     layers, chosen = _layers_with(_LINES, upload)
-    if DESIGN_LAYER in layers:  # A saved result, whose other lines are not roads.
+    if DESIGN_LAYER in layers and len(layers) > 1:  # A saved result: its other lines are no roads.
         return {}
     found = _layer("Layer", layers)
     values: dict[str, list[str]] = {}

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ecoleeway.dashboard.roads.data.uploads import RASTERS, SIDECARS, TABLES, VECTORS
+from ecoleeway.dashboard.roads.data.uploads import ALIGNMENTS, RASTERS, SIDECARS, TABLES, VECTORS
 from ecoleeway.dashboard.roads.data.vector_contents import contents_of
 from ecoleeway.models.documents import parse_document
 from ecoleeway.models.errors import InputError, refusal
@@ -231,13 +231,13 @@ _OF_RASTERS = (*SIDECARS, ".zip")
 # In the order in which they go in: each may need those before it.
 SLOTS = {
     "scenario": Slot(
-        "Scenario", (".toml",), (*RASTERS, *VECTORS, *SIDECARS, *TABLES), _as_scenario
+        "Scenario", (".toml",), (*RASTERS, *VECTORS, *ALIGNMENTS, *SIDECARS, *TABLES), _as_scenario
     ),
     "terrain": Slot("Terrain", RASTERS, _OF_RASTERS, _with_terrain, takes_tiles=True),
     "cover": Slot("Land cover", (*RASTERS, *VECTORS), SIDECARS, partial(_with_cover, False)),
     "classes": Slot("Class table", (".csv",), (), _with_classes),
     "density": Slot("Density or suitability", RASTERS, _OF_RASTERS, partial(_with_cover, True)),
-    "road": Slot("Road", VECTORS, SIDECARS, _with_road),
+    "road": Slot("Road", (*VECTORS, *ALIGNMENTS), SIDECARS, _with_road),
     "no_go": Slot("No-go areas", VECTORS, SIDECARS, partial(_with_areas, "no_go")),
     "study_area": Slot("Study area", VECTORS, SIDECARS, partial(_with_areas, "study_area")),
     "features": Slot("Rivers, roads, cost zones", VECTORS, SIDECARS, _with_features),

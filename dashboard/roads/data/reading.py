@@ -18,7 +18,7 @@ Waiting = Mapping[str, dict[str, bytes] | Upload]
 
 # More than can be pinned are a network, to choose a route from.
 _MOST_ALTERNATIVES = 12
-_OF_SEVERAL_ROADS = "several_roads", "lines_do_not_join"
+_OF_SEVERAL_ROADS = "several_roads", "several_alignments", "lines_do_not_join"
 
 
 @dataclass(frozen=True)

@@ -22,11 +22,12 @@ from ecoleeway.models.roads.scenario import RoadScenario
 
 MAX_UPLOAD_BYTES = 200 << 20
 RASTERS = (".tif", ".tiff", ".asc", ".img")
-VECTORS = FORMATS.names
+ALIGNMENTS = (".xml",)
+VECTORS = tuple(suffix for suffix in FORMATS.names if suffix not in ALIGNMENTS)
 # GDAL also opens overviews, masks and .aux.xml beside a raster, and those can name any file or URL.
 SIDECARS = (".prj", ".tfw", ".shx", ".dbf", ".cpg")
 TABLES = (".csv", ".tsv", ".txt")
-SUFFIXES = (*RASTERS, *VECTORS, *SIDECARS, *TABLES, ".toml")
+SUFFIXES = (*RASTERS, *VECTORS, *ALIGNMENTS, *SIDECARS, *TABLES, ".toml")
 _LONGEST_NAME_BYTES = 200
 
 
@@ -119,10 +120,14 @@ def portable(scenario: RoadScenario) -> RoadScenario:
     return replace(scenario, sources=scenario.sources.renamed(lambda name: names[Path(name)]))
 
 
+def is_read(name: str) -> bool:
+    return Path(name).suffix.casefold() in SUFFIXES and not name.casefold().endswith(".aux.xml")
+
+
 def _checked_name(given: str) -> str:
     """The last part of a name, less the characters that some file systems forbid."""
     name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", PureWindowsPath(given).name)
-    if Path(name).suffix.casefold() not in SUFFIXES:
+    if not is_read(name):
         raise InputError(f"{name} is not a kind of file that is read here: {', '.join(SUFFIXES)}.")
     if len(name.encode(errors="replace")) > _LONGEST_NAME_BYTES:
         raise InputError(f"The name of {name[:40]}… is too long. Rename the file.")

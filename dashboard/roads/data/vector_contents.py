@@ -26,6 +26,7 @@ class LayerContents(NamedTuple):
 def contents_of(path: Path) -> dict[str, LayerContents]:
     """The layers that have any features. A raster, a table or a damaged file has none."""
     from ecoleeway.models.io import vectors  # GDAL is slow to import.
+    from ecoleeway.models.io.formats.landxml import ALIGNMENT
 
     try:
         layers = vectors.read_layers(path)
@@ -35,7 +36,7 @@ def contents_of(path: Path) -> dict[str, LayerContents]:
     for name, layer in layers.items():
         parts, _ = vectors.single_parts(layer.geometries)
         fields = {}
-        for field, cells in layer.attributes.items():
+        for field, cells in layer.attributes.drop(columns=ALIGNMENT, errors="ignore").items():
             values = [text for text in dict.fromkeys(map(vectors.as_text, cells)) if text]
             if values:
                 fields[str(field)] = sorted(values) if len(values) <= MOST_VALUES else []

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
-from ecoleeway.dashboard.roads.data.uploads import MAX_UPLOAD_BYTES, RASTERS, SUFFIXES
+from ecoleeway.dashboard.roads.data.uploads import ALIGNMENTS, MAX_UPLOAD_BYTES, RASTERS, is_read
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.io.archives import DAMAGE, open_archive, unpack
 from ecoleeway.models.io.files import Report
@@ -31,7 +31,8 @@ def _members(name: str, content: bytes, most_bytes: int, report: Report) -> dict
     try:
         with open_archive(io.BytesIO(content), name, most_bytes) as archive:
             paths = {PurePosixPath(m.filename.replace("\\", "/")): m for m in archive.infolist()}
-            paths = {path: member for path, member in paths.items() if _is_read(path)}
+            has_scenario = any(path.suffix.casefold() == ".toml" for path in paths)
+            paths = {path: one for path, one in paths.items() if _is_wanted(path, has_scenario)}
             if not any(path.suffix.casefold() in _WORTH_UNPACKING for path in paths):
                 return {}
             are_distinct = len({path.name.casefold() for path in paths}) == len(paths)
@@ -45,9 +46,10 @@ def _members(name: str, content: bytes, most_bytes: int, report: Report) -> dict
         raise InputError(f"{name} is damaged, or is not a ZIP: {error}.") from None
 
 
-def _is_read(path: PurePosixPath) -> bool:
+def _is_wanted(path: PurePosixPath, has_scenario: bool) -> bool:
     """Downloads come with metadata and previews, and macOS adds a hidden twin of each file."""
-    return path.suffix.casefold() in SUFFIXES and not path.name.startswith(".")
+    is_metadata = path.suffix.casefold() in ALIGNMENTS and not has_scenario
+    return is_read(path.name) and not (is_metadata or path.name.startswith("."))
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:

@@ -35,6 +35,7 @@ FORMATS: Registry[Callable[[Path], Layers]] = Registry(
         ".zip": "zipped:read_zip",
         ".kml": "kml:read_kml",
         ".kmz": "zipped:read_zip",
+        ".xml": "landxml:read_landxml",
         ".gpx": "gpx:read_gpx",
     },
 )

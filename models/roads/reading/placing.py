@@ -24,6 +24,7 @@ from ecoleeway.models.io.raster_grid import Area, describe_extent
 from ecoleeway.models.io.vectors import Where, matching, name_among, read_layers, single_parts
 from ecoleeway.models.messages import Message
 from ecoleeway.models.roads.landscape import Landscape
+from ecoleeway.models.roads.reading.alignments import alignments_in, alignments_onto_grid
 
 POINTS, LINES, POLYGONS = 0, 1, 2
 DESIGN_LAYER = "design"
@@ -63,6 +64,8 @@ def read_features(
     name, notes, found = Path(path).name, list[Message](), {}
     terrain, extents = shapely.box(*landscape.grid.bounds), []
     for key, (features, text) in chosen_features(path, layer, where, notes).items():
+        if alignments_in(features.attributes):
+            raise refusal("alignments_are_roads", name=name)
         own = assumed_crs(features, crs or text, landscape, name, notes)
         corners = convert_bounds(shapely.total_bounds(features.geometries), own, landscape.crs)
         extents.append(shapely.box(*corners))
@@ -146,6 +149,8 @@ def vertices_onto_grid(
     features: Features, text: str | None, landscape: Landscape, name: str, notes: list[Message]
 ) -> list[np.ndarray]:
     """Each part's own vertices, as rows of x, y and a height in metres or NaN."""
+    if alignments_in(features.attributes):
+        return alignments_onto_grid(*features, text, landscape, name, notes)
     crs = assumed_crs(features, text, landscape, name, notes)
     rows = shapely.get_coordinates(features.geometries, include_z=True)
     rows[:, 2] *= unit_in_crs(text) or local_unit(crs)

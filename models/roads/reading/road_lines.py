@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from ecoleeway.models.errors import InputError, refusal
 from ecoleeway.models.io.vectors import as_text, listed, name_among
 from ecoleeway.models.messages import Message
+from ecoleeway.models.roads.reading.alignments import alignments_in
 from ecoleeway.models.roads.road import MAX_POINTS
 
 _NAME_FIELDS = "name", "option", "alternative", "route", "title", "label"
@@ -47,6 +48,8 @@ class Lines(NamedTuple):
 def joined(lines: Lines, name: str, notes: list[Message]) -> np.ndarray:
     """Chain parts in any order and direction by their nearest ends. The first keeps its way."""
     parts = lines.parts
+    if alignments_in(lines.attributes):
+        return _the_one_alignment(lines, name, notes)
     if len(parts) > MAX_POINTS:
         raise refusal("too_many_lines", name=name, count=len(parts), choose=_how_to_choose(lines))
     tips = np.array([part[[0, -1], :2] for part in parts])
@@ -65,6 +68,17 @@ def joined(lines: Lines, name: str, notes: list[Message]) -> np.ndarray:
     if widest > 1:
         notes.append(Message("gaps_bridged", widest=widest, name=name))
     return line
+
+
+def _the_one_alignment(lines: Lines, name: str, notes: list[Message]) -> np.ndarray:
+    """Each is a whole road, so one that ends at another is a side road and no part of it."""
+    alignment, *others = alignments_in(lines.attributes)
+    if others:
+        raise refusal("several_alignments", name=name, choose=_how_to_choose(lines))
+    if alignment.fault is not None:
+        raise InputError(alignment.fault)
+    notes += alignment.notes
+    return lines.parts[0]
 
 
 def _are_alternatives(lines: Lines, tips: np.ndarray) -> bool:
