@@ -106,8 +106,9 @@ def traced(pieces: Sequence[Piece], profile: Profile | None) -> np.ndarray:
         # One point alone would leave a curve's radius to the road's standards.
         count = max(math.ceil(last - first), 2) if piece.curvature else round(last - first)
         cuts = np.interp(np.linspace(first, last, count + 1), counts, edges)
-        places += _corners(piece, cuts - starts[at]).tolist()
-        stations += ((cuts[:-1] + cuts[1:]) / 2).tolist()
+        corners, along = _corners(piece, cuts - starts[at])
+        places += corners.tolist()
+        stations += (starts[at] + along).tolist()
     line = np.array([*places, pieces[-1].end])
     heights = [profile.at(np.array([*stations, starts[-1]]))] if profile else []
     return np.column_stack([line.real, line.imag, *heights])
@@ -162,8 +163,8 @@ def _points_due(zones: Sequence[_Zone], starts: np.ndarray) -> tuple[np.ndarray,
     return edges, np.append(0, np.cumsum(density * np.diff(edges)))
 
 
-def _corners(piece: Piece, cuts: np.ndarray) -> np.ndarray:
-    """Where the tangents at each two cuts meet."""
+def _corners(piece: Piece, cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the tangents at each two cuts meet, and how far along the piece that is."""
     # From its own start, as a map's large coordinates would round the short chords.
     places, headings = piece._replace(start=0j).places(cuts), piece.headings(cuts)
     forward, turns = np.exp(1j * headings[:-1]), np.diff(headings)
@@ -171,4 +172,5 @@ def _corners(piece: Piece, cuts: np.ndarray) -> np.ndarray:
     curved = np.abs(turns) > 1e-7
     reach = chords.real / 2
     reach[curved] = chords.real[curved] - chords.imag[curved] / np.tan(turns[curved])
-    return piece.start + places[:-1] + reach * forward
+    shares = reach / (reach + np.abs(chords - reach))
+    return piece.start + places[:-1] + reach * forward, cuts[:-1] + shares * np.diff(cuts)
