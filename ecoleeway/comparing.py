@@ -1,12 +1,12 @@
 """Alternative roads, each valued on the same land and the same futures."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ecoleeway.compute.roads.exports.saving import format_of, save_roads
 from ecoleeway.compute.roads.valuation import RoadValue, row_of
 from ecoleeway.compute.runtime.plotting import plot_result
-from ecoleeway.models.io.files import FilePath, check_suffix, replacing
+from ecoleeway.models.io.files import FilePath, replacing
 from ecoleeway.models.io.spreadsheets import to_csv
 from ecoleeway.models.messages import Message, notes_to_dict
 
@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
     from ecoleeway.compute.runtime.plotting import Plot
-
-SUFFIXES = ".gpkg", ".csv"
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +60,13 @@ class RoadComparison:
         return plot_result(self._shown, among=self.roads)
 
     def save(self, path: FilePath) -> None:
-        """Write `layers` as a GeoPackage, or a row for each road as CSV."""
-        from ecoleeway.compute.roads.geopackage import write_package
+        """Write the roads in the format that the suffix names. A GeoPackage holds `layers`.
 
-        check_suffix(path, SUFFIXES)
-        if Path(path).suffix.casefold() == ".gpkg":
-            write_package(self.layers(), self._shown.assessment.site, self._shown.scenario, path)
+        A plain ".csv" has a row for each road, and ".stations.csv" their stations.
+        """
+        if format_of(path) != ".csv":
+            roads = {name: road.assessment for name, road in self.roads.items()}
+            save_roads(roads, self.layers, self._shown.scenario, path)
             return
         rows = [{"name": name} | row_of(road).numbers for name, road in self.roads.items()]
         with replacing(path) as draft:

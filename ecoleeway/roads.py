@@ -13,6 +13,7 @@ from ecoleeway.compute.runtime.devices import choose_device, surviving_gpu_fault
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.runtime.workers import workers_at
 from ecoleeway.models.documents import ScenarioSource
+from ecoleeway.models.errors import refusal
 from ecoleeway.models.io.files import FilePath
 from ecoleeway.models.messages import Message
 from ecoleeway.models.quantity import Quantity
@@ -29,6 +30,7 @@ def road_value(
     scenario: ScenarioSource,
     *,
     settings: Mapping[str, Any] | None = None,
+    road_class: str | None = None,
     device: str = "auto",
     seed: int = NO_SEED,
     progress: Progress | None = None,
@@ -44,9 +46,13 @@ def road_value(
     `road_crs`, `features_crs`, `roadkill_crs`, `height_unit`, `terrain_nodata` and `density_unit`
     say what a file does not.
 
+    `road_class` is "highway", "haul" or "forest": a preset of standards and prices, which
+    `settings` override.
+
     `roadkill` (a file or points) is held against the predicted deaths. `roadkill_years` is how long
     it was counted, `roadkill_found` the share of kills recorded, and `roadkill_species` whose.
     """
+    settings = with_road_class(settings, road_class)
     chosen, progress = choose_device(device), progress or Progress()
     loaded = load_usable(scenario, settings, inputs, progress.report)
     value = value_scenario(loaded, chosen, chosen_seed(seed, loaded.seed), progress)
@@ -62,6 +68,7 @@ def road_compare(
     scenario: ScenarioSource,
     *,
     settings: Mapping[str, Any] | None = None,
+    road_class: str | None = None,
     device: str = "auto",
     seed: int = NO_SEED,
     progress: Progress | None = None,
@@ -71,6 +78,7 @@ def road_compare(
 
     The other inputs are those of `road_value`.
     """
+    settings = with_road_class(settings, road_class)
     chosen, progress = choose_device(device), progress or Progress()
     alternatives = load_alternatives(scenario, settings, inputs, progress.report)
     roads: dict[str, RoadValue] = {}
@@ -90,10 +98,12 @@ def road_summary(
     scenario: ScenarioSource,
     *,
     settings: Mapping[str, Any] | None = None,
+    road_class: str | None = None,
     progress: Progress | None = None,
     **inputs: Unpack[Inputs],
 ) -> RoadSummary:
     """Read a scenario with the inputs of `road_value`, and say what was read. Nothing is solved."""
+    settings = with_road_class(settings, road_class)
     return summary_of(load_usable(scenario, settings, inputs, (progress or Progress()).report))
 
 
@@ -101,6 +111,7 @@ def road_search(
     scenario: ScenarioSource,
     *,
     settings: Mapping[str, Any] | None = None,
+    road_class: str | None = None,
     generations: int | None = None,
     time_limit: float | None = None,
     checkpoint: FilePath | None = None,
@@ -121,8 +132,9 @@ def road_search(
     """
     from ecoleeway.compute.roads.search.genetic import Search  # Valuing alone needs no pymoo.
 
+    settings = with_road_class(settings, road_class)
     if generations is not None:
-        settings = {**(settings or {}), "generations": generations}
+        settings = {**settings, "generations": generations}
     deadline = None if time_limit is None else time.perf_counter() + _TIME_LIMIT.check(time_limit)
     progress = progress or Progress()
     loaded = _with_kills_only_shown(load_usable(scenario, settings, inputs, progress.report))
@@ -130,6 +142,13 @@ def road_search(
         search = Search(loaded, device, chosen_seed(seed, loaded.seed), checkpoint, workers)
         search.run(progress, stop=stop, deadline=deadline, leave_time_to_finish=True)
         return search.finish(progress, deadline=deadline)
+
+
+def with_road_class(settings: Mapping[str, Any] | None, name: str | None) -> dict[str, Any]:
+    given = dict(settings or {})
+    if name is not None and given.setdefault("road_class", name) != name:
+        raise refusal("two_road_classes", first=name, second=given["road_class"])
+    return given
 
 
 def _with_kills_only_shown(scenario: RoadScenario) -> RoadScenario:

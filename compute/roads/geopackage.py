@@ -14,6 +14,7 @@ from rasterio.errors import RasterioError
 from rasterio.features import shapes
 
 from ecoleeway import __version__
+from ecoleeway.compute.roads.geometry import elements
 from ecoleeway.compute.roads.geometry.construction import Construction
 from ecoleeway.compute.roads.habitat.herd import merged
 from ecoleeway.compute.roads.habitat.movement import Habitat, RiskMap
@@ -84,7 +85,37 @@ def road_layers(title: str, row: Row) -> dict[str, GeoDataFrame]:
     if kills := assessment.site.scenario.roadkill:
         named = {"species": kills.species * len(kills.points)} if len(kills.species) == 1 else {}
         layers[ROADKILL_LAYER] = _frame(assessment, shapely.points(kills.points), **named)
-    return layers | _feature_layers(assessment)
+    return layers | _engineering_layers(assessment) | _feature_layers(assessment)
+
+
+def _engineering_layers(assessment: Assessment) -> dict[str, GeoDataFrame]:
+    built = assessment.built
+    tables = {
+        "structures": [
+            {"kind": kind, "from_m": start, "to_m": stop, "length_m": stop - start}
+            for kind, start, stop in built.structures
+        ],
+        "horizontal_curves": elements.horizontal_curves(built),
+        "vertical_curves": elements.vertical_curves(built, assessment.site.builder.standards),
+    }
+    layers = {name: _stretch_frame(assessment, rows) for name, rows in tables.items() if rows}
+    if areas := [_between(*toes) for toes in elements.toe_lines(built)]:
+        layers["footprint"] = _frame(assessment, areas, area_m2=shapely.area(areas))
+    return layers
+
+
+def _stretch_frame(assessment: Assessment, rows: list[dict[str, Any]]) -> GeoDataFrame:
+    """Each row with the centre line from its `from_m` to its `to_m`."""
+    stretches = (assessment.built.stretch(row["from_m"], row["to_m"]) for row in rows)
+    columns = {key: [row[key] for row in rows] for key in rows[0]}
+    return _frame(assessment, map(shapely.LineString, stretches), **columns)
+
+
+def _between(left: np.ndarray, right: np.ndarray) -> shapely.MultiPolygon:
+    """Piece by piece, since inside a hairpin a toe can cross itself."""
+    corners = np.stack([left[:-1], left[1:], right[1:], right[:-1]], axis=1)[..., :2]
+    whole = shapely.union_all(shapely.convex_hull(shapely.multipoints(corners)))
+    return shapely.MultiPolygon([one for one in shapely.get_parts(whole) if one.area])
 
 
 def _feature_layers(assessment: Assessment) -> dict[str, GeoDataFrame]:

@@ -14,7 +14,7 @@ from ecoleeway.cli import common
 from ecoleeway.cli.own_data import with_own_data
 from ecoleeway.cli.road_text import describe_comparison, describe_search, describe_value
 from ecoleeway.models.documents import examples, parse_assignments
-from ecoleeway.models.io.files import check_destination, check_suffix
+from ecoleeway.models.io.files import check_destination
 
 if TYPE_CHECKING:
     from ecoleeway.comparing import RoadComparison
@@ -25,9 +25,18 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, help="Value, compare or search for roads through habitat.")
 
-Out = Annotated[Path | None, typer.Option(metavar="FILE.gpkg", help="Write a GeoPackage.")]
+_OUT_HELP = (
+    "By its ending: GeoPackage (.gpkg), LandXML (.xml), drawing (.dxf), {}, or tables of curves "
+    "(.horizontal.csv, .vertical.csv)."
+)
+_COMPARED = "a row for each road (.csv), stations (.stations.csv)"
+Out = Annotated[Path | None, typer.Option(metavar="FILE", help=_OUT_HELP.format("stations (.csv)"))]
 ComparisonOut = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Write a GeoPackage (.gpkg) or a table (.csv).")
+    Path | None, typer.Option(metavar="FILE", help=_OUT_HELP.format(_COMPARED))
+]
+RoadClass = Annotated[
+    str | None,
+    typer.Option(metavar="highway|haul|forest", help="Preset standards, structures and prices."),
 ]
 Generations = Annotated[int | None, typer.Option(metavar="N", help="How many to breed.")]
 TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="For the whole search.")]
@@ -41,6 +50,7 @@ Checkpoint = Annotated[
 def value(
     scenario: common.ScenarioArgument,
     out: Out = None,
+    road_class: RoadClass = None,
     assignments: common.SetOption = None,
     device: common.DeviceOption = "auto",
     seed: common.SeedOption = 0,
@@ -48,10 +58,9 @@ def value(
     **inputs: Any,
 ) -> None:
     """Value one road: what it costs, what it earns under the floor, and what it kills."""
-    from ecoleeway.compute.roads.exports.saving import SUFFIXES
     from ecoleeway.roads import road_value
 
-    settings = _settings(assignments, out, SUFFIXES)
+    settings = _settings(assignments, road_class, out)
     told = _show_reading(scenario, settings, inputs)
     with common.shown_progress() as progress:
         result = road_value(
@@ -65,6 +74,7 @@ def value(
 def compare(
     scenario: common.ScenarioArgument,
     out: ComparisonOut = None,
+    road_class: RoadClass = None,
     assignments: common.SetOption = None,
     device: common.DeviceOption = "auto",
     seed: common.SeedOption = 0,
@@ -72,11 +82,10 @@ def compare(
     **inputs: Any,
 ) -> None:
     """Value each alternative in the --road file, or in several, and set them side by side."""
-    from ecoleeway.comparing import SUFFIXES
     from ecoleeway.models.roads.reader import load_alternatives
     from ecoleeway.roads import road_compare
 
-    settings, own = _settings(assignments, out, SUFFIXES), cast("Inputs", inputs)
+    settings, own = _settings(assignments, road_class, out), cast("Inputs", inputs)
     with common.shown_progress() as progress:
         alternatives = load_alternatives(scenario, settings, own, progress.report)
     told = _show_summary(alternatives)
@@ -91,6 +100,7 @@ def compare(
 @with_own_data
 def summary(
     scenario: common.ScenarioArgument,
+    road_class: RoadClass = None,
     assignments: common.SetOption = None,
     as_json: common.JsonOption = False,
     **inputs: Any,
@@ -99,7 +109,7 @@ def summary(
     from ecoleeway.cli.summary_text import describe_summary
     from ecoleeway.roads import road_summary
 
-    settings = parse_assignments(assignments or [])
+    settings = _settings(assignments, road_class)
     with common.shown_progress() as progress:
         result = road_summary(scenario, settings=settings, progress=progress, **inputs)
     common.print_notes(result.notes)
@@ -117,6 +127,7 @@ def search(
     generations: Generations = None,
     time_limit: TimeLimit = None,
     checkpoint: Checkpoint = None,
+    road_class: RoadClass = None,
     assignments: common.SetOption = None,
     device: common.DeviceOption = "auto",
     seed: common.SeedOption = 0,
@@ -125,10 +136,9 @@ def search(
     **inputs: Any,
 ) -> None:
     """Search for the best roads between two ends. Ctrl-C stops with the best so far."""
-    from ecoleeway.compute.roads.exports.saving import SUFFIXES
     from ecoleeway.roads import road_search
 
-    settings = _settings(assignments, out, SUFFIXES)
+    settings = _settings(assignments, road_class, out)
     started = time.perf_counter()
     told = _show_reading(scenario, settings, inputs)
     if time_limit is not None and time_limit > 0:
@@ -141,13 +151,16 @@ def search(
 
 
 def _settings(
-    assignments: list[str] | None, out: Path | None, suffixes: Sequence[str]
+    assignments: list[str] | None, road_class: str | None, out: Path | None = None
 ) -> dict[str, Any]:
     """Once the place to write to is known to be good."""
+    from ecoleeway.compute.roads.exports.saving import format_of
+    from ecoleeway.roads import with_road_class
+
     if out is not None:
         check_destination(out)
-        check_suffix(out, suffixes)
-    return parse_assignments(assignments or [])
+        format_of(out)
+    return with_road_class(parse_assignments(assignments or []), road_class)
 
 
 def _show_reading(scenario: str, settings: dict[str, Any], inputs: Any) -> Sequence[str]:

@@ -1,16 +1,37 @@
-"""Roads saved in the format that a file's suffix names."""
+"""Roads saved in the format that the ending of a file's name chooses."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ecoleeway.compute.roads.site import Assessment
-from ecoleeway.models.io.files import FilePath, check_suffix
+from ecoleeway.models.io.files import FilePath, check_suffix, replacing
+from ecoleeway.models.registry import Registry
 from ecoleeway.models.roads.scenario import RoadScenario
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
-SUFFIXES = (".gpkg",)
+SUFFIXES = ".gpkg", ".csv", ".dxf", ".xml"
+# Each gives a file's content, for roads by name. The longer endings come first.
+WRITERS: Registry[Callable[[Mapping[str, Assessment]], bytes]] = Registry(
+    "ecoleeway.compute.roads.exports",
+    {
+        ".horizontal.csv": "tables:horizontal_curve_table",
+        ".vertical.csv": "tables:vertical_curve_table",
+        ".stations.csv": "tables:station_table",
+        ".csv": "tables:station_table",
+        ".dxf": "dxf:drawing",
+        ".xml": "landxml:landxml",
+    },
+)
+
+
+def format_of(path: FilePath) -> str:
+    """The ending that names it. Any other is refused."""
+    check_suffix(path, SUFFIXES)
+    name = Path(path).name.casefold()
+    return next(ending for ending in (*WRITERS.names, *SUFFIXES) if name.endswith(ending))
 
 
 def save_roads(
@@ -20,7 +41,10 @@ def save_roads(
     path: FilePath,
 ) -> None:
     """`roads` are by name. Their `layers` and the `scenario` go into a GeoPackage."""
-    from ecoleeway.compute.roads.geopackage import write_package
+    if (ending := format_of(path)) == ".gpkg":
+        from ecoleeway.compute.roads.geopackage import write_package
 
-    check_suffix(path, SUFFIXES)
-    write_package(layers(), next(iter(roads.values())).site, scenario, path)
+        write_package(layers(), next(iter(roads.values())).site, scenario, path)
+        return
+    with replacing(path) as draft:
+        draft.write_bytes(WRITERS[ending](roads))

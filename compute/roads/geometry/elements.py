@@ -6,11 +6,13 @@ numbers, x + iy, and turns to the left are positive.
 
 import cmath
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ecoleeway.compute.roads.geometry.alignment import Plan, Standards, fit_parabolas
+from ecoleeway.compute.roads.geometry.construction import Construction
 
 # Metres below which an element is only rounding, as between two curves that share a straight.
 _SHORTEST = 1e-4
@@ -84,13 +86,13 @@ def plan_elements(plan: Plan) -> list[PlanElement]:
     return elements
 
 
-def profile_points(
-    chainage: np.ndarray, heights: np.ndarray, standards: Standards
-) -> list[ProfilePoint]:
+def profile_points(built: Construction, standards: Standards) -> list[ProfilePoint]:
     """Both ends, and the points between at which the grade changes."""
-    grades, changes, halves = fit_parabolas(chainage, heights, standards)
+    grades, changes, halves = fit_parabolas(*built.profile, standards)
+    if np.array_equal(built.profile.heights, built.heights):
+        halves[:] = 0  # It lies on the ground, and has a point with no curve at every vertex.
     grades = np.pad(grades, 1, mode="edge")
-    rows = np.column_stack([chainage, heights, 2 * halves, grades[:-1], grades[1:]])
+    rows = np.column_stack([*built.profile, 2 * halves, grades[:-1], grades[1:]])
     kept = changes != 0
     kept[[0, -1]] = True
     return [ProfilePoint(*row) for row in rows[kept].tolist()]
@@ -107,3 +109,75 @@ def places_at(elements: list[PlanElement], stations: np.ndarray) -> tuple[np.nda
     places = [one.at(station - one.station) for one, station in pairs]
     headings = [one.heading + one.turn * (at - one.station) / one.length for one, at in pairs]
     return np.array(places), np.array(headings)
+
+
+def beside(built: Construction, stations: np.ndarray, to_the_left: ArrayLike) -> np.ndarray:
+    """Rows of x, y and the road's height, this many metres off its centre line."""
+    places, headings = places_at(plan_elements(built.plan), stations)
+    places += 1j * np.exp(1j * headings) * to_the_left
+    return np.column_stack([places.real, places.imag, built.position(stations)[:, 2]])
+
+
+def stations_between(built: Construction, start: float, stop: float) -> np.ndarray:
+    """Both of those, and the vertices between them."""
+    return np.unique(np.clip(built.chainage, start, stop))
+
+
+def toe_lines(built: Construction) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each stretch of earthworks, its left and right toes as rows of x, y and height."""
+    ends = [0, *(end for one in built.structures for end in (one.start, one.stop)), built.length]
+    lines = []
+    for start, stop in zip(ends[::2], ends[1::2], strict=True):
+        own = (start <= built.chainage) & (built.chainage <= stop)
+        if stop - start > _SHORTEST:
+            stations = stations_between(built, start, stop)
+            columns = *built.toes.T, built.ground, built.tilt
+            left, right, ground, tilt = (
+                np.interp(stations, built.chainage[own], column[own]) for column in columns
+            )
+            sides = beside(built, stations, left), beside(built, stations, -right)
+            sides[0][:, 2], sides[1][:, 2] = ground + tilt * left, ground - tilt * right
+            lines.append(sides)
+    return lines
+
+
+def horizontal_curves(built: Construction) -> list[dict[str, Any]]:
+    """A table, with a row for each arc."""
+    arcs = [one for one in plan_elements(built.plan) if one.turn]
+    return [
+        {
+            "curve": number,
+            "from_m": arc.station,
+            "to_m": arc.station + arc.length,
+            "turns": "left" if arc.turn > 0 else "right",
+            "radius_m": arc.radius,
+            "deflection_deg": math.degrees(abs(arc.turn)),
+            "length_m": arc.length,
+            "tangent_m": arc.tangent,
+            "corner_x": arc.corner.real,
+            "corner_y": arc.corner.imag,
+            "centre_x": arc.centre.real,
+            "centre_y": arc.centre.imag,
+        }
+        for number, arc in enumerate(arcs, start=1)
+    ]
+
+
+def vertical_curves(built: Construction, standards: Standards) -> list[dict[str, Any]]:
+    """A table, with a row for each parabola. `k_m` is its length for each 1% of change in grade."""
+    curves = [one for one in profile_points(built, standards) if one.length > _SHORTEST]
+    return [
+        {
+            "curve": number,
+            "from_m": one.station - one.length / 2,
+            "to_m": one.station + one.length / 2,
+            "kind": "crest" if one.grade_out < one.grade_in else "sag",
+            "corner_m": one.station,
+            "corner_height_m": one.height,
+            "grade_in_percent": 100 * one.grade_in,
+            "grade_out_percent": 100 * one.grade_out,
+            "length_m": one.length,
+            "k_m": one.length / (100 * abs(one.grade_out - one.grade_in)),
+        }
+        for number, one in enumerate(curves, start=1)
+    ]
