@@ -18,6 +18,11 @@ class RoadSummary(summary.RoadSummary):
 
     _scenario: RoadScenario
 
+    @property
+    def already_built(self) -> bool:
+        """Whether the road exists, and so would be valued as it lies."""
+        return bool(self._scenario.settings["already_built"])
+
     def to_dict(self) -> dict[str, Any]:
         """Plain numbers and text, as ``--json`` prints them. Areas are only counted."""
         figures = {one.name: getattr(self, one.name) for one in fields(summary.RoadSummary)}

@@ -116,7 +116,7 @@ def summary(
     if as_json:
         common.print_json(result.to_dict())
     else:
-        typer.echo(describe_summary(result))
+        typer.echo(describe_summary(result, result.already_built))
 
 
 @app.command()
@@ -180,7 +180,8 @@ def _show_summary(scenarios: "dict[str, RoadScenario]") -> Sequence[str]:
     from ecoleeway.models.roads.summary import summarise_alternatives
 
     read = summarise_alternatives(scenarios)
-    typer.echo(f"{describe_summary(read)}\n", err=True)
+    already_built = any(one.settings["already_built"] for one in scenarios.values())
+    typer.echo(f"{describe_summary(read, already_built)}\n", err=True)
     common.print_notes(read.notes)
     return read.notes
 

@@ -12,6 +12,7 @@ from ecoleeway.compute.roads.precision import (
     rough_money,
     sampling_error,
 )
+from ecoleeway.models.roads.settings import NO_CLASS
 
 if TYPE_CHECKING:
     from ecoleeway.comparing import RoadComparison
@@ -19,16 +20,29 @@ if TYPE_CHECKING:
     from ecoleeway.compute.roads.search.outcome import RoadSearch
     from ecoleeway.compute.roads.valuation import RoadValue
 
-_WIDTH = 90
+_WIDTH, _LABEL_WIDTH = 90, 17
+_UNBROKEN = "\N{NO-BREAK SPACE}"
+
+
+def _cost_label(road: "RoadValue") -> str:
+    return "Spending" if road.scenario.settings["already_built"] else "Construction"
 
 
 def _road_table(roads: "dict[str, RoadValue]") -> list[str]:
     width = max(12, *(len(name) + 1 for name in roads))
-    heading = f"{'km':>6}{'Construction':>14}{'Net value':>12}{'Deaths':>10}{'At risk':>9}"
+    cost = _cost_label(next(iter(roads.values())))
+    heading = f"{'km':>6}{cost:>14}{'Net value':>12}{'Deaths':>10}{'At risk':>9}"
+    has_structures = any(road.assessment.built.structures for road in roads.values())
+
+    def structures(road: "RoadValue") -> str:
+        built = road.assessment.built
+        return f"{built.bridge_length:>10,.0f}{built.tunnel_length:>10,.0f}" * has_structures
+
+    heading += f"{'Bridge m':>10}{'Tunnel m':>10}" * has_structures
     rows = [
         f"{name:<{width}}{road.length_m / 1000:>6.2f}{money(road.construction_cost):>14}"
         f"{money(road.net_value):>12}{number_within(road.expected_deaths):>10}"
-        f"{road.animals_at_risk:>9.2%}{'  not feasible' * (not road.feasible)}"
+        f"{road.animals_at_risk:>9.2%}{structures(road)}{'  not feasible' * (not road.feasible)}"
         for name, road in roads.items()
     ]
     return [" " * width + heading, *rows]
@@ -48,6 +62,7 @@ def describe_search(result: "RoadSearch") -> str:
     roads = {f"road {rank}": road for rank, road in enumerate(result.roads, 1)} | result.baselines
     lines = _road_table(roads)
     lines += ["", "Along road 1", *_species_table(result.roads[0])]
+    lines += _describe_works(result.roads[0])
     lines += ["", "The front of money against animals", f"{'Net value':>12}{'Deaths':>10}"]
     lines += [f"{money(c.net_value):>12}{number_within(c.deaths):>10}" for c in result.front]
     lines += [
@@ -74,8 +89,8 @@ def describe_value(result: "RoadValue") -> str:
         f"years; {known_deaths(result, result.first_year_deaths)} in a first year of full traffic",
         "Net value": f"{known_net_value(result)} ({errors})",
         "Operating value": money(result.operating_value, sampling + numerical),
-        "Construction": money(result.construction_cost),
-        "Length": f"{result.length_m / 1000:.2f} km",
+        _cost_label(result): money(result.construction_cost),
+        "Length": f"{result.length_m / 1000:.2f} km{_kind_of_road(result)}",
         "Habitat": f"{result.patches:,} patches, {result.transitions:,} moves, "
         f"{result.crossings:,} road crossings",
         "Animals at risk": f"{result.animals_at_risk:.2%} of those {place}, a year at full traffic",
@@ -85,13 +100,14 @@ def describe_value(result: "RoadValue") -> str:
             f"{mitigation.fenced_length:,.0f} m of fence, "
             f"{len(mitigation.crossings)} wildlife crossings"
         )
-    if scenario.features:
+    if scenario.features and not scenario.settings["already_built"]:
         built = result.assessment.built
         rows["On the way"] = (
             f"{len(built.new_bridges)} new bridge{'s' * (len(built.new_bridges) != 1)}, "
             f"{built.reused_length / 1000:.2f} km on existing roads"
         )
-    lines = [scenario.title, *(f"{label:<17}{text}" for label, text in rows.items())]
+    lines = [scenario.title, *(f"{label:<{_LABEL_WIDTH}}{text}" for label, text in rows.items())]
+    lines += _describe_works(result)
     lines += ["", *_species_table(result)]
     lines += ["", f"{'Traffic rule':<14}{'Value':>12}{'Deaths':>10}{'Below floor':>13}"]
     lines += [
@@ -104,6 +120,44 @@ def describe_value(result: "RoadValue") -> str:
         lines += ["", "Observed roadkill", *_describe_fit(result.roadkill)]
     lines += ["", f"{result.paths:,} paths on {result.device} in {result.seconds:.2f} s"]
     return "\n".join(lines)
+
+
+def _listed(label: str, items: list[str]) -> list[str]:
+    """On as many lines as they need, with none parted."""
+    joined = ", ".join(item.replace(" ", _UNBROKEN) for item in items)
+    first, others = label.ljust(_LABEL_WIDTH), " " * _LABEL_WIDTH
+    lines = textwrap.wrap(joined, _WIDTH, initial_indent=first, subsequent_indent=others)
+    return [line.replace(_UNBROKEN, " ") for line in lines]
+
+
+def _kind_of_road(result: "RoadValue") -> str:
+    settings = result.scenario.settings
+    if settings["already_built"]:
+        return ", an existing road, valued as it lies"
+    return f", of the {settings['road_class']} class" * (settings["road_class"] != NO_CLASS)
+
+
+def _describe_works(result: "RoadValue") -> list[str]:
+    """After an empty line, unless there is nothing to pay for."""
+    from ecoleeway.compute.roads.geometry.elements import footprint_area  # Numba loads slowly.
+
+    built, costs = result.assessment.built, result.assessment.costs
+    lines = _listed("Costs", [f"{item} {money(cost)}" for item, cost in costs.items() if cost])
+    if not result.scenario.settings["already_built"]:
+        haul = built.mass_haul
+        dug = [f"{built.cut_volume:,.0f} m³ of cut", f"{built.fill_volume:,.0f} m³ of fill"]
+        moved = [f"{haul.borrow:,.0f} m³ borrowed", f"{haul.waste:,.0f} m³ wasted"]
+        moved.append(f"{haul.haul:,.0f} m³·km hauled" if haul.haul else "none hauled along it")
+        taken = [f"{footprint_area(built) / 1e4:,.1f} ha from toe to toe"]
+        if not built.counts_slopes:
+            taken.append("of which only the roadbed is counted (see the setting footprint)")
+        lines += [*_listed("Earthworks", dug), *_listed("Mass haul", moved)]
+        lines += _listed("Footprint", taken)
+    for kind in ("bridge", "tunnel"):
+        own = ((start, stop) for of, start, stop in built.structures if of == kind)
+        spans = [f"{stop - start:,.0f} m at {start / 1000:.2f} km" for start, stop in own]
+        lines += _listed(f"{kind.capitalize()}s", spans)
+    return ["", *lines] if lines else []
 
 
 def _describe_fit(fit: "RoadkillFit") -> list[str]:

@@ -18,18 +18,19 @@ _FEATURES = {
 }
 
 
-def describe_summary(summary: RoadSummary) -> str:
+def describe_summary(summary: RoadSummary, already_built: bool) -> str:
     west, south, east, north = summary.bounds
     size = f"{(east - west) / 1000:,.2f} × {(north - south) / 1000:,.2f} km"
     crs = summary.crs or "local metres"
     areas = summary.class_areas_km2.items()
+    animals = ", ".join(f"{count:,.0f} {name}" for name, count in summary.animals.items())
     rows = [
         ("Files", _listed(summary.files) or "an example"),
         ("Extent", f"{size}, in cells of {summary.cell_m:.3g} m"),
         ("", f"{describe_extent(summary.bounds)}, in {crs if len(crs) < 20 else 'its own CRS'}"),
         ("Heights", f"{_span(summary.height_range_m)}, read as {summary.height_unit}"),
         ("Land (km²)", ", ".join(f"{area:,.2f} {name}" for name, area in areas if area)),
-        ("Animals", ", ".join(f"{count:,.0f} {name}" for name, count in summary.animals.items())),
+        ("Animals", f"{animals}, before a road takes any habitat"),
     ]
     for label, polygons in (("No-go", summary.no_go), ("Study area", summary.study_area)):
         if polygons:
@@ -42,7 +43,7 @@ def describe_summary(summary: RoadSummary) -> str:
         rows.append(("Roadkill", f"{summary.roadkill:,} animals"))
     for mark, road in zip(_road_marks(summary), summary.roads, strict=False):
         named = f"{road.name}: " * (len(summary.roads) > 1)
-        rows.append((f"Road {mark}", named + _describe_road(road)))
+        rows.append((f"Road {mark}", named + _describe_road(road, already_built)))
     key = (f"{mark} {name}" for mark, (name, area) in zip(_MARKS, areas, strict=True) if area)
     lines = [f"{label:<12}{text}" for label, text in rows]
     return "\n".join([*lines, "", *_small_map(summary), "  ".join(key)])
@@ -62,9 +63,10 @@ def _span(metres: tuple[float, float]) -> str:
     return f"{round(metres[0]):,} to {round(metres[1]):,} m"
 
 
-def _describe_road(road: DrawnRoad) -> str:
+def _describe_road(road: DrawnRoad, already_built: bool) -> str:
     above = road.above_ground_m
-    heights = f"{_span(above)} above it" if above else "heights to be fitted"
+    unstated = "as it lies" if already_built else "heights to be fitted"
+    heights = f"{_span(above)} above it" if above else unstated
     drawn = f"{road.length_m / 1000:.2f} km as drawn, {len(road.points):,} points"
     return f"{drawn}, on ground of {_span(road.ground_range_m)}, {heights}"
 

@@ -141,6 +141,11 @@ def toe_lines(built: Construction) -> list[tuple[np.ndarray, np.ndarray]]:
     return lines
 
 
+def footprint_area(built: Construction) -> float:
+    """In m², from toe to toe. Structures take none."""
+    return float(np.trapezoid(built.toes.sum(axis=1), dx=built.step))
+
+
 def horizontal_curves(built: Construction) -> list[dict[str, Any]]:
     """A table, with a row for each arc."""
     arcs = [one for one in plan_elements(built.plan) if one.turn]
