@@ -14,7 +14,7 @@ from rasterio.errors import RasterioError
 from rasterio.features import shapes
 
 from ecoleeway import __version__
-from ecoleeway.compute.roads.geometry import elements
+from ecoleeway.compute.roads import setting_out
 from ecoleeway.compute.roads.geometry.construction import Construction
 from ecoleeway.compute.roads.habitat.herd import merged
 from ecoleeway.compute.roads.habitat.movement import Habitat, RiskMap
@@ -95,11 +95,11 @@ def _engineering_layers(assessment: Assessment) -> dict[str, GeoDataFrame]:
             {"kind": kind, "from_m": start, "to_m": stop, "length_m": stop - start}
             for kind, start, stop in built.structures
         ],
-        "horizontal_curves": elements.horizontal_curves(built),
-        "vertical_curves": elements.vertical_curves(built, assessment.site.builder.standards),
+        "horizontal_curves": setting_out.horizontal_curves(built),
+        "vertical_curves": setting_out.vertical_curves(built, assessment.site.builder.standards),
     }
     layers = {name: _stretch_frame(assessment, rows) for name, rows in tables.items() if rows}
-    if areas := [_between(*toes) for toes in elements.toe_lines(built)]:
+    if areas := [_between(*toes) for toes in setting_out.toe_lines(built)]:
         layers["footprint"] = _frame(assessment, areas, area_m2=shapely.area(areas))
     return layers
 

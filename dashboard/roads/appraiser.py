@@ -85,6 +85,7 @@ class RoadAppraiser(tool_page.Appraiser):
             measure("first_year_deaths", "Deaths in year one, at full traffic", amount),
             measure("chance_below_floor", "Chance of a dip below a floor", "{:.1%}".format),
             measure("length_m", "Length", kilometres),
+            *_structure_measures(value),
         ]
         measures += [
             tool_page.Measure(
@@ -106,7 +107,7 @@ class RoadAppraiser(tool_page.Appraiser):
         )
 
     def illustrate(self, snapshot: tool_page.Snapshot, progress: Progress) -> list[Content]:
-        return illustrations.of_one_road(self._value(snapshot, progress))
+        return illustrations.of_one_road(self._value(snapshot, progress), snapshot.get("station"))
 
     def overlay(self, entries: Sequence[tool_page.Entry], progress: Progress) -> list[Content]:
         values = [self._value(entry.snapshot, progress) for entry in entries]
@@ -209,10 +210,21 @@ def _goal_measures(value: RoadValue) -> list[tool_page.Measure]:
     figures: list[tuple[Any, ...]] = [
         ("expected_deaths", "Deaths over the road's life", "{:,.0f}".format, -1, "animals"),
         ("net_value", "Net value", money, 1, *_MILLION),
-        ("construction_cost", "Cost to build", money, -1, *_MILLION),
+        ("construction_cost", sentences.cost_label(value.scenario), money, -1, *_MILLION),
     ]
     return [
         tool_page.Measure(key, name, getattr(value, key), *rest) for key, name, *rest in figures
+    ]
+
+
+def _structure_measures(value: RoadValue) -> list[tool_page.Measure]:
+    """Of the kinds that are allowed."""
+    built, settings = value.assessment.built, value.scenario.settings
+    lengths = {"bridge": built.bridge_length, "tunnel": built.tunnel_length}
+    return [
+        tool_page.Measure(f"{kind}_m", f"Length of {kind}s", length, "{:,.0f} m".format)
+        for kind, length in lengths.items()
+        if settings[f"{kind}s"] and not settings["already_built"]
     ]
 
 

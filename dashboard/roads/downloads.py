@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
+from ecoleeway.compute.roads.exports.saving import WRITERS
+from ecoleeway.compute.roads.search.outcome import by_rank
 from ecoleeway.compute.roads.valuation import RoadValue, row_of
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.dashboard.charts.rendering.svg import svg_of
@@ -26,7 +28,7 @@ from ecoleeway.models.io.spreadsheets import to_csv
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
-_SEARCH, _WITH_FILES = "search.gpkg", "road.zip"
+_WITH_FILES = "road.zip"
 
 
 def _packaged(layers: "Mapping[str, GeoDataFrame]", value: RoadValue) -> bytes:
@@ -41,11 +43,26 @@ def geopackage(question: Question, progress: Progress) -> bytes:
     return _packaged(value.layers(), value)
 
 
+def exported(ending: str, question: Question, _: Progress) -> bytes:
+    """As ``road value --out`` writes a file with this ending. It waits for no valuation."""
+    return WRITERS[ending]({"road": answers.assess(question.scenario).assessment})
+
+
+def _existing(search: ShownSearch | None) -> ShownSearch:
+    if search is None:
+        raise InputError("Run a search first.")
+    return search
+
+
+def search_exported(ending: str, search: ShownSearch | None, progress: Progress) -> bytes:
+    roads, _ = _existing(search).valued(progress)
+    return WRITERS[ending](by_rank(roads))
+
+
 def search_geopackage(search: ShownSearch | None, progress: Progress) -> bytes:
     from ecoleeway.compute.roads.geopackage import search_layers
 
-    if search is None:
-        raise InputError("Run a search first.")
+    search = _existing(search)
     roads, baselines = search.valued(progress)
     compared = {name: row_of(value) for name, value in baselines.items()}
     front = [(one.road, one.net_value, one.deaths) for one in search.kept.results.front]
@@ -83,11 +100,21 @@ def assumptions_table(question: Question, _: Progress) -> bytes:
 
 FILES: dict[str, tuple[str, Callable[[Question, Progress], bytes]]] = {
     "road.gpkg": ("Road, patches, moves and risk (GeoPackage)", geopackage),
+    "road.xml": ("Alignment and profile (LandXML)", partial(exported, ".xml")),
+    "road.dxf": ("Drawing (DXF)", partial(exported, ".dxf")),
+    "road.stations.csv": ("Stations (CSV)", partial(exported, ".stations.csv")),
+    "road.horizontal.csv": ("Horizontal curves (CSV)", partial(exported, ".horizontal.csv")),
+    "road.vertical.csv": ("Vertical curves (CSV)", partial(exported, ".vertical.csv")),
     "map.html": ("Map, to print (HTML)", map_page),
     "road.toml": ("Scenario, to run again (TOML)", scenario_file),
     _WITH_FILES: ("The same with its terrain and cover (ZIP)", scenario_with_files),
     "classes.csv": ("Class table (CSV)", class_table),
     "assumptions.csv": ("Every assumption (CSV)", assumptions_table),
+}
+SEARCH_FILES: dict[str, tuple[str, Callable[[ShownSearch | None, Progress], bytes]]] = {
+    "search.gpkg": ("The search's roads (GeoPackage)", search_geopackage),
+    "search.xml": ("The search's alignments (LandXML)", partial(search_exported, ".xml")),
+    "search.dxf": ("The search's lines (DXF)", partial(search_exported, ".dxf")),
 }
 
 
@@ -97,11 +124,12 @@ class RoadDownloads(Downloads):
     ) -> None:
         self._question, self._search = question, search
         files: dict[str, File] = {name: (*entry, question) for name, entry in FILES.items()}
-        files[_SEARCH] = "The search's roads (GeoPackage)", search_geopackage, search
+        files |= {name: (*entry, search) for name, entry in SEARCH_FILES.items()}
         super().__init__(files)
 
     def follow(self) -> None:
         """After any change on the page, which may have removed the cause of an error."""
-        needs = {_SEARCH: self._search(), _WITH_FILES: self._question().scenario.sources.files}
+        needs: dict[str, object] = dict.fromkeys(SEARCH_FILES, self._search())
+        needs[_WITH_FILES] = self._question().scenario.sources.files
         self.offer(without=[name for name, subject in needs.items() if not subject])
         self.forget()

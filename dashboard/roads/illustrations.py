@@ -9,21 +9,34 @@ from ecoleeway.compute.roads.valuation import RoadValue
 from ecoleeway.dashboard.charts.content import Content
 from ecoleeway.dashboard.charts.marks import dots
 from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
-from ecoleeway.dashboard.charts.roads import construction_charts, operation_charts, value_tables
+from ecoleeway.dashboard.charts.roads import (
+    construction_charts,
+    earthworks_charts,
+    operation_charts,
+    value_tables,
+)
 from ecoleeway.dashboard.charts.roads.map_features import OtherRoad
 from ecoleeway.dashboard.charts.roads.map_picture import habitat_picture, risk_pictures
 from ecoleeway.dashboard.components import tool_page
 
 
-def of_one_road(value: RoadValue) -> list[Content]:
+def of_one_road(value: RoadValue, station: float | None = None) -> list[Content]:
+    """The cross-section is at `station`, or else at the largest earthworks."""
     now = value.assessment
-    return [
+    station = earthworks_charts.shown_station(now, station)
+    contents: list[Content] = [
         habitat_picture(now),
         *risk_pictures(now),
         value_tables.species_table(value),
         *(operation_charts.future_picture(value, None, k) for k in range(len(now.herds))),
-        construction_charts.profile_picture(now),
+        earthworks_charts.profile_picture(now, station),
     ]
+    if now.construction_cost:
+        contents.append(construction_charts.cost_picture(now, now))
+    if not value.scenario.settings["already_built"]:
+        contents.append(earthworks_charts.section_picture(now, station))
+        contents += [earthworks_charts.mass_haul_picture(now), earthworks_charts.works_table(now)]
+    return contents
 
 
 def of_several_roads(

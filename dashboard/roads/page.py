@@ -31,6 +31,7 @@ from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.dashboard.roads.downloads import RoadDownloads
 from ecoleeway.dashboard.roads.drawing import apply_stroke
 from ecoleeway.dashboard.roads.map_view import RoadMap, Stroke
+from ecoleeway.dashboard.roads.profile_tab import ProfileTab
 from ecoleeway.dashboard.roads.protect_tab import ProtectTab
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.searching.kept_searches import KeptSearch, upgraded
@@ -89,7 +90,7 @@ def _label_for(question: Question) -> str:
 
 
 class RoadPage(ToolPage):
-    view_keys = "tab", "policy_year", "search", "other_searches"
+    view_keys = "tab", "policy_year", "station", "search", "other_searches"
 
     def __init__(self) -> None:
         super().__init__()
@@ -104,13 +105,14 @@ class RoadPage(ToolPage):
         self._map.param.watch(partial(self._unless_opening, self._refresh), "shows_risk")
         self._published = tabs.PublishedTab()
         self._policy = tabs.PolicyTab(self._change_view)
+        self._profile = ProfileTab(self._change_view)
         self.search = SearchTab(self.edit, levers, self._uploads, self._change_view)
         self.data_tab = DataTab(RoadkillView(self.edit, self._rescale))
         self._all_tabs = [
             tabs.FutureTab(),
             tabs.ChartTab("Value", "rules", rules_picture),
             self._policy,
-            tabs.ProfileTab(),
+            self._profile,
             tabs.TerrainTab(),
             ProtectTab(self.edit, levers),
             self.search,
@@ -306,6 +308,7 @@ class RoadPage(ToolPage):
             "anchors": anchors.to_json() if anchors else {},
             "tab": self._tabs.active,
             "policy_year": int(self._policy.year.value),
+            "station": self._profile.station,
         }
         if question.alternatives:
             snapshot["alternatives"] = [one.to_json() for one in question.alternatives]
@@ -342,11 +345,12 @@ class RoadPage(ToolPage):
                 self.search.kept.chosen = old_search.id
             self.search.follow(self.question)
             put_in(self._policy.year, snapshot["policy_year"])
+            self._profile.station = snapshot.get("station")
             self._tabs.active = min(snapshot["tab"], len(self._all_tabs) - 1)
             self._refresh()
 
         self.search.take_in(snapshot)
-        self._restoring, self._dragging = snapshot, False
+        self._restoring, self._dragging = {"station": None, **snapshot}, False
         self._drag_runner.cancel()
         self.data.forget_waiting()
         self._runner.start(Stage(read, show, Urgency.PREVIEW), label=_label_for(self.question))

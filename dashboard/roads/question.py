@@ -26,7 +26,7 @@ SEED_LEVER = Quantity(
 
 _BENDS_OF_A_NEW_ROAD = 5
 _LONGEST_NAME = 60
-_SHAPE_CURVES = "design_speed", "superelevation", "min_radius"
+_SHAPE_CURVES = "design_speed", "superelevation", "min_radius", "road_class", "already_built"
 _PER_SPECIES = {quantity.name for quantity in SPECIES}
 
 
@@ -119,7 +119,7 @@ class Question:
             return value[min(self.species if species is None else species, len(value) - 1)]
         return value
 
-    def with_setting(self, name: str, value: float) -> "Question":
+    def with_setting(self, name: str, value: float | str) -> "Question":
         """A setting of the animals changes for the chosen species alone."""
         given: Any = value
         if name in _PER_SPECIES and (count := len(self.scenario.species)) > 1:

@@ -23,7 +23,7 @@ from ecoleeway.dashboard.roads.answers import Known
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.models.messages import Message
 from ecoleeway.models.roads.scenario import RoadScenario
-from ecoleeway.models.roads.settings import MOVEMENTS, QUANTITIES
+from ecoleeway.models.roads.settings import MOVEMENTS, QUANTITIES, ROAD_CLASSES
 
 _PENDING = "…"
 _SAMPLE_NOISE = 0.003
@@ -41,12 +41,14 @@ def counted(number: int, noun: str) -> str:
 
 def lead(now: Known) -> str:
     assessment = now.assessment
-    road = f"This {kilometres(assessment.built.length)} road"
+    exists = now.scenario.settings["already_built"]
+    road = f"This {'existing ' * exists}{kilometres(assessment.built.length)} road"
     if assessment.built.breaches:
         return f"{road} cannot be built as drawn: {_breach(assessment)}."
     if (value := now.value) is None:
         harm = f"{_first_year_deaths(now)} animals a year at full traffic"
-        worth = f"costs {money(assessment.construction_cost)} to build"
+        cost = money(assessment.construction_cost)
+        worth = f"has {cost} spent on it" if exists else f"costs {cost} to build"
     else:
         years = counted(now.scenario.settings["years"], "year")
         harm = f"about {known_deaths(value, value.expected_deaths)} animals in {years}"
@@ -54,6 +56,8 @@ def lead(now: Known) -> str:
         size = known_net_value(value).lstrip("−")
         earns, costs = ("earns", "costs") if value.net_value >= 0 else ("costs", "earns")
         worth = f"{earns} about {size} more than it {costs}"
+        if exists and not assessment.construction_cost:
+            worth = f"earns about {known_net_value(value)}"
     return f"{road} kills {harm if assessment.deaths else 'no animals'}, and {worth}."
 
 
@@ -68,7 +72,12 @@ def _breach(assessment: Assessment) -> str:
     first, *others = assessment.built.breaches
     if others:
         return f"it breaks {len(others) + 1} limits"
-    wording = {"max_grade": "it is too steep", "min_radius": "a curve is too tight"}
+    wording = {
+        "max_grade": "it is too steep",
+        "min_radius": "a curve is too tight",
+        "max_cut": "a cut is too deep",
+        "max_fill": "a fill is too high",
+    }
     return wording.get(first) or f"it runs through {Message(first)}"
 
 
@@ -92,6 +101,10 @@ def _figure(
         return KeyFigure(label, shown, meaning, bad)
     change = f"{'▲' if now > before else '▼'} {form(abs(now - before))} from baseline"
     return KeyFigure(label, shown, change, bad)
+
+
+def cost_label(scenario: RoadScenario) -> str:
+    return "Spent on it" if scenario.settings["already_built"] else "Cost to build"
 
 
 def key_figures(now: Known, baseline: Known) -> list[KeyFigure]:
@@ -122,8 +135,8 @@ def key_figures(now: Known, baseline: Known) -> list[KeyFigure]:
             noise=max(sampling_error(value), 1) if value else None,
         ),
         _figure(
-            "Cost to build", money(road.construction_cost), assessed("construction_cost"), money,
-            f"for {kilometres(road.built.length)}", bool(road.built.breaches), noise=1,
+            cost_label(now.scenario), money(road.construction_cost), assessed("construction_cost"),
+            money, f"for {kilometres(road.built.length)}", bool(road.built.breaches), noise=1,
         ),
         _figure(
             "Animals crossing", rough_number(road.animals_crossing), assessed("animals_crossing"),
@@ -133,9 +146,16 @@ def key_figures(now: Known, baseline: Known) -> list[KeyFigure]:
 
 
 def bridges_and_reuse(now: Assessment) -> str:
-    """Empty where there is no river or existing road."""
+    """Empty where there is no structure, river or existing road."""
     features, built, parts = now.site.scenario.features, now.built, []
-    if features.rivers:
+    if now.site.scenario.settings["already_built"]:
+        return ""
+    for kind, length in (("bridge", built.bridge_length), ("tunnel", built.tunnel_length)):
+        if count := sum(one.kind == kind for one in built.structures):
+            parts.append(f"{counted(count, kind)}: {length:,.0f} m.")
+    if features.rivers and built.bridge_length:
+        parts.append(f"Rivers crossed: {len(built.new_bridges)}.")
+    elif features.rivers:
         count, cost = len(built.new_bridges), money(now.costs["bridges"])
         parts.append(f"{counted(count, 'new bridge')}, for {cost}." if count else "No new bridge.")
     if features.roads:
@@ -157,6 +177,8 @@ def warnings_of(now: Known) -> list[str]:
     remedies = {
         "max_grade": "Lengthen it, move an end, or raise that limit.",
         "min_radius": "Spread the bends out, or lower that limit.",
+        "max_cut": "Move the road, or under “Road standards” raise that limit or allow tunnels.",
+        "max_fill": "Move the road, or under “Road standards” raise that limit or allow bridges.",
     }
     found = [
         f"{worded(problem)} {remedies.get(limit, 'Drag it clear of each ✕.')}"
@@ -240,11 +262,18 @@ def mitigation_figures(assessment: Assessment, bare: Assessment) -> list[KeyFigu
 def assumptions(scenario: RoadScenario) -> list[tuple[str, str, str, str]]:
     """Each setting's label, value, unit and source."""
     movement = MOVEMENTS[scenario.settings["movement"]]
-    rows = [("How animals move", movement, "", "this scenario")]
+    road_class = scenario.settings["road_class"]
+    rows = [
+        ("How animals move", movement, "", "this scenario"),
+        ("Road class", road_class, "", "this scenario"),
+    ]
     for name, quantity in QUANTITIES.items():
         values = np.atleast_1d(scenario.settings[name])
         is_default = name in scenario.unset or (values == quantity.default).all()
         source = quantity.source if is_default else "this scenario"
+        if name in ROAD_CLASSES[road_class]:
+            is_preset = (values == ROAD_CLASSES[road_class][name]).all()
+            source = f"{road_class} class, illustrative" if is_preset else "this scenario"
         rows.append(
             (quantity.label, "; ".join(f"{v:,.10g}" for v in values), quantity.unit, source)
         )

@@ -20,6 +20,7 @@ from ecoleeway.dashboard.components.widgets import (
     text_pane,
 )
 from ecoleeway.dashboard.roads.question import SEED_LEVER, Question
+from ecoleeway.dashboard.roads.road_standards import RoadStandards
 from ecoleeway.dashboard.roads.setting_levers import Edit, SettingLevers
 from ecoleeway.models.roads.processes import MAX_SPECIES
 from ecoleeway.models.roads.settings import GROUPS, MOVEMENTS
@@ -31,7 +32,6 @@ _PRICES = {
     "ore": ("ore_price", "ore_volatility", "extraction_cost", "fuel_price", "fuel_volatility"),
 }
 _PRICES_UP_FRONT = 2
-_STANDARDS = "design_speed", "max_grade", "min_radius", "land_cost"
 _BENEFITS = {"Saves a longer trip": "shortcut", "Carries ore from a mine": "ore"}
 
 
@@ -67,11 +67,12 @@ class Sidebar(pn.viewable.Viewer):
         animals = column(
             self._name, *map(levers.add, _ANIMALS), self._add, self._remove, self._movement
         )
-        standards = column(*map(levers.add, _STANDARDS))
-        folds = ("Animals", animals), ("Money", prices), ("Road standards", standards)
+        self._standards = RoadStandards(edit, levers)
+        folds = ("Animals", animals), ("Money", prices), ("Road standards", self._standards.view)
         rest = folded(*folds, ("Every other setting", self._other_settings()), *sections)
         top = examples, text_pane(tag("h4", "What if…")), self._species, *first, self._prices
-        self._layout = column(*top, discount, button("Make this the baseline", set_baseline), rest)
+        baseline = button("Make this the baseline", set_baseline)
+        self._layout = column(*top, discount, self._standards.kind, baseline, rest)
 
     def __panel__(self) -> pn.Column:
         return self._layout
@@ -81,12 +82,12 @@ class Sidebar(pn.viewable.Viewer):
 
     def _other_settings(self) -> pn.Column:
         """A lever is made only when chosen: a hundred of them would slow the first view."""
-        prices = {name for names in _PRICES.values() for name in names}
+        elsewhere = {"already_built", *(name for names in _PRICES.values() for name in names)}
         options = {
             f"{group}: {quantity.label}": quantity.name
             for group, quantities in GROUPS.items()
             for quantity in quantities
-            if quantity.name not in self._levers and quantity.name not in prices
+            if quantity.name not in self._levers and quantity.name not in elsewhere
         }
         which = select("Setting", options, value="paths")
 
@@ -113,5 +114,6 @@ class Sidebar(pn.viewable.Viewer):
         put_in(self._movement, scenario.settings["movement"])
         self._species.visible = self._remove.visible = len(names) > 1
         self._add.disabled = len(names) == MAX_SPECIES
+        self._standards.display(question)
         put_in(self._seed, question.seed)
         self._levers.show(question, baseline)

@@ -36,6 +36,7 @@ class _Stored(BaseModel):
     removed_searches: list[str] = []
     tab: _Count
     policy_year: Annotated[int, Field(ge=0, le=100, strict=True)]
+    station: Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)] | None = None
 
 
 def check_form(snapshot: Snapshot) -> None:

@@ -92,18 +92,6 @@ class PolicyTab(_ValuedTab):
         self._policy.display(operation_charts.policy_picture(value, year, question.species))
 
 
-class ProfileTab(Tab):
-    title = "Profile"
-
-    def __init__(self) -> None:
-        self._profile, self._costs = Chart("profile", 370), Chart("costs", 300)
-        self.view = stacked(self._profile, self._costs)
-
-    def show(self, question: Question, now: Known, baseline: Known) -> None:
-        self._profile.display(construction_charts.profile_picture(now.assessment))
-        self._costs.display(construction_charts.cost_picture(now.assessment, baseline.assessment))
-
-
 class TerrainTab(Tab):
     title = "3D"
 

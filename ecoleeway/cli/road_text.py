@@ -139,7 +139,7 @@ def _kind_of_road(result: "RoadValue") -> str:
 
 def _describe_works(result: "RoadValue") -> list[str]:
     """After an empty line, unless there is nothing to pay for."""
-    from ecoleeway.compute.roads.geometry.elements import footprint_area  # Numba loads slowly.
+    from ecoleeway.compute.roads.setting_out import footprint_area  # Numba loads slowly.
 
     built, costs = result.assessment.built, result.assessment.costs
     lines = _listed("Costs", [f"{item} {money(cost)}" for item, cost in costs.items() if cost])

@@ -11,8 +11,8 @@ import numpy as np
 from ezdxf.layouts import Modelspace
 from ezdxf.units import M as METRES
 
+from ecoleeway.compute.roads import setting_out
 from ecoleeway.compute.roads.exports.names import one_line
-from ecoleeway.compute.roads.geometry import elements
 from ecoleeway.compute.roads.site import Assessment
 from ecoleeway.models.io.coordinates import crs_name
 
@@ -69,7 +69,7 @@ class _Pen:
         self._polyline("CENTRELINE-3D", built.position(built.chainage))
         for edge in self._edges(0, built.length):
             self._polyline("EDGES", edge)
-        for toes in elements.toe_lines(built):
+        for toes in setting_out.toe_lines(built):
             for toe in toes:
                 self._polyline("TOES", toe)
         self._structures()
@@ -88,12 +88,12 @@ class _Pen:
         self._space.add_polyline3d(points.tolist(), close=close, dxfattribs=self._on(layer))
 
     def _edges(self, start: float, stop: float) -> list[np.ndarray]:
-        stations = elements.stations_between(self._built, start, stop)
-        return [elements.beside(self._built, stations, side * self._half) for side in (1, -1)]
+        stations = setting_out.stations_between(self._built, start, stop)
+        return [setting_out.beside(self._built, stations, side * self._half) for side in (1, -1)]
 
     def _across(self, station: float, reach: float) -> np.ndarray:
         """The two ends of a line across the road, the left one first."""
-        return elements.beside(self._built, np.full(2, station), [reach, -reach])
+        return setting_out.beside(self._built, np.full(2, station), [reach, -reach])
 
     def _label(self, layer: str, station: float, text: str, side: int = 1) -> None:
         """It runs away from the road, on the left (1) or the right (−1)."""
@@ -105,7 +105,7 @@ class _Pen:
 
     def _centre_line(self) -> None:
         layer = self._on("CENTRELINE")
-        for one in elements.plan_elements(self._built.plan):
+        for one in setting_out.plan_elements(self._built.plan):
             if not one.turn:
                 ends = ((place.real, place.imag) for place in (one.start, one.end))
                 self._space.add_line(*ends, dxfattribs=layer)

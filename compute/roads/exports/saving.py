@@ -17,12 +17,12 @@ SUFFIXES = ".gpkg", ".csv", ".dxf", ".xml"
 WRITERS: Registry[Callable[[Mapping[str, Assessment]], bytes]] = Registry(
     "ecoleeway.compute.roads.exports",
     {
-        ".horizontal.csv": "tables:horizontal_curve_table",
-        ".vertical.csv": "tables:vertical_curve_table",
-        ".stations.csv": "tables:station_table",
-        ".csv": "tables:station_table",
+        ".horizontal.csv": "csv_tables:horizontal_curve_table",
+        ".vertical.csv": "csv_tables:vertical_curve_table",
+        ".stations.csv": "csv_tables:station_table",
+        ".csv": "csv_tables:station_table",
         ".dxf": "dxf:drawing",
-        ".xml": "landxml:landxml",
+        ".xml": "landxml_writer:landxml",
     },
 )
 

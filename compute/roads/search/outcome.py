@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ecoleeway.compute.roads.exports.saving import save_roads
+from ecoleeway.compute.roads.site import Assessment
 from ecoleeway.compute.roads.valuation import RoadValue, row_of
 from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.models.io.files import FilePath
@@ -93,8 +94,12 @@ class RoadSearch:
 
     def save(self, path: FilePath) -> None:
         """Write the roads in the format that the suffix names. A GeoPackage holds `layers`."""
-        roads = {f"road {place}": road.assessment for place, road in enumerate(self.roads, 1)}
-        save_roads(roads, self.layers, self.roads[0].scenario, path)
+        save_roads(by_rank(self.roads), self.layers, self.roads[0].scenario, path)
 
     def __repr__(self) -> str:
         return f"RoadSearch(roads={self.roads}, baselines={self.baselines})"
+
+
+def by_rank(roads: list[RoadValue]) -> dict[str, Assessment]:
+    """With the names that they have in a file."""
+    return {f"road {rank}": road.assessment for rank, road in enumerate(roads, start=1)}

@@ -1,57 +1,32 @@
-"""Charts of the road on the ground: its profile, costs, 3D view and kill hot spots."""
+"""Charts of the road on the ground: its costs, 3D view and kill hot spots."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ecoleeway.compute.roads.precision import money
+from ecoleeway.compute.roads.setting_out import stations_between
 from ecoleeway.compute.roads.site import Assessment
 from ecoleeway.dashboard.charts import theme
 from ecoleeway.dashboard.charts.marks import Mark, band, bar_labels, bars, dots, line, strokes
 from ecoleeway.dashboard.charts.picture import Axis, Frame, Picture
-from ecoleeway.dashboard.charts.roads.map_features import HOT_SPOT_COLOUR, deaths_per_km
-from ecoleeway.dashboard.charts.roads.numbers import amount, kilometres
+from ecoleeway.dashboard.charts.roads.map_features import (
+    HOT_SPOT_COLOUR,
+    STRUCTURE_COLOURS,
+    deaths_per_km,
+    structure_tip,
+)
+from ecoleeway.dashboard.charts.roads.numbers import amount, distance_axis, kilometres
 from ecoleeway.dashboard.charts.roads.relief import HABITAT_COLOURS
-from ecoleeway.dashboard.charts.scene import Scene
+from ecoleeway.dashboard.charts.scene import Scene, Trace
 from ecoleeway.models.roads.habitat_classes import NODATA
 from ecoleeway.models.roads.road import Mitigation
 
-_POINT = "Point at it to see the place on the map."
 _SURFACE_POINTS = 100
 _RELIEF_SHARE = 0.16
-
-
-def profile_picture(now: Assessment) -> Picture:
-    built, limit = now.built, now.site.scenario.settings["max_grade"]
-    along, ground, road = built.chainage / 1000, built.ground, built.heights
-    depth, distance = road - ground, _distance_axis(now)
-    heights = [
-        line("Ground", along, ground, "#b39b78", size=4),
-        line("Road", along, road, theme.INK, size=2),
-    ]
-    earthworks = [
-        band("Cut", along, np.minimum(depth, 0), 0, theme.VERMILION, opacity=0.9),
-        band("Fill", along, 0, np.maximum(depth, 0), theme.BLUE, opacity=0.9),
-        line("Fill less cut", along, depth, theme.MUTED, size=0.5, listed=False),
-    ]
-    reading = (
-        f"Ground above the road is dug out ({built.cut_volume:,.0f} m³), and hollows are filled "
-        f"({built.fill_volume:,.0f} m³). The steepest grade is {np.abs(built.grade).max():.1f}% "
-        f"against a limit of {limit:g}%, and the slowest curve allows {built.speed.min():.0f} km/h."
-    )
-    frames = [
-        Frame(heights, replace(distance, title=""), Axis("Height (m)")),
-        Frame(earthworks, distance, Axis("Cut, fill (m)"), share=0.85),
-    ]
-    return Picture("Long profile, with cut and fill", reading, frames, _POINT, along_road=True)
-
-
-def _distance_axis(now: Assessment) -> Axis:
-    return Axis("Distance from the start (km)", (0, now.built.length / 1000))
 
 
 def money_bars(
@@ -72,13 +47,16 @@ def cost_picture(now: Assessment, baseline: Assessment) -> Picture:
         dollars = [road.costs.get(item, 0) for item in items]
         marks += money_bars(name, rows, dollars, colour, thickness=thickness)
     largest = max(now.costs, key=now.costs.__getitem__)
-    reading = (
-        f"Of {money(now.construction_cost)} in all, the largest item is {largest}, at "
-        f"{money(now.costs[largest])}."
-    )
+    reading = "Nothing is spent on this road."
+    if now.construction_cost:
+        reading = (
+            f"Of {money(now.construction_cost)} in all, the largest item is {largest}, at "
+            f"{money(now.costs[largest])}."
+        )
     names = Axis(names=[item.capitalize() for item in items])
     frame = Frame(marks, Axis("Cost ($ million)", from_zero=True), names)
-    return Picture("What building it costs", reading, [frame])
+    exists = now.site.scenario.settings["already_built"]
+    return Picture("What is spent on it" if exists else "What building it costs", reading, [frame])
 
 
 def terrain_picture(now: Assessment) -> Scene:
@@ -124,11 +102,30 @@ def terrain_picture(now: Assessment) -> Scene:
     scale = f"stretched {stretch} times" if stretch > 1 else "true to scale"
     reading = (
         f"Drag to turn the view. Heights run from {low:,.0f} to {low + relief:,.0f} m and are "
-        f"{scale}. A road in a cutting is drawn on the surface."
+        f"{scale}. A road in a cutting or a tunnel is drawn on the surface."
     )
-    traces = [surface, road | {"hoverinfo": "skip"}, ends | {"hoverinfo": "skip"}]
-    layout = {"scene": scene, "showlegend": False}
+    plain = {"hoverinfo": "skip", "showlegend": False}
+    structures = _structure_traces(now, (x, y, z + 0.01 * relief))
+    traces = [surface, road | plain, ends | plain, *structures]
+    layout = {"scene": scene, "showlegend": bool(structures)}
     return Scene("The road on the terrain", reading, traces, layout)
+
+
+def _structure_traces(now: Assessment, road: tuple[np.ndarray, ...]) -> list[Trace]:
+    """`road` has the x, y and z at which each vertex is drawn. A gap parts two of a kind."""
+    built, traces = now.built, []
+    for kind, colour in STRUCTURE_COLOURS.items():
+        along, tips = [], []
+        for one in (one for one in built.structures if one.kind == kind):
+            stations = [*stations_between(built, one.start, one.stop), np.nan]
+            along += stations
+            tips += [structure_tip(one)] * len(stations)
+        if along:
+            x, y, z = (np.interp(along, built.chainage, axis) for axis in road)
+            trace = {"type": "scatter3d", "mode": "lines", "name": kind.capitalize()}
+            look = {"line": {"color": colour, "width": 16}, "text": tips, "hoverinfo": "text"}
+            traces.append(trace | look | {"x": x, "y": y, "z": z})
+    return traces
 
 
 def hot_spot_picture(now: Assessment) -> Picture:
@@ -151,5 +148,5 @@ def hot_spot_picture(now: Assessment) -> Picture:
             f"The worst place is {kilometres(1000 * along[rates.argmax()])} from the start, with "
             f"{amount(rates.max())} deaths a year for each km at full traffic."
         )
-    frame = Frame(marks, _distance_axis(now), Axis("Deaths/km a year", from_zero=True))
+    frame = Frame(marks, distance_axis(now.built.length), Axis("Deaths/km a year", from_zero=True))
     return Picture("Where animals are killed", reading, [frame], along_road=True)

@@ -9,6 +9,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from ecoleeway.compute.roads.geometry.ground import OBSTACLES
+from ecoleeway.compute.roads.geometry.structures import Structure
 from ecoleeway.compute.roads.habitat.herd import merged
 from ecoleeway.compute.roads.precision import money, rough_number
 from ecoleeway.compute.roads.site import Assessment
@@ -22,6 +23,7 @@ from ecoleeway.models.roads.road import Roadkill
 MOVE_COLOUR, HOT_SPOT_COLOUR, FENCE_COLOUR = "#5e2b97", theme.ORANGE, theme.SKY
 PATCH_COLOUR, OBSTRUCTION_COLOUR = "#1d4d33", "#a33d00"
 RIVER_COLOUR, OLD_ROAD_COLOUR, ZONE_COLOUR, KILL_COLOUR = "#00bcd9", "#7a5c3e", "#b8659b", "#c2001e"
+STRUCTURE_COLOURS = {"bridge": "#e0218a", "tunnel": "#00a6a0"}
 # Dark enough to carry a white number.
 ROAD_COLOURS = theme.BLUE, theme.VERMILION, "#a8508a", "#00795a", "#8a6200"
 MOST_MOVES, HOT_SPOT_PIECES, _MOST_PATCHES = 300, 80, 400
@@ -147,6 +149,17 @@ def bridges(now: Assessment) -> Iterator[Feature]:
     along = now.built.new_bridges
     for place, point in zip(along, now.built.position(along), strict=True):
         yield Feature(point, f"A new bridge at {kilometres(place)}")
+
+
+def structure_tip(structure: Structure) -> str:
+    kind, start, stop = structure
+    return f"A {kind} of {stop - start:,.0f} m at {kilometres(start)}, which animals pass unharmed"
+
+
+def structures(now: Assessment, kind: str) -> Iterator[Feature]:
+    for one in now.built.structures:
+        if one.kind == kind:
+            yield Feature(now.built.stretch(one.start, one.stop), structure_tip(one))
 
 
 def kills(roadkill: Roadkill | None) -> Iterator[Feature]:

@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 from scipy.spatial import KDTree
 
 from ecoleeway.compute.roads.habitat.movement import RiskMap
+from ecoleeway.compute.roads.setting_out import beside
 from ecoleeway.compute.roads.site import Assessment, Site
 from ecoleeway.dashboard.charts import theme
 from ecoleeway.dashboard.charts.markup import joined, tag
@@ -26,6 +27,7 @@ from ecoleeway.dashboard.charts.roads.map_features import (
     OLD_ROAD_COLOUR,
     PATCH_COLOUR,
     RIVER_COLOUR,
+    STRUCTURE_COLOURS,
     ZONE_COLOUR,
     OtherRoad,
     hot_spot_width,
@@ -45,6 +47,7 @@ from ecoleeway.models.roads.priced_features import Features
 from ecoleeway.models.roads.road import Roadkill
 
 _MOVES_IN_A_DRAG, _PIECES_IN_A_DRAG = 40, 24
+_SECTION_SHARE = 0.035  # Of the map, on each side of the road.
 _DOT, _DASH = "M11,8h0", "M3,8h16"
 _ZONE_FILL = f"{ZONE_COLOUR}55"
 
@@ -235,12 +238,29 @@ def _road(now: Assessment) -> Iterable[Markup]:
             fenced, FENCE_COLOUR, 9, tip=words
         )
     yield _stroke(line, theme.INK, 3.5, "centre-line", tip)
+    for kind, colour in STRUCTURE_COLOURS.items():
+        for stretch, words, _ in features.structures(now, kind):
+            yield _structure(_path(to_map(grid, stretch)), colour, kind, words)
     for place in now.mitigation.crossings:
         spot = _path(to_map(grid, built.position(np.array([place]))))
         words = f"Wildlife crossing at {kilometres(place)}"
         yield _stroke(spot, "white", 23, "crossing", words) + _stroke(
             spot, theme.BLUE, 18, tip=words
         )
+
+
+def _structure(path: str, colour: str, kind: str = "", tip: str = "") -> Markup:
+    name = kind and f"{kind}-span"
+    return _stroke(path, "white", 13, name, tip) + _stroke(path, colour, 9, tip=tip)
+
+
+def section_mark(now: Assessment, station: float) -> Markup:
+    """A line across the road."""
+    grid = now.site.scenario.landscape.grid
+    reach = _SECTION_SHARE * max(grid.columns, grid.rows) * grid.cell
+    path = _path(to_map(grid, beside(now.built, np.full(2, station), [reach, -reach])))
+    tip = f"The cross-section at {station:,.0f} m"
+    return _stroke(path, "white", 5) + _stroke(path, theme.INK, 2, "section-mark", tip)
 
 
 def _obstructions(now: Assessment) -> Iterable[Markup]:
@@ -307,6 +327,8 @@ def _road_key(now: Assessment, shows_baseline: bool) -> Markup:
         (shows_baseline, "Baseline", _stroke(_DASH, theme.INK, 2, dashes="2 6")),
         (now.mitigation.fences, "Fence", _stroke("M5,8h12", FENCE_COLOUR, 9)),
         (now.mitigation.crossings, "Crossing", _stroke(_DOT, theme.BLUE, 14)),
+        (now.built.bridge_length, "Bridge", _structure("M7,8h8", STRUCTURE_COLOURS["bridge"])),
+        (now.built.tunnel_length, "Tunnel", _structure("M7,8h8", STRUCTURE_COLOURS["tunnel"])),
         (scenario.features.rivers, "River", _stroke(_DASH, RIVER_COLOUR, 3.5)),
         (len(now.built.new_bridges), "New bridge", _bridge(_DOT)),
         (scenario.features.roads, "Existing road", _stroke(_DASH, OLD_ROAD_COLOUR, 3)),

@@ -107,6 +107,8 @@ def _road(now: Assessment) -> Iterator[Mark]:
     tips = [f"Fence from {kilometres(a)} to {kilometres(b)}" for a, b in measures.fences]
     yield strokes("Fence", fences, features.FENCE_COLOUR, tips, size=10)
     tip = f"The road: {kilometres(built.length)}"
+    for kind, colour in features.STRUCTURE_COLOURS.items():
+        yield _lines(kind.capitalize(), features.structures(now, kind), colour, size=11)
     yield strokes("Road", [built.vertices], theme.INK, [tip], size=3.5)
     crossings = (
         Feature(built.position(np.array([place]))[0], f"Wildlife crossing at {kilometres(place)}")
@@ -120,10 +122,10 @@ def _road(now: Assessment) -> Iterator[Mark]:
     yield _dots("Obstructions", features.obstructions(now), features.OBSTRUCTION_COLOUR, **look)
 
 
-def _lines(name: str, found: Iterable[Feature], colour: str) -> Mark:
+def _lines(name: str, found: Iterable[Feature], colour: str, size: float = 3) -> Mark:
     listed = list(found)
     return strokes(
-        name, [one.points for one in listed], colour, [one.tip for one in listed], size=3
+        name, [one.points for one in listed], colour, [one.tip for one in listed], size=size
     )
 
 

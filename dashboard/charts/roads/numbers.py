@@ -1,6 +1,7 @@
 """A road's numbers, as a room reads them."""
 
 from ecoleeway.compute.roads.valuation import RoadValue
+from ecoleeway.dashboard.charts.picture import Axis
 
 
 def amount(number: float) -> str:
@@ -12,6 +13,10 @@ def amount(number: float) -> str:
 
 def kilometres(metres: float) -> str:
     return f"{metres / 1000:.1f} km"
+
+
+def distance_axis(length: float) -> Axis:
+    return Axis("Distance from the start (km)", (0, length / 1000))
 
 
 def rule_name(rule: str) -> str:

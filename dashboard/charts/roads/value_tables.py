@@ -46,6 +46,7 @@ def species_table(value: RoadValue) -> Table:
         else "The floor counts all the animals on the map, so a larger map makes it easier to "
         "keep. Draw a study area to say which count."
     )
+    reading += " The start is after the road has taken its habitat."
     return Table("Each species", reading, ["", *value.species], rows)
 
 

@@ -17,7 +17,7 @@ _LONGEST_CRS_NAME = 20
 
 def summary_table(question: Question) -> Markup:
     summary = summarise(question.scenario)
-    road = _road(summary.roads[0])
+    road = _road(summary.roads[0], question.scenario.settings["already_built"])
     if question.has_placeholder_road:
         road = "None yet: a straight one, to drag into place"
     rows = [*_land(summary), ("Road", road), *_placed(question.scenario)]
@@ -34,15 +34,17 @@ def _land(summary: RoadSummary) -> Iterator[tuple[str, str]]:
     yield "Heights", f"{_span(summary.height_range_m)}, read as {summary.height_unit}"
     areas = summary.class_areas_km2.items()
     yield "Land", ", ".join(f"{area:,.2f} km² {name}" for name, area in areas if area)
-    yield "Animals", ", ".join(f"{count:,.0f} {name}" for name, count in summary.animals.items())
+    animals = ", ".join(f"{count:,.0f} {name}" for name, count in summary.animals.items())
+    yield "Animals", f"{animals} on the whole map, before a road takes any habitat"
 
 
 def _span(metres: tuple[float, float]) -> str:
     return " to ".join(f"{round(end):,}" for end in metres) + " m"
 
 
-def _road(road: DrawnRoad) -> str:
-    heights = f"{_span(road.above_ground_m)} above it" if road.above_ground_m else "heights fitted"
+def _road(road: DrawnRoad, already_built: bool) -> str:
+    unstated = "as it lies" if already_built else "heights fitted"
+    heights = f"{_span(road.above_ground_m)} above it" if road.above_ground_m else unstated
     ground = _span(road.ground_range_m)
     return f"{kilometres(road.length_m)} as drawn, on ground of {ground}, {heights}"
 

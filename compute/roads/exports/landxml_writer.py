@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ecoleeway import __version__
 from ecoleeway.compute.roads.exports.names import one_line
-from ecoleeway.compute.roads.geometry.elements import PlanElement, plan_elements, profile_points
+from ecoleeway.compute.roads.setting_out import PlanElement, plan_elements, profile_points
 from ecoleeway.compute.roads.site import Assessment
 from ecoleeway.models.io.coordinates import whole_crs
 from ecoleeway.models.io.formats.landxml import LANDXML_FORMAT, OWN_FEATURE, fingerprint

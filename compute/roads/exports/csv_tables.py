@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
 
-from ecoleeway.compute.roads.geometry import elements
+from ecoleeway.compute.roads import setting_out
 from ecoleeway.compute.roads.geometry.structures import WORKS
 from ecoleeway.compute.roads.site import Assessment
 from ecoleeway.models.io.spreadsheets import to_csv
@@ -21,13 +21,13 @@ def station_table(roads: Mapping[str, Assessment]) -> bytes:
 
 
 def horizontal_curve_table(roads: Mapping[str, Assessment]) -> bytes:
-    return _table({name: elements.horizontal_curves(road.built) for name, road in roads.items()})
+    return _table({name: setting_out.horizontal_curves(road.built) for name, road in roads.items()})
 
 
 def vertical_curve_table(roads: Mapping[str, Assessment]) -> bytes:
     return _table(
         {
-            name: elements.vertical_curves(road.built, road.site.builder.standards)
+            name: setting_out.vertical_curves(road.built, road.site.builder.standards)
             for name, road in roads.items()
         }
     )
@@ -47,9 +47,9 @@ def _rounded(cell: Any) -> Any:
 def _stations(road: Assessment) -> _Rows:
     """The stations that were priced. A grade, a speed and deaths hold up to the next one."""
     built, stations = road.built, road.built.chainage
-    plan = elements.plan_elements(built.plan)
-    _, headings = elements.places_at(plan, stations)
-    radii = [one.radius if one.turn else "" for one in elements.elements_at(plan, stations)]
+    plan = setting_out.plan_elements(built.plan)
+    _, headings = setting_out.places_at(plan, stations)
+    radii = [one.radius if one.turn else "" for one in setting_out.elements_at(plan, stations)]
     fenced = np.zeros(len(stations), int)
     for start, stop in road.mitigation.fences:
         fenced[(start <= stations) & (stations <= stop)] = 1

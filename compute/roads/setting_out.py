@@ -1,4 +1,4 @@
-"""A built road's exact line: its straights and arcs in plan, and its parabolas in profile.
+"""What a built road is set out from: its exact straights, arcs and parabolas, and its toes.
 
 They are worked out when asked for, from the numbers that placed the vertices. Places are complex
 numbers, x + iy, and turns to the left are positive.
