@@ -31,7 +31,6 @@ from ecoleeway.dashboard.roads.data.uploads import Uploads
 from ecoleeway.dashboard.roads.downloads import RoadDownloads
 from ecoleeway.dashboard.roads.drawing import apply_stroke
 from ecoleeway.dashboard.roads.map_view import RoadMap, Stroke
-from ecoleeway.dashboard.roads.profile_tab import ProfileTab
 from ecoleeway.dashboard.roads.protect_tab import ProtectTab
 from ecoleeway.dashboard.roads.question import Question
 from ecoleeway.dashboard.roads.searching.kept_searches import KeptSearch, upgraded
@@ -105,7 +104,7 @@ class RoadPage(ToolPage):
         self._map.param.watch(partial(self._unless_opening, self._refresh), "shows_risk")
         self._published = tabs.PublishedTab()
         self._policy = tabs.PolicyTab(self._change_view)
-        self._profile = ProfileTab(self._change_view)
+        self._profile = tabs.ProfileTab(self._change_view)
         self.search = SearchTab(self.edit, levers, self._uploads, self._change_view)
         self.data_tab = DataTab(RoadkillView(self.edit, self._rescale))
         self._all_tabs = [

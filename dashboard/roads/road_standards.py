@@ -31,9 +31,7 @@ class RoadStandards:
         self._remark = text_pane(name="class-remark", margin=(0, 10))
         self._upgrade = levers.add("upgrade_cost")
         self._prices = {name: column(*map(levers.add, own)) for name, own in _STRUCTURES.items()}
-        structures = (
-            part for name, own in self._prices.items() for part in (levers.add(name), own)
-        )
+        structures = (column(levers.add(name), own) for name, own in self._prices.items())
         limits, earth = map(levers.add, _OF_A_NEW_ROAD), map(levers.add, _EARTH)
         self._building = column(*limits, *structures, *earth)
         self.kind = column(self._state, self._class, self._remark)

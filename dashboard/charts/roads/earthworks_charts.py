@@ -38,9 +38,7 @@ def profile_picture(now: Assessment, station: float | None = None) -> Picture:
     speed = f"the slowest curve allows {slowest:.0f} km/h"
     distance = distance_axis(built.length)
     if settings["already_built"]:
-        reading = (
-            f"The road is valued as it lies. Its steepest grade is {steepest:.1f}%, and {speed}."
-        )
+        reading = f"It is valued as it lies. Its steepest grade is {steepest:.1f}%, and {speed}."
         frame = Frame(heights, distance, Axis("Height (m)"))
         return Picture("Long profile", reading, [frame], _POINT, along_road=True)
     depth = np.where(built.works == EARTHWORKS, road - ground, 0)
@@ -98,9 +96,8 @@ def section_picture(now: Assessment, station: float) -> Picture:
             line("Road", *section.built[1:-1].T, theme.INK, size=5),
         ]
     axes = Axis("Left and right of the centre (m)"), Axis("Height (m)")
-    reading = (
-        f"{_describe_section(now, station, section)} It is to scale, with the start behind you."
-    )
+    reading = _describe_section(now, station, section)
+    reading += " The drawing is to scale, with the start behind you."
     frame = Frame(marks, *axes, to_scale=True)
     return Picture(f"Cross-section at {station:,.0f} m", reading, [frame])
 
