@@ -37,6 +37,7 @@ nav:
       - how-to/road-page.md
       - how-to/roads.md
       - how-to/own-landscape.md
+      - how-to/hand-on-a-road.md
       - how-to/sweeps.md
       - how-to/cluster.md
       - how-to/upgrade.md
