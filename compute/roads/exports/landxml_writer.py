@@ -7,8 +7,11 @@ different axes.
 import json
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from pyproj.exceptions import CRSError
 
 from ecoleeway import __version__
 from ecoleeway.compute.roads.exports.names import one_line
@@ -54,7 +57,10 @@ def landxml(roads: Mapping[str, Assessment]) -> bytes:
 def _coordinate_system(text: str) -> dict[str, str]:
     crs = whole_crs(text)
     code = {"epsgCode": text.removeprefix("EPSG:")} if text.startswith("EPSG:") else {}
-    return {"desc": one_line(crs.name), **code, "ogcWktCode": crs.to_wkt("WKT1_GDAL")}
+    stated = {"desc": one_line(crs.name), **code}
+    with suppress(CRSError):  # A few projections have no form in the WKT that LandXML takes.
+        stated["ogcWktCode"] = crs.to_wkt("WKT1_GDAL")
+    return stated
 
 
 def _text(*numbers: float) -> str:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import Element, fromstring
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
 import numpy as np
 import shapely
@@ -58,7 +58,10 @@ class _Design(NamedTuple):
 
 def read_landxml(path: Path) -> Layers:
     """The layers of a saved road: its design and, if the file has no other road, its measures."""
-    root = fromstring(read_bounded(path))
+    try:
+        root = fromstring(read_bounded(path))
+    except ParseError as error:
+        raise refusal("damaged_xml", name=path.name, error=error) from None
     if tag_of(root) != "LandXML":
         raise refusal("not_landxml", name=path.name, root=tag_of(root)[:40])
     found = [one for one in root.iterfind(".//{*}Alignment") if landxml_geometry.parts_of(one)]

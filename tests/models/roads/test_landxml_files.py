@@ -233,7 +233,7 @@ def test_corners_without_curves_are_rounded_with_a_note(clean, tmp_path):
 STRAIGHT = document(alignment(coord_geom([(500, 0, 0)])))
 FAULTS = {
     "not LandXML": ("not_landxml", "'gpx'", "<gpx/>"),
-    "cut short": ("unreadable_vector_file", "line", PLAIN[:900]),
+    "cut short": ("damaged_xml", "line", PLAIN[:900]),
     "a surface": ("no_alignment", "alignment", "<LandXML><Surfaces/></LandXML>"),
     "no units": ("landxml_without_units", "metres or feet", PLAIN.replace(xml.METRIC, "")),
     "chains": ("landxml_unknown_unit", "'chain'", PLAIN.replace('"meter"', '"chain"')),
