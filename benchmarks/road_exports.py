@@ -36,7 +36,7 @@ def rebuilt_error(road: Assessment, content: bytes) -> float:
 
 
 def traced_errors(road: Assessment, content: bytes) -> tuple[float, float]:
-    """The furthest that it is from the exact line in plan, and the share by which its cost moves."""
+    """How far it strays from the exact line in plan, and the share by which its cost moves."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "road.xml"
         path.write_bytes(re.sub(rb"(?s)<Feature.*</Feature>", b"", content))

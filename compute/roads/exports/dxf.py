@@ -22,7 +22,7 @@ _LAYERS = {
     "CENTRELINE-3D": 6,
     "EDGES": 7,
     "TOES": 3,
-    "BRIDGES": 5,
+    "BRIDGES": 150,
     "TUNNELS": 30,
     "STATIONS": 8,
     "FENCES": 4,
