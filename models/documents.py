@@ -78,6 +78,23 @@ def read_document(source: ScenarioSource, kinds: Collection[str]) -> Document:
     return document
 
 
+def files_of(source: str) -> list[Path]:
+    """A scenario's own file, and each of its texts taken as the name of a file beside it."""
+    path = Path(source)
+    if source in examples() or not os.path.isfile(path):  # noqa: PTH113 (It never raises.)
+        return []
+    named, waiting = [path], [*parse_document(read_text(path), source).values()]
+    while waiting:
+        match waiting.pop():
+            case str(text):
+                named.append(path.parent / text)
+            case dict(table):
+                waiting += table.values()
+            case list(values):
+                waiting += values
+    return named
+
+
 def write_document(document: Mapping[str, Any]) -> str:
     """The TOML text that reads back as `document`."""
     import tomli_w  # Only writers need it: the solvers run without.

@@ -12,7 +12,7 @@ from ecoleeway import __version__
 from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.models.documents import write_document
 from ecoleeway.models.errors import refusal
-from ecoleeway.models.io.files import FilePath, check_destination, replacing
+from ecoleeway.models.io.files import FilePath, as_path, replacing
 from ecoleeway.models.io.netcdf import write_netcdf
 from ecoleeway.models.io.spreadsheets import to_csv
 from ecoleeway.models.messages import Message, notes_to_dict
@@ -72,7 +72,7 @@ class Sweep:
 
     def save(self, path: FilePath) -> None:
         """Write a table (.csv), `to_xarray`'s dataset (.nc) or the whole runs (.json)."""
-        check_output(path)
+        check_sweep_name(path)
         if Path(path).suffix.lower() == ".nc":
             write_netcdf(self.to_xarray(), path)
             return
@@ -90,10 +90,8 @@ class Sweep:
         return {"format": FORMAT, "version": __version__, "scenario": scenario, "options": options}
 
 
-def check_output(path: FilePath) -> None:
-    """Refuse a file that `Sweep.save` could not write, before the work that would be lost."""
-    check_destination(path)
-    if Path(path).suffix.lower() not in _SUFFIXES:
+def check_sweep_name(path: FilePath) -> None:
+    if as_path(path).suffix.lower() not in _SUFFIXES:
         raise refusal("unknown_sweep_format", path=path)
 
 

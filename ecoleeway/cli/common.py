@@ -2,8 +2,9 @@
 
 import json
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -12,6 +13,9 @@ from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsed
 from rich.progress import Progress as ProgressBar
 
 from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.models.documents import files_of
+from ecoleeway.models.errors import refusal
+from ecoleeway.models.io.files import check_destination, check_suffix, is_same_file
 from ecoleeway.models.roads.settings import NO_SEED
 
 
@@ -35,6 +39,27 @@ SchedulerOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 _SECONDS_BETWEEN_LINES = 2.0
+
+
+def check_out(
+    out: Path | None, suffixes: Sequence[str], scenario: str | None, *inputs: object
+) -> None:
+    """Refuse, before the work, an ``--out`` that cannot be written or would replace an input.
+
+    `inputs` are the values of the command's other options: any that may name a file or several.
+    With no `suffixes`, any name will do.
+    """
+    if out is None:
+        return
+    check_destination(out)
+    given = [one for value in inputs for one in (value if isinstance(value, list) else [value])]
+    if scenario is not None and out.exists():
+        given += files_of(scenario)
+    for name in given:
+        if isinstance(name, str | Path) and is_same_file(out, name):
+            raise refusal("out_is_an_input", path=out, other=name)
+    if suffixes:
+        check_suffix(out, suffixes)
 
 
 @contextmanager

@@ -40,10 +40,8 @@ def fit(
 ) -> None:
     """Fit a production model to a stock's catches and indices."""
     from ecoleeway import stocks
-    from ecoleeway.compute.stocks.fit import check_scenario_path
 
-    if out is not None:
-        check_scenario_path(out)
+    common.check_out(out, [".toml"], None, data, se, bycatch)
     priors = parse_assignments(settings or [])
     with common.shown_progress() as progress:
         result = stocks.fit(
@@ -77,10 +75,8 @@ def rules(
 ) -> None:
     """Compare a scenario's harvest rules with each other, and with the safest policy."""
     from ecoleeway import stocks
-    from ecoleeway.compute.viability.analysis.rules.rule_results import check_table_path
 
-    if out is not None:
-        check_table_path(out)
+    common.check_out(out, [".csv"], scenario)
     with common.shown_progress() as progress:
         result = stocks.rules(
             scenario,

@@ -19,6 +19,7 @@ from ecoleeway.cli.viability_commands import (
 from ecoleeway.compute.viability.methods import CHOICES
 from ecoleeway.models.documents import parse_assignments
 from ecoleeway.models.errors import InputError
+from ecoleeway.models.io.files import is_same_file
 
 if TYPE_CHECKING:
     from ecoleeway.compute.sweeps.result import Sweep
@@ -83,7 +84,7 @@ def sweep(
 ) -> None:
     """Find a kernel, check a state or value a road, for every combination of some settings."""
     from ecoleeway import sweeping
-    from ecoleeway.compute.sweeps.result import ERROR, check_output
+    from ecoleeway.compute.sweeps.result import ERROR, check_sweep_name
     from ecoleeway.compute.sweeps.varied import parse_vary
 
     options |= {key: context.params[key] for key in _PASSED_ON} | {"search": search or None}
@@ -94,9 +95,10 @@ def sweep(
     options |= {"state": parse_assignments(state or []) or None, "chance": chance or None}
     kept = checkpoint
     if out is not None:
-        check_output(out)
+        common.check_out(out, (), scenario, *options.values())
+        check_sweep_name(out)
         kept = checkpoint or out.with_name(f"{out.name}.checkpoint")
-        if kept.resolve() == out.resolve():
+        if is_same_file(kept, out):
             raise InputError("--out and --checkpoint name the same file. Give each its own.")
     options.update(checkpoint=kept, device=device, seed=seed, scheduler=scheduler)
     varied = parse_vary([*(vary or []), *(more_vary or [])])

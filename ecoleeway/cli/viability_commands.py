@@ -11,7 +11,7 @@ from ecoleeway.cli import common
 from ecoleeway.compute.runtime.devices import surviving_gpu_faults
 from ecoleeway.compute.viability.methods import CHOICES, METHODS
 from ecoleeway.models.documents import parse_assignments
-from ecoleeway.models.io.files import check_destination
+from ecoleeway.models.io.netcdf import check_netcdf_name
 from ecoleeway.models.messages import notes_to_dict
 
 if TYPE_CHECKING:
@@ -71,9 +71,10 @@ def kernel(
     from ecoleeway.compute.viability.methods.options import Options
     from ecoleeway.models.viability.scenario import load_scenario
 
-    loaded = load_scenario(scenario, parse_assignments(settings or []), horizon)
+    common.check_out(out, (), scenario)
     if out is not None:
-        check_destination(out)
+        check_netcdf_name(out)
+    loaded = load_scenario(scenario, parse_assignments(settings or []), horizon)
     options = Options(method, points, samples, uncertainty, confidence, device, seed)
     names, held = axis_names(axes), parse_assignments(at or [])
     with common.shown_progress() as progress:
