@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pkgutil import resolve_name
 from typing import Any
 
+from ecoleeway.arguments import checking_arguments
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.sweeps.result import Sweep
 from ecoleeway.compute.sweeps.running import run_sweep
@@ -15,6 +16,7 @@ from ecoleeway.models.roads.settings import NO_SEED
 from ecoleeway.models.viability.scenario import KINDS
 
 
+@checking_arguments
 def sweep(
     scenario: ScenarioSource,
     vary: Mapping[str, Iterable[Any] | str],

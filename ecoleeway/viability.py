@@ -13,25 +13,35 @@ seed
 progress
     A `Progress`, to follow or cancel the work.
 
-They raise `InputError` for anything that the caller can put right.
+They raise `InputError` for anything that the caller can put right. One that will take more than a
+minute says so, to the logger "ecoleeway".
 """
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from ecoleeway.arguments import checking_arguments
 from ecoleeway.compute.runtime.devices import surviving_gpu_faults
+from ecoleeway.compute.runtime.forecast import foretold, lower
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.analysis.advice import find_safe_controls
 from ecoleeway.compute.viability.analysis.convergence import Convergence, check_convergence
 from ecoleeway.compute.viability.analysis.futures import RUNS, Futures, chance_solver, futures_of
 from ecoleeway.compute.viability.analysis.kernel import Kernel, solve_kernel
+from ecoleeway.compute.viability.analysis.pilots import (
+    foretold_kernel,
+    foretold_table,
+    futures_pilot,
+)
 from ecoleeway.compute.viability.analysis.recovery import Recovery, find_recoveries
+from ecoleeway.compute.viability.analysis.state_tables import answer_cases, read_cases
 from ecoleeway.compute.viability.analysis.verdicts import Verdict, check_states
 from ecoleeway.compute.viability.methods.options import Axes, Options
 from ecoleeway.models.documents import ScenarioSource
 from ecoleeway.models.viability.aims import read_aim
-from ecoleeway.models.viability.scenario import Horizon, load_scenario
-from ecoleeway.models.viability.states import Case, in_table_order, read_cases, read_one_state
+from ecoleeway.models.viability.scenario import Horizon, Scenario, load_scenario
+from ecoleeway.models.viability.states import Case, read_one_state, refuse_text_as_axes
 
 if TYPE_CHECKING:
     import xarray
@@ -39,6 +49,7 @@ if TYPE_CHECKING:
 Settings = Mapping[str, Any] | None
 
 
+@checking_arguments
 @surviving_gpu_faults
 def kernel(
     scenario: ScenarioSource,
@@ -66,9 +77,13 @@ def kernel(
     """
     options = Options(method, points, samples, uncertainty, confidence, device, seed)
     loaded = load_scenario(scenario, settings, horizon)
-    return solve_kernel(loaded, options, progress or Progress(), axes, at, scheduler=scheduler)
+    refuse_text_as_axes(loaded.model, axes)
+    solve = partial(solve_kernel, loaded, axes=axes, at=at, scheduler=scheduler)
+    here = solve if scheduler is None else None
+    return solve(options, foretold_kernel(progress, loaded, options, here, axes, at))
 
 
+@checking_arguments
 @surviving_gpu_faults
 def check(
     scenario: ScenarioSource,
@@ -88,13 +103,14 @@ def check(
     """
     loaded, options = load_scenario(scenario, settings, horizon), Options(device=device, seed=seed)
 
-    def verdicts(case: Case) -> list[Verdict]:
+    def verdicts(case: Case, progress: Progress) -> list[Verdict]:
         wanted = read_aim(case.scenario.model, aim)
-        return check_states(case.scenario, case.states, options, progress or Progress(), wanted)
+        return check_states(case.scenario, case.states, options, progress, wanted)
 
-    return in_table_order(read_cases(loaded, states), verdicts)
+    return answer_cases(read_cases(loaded, states, progress), verdicts, progress)
 
 
+@checking_arguments
 @surviving_gpu_faults
 def recover(
     scenario: ScenarioSource,
@@ -108,15 +124,15 @@ def recover(
 ) -> list[Recovery]:
     """For each of `states`, the quickest way into the kernel that breaks only soft limits."""
     loaded, options = load_scenario(scenario, settings, horizon), Options(device=device, seed=seed)
-    progress = progress or Progress()
 
-    def recoveries(case: Case) -> list[Recovery]:
+    def recoveries(case: Case, progress: Progress) -> list[Recovery]:
         verdicts = check_states(case.scenario, case.states, options, progress)
         return find_recoveries(case.scenario, verdicts, options, progress)
 
-    return in_table_order(read_cases(loaded, states), recoveries)
+    return answer_cases(read_cases(loaded, states, progress), recoveries, progress)
 
 
+@checking_arguments
 @surviving_gpu_faults
 def safe_controls(
     scenario: ScenarioSource,
@@ -141,12 +157,22 @@ def safe_controls(
     loaded = load_scenario(scenario, settings, horizon)
     options = Options("auto", points, None, uncertainty, confidence, device, seed)
     here = read_one_state(loaded.model, state)
-    found = find_safe_controls(loaded, here, options, progress or Progress())
+    find = partial(find_safe_controls, loaded, here)
+    if points is not None and uncertainty != "none":
+        watched = foretold_kernel(progress, loaded, options, find)
+    else:
+        watched = foretold_table(
+            progress,
+            [Case(loaded, {}, [0], here[None])],
+            lambda case, pilot: find_safe_controls(case.scenario, here, options, pilot),
+        )
+    found = find(options, watched)
     axes = list(found.values)
     safe = xarray.DataArray(found.safe, found.values, axes, name="safe", attrs={"held": found.held})
     return safe if found.chances is None else safe.assign_coords(chance=(axes, found.chances))
 
 
+@checking_arguments
 @surviving_gpu_faults
 def futures(
     scenario: ScenarioSource,
@@ -173,10 +199,16 @@ def futures(
     def verdict(_: int) -> Verdict:
         return check_states(loaded, here[None], options, Progress(), wanted)[0]
 
-    solver = chance_solver(loaded, options, progress or Progress())
-    return next(futures_of(solver, here[None], verdict, runs))
+    def simulate(scenario: Scenario, runs: int, progress: Progress) -> Futures:
+        solver = chance_solver(scenario, options, progress)
+        return next(futures_of(solver, here[None], verdict, runs))
+
+    grid = {} if points is None else {"points": points}
+    advice = lower(runs=runs, **grid, horizon=loaded.document["horizon"])
+    return simulate(loaded, runs, foretold(progress, advice, futures_pilot(loaded, runs, simulate)))
 
 
+@checking_arguments
 @surviving_gpu_faults
 def convergence(
     scenario: ScenarioSource,
@@ -194,4 +226,5 @@ def convergence(
     """How far `kernel`'s answer with the same arguments can be trusted."""
     options = Options(method, points, None, uncertainty, confidence, device, seed)
     loaded = load_scenario(scenario, settings, horizon)
-    return check_convergence(loaded, options, progress or Progress())
+    compare = partial(check_convergence, loaded)
+    return compare(options, foretold_kernel(progress, loaded, options, compare))

@@ -77,6 +77,8 @@ class Wording(Formatter):
                 return fact.between.join(map(self.word, fact.parts))
             case Name():
                 return self.name(fact)
+        if spec == "exact":  # Rounded, a number that is just past a bound would read as the bound.
+            return repr(float(fact)).removesuffix(".0")
         return format(fact, spec)
 
 

@@ -5,18 +5,20 @@ from collections.abc import Callable
 import psutil
 
 from ecoleeway.compute.runtime.devices import Device, GpuTooSmall
+from ecoleeway.compute.runtime.memory_limits import rooms_in_container, rooms_in_process
 from ecoleeway.models.errors import InputError
 from ecoleeway.models.messages import Message
 
-# Bytes for which it is not worth asking what is free.
-ALWAYS_FITS = 256 << 20
+# Bytes for which it is not worth asking what is free. Asking a GPU makes it wait, so it takes more.
+ALWAYS_FITS, _TIMES_MORE_ON_A_GPU = 32 << 20, 8
 _USABLE_SHARE = 0.8
 
 
 def free_memory(device: Device) -> int:
     """Bytes that a job on `device` may still allocate."""
     if not device.is_gpu:
-        return int(psutil.virtual_memory().available)
+        rooms = psutil.virtual_memory().available, *rooms_in_container(), *rooms_in_process()
+        return max(min(rooms), 0)
     from ecoleeway.compute.runtime.gpu import cuda
 
     context = cuda.current_context()
@@ -33,7 +35,7 @@ def refuse_if_too_large(
     if (needed := bytes_for(size)) <= ALWAYS_FITS:
         return
     places = {"memory": free_memory(Device("cpu"))}
-    if device.is_gpu:
+    if device.is_gpu and needed > _TIMES_MORE_ON_A_GPU * ALWAYS_FITS:
         places["GPU memory"] = free_memory(device)
     place = min(places, key=places.__getitem__)
     room = _USABLE_SHARE * places[place]

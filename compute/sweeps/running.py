@@ -3,11 +3,13 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 from ecoleeway import __version__
 from ecoleeway.compute.runtime.devices import DEVICES, choose_device
-from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.runtime.forecast import Forecast, Pace, Pilot
+from ecoleeway.compute.runtime.progress import Progress, Work
 from ecoleeway.compute.runtime.workers import workers_at
 from ecoleeway.compute.sweeps.checkpoint import Checkpoint
 from ecoleeway.compute.sweeps.result import ERROR, Sweep
@@ -35,6 +37,10 @@ class Study(Protocol):
     def check(self, changes: Changes) -> None:
         """Refuse values that are wrong, without computing."""
 
+    def pilot(self, changes: Changes, device: str) -> Pilot | None:
+        """How to time a run, if the pace of its reports does not tell."""
+        return None
+
     def run(self, changes: Changes, device: str, progress: Progress) -> dict[str, Any]:
         """What the run's own command prints as JSON."""
 
@@ -50,6 +56,15 @@ class _Run:
             return self.study.run(changes, self.device, progress)
         except InputError as error:
             return {ERROR: str(error)}
+
+
+def _timing_the_first(
+    run: _Run, pieces: list[Changes], forecast: Forecast, changes: Changes, progress: Progress
+) -> dict[str, Any]:
+    """One run may be too long to wait for."""
+    if changes is pieces[0]:
+        progress = forecast.watching(progress, run.study.pilot(changes, run.device), len(pieces))
+    return run(changes, progress)
 
 
 def run_sweep(
@@ -76,14 +91,23 @@ def run_sweep(
     results = dict(kept.results) if kept else {}
     left = [number for number in range(len(runs)) if number not in results]
     resumed, began = len(runs) - len(left), time.perf_counter()
+    forecast, pace = Forecast(Message("sweep_fewer_values", count=len(runs))), Pace()
 
     def report(share: float, stage: str) -> None:
         progress.report((resumed + share * len(left)) / len(runs), stage)
 
     with workers_at(scheduler if left else None) as workers:
         pieces, stage = [runs[number] for number in left], f"Sweeping {len(runs):,} runs"
-        for index, result in workers.map(_Run(study, device), pieces, Progress(report), stage):
+        work: Work[Changes, dict[str, Any]] = _Run(study, device)
+        if scheduler is None and pieces:
+            work = partial(_timing_the_first, _Run(study, device), pieces, forecast)
+        finished_runs = workers.map(work, pieces, Progress(report), stage)
+        for count, (index, result) in enumerate(finished_runs, start=1):
             results[left[index]] = result
+            # The pace is taken from the end of the first run, which may have had to compile.
+            spent = time.perf_counter() - began
+            if more := pace.seconds_left(count / len(left), stage, spent):
+                forecast.expect(spent + more)
             # A failure may be this machine's, such as too little memory, so it is tried again.
             if kept and ERROR not in result:
                 kept.add(left[index], result)

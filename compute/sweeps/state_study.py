@@ -5,11 +5,13 @@ from dataclasses import fields
 from typing import Any
 
 from ecoleeway.compute.runtime.devices import surviving_gpu_faults
+from ecoleeway.compute.runtime.forecast import Pilot
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.sweeps.result import ERROR
 from ecoleeway.compute.sweeps.running import Study
 from ecoleeway.compute.sweeps.varied import Changes, Request
 from ecoleeway.compute.viability.analysis.futures import chance_solver, futures_of
+from ecoleeway.compute.viability.analysis.pilots import table_pilot
 from ecoleeway.compute.viability.analysis.verdicts import Verdict, check_states
 from ecoleeway.compute.viability.methods.options import Options
 from ecoleeway.models.errors import refusal, refuse_unknown
@@ -18,7 +20,7 @@ from ecoleeway.models.messages import notes_to_dict
 from ecoleeway.models.viability.aims import Aim, read_aim
 from ecoleeway.models.viability.description import Floats
 from ecoleeway.models.viability.scenario import Scenario, load_scenario
-from ecoleeway.models.viability.states import read_one_state
+from ecoleeway.models.viability.states import Case, read_one_state
 
 OPTIONS = "state", "chance", "aim", "horizon"
 _CHANCE_KEYS = "chance", "chance_se", "chance_is_lower_bound", "plan_chance", "rule", "rule_chance"
@@ -53,7 +55,19 @@ class StateStudy(Study):
 
     @surviving_gpu_faults
     def run(self, changes: Changes, device: str, progress: Progress) -> dict[str, Any]:
+        return self._answer(*self._changed(changes, device), progress)
+
+    def pilot(self, changes: Changes, device: str) -> Pilot:
         scenario, state, options, aim = self._changed(changes, device)
+
+        def answer(case: Case, progress: Progress) -> object:
+            return self._answer(case.scenario, state, options, aim, progress)
+
+        return table_pilot([Case(scenario, {}, [0], state[None])], answer)
+
+    def _answer(
+        self, scenario: Scenario, state: Floats, options: Options, aim: Aim, progress: Progress
+    ) -> dict[str, Any]:
         verdicts = check_states(scenario, state[None], options, progress, aim)
         row: dict[str, Any] = verdicts[0].to_dict() | notes_to_dict([])
         if self.options["chance"]:

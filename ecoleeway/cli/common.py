@@ -1,6 +1,9 @@
 """Options and output that every computing command shares."""
 
+import io
 import json
+import logging
+import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,6 +15,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as ProgressBar
 
+from ecoleeway.compute.runtime.forecast import LOG
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.models.documents import files_of
 from ecoleeway.models.errors import refusal
@@ -68,7 +72,8 @@ def shown_progress() -> Iterator[Progress]:
     console = Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn()
     how: dict[str, Any] = {"console": console, "disable": not console.is_terminal}
-    with ProgressBar(*columns, TimeElapsedColumn(), transient=True, **how) as bar:
+    bar = ProgressBar(*columns, TimeElapsedColumn(), transient=True, **how)
+    with bar, _notices_as_notes():
         task = bar.add_task("Starting", total=1)
         last_line, printed_at = "", time.perf_counter()
 
@@ -85,6 +90,18 @@ def shown_progress() -> Iterator[Progress]:
         yield progress
 
 
+@contextmanager
+def _notices_as_notes() -> Iterator[None]:
+    """While a bar is shown, standard error is its own stream, which prints above it."""
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(logging.Formatter("Note: %(message)s"))
+    LOG.addHandler(handler)
+    try:
+        yield
+    finally:
+        LOG.removeHandler(handler)
+
+
 def print_notes(notes: Iterable[str]) -> None:
     """Warnings and caveats go to standard error, so that standard output stays parseable."""
     for note in notes:
@@ -92,4 +109,7 @@ def print_notes(notes: Iterable[str]) -> None:
 
 
 def print_json(result: Mapping[str, Any]) -> None:
-    typer.echo(json.dumps(result, indent=2, allow_nan=False))
+    """Joined in a buffer: `dumps` would hold every small piece of a long table at once."""
+    text = io.StringIO()
+    json.dump(result, text, indent=2, allow_nan=False)
+    typer.echo(text.getvalue())

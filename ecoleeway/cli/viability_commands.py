@@ -9,12 +9,14 @@ import typer
 
 from ecoleeway.cli import common
 from ecoleeway.compute.runtime.devices import surviving_gpu_faults
+from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.methods import CHOICES, METHODS
 from ecoleeway.models.documents import parse_assignments
 from ecoleeway.models.io.netcdf import check_netcdf_name
 from ecoleeway.models.messages import notes_to_dict
 
 if TYPE_CHECKING:
+    from ecoleeway.compute.viability.analysis.convergence import Convergence
     from ecoleeway.compute.viability.analysis.kernel import Kernel
     from ecoleeway.models.viability.scenario import Scenario
 
@@ -68,6 +70,7 @@ def kernel(
     """Find the states from which every limit can be kept."""
     from ecoleeway.compute.viability.analysis.convergence import check_convergence
     from ecoleeway.compute.viability.analysis.kernel import solve_kernel
+    from ecoleeway.compute.viability.analysis.pilots import foretold_kernel
     from ecoleeway.compute.viability.methods.options import Options
     from ecoleeway.models.viability.scenario import load_scenario
 
@@ -77,11 +80,16 @@ def kernel(
     loaded = load_scenario(scenario, parse_assignments(settings or []), horizon)
     options = Options(method, points, samples, uncertainty, confidence, device, seed)
     names, held = axis_names(axes), parse_assignments(at or [])
-    with common.shown_progress() as progress:
+
+    def solve(options: Options, progress: Progress) -> "tuple[Kernel, Convergence | None]":
         result = solve_kernel(loaded, options, progress, names, held, out is not None, scheduler)
         if scheduler is not None and device == "cuda":
             options = replace(options, device="auto")  # The GPUs may all be the workers'.
-        trust = check_convergence(loaded, options, progress) if convergence else None
+        return result, check_convergence(loaded, options, progress) if convergence else None
+
+    with common.shown_progress() as shown:
+        here = solve if scheduler is None else None
+        result, trust = solve(options, foretold_kernel(shown, loaded, options, here, names, held))
     common.print_notes(result.notes)
     if out is not None:
         result.save(out)
@@ -132,17 +140,18 @@ def check(
     """Give a verdict and a plan for each state in a table."""
     from ecoleeway.compute.viability.analysis.futures import chance_solver, futures_of
     from ecoleeway.compute.viability.analysis.recovery import find_recoveries
+    from ecoleeway.compute.viability.analysis.state_tables import answer_cases, read_cases
     from ecoleeway.compute.viability.analysis.verdicts import check_states, plan_device
     from ecoleeway.compute.viability.methods.options import Options
     from ecoleeway.compute.viability.timing import reach_notes, within_reach
     from ecoleeway.models.viability.aims import read_aim
     from ecoleeway.models.viability.scenario import load_scenario
-    from ecoleeway.models.viability.states import Case, in_table_order, read_cases
+    from ecoleeway.models.viability.states import Case
 
     loaded = load_scenario(scenario, parse_assignments(settings or []), horizon)
-    cases, options = read_cases(loaded, states), Options(device=device, seed=seed)
+    options = Options(device=device, seed=seed)
 
-    def rows_of(case: Case) -> list[dict[str, Any]]:
+    def rows_of(case: Case, progress: Progress) -> list[dict[str, Any]]:
         wanted = read_aim(case.scenario.model, aim)
         verdicts = check_states(case.scenario, case.states, options, progress, wanted)
         rows = [verdict.to_dict() for verdict in verdicts]
@@ -157,8 +166,9 @@ def check(
                 row["recovery"] = recovery.to_dict()
         return [row | {"settings": case.settings} for row in rows] if case.settings else rows
 
-    with common.shown_progress() as progress:
-        rows = in_table_order(cases, rows_of)
+    with common.shown_progress() as shown:
+        cases = read_cases(loaded, states, shown)
+        rows = answer_cases(cases, rows_of, shown)
     used = plan_device(options, max(len(case.rows) for case in cases))
     notes = [used.note] if used.note else []
     notes += reach_notes(model := loaded.model.without_noise(), within_reach(model))

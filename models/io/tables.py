@@ -1,21 +1,29 @@
-"""Small tables as people and spreadsheets save them."""
+"""Tables as people and spreadsheets save them."""
 
 import csv
 import io
 import math
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import chain, islice
 
 from ecoleeway.models.errors import InputError, refusal
+from ecoleeway.models.io.files import Report, unreported
 
 _SEPARATORS = ",;\t|"
 # 1,234 is a decimal to some spreadsheets and a thousand to others.
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _TOTAL = re.compile(r"(?i)((grand |sub-? ?)?totals?|sum):?")
 _SPACED_THOUSANDS = re.compile(r"[+-]?\d{1,3}(\s\d{3})+([.,]\d+)?")
+_MOST_ROWS_ABOVE, _ROWS_BETWEEN_REPORTS = 5000, 20_000
+
+Row = tuple[int, list[str]]  # Its line in the file, and its cells.
+Places = dict[str, list[int]]  # Where in a row each name's columns are.
 
 
 @dataclass(frozen=True)
@@ -30,38 +38,49 @@ class Table:
 
     def numbers(self, column: str, if_empty: float | None = None) -> list[float]:
         """A column as finite numbers, with a decimal point or a decimal comma."""
-        mark = self._decimal_mark()
-        values = []
-        for line, cell in zip(self.lines, self.columns[column], strict=True):
-            if not cell and if_empty is not None:
-                values.append(if_empty)
-                continue
-            where = f"{self.origin}, line {line}: {column}"
-            text = cell.replace("−", "-")
-            text = "".join(text.split()) if _SPACED_THOUSANDS.fullmatch(text) else text
-            if not _NUMBER.fullmatch(text) or math.isinf(value := float(text.replace(",", "."))):
-                found = f"'{cell}'" if cell else "empty"
-                raise refusal("not_a_plain_number", where=where, found=found)
-            if _MAYBE_THOUSANDS.fullmatch(text) and mark not in text:
-                raise refusal(
-                    "ambiguous_number", where=where, cell=cell, value=value, thousands=value * 1000
-                )
-            values.append(value)
-        return values
+        cells = self.columns[column]
+        if (values := _plain_numbers(cells, self._decimal_mark)) is not None:
+            return values
+        return [
+            self._number(cell, line, column) if cell or if_empty is None else if_empty
+            for line, cell in zip(self.lines, cells, strict=True)
+        ]
 
+    def _number(self, cell: str, line: int, column: str) -> float:
+        where = f"{self.origin}, line {line}: {column}"
+        text = cell.replace("−", "-")
+        text = "".join(text.split()) if _SPACED_THOUSANDS.fullmatch(text) else text
+        if not _NUMBER.fullmatch(text) or math.isinf(value := float(text.replace(",", "."))):
+            found = f"'{cell}'" if cell else "empty"
+            raise refusal("not_a_plain_number", where=where, found=found)
+        if _MAYBE_THOUSANDS.fullmatch(text) and self._decimal_mark not in text:
+            raise refusal(
+                "ambiguous_number", where=where, cell=cell, value=value, thousands=value * 1000
+            )
+        return value
+
+    @cached_property
     def _decimal_mark(self) -> str:
         """The mark that the table's unambiguous numbers use, or else its separator implies."""
-        marks = {
-            mark
-            for cells in self.columns.values()
-            for cell in cells
-            if _NUMBER.fullmatch(cell) and not _MAYBE_THOUSANDS.fullmatch(cell)
-            for mark in ".,"
-            if mark in cell
-        }
-        if len(marks) == 1:
-            return marks.pop()
+
+        def is_used(mark: str) -> bool:
+            marked = (cell for cells in self.columns.values() for cell in cells if mark in cell)
+            return any(_NUMBER.fullmatch(x) and not _MAYBE_THOUSANDS.fullmatch(x) for x in marked)
+
+        if len(marks := [mark for mark in ".," if is_used(mark)]) == 1:
+            return marks[0]
         return "," if self.separator == ";" else "."
+
+
+def _plain_numbers(cells: list[str], mark: str) -> list[float] | None:
+    """The quick way, for a column in which no cell needs a second look."""
+    if not re.fullmatch(f"[0-9eE+{mark}-]*", "".join(cells)):
+        return None
+    try:
+        values = [float(cell.replace(",", ".")) for cell in cells]
+    except ValueError:
+        return None
+    return values if all(map(math.isfinite, values)) else None
 
 
 def holds_a_number(cell: str) -> bool:
@@ -74,6 +93,7 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+@lru_cache(maxsize=1024)
 def heading_key(heading: str) -> str:
     """A heading without its letter case, spacing, or a unit in brackets."""
     bare = re.sub(r"\s*[(\[].*[)\]]\s*$", "", heading)
@@ -81,7 +101,11 @@ def heading_key(heading: str) -> str:
 
 
 def parse_table(
-    text: str, wanted: Sequence[str], origin: str, optional: Sequence[str] = ()
+    text: str,
+    wanted: Sequence[str],
+    origin: str,
+    optional: Sequence[str] = (),
+    report: Report = unreported,
 ) -> Table:
     """Read the `wanted` columns from below the first row that names them all.
 
@@ -91,14 +115,14 @@ def parse_table(
     """
     closest: list[str] = []
     for separator in _SEPARATORS:
-        rows = _rows(text, separator, origin)
-        for position, (_, cells) in enumerate(rows):
-            places = {name: _places(name, cells) for name in wanted}
-            found = [name for name in wanted if places[name]]
-            if len(found) == len(wanted):
-                places |= _optional_places(optional, places, rows[position:])
-                return _table_below(rows[position:], places, origin, separator)
-            closest = max(closest, found, key=len)
+        rows = _rows(text, separator, origin, report)
+        for _, header in islice(rows, _MOST_ROWS_ABOVE):
+            places = _places(wanted, header)
+            if len(places) == len(set(wanted)):
+                extra = _optional_places(optional, places, header)
+                columns, lines = _columns_below(header, rows, places, extra, origin)
+                return Table(origin, columns, lines, separator, header)
+            closest = max(closest, list(places), key=len)
     missing = ", ".join(name for name in wanted if name not in closest)
     raise refusal("missing_column", origin=origin, missing=missing, wanted=", ".join(wanted))
 
@@ -114,55 +138,75 @@ def parse_any_of(text: str, known: Sequence[str], origin: str) -> Table:
     raise refusal("no_known_column", origin=origin, wanted=", ".join(known))
 
 
-def _places(name: str, headings: list[str]) -> list[int]:
-    exact = [place for place, heading in enumerate(headings) if heading == name]
-    key = heading_key(name)
-    return exact or [place for place, heading in enumerate(headings) if heading_key(heading) == key]
-
-
-def _optional_places(
-    names: Sequence[str], taken: Mapping[str, list[int]], rows: list[tuple[int, list[str]]]
-) -> dict[str, list[int]]:
-    """A column of words that happens to share a name, such as "Species", is only a label."""
-    (_, header), *body = rows
-    used = {place for places in taken.values() for place in places}
-
-    def is_for(name: str, place: int) -> bool:
-        cells = (row[place] for _, row in body if place < len(row))
-        free = place not in used and (header[place] == name or header[place] not in names)
-        return free and any(map(holds_a_number, cells))
-
-    found = {name: [at for at in _places(name, header) if is_for(name, at)] for name in names}
+def _places(names: Sequence[str], headings: list[str]) -> Places:
+    """Of those `names` that are among the headings."""
+    exact, loose = defaultdict(list), defaultdict(list)
+    for place, heading in enumerate(headings):
+        exact[heading].append(place)
+        loose[heading_key(heading)].append(place)
+    found = {name: exact[name] or loose[heading_key(name)] for name in names}
     return {name: places for name, places in found.items() if places}
 
 
-def _rows(text: str, separator: str, origin: str) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+def _optional_places(names: Sequence[str], taken: Places, header: list[str]) -> Places:
+    used = {place for places in taken.values() for place in places}
+
+    def is_for(name: str, place: int) -> bool:
+        return place not in used and (header[place] == name or header[place] not in names)
+
+    found = _places(names, header)
+    return {name: [at for at in places if is_for(name, at)] for name, places in found.items()}
+
+
+def _rows(text: str, separator: str, origin: str, report: Report) -> Iterator[Row]:
+    source = io.StringIO(text, newline=None)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
     try:
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        for count, row in enumerate(reader, start=1):
+            if count % _ROWS_BETWEEN_REPORTS == 0:
+                report(source.tell() / len(text), "Reading the table")
+            cells = list(map(str.strip, row))
+            # Without its space, # begins data: a spreadsheet's #DIV/0!, or site #1.
+            if any(cells) and not cells[0].startswith("# "):
+                yield reader.line_num, cells
     except csv.Error as error:
         raise refusal("not_csv", origin=origin, error=error) from None
-    # Without its space, # begins data: a spreadsheet's #DIV/0!, or site #1.
-    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("# ")]
 
 
 def _is_total(cells: list[str]) -> bool:
     return bool(_TOTAL.fullmatch(next(filter(None, cells))))
 
 
-def _table_below(
-    rows: list[tuple[int, list[str]]], places: dict[str, list[int]], origin: str, separator: str
-) -> Table:
-    (_, header), *body = rows
+def _columns_below(
+    header: list[str], rows: Iterator[Row], wanted: Places, optional: Places, origin: str
+) -> tuple[dict[str, list[str]], list[int]]:
+    """The columns by name, and each row's line. Other cells are dropped as they are read."""
+    _refuse_repeats(wanted, origin)
+    kept: dict[int, list[str]] = {at: [] for at in chain(*wanted.values(), *optional.values())}
+    lines, width = [], len(header)
+    for line, cells in rows:
+        if cells == header or _is_total(cells):
+            continue
+        if len(cells) != width:
+            if any(cells[width:]):
+                raise refusal("too_many_values", origin=origin, line=line)
+            cells.extend([""] * (width - len(cells)))
+        lines.append(line)
+        for place, column in kept.items():
+            column.append(cells[place])
+    if not lines:
+        raise refusal("no_rows", origin=origin)
+    # A column of words that happens to share a name, such as "Species", is only a label.
+    places = wanted | {
+        name: numeric
+        for name, found in optional.items()
+        if (numeric := [at for at in found if any(map(holds_a_number, kept[at]))])
+    }
+    _refuse_repeats(places, origin)
+    return {name: kept[found[0]] for name, found in places.items()}, lines
+
+
+def _refuse_repeats(places: Places, origin: str) -> None:
     for name, found in places.items():
         if len(found) > 1:
             raise refusal("repeated_column", origin=origin, count=len(found), name=name)
-    body = [(line, cells) for line, cells in body if cells != header and not _is_total(cells)]
-    if not body:
-        raise refusal("no_rows", origin=origin)
-    for line, cells in body:
-        if any(cells[len(header) :]):
-            raise refusal("too_many_values", origin=origin, line=line)
-        cells.extend([""] * (len(header) - len(cells)))
-    columns = {name: [cells[found[0]] for _, cells in body] for name, found in places.items()}
-    return Table(origin, columns, [line for line, _ in body], separator, header)

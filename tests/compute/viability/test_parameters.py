@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import ecoleeway
+from ecoleeway.compute.viability.analysis.state_tables import read_cases
 from ecoleeway.models.viability.scenario import load_scenario
-from ecoleeway.models.viability.states import read_cases
 from tests.compute.viability.models import UNSTABLE, model
 
 # Without noise, x is viable up to reach/(gain - 1): 1.6 as the model stands.
