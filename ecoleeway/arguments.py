@@ -1,7 +1,7 @@
 """Refusing an argument of the wrong type, as a public function is called.
 
-An argument means the same in every function, so its name says what it may be. Numbers and choices
-are not listed: each is checked where its bounds are declared.
+An argument means the same in every function, so its name says what it may be. Most numbers are not
+listed: each is checked where its bounds are declared.
 """
 
 import os
@@ -9,8 +9,10 @@ import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from functools import wraps
 from inspect import signature
-from numbers import Number
+from numbers import Integral, Number
 from typing import Any
+
+import numpy as np
 
 from ecoleeway.compute.runtime.devices import Arguments
 from ecoleeway.compute.runtime.progress import Result
@@ -55,6 +57,10 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, Number)
 
 
+def _is_crs(value: Any) -> bool:
+    return isinstance(value, str | Integral) or _has("to_wkt")(value)
+
+
 def _has(method: str) -> Callable[[Any], bool]:
     return lambda value: hasattr(value, method) and not isinstance(value, type)
 
@@ -68,6 +74,10 @@ _KINDS: list[tuple[str, Callable[[Any], bool], str]] = [
     ("a_file", _is_file, "checkpoint cover density"),
     ("a_file_or_mapping", lambda x: _is_file(x) or isinstance(x, Mapping), "scenario classes"),
     ("some_files", _are_files, "terrain no_go study_area features"),
+    ("a_crs", _is_crs, "terrain_crs cover_crs road_crs features_crs roadkill_crs"),
+    ("a_condition", lambda x: _are_several(x, _is_text) or isinstance(x, Mapping), "where"),
+    ("a_number", _is_number, "risk"),
+    ("true_or_false", lambda x: isinstance(x, Number | str | np.bool_), "chance search"),
     ("some_axes", _are_axes, "axes"),
     ("a_progress", lambda x: _is_nothing(x) or _has("report")(x), "progress"),
     ("an_event", _has("is_set"), "stop"),

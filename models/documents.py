@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ecoleeway.models.errors import refusal, refuse_newer, unknown_name
-from ecoleeway.models.io.files import read_text
+from ecoleeway.models.io.files import as_path, read_text
 
 FORMAT = 1
 
@@ -59,7 +59,7 @@ def read_document(source: ScenarioSource, kinds: Collection[str]) -> Document:
         document = copy.deepcopy(dict(source))
     elif isinstance(source, str) and source in shipped:
         document = parse_document(shipped[source])
-    elif Path(source).suffix or Path(source).exists():
+    elif as_path(source).suffix or Path(source).exists():
         document = parse_document(read_text(source), str(source))
     else:
         raise refusal("unknown_example", why=unknown_name("example", source, shipped))

@@ -20,7 +20,9 @@ from ecoleeway.models.viability.states import (
 )
 
 # Measured by ``python -m benchmarks.scaling rows``. A verdict's plan and path are Python's floats.
-_BYTES_A_ROW, _BYTES_A_VALUE, _BYTES_A_CASE = 3000, 72, 40_000
+_BYTES_A_ROW, _BYTES_A_VALUE = 3000, 72
+# Each set of parameters has its own scenario, with a copy of any draws.
+_BYTES_A_CASE, _BYTES_A_DRAW = 20_000, 16
 
 
 def read_cases(scenario: Scenario, source: Any, progress: Progress | None = None) -> list[Case]:
@@ -28,7 +30,10 @@ def read_cases(scenario: Scenario, source: Any, progress: Progress | None = None
     progress = progress or Progress()
     table = read_table(scenario, source, progress.report)
     rows = len(table.states)
-    each = bytes_a_row(scenario) + _BYTES_A_CASE * len(table.groups) / rows
+    draws = sum(map(len, scenario.uncertainty.draws.values()))
+    each = (
+        bytes_a_row(scenario) + (_BYTES_A_CASE + _BYTES_A_DRAW * draws) * len(table.groups) / rows
+    )
     refuse_if_too_large(rows, "states", lambda count: count * each, Device("cpu"))
     advice = Message("fewer_parameter_sets", count=len(table.groups))
     return cases_of(scenario, table, foretold(progress, advice).report)
