@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pkgutil import resolve_name
 from typing import Any
 
-from ecoleeway.arguments import checking_arguments
+from ecoleeway.argument_types import checking_arguments
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.sweeps.result import Sweep
 from ecoleeway.compute.sweeps.running import run_sweep

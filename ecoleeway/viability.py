@@ -21,7 +21,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ecoleeway.arguments import checking_arguments
+from ecoleeway.argument_types import checking_arguments
 from ecoleeway.compute.runtime.devices import surviving_gpu_faults
 from ecoleeway.compute.runtime.forecast import foretold, lower
 from ecoleeway.compute.runtime.progress import Progress

@@ -4,12 +4,12 @@ import copy
 import os
 import re
 import tomllib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from ecoleeway.models.errors import refusal, refuse_newer, unknown_name
+from ecoleeway.models.errors import InputError, refusal, refuse_newer, unknown_name
 from ecoleeway.models.io.files import as_path, read_text
 
 FORMAT = 1
@@ -17,6 +17,10 @@ FORMAT = 1
 Document = dict[str, Any]
 ScenarioSource = str | os.PathLike[str] | Mapping[str, Any]
 
+_MOST_DEPTH, _MOST_BITS = 32, 10_000
+# The parser's time and memory grow with the square of the number of parts in a dotted key.
+_KEY_PART = r"""[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
+_ENDLESS_KEY = re.compile(rf"(?:\.[ \t]*(?:{_KEY_PART})[ \t]*){{{_MOST_DEPTH}}}")
 _SLIPS = {
     "[“”„‘’]": ' Use straight quotes: "…".',
     r"\\": " Write a Windows path with / or in 'single quotes'.",
@@ -38,10 +42,33 @@ def examples() -> dict[str, str]:
 
 def parse_document(text: str, origin: str = "The scenario") -> Document:
     """Parse TOML text, naming `origin` in any error."""
+    if _ENDLESS_KEY.search(text):
+        raise refusal("nested_too_deeply", origin=origin, most=_MOST_DEPTH)
     try:
-        return tomllib.loads(text)
+        document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise refusal("invalid_toml", origin=origin, error=error, hint=_hint(text, error)) from None
+    _refuse_unwieldy(document, origin)
+    return document
+
+
+def _refuse_unwieldy(document: object, origin: str) -> None:
+    """What Python could neither copy nor print."""
+    for value in _values_in(document, origin):
+        if isinstance(value, int) and value.bit_length() > _MOST_BITS:
+            raise refusal("number_too_long", origin=origin)
+
+
+def _values_in(holder: object, origin: str, depth: int = 0) -> Iterator[object]:
+    """All but the floats that its tables and lists hold, at any depth."""
+    if depth > _MOST_DEPTH:
+        raise refusal("nested_too_deeply", origin=origin, most=_MOST_DEPTH)
+    if isinstance(holder, dict | list):
+        for value in holder.values() if isinstance(holder, dict) else holder:
+            if not isinstance(value, float):  # Draws and points are many, and need no look.
+                yield from _values_in(value, origin, depth + 1)
+    else:
+        yield holder
 
 
 def _hint(text: str, error: Exception) -> str:
@@ -56,6 +83,7 @@ def read_document(source: ScenarioSource, kinds: Collection[str]) -> Document:
     """Read a scenario and check that its format is known and its kind is among `kinds`."""
     shipped = examples()
     if isinstance(source, Mapping):
+        _refuse_unwieldy(dict(source), "The scenario")
         document = copy.deepcopy(dict(source))
     elif isinstance(source, str) and source in shipped:
         document = parse_document(shipped[source])
@@ -83,16 +111,8 @@ def files_of(source: str) -> list[Path]:
     path = Path(source)
     if source in examples() or not os.path.isfile(path):  # noqa: PTH113 (It never raises.)
         return []
-    named, waiting = [path], [*parse_document(read_text(path), source).values()]
-    while waiting:
-        match waiting.pop():
-            case str(text):
-                named.append(path.parent / text)
-            case dict(table):
-                waiting += table.values()
-            case list(values):
-                waiting += values
-    return named
+    values = _values_in(parse_document(read_text(path), source), source)
+    return [path, *(path.parent / value for value in values if isinstance(value, str))]
 
 
 def write_document(document: Mapping[str, Any]) -> str:
@@ -110,7 +130,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         if not (key and equals and text):
             raise refusal("not_an_assignment", assignment=assignment)
         try:
-            values[key] = tomllib.loads(f"value = {text}")["value"]
-        except (ValueError, RecursionError):
+            values[key] = parse_document(f"value = {text}")["value"]
+        except InputError:
             values[key] = text
     return values

@@ -77,8 +77,10 @@ def run_sweep(
 ) -> Sweep:
     refuse_unknown("device", [device], DEVICES)
     runs = combinations(varied)
-    for changes in runs:
-        progress.report(0, "Checking the values")
+    forecast, pace = Forecast(Message("sweep_fewer_values", count=len(runs))), Pace()
+    checking = forecast.watching(progress)
+    for number, changes in enumerate(runs):
+        checking.report(number / len(runs), "Checking the values")
         study.check(changes)
     kept, notes = None, []
     if checkpoint is not None:
@@ -91,7 +93,6 @@ def run_sweep(
     results = dict(kept.results) if kept else {}
     left = [number for number in range(len(runs)) if number not in results]
     resumed, began = len(runs) - len(left), time.perf_counter()
-    forecast, pace = Forecast(Message("sweep_fewer_values", count=len(runs))), Pace()
 
     def report(share: float, stage: str) -> None:
         progress.report((resumed + share * len(left)) / len(runs), stage)

@@ -54,6 +54,7 @@ def _parameter(entry: Entry) -> Quantity:
     reach = abs(value) or 1.0
     start = low if math.isfinite(low) else min(value, high) - reach
     end = high if math.isfinite(high) else max(value, low) + reach
+    span = max(end - start, 1e-300)  # Rounding may leave none.
     return Quantity(
         **entry.naming(),
         default=value,
@@ -62,7 +63,7 @@ def _parameter(entry: Entry) -> Quantity:
         low=low,
         high=high,
         allows_list=True,
-        slider=(start, end, 10.0 ** (math.floor(math.log10(end - start)) - 2)),
+        slider=(start, end, 10.0 ** (math.floor(math.log10(span)) - 2)),
     )
 
 

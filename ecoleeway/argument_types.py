@@ -68,7 +68,7 @@ def _has(method: str) -> Callable[[Any], bool]:
 # The code of what is wanted, a test of it, and the arguments that take it.
 _KINDS: list[tuple[str, Callable[[Any], bool], str]] = [
     ("a_mapping", _is_mapping, "settings at state"),
-    ("some_text", _is_text, "method uncertainty device"),
+    ("some_text", _is_text, "method uncertainty device road_class"),
     ("some_text", lambda x: _is_nothing(x) or _is_text(x), "aim name"),
     ("an_address", lambda x: _is_text(x) or hasattr(x, "scheduler_address"), "scheduler"),
     ("a_file", _is_file, "checkpoint cover density"),
