@@ -40,27 +40,27 @@ def _kernel(scenario: Any, size: str, small: int, large: int, **how: Any) -> Cal
 
 # Each is run small first, to compile.
 JOBS: dict[str, Callable[[bool], object]] = {
-    "kernel, margin": _kernel("fishery", "points", 12, 220),
+    "kernel, margin": _kernel("fishery", "points", 12, 180),
     "kernel, nearest": _kernel(
-        "fishery", "points", 5, 36, method="nearest", settings={"species": 4}
+        "fishery", "points", 5, 26, method="nearest", settings={"species": 4}
     ),
-    "kernel, witness": _kernel("fishery", "samples", 200, 3_000_000, settings={"species": 4}),
-    "kernel, chance": _kernel("fishery", "points", 8, 60, uncertainty="chance"),
-    "kernel, own model": _kernel(OWN, "points", 12, 500),
+    "kernel, witness": _kernel("fishery", "samples", 200, 2_000_000, settings={"species": 4}),
+    "kernel, chance": _kernel("fishery", "points", 8, 50, uncertainty="chance"),
+    "kernel, own model": _kernel(OWN, "points", 12, 300),
     "check": lambda whole: ecoleeway.check(
-        "fishery", states_of_the_fishery(20_000 if whole else 50)
+        "fishery", states_of_the_fishery(12_000 if whole else 50)
     ),
-    "rules, own model": lambda whole: ecoleeway.rules(OWN, futures=200_000 if whole else 300),
-    "futures": lambda whole: ecoleeway.futures("fishery", {}, runs=400_000 if whole else 300),
+    "rules, own model": lambda whole: ecoleeway.rules(OWN, futures=100_000 if whole else 300),
+    "futures": lambda whole: ecoleeway.futures("fishery", {}, runs=200_000 if whole else 300),
     "sweep": lambda whole: ecoleeway.sweep(
-        "fishery", {"fixed_cost": f"100:200:{90 if whole else 2}"}
+        "fishery", {"fixed_cost": f"100:200:{40 if whole else 2}"}
     ),
     "fit": lambda whole: ecoleeway.fit(stock_data(400 if whole else 20)),
     "road value": lambda whole: ecoleeway.road_value(
-        "koala", settings={"paths": 600_000 if whole else 500}
+        "koala", settings={"paths": 400_000 if whole else 500}
     ),
     "road search": lambda whole: ecoleeway.road_search(
-        "koala", generations=60 if whole else 1, settings={} if whole else {"paths": 500}
+        "koala", generations=20 if whole else 1, settings={} if whole else {"paths": 500}
     ),
 }
 

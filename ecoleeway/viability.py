@@ -18,6 +18,7 @@ minute says so, to the logger "ecoleeway".
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -203,9 +204,13 @@ def futures(
         solver = chance_solver(scenario, options, progress)
         return next(futures_of(solver, here[None], verdict, runs))
 
-    grid = {} if points is None else {"points": points}
-    advice = lower(runs=runs, **grid, horizon=loaded.document["horizon"])
-    return simulate(loaded, runs, foretold(progress, advice, futures_pilot(loaded, runs, simulate)))
+    if points is not None and runs <= RUNS.default:  # Then it is the grid that could take long.
+        under_noise = replace(options, uncertainty="chance")
+        watched = foretold_kernel(progress, loaded, under_noise, partial(chance_solver, loaded))
+    else:
+        advice = lower(runs=runs, horizon=loaded.document["horizon"])
+        watched = foretold(progress, advice, futures_pilot(loaded, runs, simulate))
+    return simulate(loaded, runs, watched)
 
 
 @checking_arguments

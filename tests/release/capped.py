@@ -83,6 +83,11 @@ CASES = {
     "paths must be between": lambda: ecoleeway.road_value("koala", settings={"paths": 10**9}),
     "points an axis would need": lambda: ecoleeway.kernel("fishery", points=10**6),
     "samples would need": lambda: ecoleeway.kernel("fishery", samples=10**14),
+    # These would fit the host, and not the cap.
+    "20000000 samples would need": lambda: ecoleeway.kernel("fishery", samples=2 * 10**7),
+    "300000 states would need": lambda: ecoleeway.check(
+        "fishery", {"target": np.full(300_000, 300), "bycatch_1": 300, "effort": 0.3}
+    ),
     "runs would need": lambda: ecoleeway.futures("fishery", {}, runs=10**12),
     "more than 60,000 steps": lambda: ecoleeway.kernel("fishery", horizon=10**12),
     "100,000 runs": lambda: ecoleeway.sweep("fishery", {"fixed_cost": f"0:1:{10**12}"}),

@@ -151,8 +151,8 @@ def every_job_is_long(monkeypatch):
         (lambda: ecoleeway.kernel("fishery", method="witness", samples=9000), "samples (now 9000)"),
         (lambda: ecoleeway.check("fishery", [STATE] * 300, horizon=2)[0], "states (now 300)"),
         pytest.param(
-            lambda: ecoleeway.futures("fishery", {}, runs=5000, points=8),
-            "runs (now 5000)",
+            lambda: ecoleeway.futures("fishery", {}, runs=12_000, horizon=5),
+            "runs (now 12000)",
             marks=pytest.mark.slow,
         ),
     ],
