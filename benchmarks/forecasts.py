@@ -46,7 +46,7 @@ JOBS: dict[str, Callable[[bool], object]] = {
     ),
     "kernel, witness": _kernel("fishery", "samples", 200, 2_000_000, settings={"species": 4}),
     "kernel, chance": _kernel("fishery", "points", 8, 50, uncertainty="chance"),
-    "kernel, own model": _kernel(OWN, "points", 12, 300),
+    "kernel, own model": _kernel(OWN, "points", 12, 900),
     "check": lambda whole: ecoleeway.check(
         "fishery", states_of_the_fishery(12_000 if whole else 50)
     ),

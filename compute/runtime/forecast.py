@@ -138,7 +138,7 @@ def seconds_by_pilot(pilot: Pilot, keep_alive: Callable[[], object]) -> float:
                 estimate = fixed + max(added, 0) / (trial.share - smallest.share)
                 if not has_ended and added < clear:
                     return 0.0
-    except InputError:  # The small job is refused, perhaps for the memory that the whole one holds.
+    except (InputError, MemoryError):  # The whole job may hold all the memory.
         return 0.0
     return estimate
 

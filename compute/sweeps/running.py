@@ -78,7 +78,7 @@ def run_sweep(
     refuse_unknown("device", [device], DEVICES)
     runs = combinations(varied)
     forecast, pace = Forecast(Message("sweep_fewer_values", count=len(runs))), Pace()
-    checking = forecast.watching(progress)
+    checking = forecast.watching(Progress(lambda _, stage: progress.report(0, stage)))
     for number, changes in enumerate(runs):
         checking.report(number / len(runs), "Checking the values")
         study.check(changes)

@@ -97,16 +97,13 @@ def table_pilot(cases: Sequence[Case], job: Callable[[Case, Progress], object]) 
     def trial(share: float) -> Trial:
         random = np.random.default_rng(0)
         chosen = random.permutation(len(cases))[: _shrunk(len(cases), share, 1)]
-        share *= len(cases) / len(chosen)
-        small = []
+        of_each, small = share * len(cases) / len(chosen), []
         for case in (cases[number] for number in chosen):
-            rows = random.permutation(len(case.rows))[
-                : _shrunk(len(case.rows), share, _FEWEST_ROWS)
-            ]
+            count = _shrunk(len(case.rows), of_each, _FEWEST_ROWS)
+            rows = random.permutation(len(case.rows))[:count]
             small.append(case._replace(rows=rows.tolist(), states=case.states[rows]))
         of_rows = sum(len(case.rows) for case in small) / sum(len(case.rows) for case in cases)
-        wanted = share * len(chosen) / len(cases) / of_rows
-        horizon, of_horizon = _shortened(cases[0].scenario, wanted, _SHORTEST_FOR_PLANS)
+        horizon, of_horizon = _shortened(cases[0].scenario, share / of_rows, _SHORTEST_FOR_PLANS)
 
         def run(progress: Progress) -> None:
             for case in small:
