@@ -1,9 +1,13 @@
 """Options and output that every computing command shares."""
 
+import io
 import json
+import logging
+import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -11,7 +15,11 @@ from rich.console import Console
 from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as ProgressBar
 
+from ecoleeway.compute.runtime.forecast import LOG
 from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.models.documents import files_of
+from ecoleeway.models.errors import refusal
+from ecoleeway.models.io.files import check_destination, check_suffix, is_same_file
 from ecoleeway.models.roads.settings import NO_SEED
 
 
@@ -37,13 +45,35 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JS
 _SECONDS_BETWEEN_LINES = 2.0
 
 
+def check_out(
+    out: Path | None, suffixes: Sequence[str], scenario: str | None, *inputs: object
+) -> None:
+    """Refuse, before the work, an ``--out`` that cannot be written or would replace an input.
+
+    `inputs` are the values of the command's other options: any that may name a file or several.
+    With no `suffixes`, any name will do.
+    """
+    if out is None:
+        return
+    check_destination(out)
+    given = [one for value in inputs for one in (value if isinstance(value, list) else [value])]
+    if scenario is not None and out.exists():
+        given += files_of(scenario)
+    for name in given:
+        if isinstance(name, str | Path) and is_same_file(out, name):
+            raise refusal("out_is_an_input", path=out, other=name)
+    if suffixes:
+        check_suffix(out, suffixes)
+
+
 @contextmanager
 def shown_progress() -> Iterator[Progress]:
     """Progress on standard error: a bar in a terminal, else a line now and then."""
     console = Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn()
     how: dict[str, Any] = {"console": console, "disable": not console.is_terminal}
-    with ProgressBar(*columns, TimeElapsedColumn(), transient=True, **how) as bar:
+    bar = ProgressBar(*columns, TimeElapsedColumn(), transient=True, **how)
+    with bar, _notices_as_notes():
         task = bar.add_task("Starting", total=1)
         last_line, printed_at = "", time.perf_counter()
 
@@ -60,6 +90,18 @@ def shown_progress() -> Iterator[Progress]:
         yield progress
 
 
+@contextmanager
+def _notices_as_notes() -> Iterator[None]:
+    """While a bar is shown, standard error is its own stream, which prints above it."""
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(logging.Formatter("Note: %(message)s"))
+    LOG.addHandler(handler)
+    try:
+        yield
+    finally:
+        LOG.removeHandler(handler)
+
+
 def print_notes(notes: Iterable[str]) -> None:
     """Warnings and caveats go to standard error, so that standard output stays parseable."""
     for note in notes:
@@ -67,4 +109,7 @@ def print_notes(notes: Iterable[str]) -> None:
 
 
 def print_json(result: Mapping[str, Any]) -> None:
-    typer.echo(json.dumps(result, indent=2, allow_nan=False))
+    """Joined in a buffer: `dumps` would hold every small piece of a long table at once."""
+    text = io.StringIO()
+    json.dump(result, text, indent=2, allow_nan=False)
+    typer.echo(text.getvalue())
