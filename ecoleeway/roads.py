@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
+from ecoleeway.argument_types import checking_arguments
 from ecoleeway.comparing import RoadComparison
 from ecoleeway.compute.roads.search.outcome import RoadSearch
 from ecoleeway.compute.roads.valuation import RoadValue, value_scenario
 from ecoleeway.compute.runtime.devices import choose_device, surviving_gpu_faults
+from ecoleeway.compute.runtime.forecast import foretold, lower
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.runtime.workers import workers_at
 from ecoleeway.models.documents import ScenarioSource
@@ -25,6 +27,7 @@ from ecoleeway.summarising import RoadSummary, summary_of
 _TIME_LIMIT = Quantity("time_limit", 0, "Time limit", "s", low=0)
 
 
+@checking_arguments
 @surviving_gpu_faults
 def road_value(
     scenario: ScenarioSource,
@@ -55,6 +58,7 @@ def road_value(
     settings = with_road_class(settings, road_class)
     chosen, progress = choose_device(device), progress or Progress()
     loaded = load_usable(scenario, settings, inputs, progress.report)
+    progress = _foretold(progress, loaded, "paths", "years")
     value = value_scenario(loaded, chosen, chosen_seed(seed, loaded.seed), progress)
     if loaded.roadkill is None:
         return value
@@ -63,6 +67,7 @@ def road_value(
     return replace(value, roadkill=fit_observed(value.assessment, loaded.roadkill))
 
 
+@checking_arguments
 @surviving_gpu_faults
 def road_compare(
     scenario: ScenarioSource,
@@ -81,6 +86,7 @@ def road_compare(
     settings = with_road_class(settings, road_class)
     chosen, progress = choose_device(device), progress or Progress()
     alternatives = load_alternatives(scenario, settings, inputs, progress.report)
+    progress = _foretold(progress, next(iter(alternatives.values())), "paths", "years")
     roads: dict[str, RoadValue] = {}
 
     def report(share: float, stage: str) -> None:
@@ -94,6 +100,7 @@ def road_compare(
     return RoadComparison(roads)
 
 
+@checking_arguments
 def road_summary(
     scenario: ScenarioSource,
     *,
@@ -107,6 +114,7 @@ def road_summary(
     return summary_of(load_usable(scenario, settings, inputs, (progress or Progress()).report))
 
 
+@checking_arguments
 def road_search(
     scenario: ScenarioSource,
     *,
@@ -138,6 +146,8 @@ def road_search(
     deadline = None if time_limit is None else time.perf_counter() + _TIME_LIMIT.check(time_limit)
     progress = progress or Progress()
     loaded = _with_kills_only_shown(load_usable(scenario, settings, inputs, progress.report))
+    if time_limit is None:
+        progress = _foretold(progress, loaded, "generations", "population", "paths")
     with workers_at(scheduler) as workers:
         search = Search(loaded, device, chosen_seed(seed, loaded.seed), checkpoint, workers)
         search.run(progress, stop=stop, deadline=deadline, leave_time_to_finish=True)
@@ -149,6 +159,11 @@ def with_road_class(settings: Mapping[str, Any] | None, name: str | None) -> dic
     if name is not None and given.setdefault("road_class", name) != name:
         raise refusal("two_road_classes", first=name, second=given["road_class"])
     return given
+
+
+def _foretold(progress: Progress, scenario: RoadScenario, *settings: str) -> Progress:
+    """A long job's notice names the `settings` that would shorten it."""
+    return foretold(progress, lower(**{name: scenario.settings[name] for name in settings}))
 
 
 def _with_kills_only_shown(scenario: RoadScenario) -> RoadScenario:

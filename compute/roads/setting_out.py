@@ -141,7 +141,7 @@ def toe_lines(built: Construction) -> list[tuple[np.ndarray, np.ndarray]]:
     return lines
 
 
-def footprint_area(built: Construction) -> float:
+def area_to_toes(built: Construction) -> float:
     """In m², from toe to toe. Structures take none."""
     return float(np.trapezoid(built.toes.sum(axis=1), dx=built.step))
 

@@ -14,7 +14,6 @@ from ecoleeway.cli import common
 from ecoleeway.cli.own_data import with_own_data
 from ecoleeway.cli.road_text import describe_comparison, describe_search, describe_value
 from ecoleeway.models.documents import examples, parse_assignments
-from ecoleeway.models.io.files import check_destination
 
 if TYPE_CHECKING:
     from ecoleeway.comparing import RoadComparison
@@ -60,7 +59,8 @@ def value(
     """Value one road: what it costs, what it earns under the floor, and what it kills."""
     from ecoleeway.roads import road_value
 
-    settings = _settings(assignments, road_class, out)
+    _check_out(out, scenario, *inputs.values())
+    settings = _settings(assignments, road_class)
     told = _show_reading(scenario, settings, inputs)
     with common.shown_progress() as progress:
         result = road_value(
@@ -85,7 +85,8 @@ def compare(
     from ecoleeway.models.roads.reader import load_alternatives
     from ecoleeway.roads import road_compare
 
-    settings, own = _settings(assignments, road_class, out), cast("Inputs", inputs)
+    _check_out(out, scenario, *inputs.values())
+    settings, own = _settings(assignments, road_class), cast("Inputs", inputs)
     with common.shown_progress() as progress:
         alternatives = load_alternatives(scenario, settings, own, progress.report)
     told = _show_summary(alternatives)
@@ -138,7 +139,8 @@ def search(
     """Search for the best roads between two ends. Ctrl-C stops with the best so far."""
     from ecoleeway.roads import road_search
 
-    settings = _settings(assignments, road_class, out)
+    _check_out(out, scenario, checkpoint, *inputs.values())
+    settings = _settings(assignments, road_class)
     started = time.perf_counter()
     told = _show_reading(scenario, settings, inputs)
     if time_limit is not None and time_limit > 0:
@@ -150,16 +152,15 @@ def search(
     _deliver(result, describe_search(result), told, out, as_json)
 
 
-def _settings(
-    assignments: list[str] | None, road_class: str | None, out: Path | None = None
-) -> dict[str, Any]:
-    """Once the place to write to is known to be good."""
-    from ecoleeway.compute.roads.exports.saving import format_of
+def _check_out(out: Path | None, scenario: str, *inputs: object) -> None:
+    from ecoleeway.compute.roads.exports.saving import SUFFIXES
+
+    common.check_out(out, SUFFIXES, scenario, *inputs)
+
+
+def _settings(assignments: list[str] | None, road_class: str | None) -> dict[str, Any]:
     from ecoleeway.roads import with_road_class
 
-    if out is not None:
-        check_destination(out)
-        format_of(out)
     return with_road_class(parse_assignments(assignments or []), road_class)
 
 

@@ -139,7 +139,7 @@ def _kind_of_road(result: "RoadValue") -> str:
 
 def _describe_works(result: "RoadValue") -> list[str]:
     """After an empty line, unless there is nothing to pay for."""
-    from ecoleeway.compute.roads.setting_out import footprint_area  # Numba loads slowly.
+    from ecoleeway.compute.roads.setting_out import area_to_toes  # Numba loads slowly.
 
     built, costs = result.assessment.built, result.assessment.costs
     lines = _listed("Costs", [f"{item} {money(cost)}" for item, cost in costs.items() if cost])
@@ -148,9 +148,9 @@ def _describe_works(result: "RoadValue") -> list[str]:
         dug = [f"{built.cut_volume:,.0f} m³ of cut", f"{built.fill_volume:,.0f} m³ of fill"]
         moved = [f"{haul.borrow:,.0f} m³ borrowed", f"{haul.waste:,.0f} m³ wasted"]
         moved.append(f"{haul.haul:,.0f} m³·km hauled" if haul.haul else "none hauled along it")
-        taken = [f"{footprint_area(built) / 1e4:,.1f} ha from toe to toe"]
+        taken = [f"{area_to_toes(built) / 1e4:,.1f} ha from toe to toe"]
         if not built.counts_slopes:
-            taken.append("of which only the roadbed is counted (see the setting footprint)")
+            taken.append(f"of which {built.footprint_area / 1e4:,.1f} ha of roadbed is counted")
         lines += [*_listed("Earthworks", dug), *_listed("Mass haul", moved)]
         lines += _listed("Footprint", taken)
     for kind in ("bridge", "tunnel"):

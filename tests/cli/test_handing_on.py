@@ -1,6 +1,7 @@
 """Road classes, existing roads and each kind of `--out`, through the commands."""
 
 import json
+from pathlib import Path
 from xml.etree import ElementTree
 
 import ezdxf
@@ -96,3 +97,11 @@ def test_these_are_refused_before_anything_is_read(command, arguments, code):
     with pytest.raises(ecoleeway.InputError) as caught:
         road(command, *arguments, "--road=absent.gpkg")
     assert caught.value.code == code
+
+
+@pytest.mark.parametrize("command", ["value", "search", "compare"])
+def test_no_export_replaces_an_input(command):
+    Path("mine.csv").write_text("kept")
+    with pytest.raises(ecoleeway.InputError) as caught:
+        road(command, "--classes=mine.csv", "--out=mine.csv")
+    assert (caught.value.code, Path("mine.csv").read_text()) == ("out_is_an_input", "kept")

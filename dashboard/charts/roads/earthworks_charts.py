@@ -7,7 +7,7 @@ import numpy as np
 from ecoleeway.compute.roads.geometry.construction import Construction
 from ecoleeway.compute.roads.geometry.footprint import CrossSection
 from ecoleeway.compute.roads.geometry.structures import EARTHWORKS
-from ecoleeway.compute.roads.setting_out import footprint_area, stations_between
+from ecoleeway.compute.roads.setting_out import area_to_toes, stations_between
 from ecoleeway.compute.roads.site import Assessment
 from ecoleeway.dashboard.charts import theme
 from ecoleeway.dashboard.charts.content import Cell, Table
@@ -168,9 +168,12 @@ def works_table(now: Assessment) -> Table:
     rows: list[list[Cell | str]] = [
         [name, Cell(f"{number:,.0f}", value=number), unit] for name, number, unit in figures
     ]
-    hectares = footprint_area(built) / 1e4
+    hectares = built.footprint_area / 1e4
     rows.append(["Footprint", Cell(f"{hectares:,.1f}", value=hectares), "ha"])
     reading = "The footprint runs from toe to toe of the slopes."
     if not built.counts_slopes:
-        reading += " Only its roadbed is counted, until “Footprint to the toes” is switched on."
+        reading = (
+            "The footprint is the roadbed alone. Switch on “Footprint to the toes” to count the "
+            f"slopes too, which makes it {area_to_toes(built) / 1e4:,.1f} ha."
+        )
     return Table("Quantities", reading, ["", "Amount", "Unit"], rows)

@@ -99,6 +99,7 @@ def test_the_quantities_and_downloads_are_those_of_the_command(hauling, road, tm
     shown = [row[1].value for row in earthworks_charts.works_table(road).rows]
     keys = "cut_m3", "fill_m3", "borrow_m3", "waste_m3", "haul_m3_km", "tunnel_m", "bridge_m"
     assert shown[:-1] == [printed[key] for key in keys]
+    assert shown[-1] == printed["footprint_m2"] / 1e4
     bars = construction_charts.cost_picture(road, road)["This road"]["x1"]
     assert 1e6 * bars == pytest.approx([cost for cost in printed["costs"].values() if cost])
     assert downloads.FILES[out.name][1](hauling, Progress()) == out.read_bytes()

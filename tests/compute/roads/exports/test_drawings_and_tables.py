@@ -13,7 +13,7 @@ from ezdxf import recover
 from ecoleeway.compute.roads.exports import csv_tables
 from ecoleeway.compute.roads.exports.dxf import drawing
 from ecoleeway.compute.roads.geopackage import road_layers
-from ecoleeway.compute.roads.setting_out import footprint_area, toe_lines
+from ecoleeway.compute.roads.setting_out import area_to_toes, toe_lines
 from ecoleeway.compute.roads.site import Row
 from tests.compute.roads.builders import assess, made_up
 from tests.compute.roads.exports.conftest import ROADS, gorge_and_ridge
@@ -88,7 +88,7 @@ def test_toes_lie_on_the_ground_where_the_slopes_meet_it():
     reaches = 7.5 + (4 - 1.5) / (side + 0.2), 7.5 + (4 + 1.5) / (side - 0.2)
     for toe, north in ((left, 1000 + reaches[0]), (right, 1000 - reaches[1])):
         np.testing.assert_allclose(toe[:, 1:], [(north, 100 + 0.2 * north)] * len(toe), atol=0.01)
-    assert footprint_area(built) == pytest.approx(2000 * sum(reaches), rel=1e-4)
+    assert area_to_toes(built) == pytest.approx(2000 * sum(reaches), rel=1e-4)
 
 
 def test_the_stations_add_up_to_the_road(roads):
@@ -134,7 +134,7 @@ def test_the_layers_hold_the_structures_the_footprint_and_the_curves(roads, name
     layers = road_layers(name, Row(road, {}, [{}]))
     footprint = layers["footprint"]
     assert footprint.is_valid.all()
-    assert footprint.area.sum() == pytest.approx(footprint_area(road.built), rel=0.03)
+    assert footprint.area.sum() == pytest.approx(area_to_toes(road.built), rel=0.03)
     curves = layers["horizontal_curves"]
     np.testing.assert_allclose(curves.length, curves.length_m, rtol=0.01)
     assert len(layers["vertical_curves"]) == len(table(csv_tables.vertical_curve_table({"": road})))
