@@ -35,7 +35,9 @@ def of_one_road(value: RoadValue, station: float | None = None) -> list[Content]
         contents.append(construction_charts.cost_picture(now, now))
     if not value.scenario.settings["already_built"]:
         contents.append(earthworks_charts.section_picture(now, station))
-        contents += [earthworks_charts.mass_haul_picture(now), earthworks_charts.works_table(now)]
+        if now.built.mass_haul.haul:
+            contents.append(earthworks_charts.mass_haul_picture(now))
+        contents.append(earthworks_charts.works_table(now))
     return contents
 
 

@@ -95,11 +95,18 @@ def section_picture(now: Assessment, station: float) -> Picture:
             line("Slopes", *section.built.T, theme.INK, size=1.5, listed=False),
             line("Road", *section.built[1:-1].T, theme.INK, size=5),
         ]
-    axes = Axis("Left and right of the centre (m)"), Axis("Height (m)")
+    axes = Axis("Left and right of the centre (m)"), Axis("Height (m)", _heights_shown(section))
     reading = _describe_section(now, station, section)
     reading += " The drawing is to scale, with the start behind you."
     frame = Frame(marks, *axes, to_scale=True)
     return Picture(f"Cross-section at {station:,.0f} m", reading, [frame])
+
+
+def _heights_shown(section: CrossSection) -> tuple[float, float]:
+    """To scale, a section on level ground would have a frame with no height."""
+    offsets, heights = np.vstack([section.ground, section.built]).T
+    middle, reach = (heights.min() + heights.max()) / 2, max(np.ptp(heights), np.ptp(offsets) / 2)
+    return middle - 0.6 * reach, middle + 0.6 * reach
 
 
 def _cut_and_fill(section: CrossSection) -> list[Mark]:
@@ -116,6 +123,7 @@ def _describe_section(now: Assessment, station: float, section: CrossSection) ->
     built = now.built
     above = float(np.interp(station, built.chainage, built.heights - built.ground))
     level = f"{abs(above):.1f} m {'above' if above >= 0 else 'below'} the ground"
+    level = level if round(above, 1) else "level with the ground"
     if section.works == "bridge":
         return f"The road is on a bridge, {level}. Animals pass under it unharmed."
     if section.works == "tunnel":
@@ -131,9 +139,10 @@ def mass_haul_picture(now: Assessment) -> Picture:
     built, haul = now.built, now.built.mass_haul
     along, carried = built.chainage / 1000, haul.carried / 1000
     middles = (along[:-1] + along[1:]) / 2
+    look = {"opacity": 0.7, "listed": bool(haul.haul)}
     marks = [
-        band("Carried forward", middles, 0, np.maximum(carried, 0), theme.ORANGE, opacity=0.7),
-        band("Carried back", middles, np.minimum(carried, 0), 0, theme.SKY, opacity=0.7),
+        band("Carried forward", middles, 0, np.maximum(carried, 0), theme.ORANGE, **look),
+        band("Carried back", middles, np.minimum(carried, 0), 0, theme.SKY, **look),
         line("Usable cut less fill, so far", along, haul.ordinates / 1000, theme.INK),
     ]
     amounts = f"{haul.borrow:,.0f} m³ is borrowed and {haul.waste:,.0f} m³ wasted"
