@@ -107,8 +107,8 @@ class _Pen:
         layer = self._on("CENTRELINE")
         for one in setting_out.plan_elements(self._built.plan):
             if not one.turn:
-                ends = ((place.real, place.imag) for place in (one.start, one.end))
-                self._space.add_line(*ends, dxfattribs=layer)
+                start, end = ((place.real, place.imag) for place in (one.start, one.end))
+                self._space.add_line(start, end, dxfattribs=layer)
                 continue
             # An arc runs anticlockwise, whichever way the road does.
             outward = one.heading - math.copysign(math.pi / 2, one.turn)
@@ -127,8 +127,8 @@ class _Pen:
 
     def _stations(self) -> None:
         for station in range(0, math.ceil(self._built.length), _BETWEEN_STATIONS):
-            ends = self._across(station, self._half + _LETTERS)[:, :2].tolist()
-            self._space.add_line(*ends, dxfattribs=self._on("STATIONS"))
+            left, right = self._across(station, self._half + _LETTERS)[:, :2].tolist()
+            self._space.add_line(left, right, dxfattribs=self._on("STATIONS"))
             self._label("STATIONS", station, f"{station // 1000}+{station % 1000:03d}")
 
     def _protection(self) -> None:

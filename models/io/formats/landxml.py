@@ -99,7 +99,8 @@ def _crs_of(root: Element) -> str | None:
     """Some programs give the code of the datum alone, and the projection only in the WKT."""
     for system in root.iterfind("{*}CoordinateSystem"):
         code = system.get("epsgCode", "").strip().upper().removeprefix("EPSG:")
-        for text in filter(None, (code.isdigit() and f"EPSG:{code}", system.get("ogcWktCode"))):
+        by_code = f"EPSG:{code}" if code.isdigit() else None
+        for text in filter(None, (by_code, system.get("ogcWktCode"))):
             try:
                 if whole_crs(text).is_projected:
                     return text
