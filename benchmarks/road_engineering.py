@@ -5,7 +5,7 @@
     python -m benchmarks.road_engineering speed --before CHECKOUT [--data FOLDER]
 
 The folder holds `lolo/` and `sagehen/`. The checkout is an earlier one of this project. Each takes
-two to four minutes.
+one or two minutes.
 """
 
 import argparse
@@ -36,7 +36,8 @@ _LOLO_ENDS = {"start": (715_613, 5_179_672), "end": (720_992, 5_173_026)}
 _HAUL = {"road_class": "haul", "existing_road": 25, "existing_speed": 50}
 _NO_STRUCTURES = {"bridges": 0, "tunnels": 0}
 _NO_LIMITS = {"max_cut": 0, "max_fill": 0}
-_ROADS, _RUNS = 8, 3
+_ROADS, _RUNS = 4, 3
+_EDGE = 300.0
 
 
 def _lolo_files(data: Path) -> dict[str, Any]:
@@ -45,7 +46,13 @@ def _lolo_files(data: Path) -> dict[str, Any]:
 
 
 def lolo(data: Path) -> None:
-    effort = {"paths": 4000, "finalists": 3, "generations": 60}
+    effort = {
+        "paths": 2000,
+        "search_paths": 500,
+        "finalists": 3,
+        "population": 100,
+        "generations": 50,
+    }
     for label, changes in (("With structures", {}), ("Without", _NO_STRUCTURES)):
         found = road_search("koala", settings=_HAUL | effort | changes, **_lolo_files(data))
         print(f"{label}\n{'':<14}    km  Cost $M   Net $M  Bridge m  Tunnel m  Cut m  Fill m")
@@ -77,17 +84,17 @@ def _summary(road: RoadValue) -> str:
 
 
 def _straight_roads(site: Site, length: float) -> Iterator[Construction]:
-    """At random, of those that keep the limits of grade and height."""
-    random, grid = np.random.default_rng(0), site.scenario.landscape.grid
-    found = 0
+    """At random, of those that are feasible and whose slopes stay on the map."""
+    random, found = np.random.default_rng(0), 0
+    low, high = (
+        np.reshape(site.scenario.landscape.grid.bounds, (2, 2)) + np.array([[1], [-1]]) * _EDGE
+    )
     while found < _ROADS:
-        start, heading = random.uniform(*np.reshape(grid.bounds, (2, 2))), random.uniform(0, 7)
+        start, heading = random.uniform(low, high), random.uniform(0, 7)
         ends = np.array([start, start + length * np.array([np.cos(heading), np.sin(heading)])])
-        if grid.contains(ends).all():
-            built = site.builder.build(Road(ends))
-            if not {"max_grade", "max_cut", "max_fill", "no_data"} & {*built.breaches}:
-                found += 1
-                yield built
+        if ((low < ends) & (ends < high)).all() and not site.builder.candidate(Road(ends))[1]:
+            found += 1
+            yield site.builder.build(Road(ends))
 
 
 def accuracy(data: Path) -> None:
@@ -112,7 +119,7 @@ def accuracy(data: Path) -> None:
 
 def _errors(site: Site, built: Construction) -> dict[str, float]:
     scenario, cost = site.scenario, sum(built.costs.values())
-    sizes = oracles.errors_of_quantities(built, scenario.landscape, scenario.settings, 1.5)
+    sizes = oracles.errors_of_quantities(built, scenario.landscape, scenario.settings, 2.0)
     names = (f"{name} against differencing" for name in ("cut", "fill", "footprint"))
     errors = dict(zip(names, sizes, strict=True))
     others = steadiness.variations(replace(scenario, road=Road(built.drawn)))
@@ -129,7 +136,7 @@ def speed(before: Path, data: Path | None) -> None:
     print(f"CPU ms a candidate, least of {_RUNS} runs in turn: before, now and their ratio")
     print(f"{'':<14}{'In a search':>21}{'Random roads alone':>21}")
     for label, (files, old, new) in cases.items():
-        requests = ({"settings": {"generations": 10} | one, **files} for one in (old, new))
+        requests = ({"settings": {"generations": 6} | one, **files} for one in (old, new))
         then, now = _times(dict(zip((before, _HERE.parent), requests, strict=True)))
         pairs = zip(1000 * then, 1000 * now, strict=True)
         print(f"{label:<14}" + "".join(f"{a:7.2f}{b:7.2f}{b / a:7.2f}" for a, b in pairs))
