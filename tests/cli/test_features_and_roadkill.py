@@ -165,7 +165,7 @@ def test_ogrinfo_reads_them(value, tmp_path):
     assert not said.stderr
 
 
-@pytest.mark.parametrize("name", ["road.dxf", "road.csv", "road"])
+@pytest.mark.parametrize("name", ["road.dwg", "road.shp", "road"])
 def test_a_result_is_not_saved_under_another_formats_name(value, tmp_path, name):
     search = ecoleeway.RoadSearch([value], {}, [], None, 0, 0, 0, 0, False, 0, "cpu", 0, ())
     for result in (value, search):

@@ -82,8 +82,9 @@ def test_a_road_scenario_and_its_geopackage():
     assert corrected.movement == "balanced" and "the corrected, balanced model" in str(
         corrected.notes
     )
-    for name, layer in corrected.layers().items():
-        assert set(geopandas.read_file("road.gpkg", layer=name)) <= set(layer)
+    layers = corrected.layers()
+    for name in geopandas.list_layers("road.gpkg").name:
+        assert set(geopandas.read_file("road.gpkg", layer=name)) <= set(layers[name])
 
 
 @pytest.mark.parametrize("settings", [{}, PUBLISHED])
