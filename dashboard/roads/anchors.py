@@ -30,11 +30,11 @@ class CentreLine:
 
     def __init__(self, road: Road, scenario: RoadScenario) -> None:
         standards = {quantity.name: scenario.settings[quantity.name] for quantity in CONSTRUCTION}
-        built = _builder(scenario.landscape, **standards).build(road)
-        self.vertices, self._chainage = built.vertices, built.chainage
-        self._line = shapely.LineString(built.vertices)
+        plan = _builder(scenario.landscape, **standards).lay_plan(road)
+        self.vertices, self._chainage = plan.vertices, np.arange(len(plan.vertices)) * plan.step
+        self._line = shapely.LineString(plan.vertices)
         # On a curve, the chords between vertices are shorter than the road.
-        self._along_chords = np.append(0, np.hypot(*np.diff(built.vertices, axis=0).T).cumsum())
+        self._along_chords = np.append(0, np.hypot(*np.diff(plan.vertices, axis=0).T).cumsum())
 
     def position(self, chainage: Any) -> np.ndarray:
         """The x and y of each distance from the road's start, along a last axis."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from ecoleeway.compute.roads import sensitivity
 from ecoleeway.compute.roads.site import Assessment, Site
-from ecoleeway.compute.roads.valuation import RoadValue, preview_effort, value_assessed
+from ecoleeway.compute.roads.valuation import RoadValue, compile_for, preview_effort, value_assessed
 from ecoleeway.compute.runtime.devices import choose_device
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.dashboard.charts.wording import worded
@@ -46,9 +46,11 @@ def _assessment(scenario: RoadScenario) -> Assessment:
 
 @remembered(48)
 def _value(scenario: RoadScenario, seed: int, preview: bool, progress: Progress) -> RoadValue:
+    device = choose_device("auto")
+    compile_for(scenario, device, progress)
     assessment = _assessment(scenario)
     effort = preview_effort(assessment) if preview else assessment.site.effort
-    return value_assessed(assessment, effort, choose_device("auto"), seed, progress)
+    return value_assessed(assessment, effort, device, seed, progress)
 
 
 def assess(scenario: RoadScenario, seed: int = 0) -> Known:

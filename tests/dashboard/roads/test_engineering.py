@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from ecoleeway.cli import app
+from ecoleeway.compute.roads.valuation import is_compiled
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.dashboard.charts.rendering.svg import svg_of
 from ecoleeway.dashboard.charts.roads import construction_charts, earthworks_charts
@@ -113,6 +114,7 @@ def test_the_report_shows_the_chosen_cross_section_and_the_class(hauling):
     stated = {
         label: (text, source) for label, text, _, source in sentences.assumptions(value.scenario)
     }
+    assert is_compiled(hauling.scenario)  # Or the status would say "Compiling" for ever.
     assert stated["Road class"][0] == "haul"
     assert stated["Design speed"][1] == "haul class, illustrative"
     assert stated["Greatest grade"] == ("1.5", "this scenario")
