@@ -6,13 +6,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
+from ecoleeway.argument_types import checking_arguments
 from ecoleeway.comparing import RoadComparison
 from ecoleeway.compute.roads.search.outcome import RoadSearch
 from ecoleeway.compute.roads.valuation import RoadValue, value_scenario
 from ecoleeway.compute.runtime.devices import choose_device, surviving_gpu_faults
+from ecoleeway.compute.runtime.forecast import foretold, lower
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.runtime.workers import workers_at
 from ecoleeway.models.documents import ScenarioSource
+from ecoleeway.models.errors import refusal
 from ecoleeway.models.io.files import FilePath
 from ecoleeway.models.messages import Message
 from ecoleeway.models.quantity import Quantity
@@ -24,11 +27,13 @@ from ecoleeway.summarising import RoadSummary, summary_of
 _TIME_LIMIT = Quantity("time_limit", 0, "Time limit", "s", low=0)
 
 
+@checking_arguments
 @surviving_gpu_faults
 def road_value(
     scenario: ScenarioSource,
     *,
     settings: Mapping[str, Any] | None = None,
+    road_class: str | None = None,
     device: str = "auto",
     seed: int = NO_SEED,
     progress: Progress | None = None,
@@ -44,11 +49,16 @@ def road_value(
     `road_crs`, `features_crs`, `roadkill_crs`, `height_unit`, `terrain_nodata` and `density_unit`
     say what a file does not.
 
+    `road_class` is "highway", "haul" or "forest": a preset of standards and prices, which
+    `settings` override.
+
     `roadkill` (a file or points) is held against the predicted deaths. `roadkill_years` is how long
     it was counted, `roadkill_found` the share of kills recorded, and `roadkill_species` whose.
     """
+    settings = with_road_class(settings, road_class)
     chosen, progress = choose_device(device), progress or Progress()
     loaded = load_usable(scenario, settings, inputs, progress.report)
+    progress = _foretold(progress, loaded, "paths", "years")
     value = value_scenario(loaded, chosen, chosen_seed(seed, loaded.seed), progress)
     if loaded.roadkill is None:
         return value
@@ -57,11 +67,13 @@ def road_value(
     return replace(value, roadkill=fit_observed(value.assessment, loaded.roadkill))
 
 
+@checking_arguments
 @surviving_gpu_faults
 def road_compare(
     scenario: ScenarioSource,
     *,
     settings: Mapping[str, Any] | None = None,
+    road_class: str | None = None,
     device: str = "auto",
     seed: int = NO_SEED,
     progress: Progress | None = None,
@@ -71,8 +83,10 @@ def road_compare(
 
     The other inputs are those of `road_value`.
     """
+    settings = with_road_class(settings, road_class)
     chosen, progress = choose_device(device), progress or Progress()
     alternatives = load_alternatives(scenario, settings, inputs, progress.report)
+    progress = _foretold(progress, next(iter(alternatives.values())), "paths", "years")
     roads: dict[str, RoadValue] = {}
 
     def report(share: float, stage: str) -> None:
@@ -86,21 +100,26 @@ def road_compare(
     return RoadComparison(roads)
 
 
+@checking_arguments
 def road_summary(
     scenario: ScenarioSource,
     *,
     settings: Mapping[str, Any] | None = None,
+    road_class: str | None = None,
     progress: Progress | None = None,
     **inputs: Unpack[Inputs],
 ) -> RoadSummary:
     """Read a scenario with the inputs of `road_value`, and say what was read. Nothing is solved."""
+    settings = with_road_class(settings, road_class)
     return summary_of(load_usable(scenario, settings, inputs, (progress or Progress()).report))
 
 
+@checking_arguments
 def road_search(
     scenario: ScenarioSource,
     *,
     settings: Mapping[str, Any] | None = None,
+    road_class: str | None = None,
     generations: int | None = None,
     time_limit: float | None = None,
     checkpoint: FilePath | None = None,
@@ -121,15 +140,30 @@ def road_search(
     """
     from ecoleeway.compute.roads.search.genetic import Search  # Valuing alone needs no pymoo.
 
+    settings = with_road_class(settings, road_class)
     if generations is not None:
-        settings = {**(settings or {}), "generations": generations}
+        settings = {**settings, "generations": generations}
     deadline = None if time_limit is None else time.perf_counter() + _TIME_LIMIT.check(time_limit)
     progress = progress or Progress()
     loaded = _with_kills_only_shown(load_usable(scenario, settings, inputs, progress.report))
+    if time_limit is None:
+        progress = _foretold(progress, loaded, "generations", "population", "paths")
     with workers_at(scheduler) as workers:
         search = Search(loaded, device, chosen_seed(seed, loaded.seed), checkpoint, workers)
         search.run(progress, stop=stop, deadline=deadline, leave_time_to_finish=True)
         return search.finish(progress, deadline=deadline)
+
+
+def with_road_class(settings: Mapping[str, Any] | None, name: str | None) -> dict[str, Any]:
+    given = dict(settings or {})
+    if name is not None and given.setdefault("road_class", name) != name:
+        raise refusal("two_road_classes", first=name, second=given["road_class"])
+    return given
+
+
+def _foretold(progress: Progress, scenario: RoadScenario, *settings: str) -> Progress:
+    """A long job's notice names the `settings` that would shorten it."""
+    return foretold(progress, lower(**{name: scenario.settings[name] for name in settings}))
 
 
 def _with_kills_only_shown(scenario: RoadScenario) -> RoadScenario:
