@@ -1,6 +1,6 @@
 """The stock fit's calibration and its speed beside JAGS, and the speed of following rules.
 
-    python -m benchmarks.stocks calibration
+    python -m benchmarks.stocks calibration [--stocks 100]
     python -m benchmarks.stocks fit ALBACORE.csv
     python -m benchmarks.stocks rules [--device cuda]
 
@@ -19,16 +19,17 @@ import numpy as np
 from benchmarks.measuring import median_seconds
 from ecoleeway.compute.runtime.devices import choose_device
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.compute.stocks.chains import CHAINS, mixing, sample
-from ecoleeway.compute.stocks.diagnostics import PERCENTILES, quantities
+from ecoleeway.compute.stocks.chains import AGREEMENT, CHAINS, sample
+from ecoleeway.compute.stocks.diagnostics import PERCENTILES
+from ecoleeway.compute.stocks.draws import mixing, quantities
 from ecoleeway.compute.viability.analysis.rules.simulating import follow_rules, open_backend
 from ecoleeway.models.stocks.fitted import FittedStock
-from ecoleeway.models.stocks.production import Priors, read_priors
+from ecoleeway.models.stocks.production import LEAST_SHARE, Priors, read_priors
 from ecoleeway.models.stocks.reader import read_stock
 from ecoleeway.models.stocks.scenarios import scenario_of
 from ecoleeway.models.stocks.series import StockSeries
 from ecoleeway.models.viability.scenario import load_scenario
-from tests.compute.stocks.simulated import PRIORS, surviving_stocks
+from tests.compute.stocks.simulated import PRIORS, simulated_stock
 
 _REPORTED = "r", "K", "msy", "depletion"
 _ALBACORE = {
@@ -60,13 +61,20 @@ def _posterior(series: StockSeries, priors: Priors) -> dict[str, np.ndarray]:
     return quantities(sample(series, priors, 1000, 0, Progress()), series, priors)
 
 
-def calibration() -> None:
-    held = []
-    for table, truth in surviving_stocks(100):
+def calibration(count: int) -> None:
+    """On the stocks of the first seeds, whatever becomes of them."""
+    held, converged, collapsed = [], [], []
+    for table, truth in map(simulated_stock, range(count)):
         series, _ = read_stock(table)
         found = _posterior(series, read_priors(PRIORS, series))
         held.append([0.025 < (found[name] < truth[name]).mean() < 0.975 for name in _REPORTED])
-    print("Of 100, the 95% interval holds:", *map("{} {}".format, _REPORTED, np.sum(held, axis=0)))
+        sizes, r_hats = np.transpose([mixing(values) for values in found.values()])
+        converged.append(sizes.min() >= 1000 and r_hats.max() <= AGREEMENT)
+        collapsed.append(truth["depletion"] < 2 * LEAST_SHARE)
+    for kind, among in {"stocks": np.full(count, True), "that collapse": collapsed}.items():
+        counts = map("{} {}".format, _REPORTED, np.array(held)[among].sum(axis=0))
+        print(f"Of {sum(among)} {kind}, {np.array(converged)[among].sum()} converge.", end=" ")
+        print("The 95% interval holds the true", ", ".join(counts))
 
 
 def _by_jags(series: StockSeries) -> dict[str, np.ndarray]:
@@ -146,6 +154,11 @@ if __name__ == "__main__":
     parser.add_argument("work", choices=["calibration", "fit", "rules"])
     parser.add_argument("table", nargs="?", type=Path)
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--stocks", type=int, default=100)
     options = parser.parse_args()
-    works = {"fit": lambda: fit(options.table), "rules": lambda: rules(options.device)}
-    works.get(options.work, calibration)()
+    works = {
+        "calibration": lambda: calibration(options.stocks),
+        "fit": lambda: fit(options.table),
+        "rules": lambda: rules(options.device),
+    }
+    works[options.work]()

@@ -1,45 +1,25 @@
 """Several chains, tuned together and then run until they have said enough."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from ecoleeway.compute.runtime.progress import COMPILING, Progress, uncounted
 from ecoleeway.compute.runtime.threads import run_on_cores
-from ecoleeway.compute.stocks.metropolis import JOINT, Tuning, run_chain
+from ecoleeway.compute.stocks.anchors import first_anchors, retuned
+from ecoleeway.compute.stocks.draws import Draws, mixing, quantities
+from ecoleeway.compute.stocks.metropolis import Tuning, run_chain
 from ecoleeway.compute.stocks.posterior import FIRST_INDEX, LOG_K, LOG_R, PROCESS, Problem
-from ecoleeway.models.stocks.production import Priors
+from ecoleeway.models.stocks.production import Priors, left_after
 from ecoleeway.models.stocks.series import StockSeries
 
 CHAINS, AGREEMENT = 4, 1.01
 _DRAWS, _MOST_THINNING = 1000, 64
 _TUNING_STEPS, _STEPS_BETWEEN_REPORTS = (100, 100, 200, 400), 1000
 _FIRST_ROUNDS, _ROUNDS = 8, 3
-
-
-@dataclass(frozen=True, eq=False)
-class Draws:
-    """Arrays by chain and draw. `shares` of K are also by year, and the last two by index.
-
-    `scales` turn a share into an index. The errors are deviations of logarithms.
-    """
-
-    r: np.ndarray
-    capacity: np.ndarray
-    process_error: np.ndarray
-    shares: np.ndarray
-    index_errors: np.ndarray
-    scales: np.ndarray
-
-
-def mixing(values: np.ndarray) -> tuple[float, float]:
-    """The effective number of draws by chain and draw, and their rank-normalised split R-hat."""
-    from arviz_stats.base import array_stats
-
-    if not np.ptp(values):  # As is the fishing pressure after a year with no catch.
-        return float(values.size), 1.0
-    return float(array_stats.ess(values)), float(array_stats.rhat(values))
+# In log density: a part of the posterior this far below another holds a billionth as much.
+_STRANDED = 20
 
 
 def _problem(series: StockSeries, priors: Priors) -> Problem:
@@ -58,40 +38,46 @@ class _Chains:
         self.problem = problem
         indices, years = problem.logs.shape
         self._randoms = np.random.default_rng(seed).spawn(CHAINS)
-        self._phis = np.array([self._start(random) for random in self._randoms])
+        self.anchors, self._rounds = first_anchors(problem), _FIRST_ROUNDS
+        # They start far apart, and in different stories if there are several.
+        self._firsts = [k % len(self.anchors) for k in range(CHAINS)]
+        self._phis = np.array([self._start(chain) for chain in range(CHAINS)])
         self._latents = np.full((CHAINS, years + indices), np.nan)
-        spread = np.diag([problem.r_prior[1], problem.k_prior[1], 1, 1]) / 2
-        steps = 2.4 * np.sqrt(2 / np.isfinite(problem.logs).sum(axis=1)).clip(0.1, 1)
-        middle = self._phis[:, :JOINT].mean(axis=0)
-        self.tuning = Tuning(np.zeros(years), _FIRST_ROUNDS, middle, spread, steps)
+        self._densities = np.zeros(CHAINS)
 
-    def _start(self, random: np.random.Generator) -> list[float]:
-        """Far apart, with K on the high side, where the stock surely survives its catches."""
-        problem = self.problem
-        log_r = problem.r_prior[0] + min(problem.r_prior[1], 0.5) * random.normal()
-        log_k = max(problem.k_prior[0], math.log(problem.catches.sum())) + abs(random.normal()) / 2
-        return [log_r, log_k, *random.normal(math.log(0.03), 0.5, 1 + len(problem.logs))]
+    def _start(self, chain: int) -> np.ndarray:
+        anchor = self.anchors[self._firsts[chain]]
+        places = np.minimum(np.arange(len(anchor.middle)), FIRST_INDEX)
+        deviations = np.minimum(2 * np.diag(anchor.spread)[places], 0.5)
+        return self._randoms[chain].normal(anchor.middle, deviations)
 
     def run(self, count: int, thinning: int = 1) -> np.ndarray:
+        """By chain and draw: φ, then u."""
         draws = np.empty((CHAINS, count, self._phis.shape[1] + self._latents.shape[1]))
+        paths, emptied, middles, spreads, steps, weights = map(
+            np.array, zip(*self.anchors, strict=True)
+        )
+        weights /= weights.sum()
+        tuning = Tuning(paths, emptied, middles, spreads, steps, weights, self._rounds)
 
         def some(first: int, last: int) -> None:
             for k in range(first, last):
-                own = self._phis[k], self._latents[k], self._randoms[k]
-                run_chain(self.problem, self.tuning, *own, thinning, draws[k])
+                own = self._phis[k], self._latents[k], self._firsts[k], self._randoms[k]
+                self._densities[k] = run_chain(self.problem, tuning, *own, thinning, draws[k])
 
         run_on_cores(some, 0, CHAINS)
         return draws
 
     def tune(self, draws: np.ndarray) -> None:
-        phis, latents = np.hsplit(draws.reshape(-1, draws.shape[-1]), [self._phis.shape[1]])
-        variances = phis[:, FIRST_INDEX:]
-        joint = np.column_stack([phis[:, :FIRST_INDEX], variances.mean(axis=1)])
-        # Chains that have not moved must still be able to.
-        spread = np.linalg.cholesky(np.cov(joint.T) + 1e-6 * np.eye(JOINT))
-        path = np.median(latents[:, : len(self.problem.catches)], axis=0)
-        steps = 2 * variances.std(axis=0) + 0.05
-        self.tuning = Tuning(path, _ROUNDS, joint.mean(axis=0), spread, steps)
+        """A chain that is stranded where next to none of the posterior lies joins the best one."""
+        densities = np.nan_to_num(self._densities, nan=-np.inf)
+        best = densities.argmax()
+        stranded = densities < densities[best] - _STRANDED
+        self._phis[stranded], self._latents[stranded] = self._phis[best], self._latents[best]
+        rows, first = draws[~stranded].reshape(-1, draws.shape[-1]), self._phis.shape[1]
+        phis, paths = rows[:, :first], rows[:, first : first + len(self.problem.catches)]
+        self.anchors, self._rounds = retuned(self.problem, self.anchors, phis, paths), _ROUNDS
+        self._firsts = [0] * CHAINS
 
 
 def sample(
@@ -103,7 +89,8 @@ def sample(
     stage: str = "Fitting",
 ) -> Draws:
     """It stops once every quantity has so many `effective` draws, or that seems hopeless."""
-    chains = _Chains(_problem(series, priors), seed)
+    last_seen = series.years[np.isfinite(series.indices).any(axis=0)][-1]
+    chains = _Chains(_problem(series.until(last_seen), priors), seed)
     if not run_chain.overloads:  # type: ignore[attr-defined]
         progress.report(0, COMPILING)
         with uncounted(progress):
@@ -119,7 +106,10 @@ def sample(
             progress.report(share + (1 - share) * done / _DRAWS, stage)
             parts.append(chains.run(min(batch, _DRAWS - done), thinning))
         draws = _named(np.concatenate(parts, axis=1), len(series.names))
-        sizes, r_hats = np.array([mixing(one) for one in _watched(draws)]).T
+        draws = _carried_on(draws, series, priors, seed)
+        errors = np.moveaxis(draws.index_errors, -1, 0)
+        watched = *quantities(draws, series, priors).values(), *errors
+        sizes, r_hats = np.array([mixing(one) for one in watched]).T
         share = float(np.nan_to_num(sizes.min() / effective))
         if (share >= 1 and r_hats.max() <= AGREEMENT) or thinning == _MOST_THINNING:
             return draws
@@ -141,8 +131,10 @@ def _named(draws: np.ndarray, indices: int) -> Draws:
     )
 
 
-def _watched(draws: Draws) -> list[np.ndarray]:
-    """All that is reported of the stock is in proportion to one of these, or to its inverse."""
-    surplus, last = draws.r * draws.capacity, draws.shares[..., -1]
-    main = draws.r, draws.capacity, surplus, last, surplus * last
-    return [*main, draws.process_error, *np.moveaxis(draws.index_errors, -1, 0)]
+def _carried_on(draws: Draws, series: StockSeries, priors: Priors, seed: int) -> Draws:
+    """Through the years after the last index. The data say nothing of them, so they are simulated."""
+    shares, random = list(np.moveaxis(draws.shares, -1, 0)), np.random.default_rng([seed, 2])
+    for catch in series.catches[len(shares) - 1 : -1]:
+        left = left_after(shares[-1], draws.r, catch / draws.capacity, priors.shape)
+        shares.append(left * random.lognormal(0, draws.process_error))
+    return replace(draws, shares=np.stack(shares, axis=-1))

@@ -7,9 +7,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ecoleeway.compute.stocks.chains import Draws, mixing
+from ecoleeway.compute.stocks.draws import Draws, mixing
 from ecoleeway.models.stocks.production import Priors
-from ecoleeway.models.stocks.series import StockSeries
 
 PERCENTILES = 50, 2.5, 97.5
 _REACH = NormalDist().inv_cdf(0.975)
@@ -30,21 +29,6 @@ class Estimate:
 def estimate_of(values: np.ndarray) -> Estimate:
     median, low, high = np.percentile(values, PERCENTILES).tolist()
     return Estimate(median, low, high, *mixing(values))
-
-
-def quantities(draws: Draws, series: StockSeries, priors: Priors) -> dict[str, np.ndarray]:
-    """By chain and draw. Those of a year are of the last."""
-    msy, depletion = priors.msy(draws.r, draws.capacity), draws.shares[..., -1]
-    biomass = depletion / priors.best_share
-    return {
-        "r": draws.r,
-        "K": draws.capacity,
-        "msy": msy,
-        "depletion": depletion,
-        "b_over_bmsy": biomass,
-        "f_over_fmsy": series.catches[-1] / (msy * biomass),
-        "process_error": draws.process_error,
-    }
 
 
 def beside_priors(values: dict[str, np.ndarray], priors: Priors) -> dict[str, dict[str, float]]:

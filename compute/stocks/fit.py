@@ -9,8 +9,9 @@ import numpy as np
 from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.compute.runtime.progress import Progress, clock
 from ecoleeway.compute.stocks import diagnostics
-from ecoleeway.compute.stocks.chains import AGREEMENT, Draws, sample
+from ecoleeway.compute.stocks.chains import AGREEMENT, sample
 from ecoleeway.compute.stocks.diagnostics import Estimate
+from ecoleeway.compute.stocks.draws import Draws, quantities
 from ecoleeway.models.documents import Document, write_document
 from ecoleeway.models.io.files import FilePath, check_destination, check_suffix, replacing
 from ecoleeway.models.messages import Listed, Message, notes_to_dict
@@ -94,7 +95,7 @@ def fit_stock(
 ) -> StockFit:
     began = clock(progress)
     draws = sample(series, priors, _EFFECTIVE, seed, progress)
-    values = diagnostics.quantities(draws, series, priors)
+    values = quantities(draws, series, priors)
     estimates = {key: diagnostics.estimate_of(drawn) for key, drawn in values.items()}
     converged = all(x.ess >= _EFFECTIVE and x.r_hat <= AGREEMENT for x in estimates.values())
     beside, msy = diagnostics.beside_priors(values, priors), estimates["msy"]

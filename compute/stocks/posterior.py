@@ -18,8 +18,9 @@ from ecoleeway.compute.runtime.compiling import shared
 from ecoleeway.models.stocks.production import LEAST_SHARE
 
 LOG_R, LOG_K, PROCESS, FIRST_INDEX = range(4)
-# The guess keeps away from a collapse, where the dynamics are far from linear.
-_LEAST_SURVIVAL, _STEEPEST, _LOWEST, _HIGHEST = 0.1, 4.0, -7.0, 1.5
+JOINT = FIRST_INDEX + 1
+_LOG_LEAST = math.log(LEAST_SHARE)
+_LOWEST, _HIGHEST, _LUCKIEST = _LOG_LEAST - 1, 1.5, 1.3
 
 
 class Problem(NamedTuple):
@@ -112,9 +113,18 @@ def log_density(problem: Problem, phi: np.ndarray, u: np.ndarray) -> float:
 
 @shared
 def make_guess(
-    problem: Problem, phi: np.ndarray, path: np.ndarray, rounds: int, guess: Guess, u: np.ndarray
+    problem: Problem,
+    phi: np.ndarray,
+    path: np.ndarray,
+    emptied: np.ndarray,
+    rounds: int,
+    guess: Guess,
+    u: np.ndarray,
 ) -> float:
-    """Fills `guess` by Gauss–Newton `rounds` from `path`, and gives log det L. It spoils `u`."""
+    """Fills `guess` by Gauss–Newton `rounds` from `path`, and gives log det L. It spoils `u`.
+
+    A year that is `emptied` is taken to start from the least share, whatever went before.
+    """
     indices, years = problem.logs.shape
     for index in range(indices):
         own = math.exp(phi[FIRST_INDEX + index])
@@ -130,7 +140,7 @@ def make_guess(
             for k in range(len(u)):
                 u[k] = 0
             to_latent(guess, u, u)
-        _linearise(problem, phi, u, guess)
+        _linearise(problem, phi, u, emptied, guess)
         _factorise(guess)
     log_determinant = 0.0
     for t in range(years):
@@ -141,20 +151,30 @@ def make_guess(
 
 
 @shared
-def _linearise(problem: Problem, phi: np.ndarray, u: np.ndarray, guess: Guess) -> None:
+def _linearise(
+    problem: Problem, phi: np.ndarray, u: np.ndarray, emptied: np.ndarray, guess: Guess
+) -> None:
     """Puts the precision in L's place, and the precision times the mean in `centre`."""
     indices, years = problem.logs.shape
     r, per_capacity = math.exp(phi[LOG_R]), math.exp(-phi[LOG_K])
     precision = math.exp(-phi[PROCESS])
     guess.diagonal[0] = 1 / (1 / precision + problem.start_prior[1] ** 2)
     guess.centre[0] = guess.diagonal[0] * problem.start_prior[0]
+    next_x = min(max(u[0], _LOWEST), _HIGHEST)
+    next_share = math.exp(next_x)
     for t in range(years - 1):
-        x = min(max(u[t], _LOWEST), _HIGHEST)
-        share = math.exp(x)
-        grown, rise = _growth(x, share, r, problem.shape)
-        left = max(grown - problem.catches[t] * per_capacity, _LEAST_SURVIVAL * share)
-        slope = min(max(rise / left, -_STEEPEST), _STEEPEST)
-        offset = math.log(left) - slope * x
+        x, share = next_x, next_share
+        next_x = min(max(u[t + 1], _LOWEST), _HIGHEST)
+        next_share = math.exp(next_x)
+        slope, offset = 0.0, _LOG_LEAST
+        if not emptied[t + 1]:
+            grown, rise = _growth(x, share, r, problem.shape)
+            left = grown - problem.catches[t] * per_capacity
+            # Near a collapse, what is left is a small difference of large numbers, and may be
+            # negative. So its logarithm is expanded about a value near next year's share.
+            about = min(max(left, next_share / _LUCKIEST), next_share * _LUCKIEST)
+            slope = rise / about
+            offset = math.log(about) + left / about - 1 - slope * x
         guess.diagonal[t] += precision * slope * slope
         guess.centre[t] -= precision * slope * offset
         guess.diagonal[t + 1], guess.centre[t + 1] = precision, precision * offset

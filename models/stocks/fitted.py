@@ -8,7 +8,7 @@ import numpy as np
 
 from ecoleeway.models.documents import ScenarioSource, read_document
 from ecoleeway.models.errors import refusal, refuse_newer
-from ecoleeway.models.stocks.production import LEAST_SHARE, SHAPE, Priors, growth
+from ecoleeway.models.stocks.production import SHAPE, Priors, left_after
 from ecoleeway.models.stocks.series import StockSeries
 
 FORMAT = 1
@@ -50,7 +50,7 @@ def fitted_stock(
 ) -> FittedStock:
     """`shares` of K are by draw and year."""
     last, recent = shares[:, -1], series.catches[-_RECENT_YEARS:]
-    left = np.maximum(last + r * growth(last, priors.shape) - recent[-1] / capacity, LEAST_SHARE)
+    left = left_after(last, r, recent[-1] / capacity, priors.shape)
     luck = np.exp(process_error * np.random.default_rng([seed, 1]).standard_normal(len(r)))
     taken = np.minimum(recent / (shares[:, -_RECENT_YEARS:] * capacity[:, None]), _MOST_TAKEN)
     columns = r, capacity, process_error, -np.log1p(-taken).mean(axis=1), capacity * left * luck

@@ -41,6 +41,11 @@ def growth(share: np.ndarray, shape: float) -> np.ndarray:
     return share * (-np.log(share) if shape == 1 else (1 - share ** (shape - 1)) / (shape - 1))
 
 
+def left_after(share: np.ndarray, r: np.ndarray, caught: np.ndarray, shape: float) -> np.ndarray:
+    """Next year's P before its luck, where the catch over K is `caught`."""
+    return np.maximum(share + r * growth(share, shape) - caught, LEAST_SHARE)
+
+
 @dataclass(frozen=True)
 class Priors:
     """The first three are a median and the deviation of its logarithm.

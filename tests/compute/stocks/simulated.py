@@ -1,7 +1,5 @@
 """Stocks drawn from the priors, by the model's equations and none of the product's code."""
 
-import itertools
-
 import numpy as np
 
 PRIORS = {
@@ -55,13 +53,3 @@ def simulated_stock(seed, years=30, peak=90, priors=PRIORS):
     index = 0.002 * truth["K"] * shares * random.lognormal(0, truth["tau"], years)
     table = {"year": 1990 + np.arange(years), "catch": catches, "cpue": index}
     return table, {name: float(value) for name, (value,) in truth.items()}
-
-
-def surviving_stocks(count, years=30):
-    """Those whose index never falls by 95%. A choice by the data alone leaves a posterior true.
-
-    In the others, catches go on being reported that the stock could not have given.
-    """
-    stocks = (simulated_stock(seed, years) for seed in itertools.count())
-    lasting = (one for one in stocks if one[0]["cpue"].min() > one[0]["cpue"].max() / 20)
-    return list(itertools.islice(lasting, count))

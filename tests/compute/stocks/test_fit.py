@@ -10,6 +10,7 @@ import ecoleeway
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.stocks import diagnostics
 from ecoleeway.compute.stocks.chains import sample
+from ecoleeway.compute.stocks.draws import mixing, quantities
 from ecoleeway.models.stocks.production import read_priors
 from ecoleeway.models.stocks.reader import read_stock
 from ecoleeway.models.viability.dynamics import values_at
@@ -19,14 +20,13 @@ from tests.compute.stocks.simulated import (
     catches_for,
     draw_stocks,
     simulated_stock,
-    surviving_stocks,
 )
 
 
 def posterior(table, settings=PRIORS, effective=1000):
     series, _ = read_stock(table)
     priors = read_priors(settings, series)
-    return diagnostics.quantities(sample(series, priors, effective, 0, Progress()), series, priors)
+    return quantities(sample(series, priors, effective, 0, Progress()), series, priors)
 
 
 def log_likelihood(index, errors, shares, tau):
@@ -66,14 +66,53 @@ def test_it_agrees_with_weighing_draws_from_the_priors(shape):
         "survey se": errors,
     }
     found = posterior(table, priors, effective=2500)
+    assert_same_posterior(found, drawn, weights)
+
+
+def assert_same_posterior(found, drawn, weights):
     for name, values in drawn.items():
         marks = np.quantile(values, [0.1, 0.5, 0.9], weights=weights, method="inverted_cdf")
         below = (found[name].reshape(-1, 1) < marks).mean(axis=0)
         assert below == pytest.approx([0.1, 0.5, 0.9], abs=0.03), name
 
 
+@pytest.mark.parametrize(
+    "index",
+    [
+        pytest.param([1, 0.7, 0.45, 0.2, 0.012], id="the last year may or may not be emptied"),
+        pytest.param([1, 0.5, 0.012, 0.002, 0.001], id="either of two years may be the first"),
+        pytest.param([1, 0.7, 0.4, np.nan, np.nan], id="it may collapse after its index ends"),
+    ],
+)
+def test_it_weighs_the_years_of_a_collapse_as_draws_from_the_priors_do(index):
+    index, catches = np.array(index), np.array([400.0, 330, 260, 200, 200])
+    priors = PRIORS | {"observation_prior": [20, 12 if index[-1] > 0 else 1]}
+    drawn, shares = draw_stocks(np.random.default_rng(0), 400_000, catches, priors)
+    logs = log_likelihood(index, 0 * catches, shares, drawn.pop("tau"))
+    weights = np.exp(logs - logs.max())
+    assert weights.sum() ** 2 / (weights**2).sum() > 3000
+
+    series, _ = read_stock({"year": range(5), "catch": catches, "cpue": index})
+    read = read_priors(priors, series)
+    draws = sample(series, read, 2500, 0, Progress())
+    emptied = np.average(shares < 0.0013, axis=0, weights=weights)
+    assert ((emptied > 0.1) & (emptied < 0.9)).any()
+    assert (draws.shares < 0.0013).mean(axis=(0, 1)) == pytest.approx(emptied, abs=0.03)
+    assert_same_posterior(quantities(draws, series, read), drawn, weights)
+
+
+@pytest.mark.parametrize(("seed", "settings"), [(5, PRIORS), (22, PRIORS), (26, {}), (45, PRIORS)])
+def test_the_chains_of_a_stock_that_collapses_converge_on_its_truth(seed, settings):
+    table, truth = simulated_stock(seed)
+    assert truth["depletion"] < 0.002
+    for name, values in posterior(table, settings).items():
+        effective, r_hat = mixing(values)
+        assert effective >= 1000 and r_hat <= 1.01, name
+        assert name not in truth or 0.001 < (values < truth[name]).mean() < 0.999, name
+
+
 def test_the_truth_falls_evenly_within_the_posteriors_of_stocks_from_the_priors():
-    stocks = surviving_stocks(15)
+    stocks = map(simulated_stock, range(15))
     fits = [(posterior(table, effective=100), truth) for table, truth in stocks]
     for name in ("r", "K", "msy", "depletion"):
         ranks = [(found[name] < truth[name]).mean() for found, truth in fits]
