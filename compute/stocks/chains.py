@@ -132,7 +132,7 @@ def _named(draws: np.ndarray, indices: int) -> Draws:
 
 
 def _carried_on(draws: Draws, series: StockSeries, priors: Priors, seed: int) -> Draws:
-    """Through the years after the last index. The data say nothing of them, so they are simulated."""
+    """Through the years after the last index. No data bear on them, so they are simulated."""
     shares, random = list(np.moveaxis(draws.shares, -1, 0)), np.random.default_rng([seed, 2])
     for catch in series.catches[len(shares) - 1 : -1]:
         left = left_after(shares[-1], draws.r, catch / draws.capacity, priors.shape)

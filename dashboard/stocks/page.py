@@ -209,7 +209,7 @@ class StockPage(ToolPage):
         def show_best(found: tuple[Any, RuleComparison]) -> None:
             outcomes, comparison = found
             self._compared = answers.setting_of(case), comparison
-            self._show(outcomes)
+            self._show(outcomes, comparison)
 
         self._runner.start(
             Stage(follow, self._show, Urgency.PREVIEW),
@@ -217,14 +217,21 @@ class StockPage(ToolPage):
             Stage(compare, show_best),
         )
 
-    def _show(self, outcomes: tuple[answers.Outcome, answers.Outcome | None]) -> str:
+    def _last_comparison(self, outcome: answers.Outcome) -> RuleComparison | None:
         """While only a rule's own lever moves, the last best policy stands in for the next."""
-        (outcome, before), comparison = outcomes, None
-        if self._compared is not None:
-            setting, last = self._compared
-            is_beaten = any(rule.chance > last.best.chance for rule in outcome.rules)
-            if setting == answers.setting_of(outcome.case) and not is_beaten:
-                comparison = last
+        if self._compared is None:
+            return None
+        setting, last = self._compared
+        is_beaten = any(rule.chance - rule.chance_se > last.best.chance for rule in outcome.rules)
+        return last if setting == answers.setting_of(outcome.case) and not is_beaten else None
+
+    def _show(
+        self,
+        outcomes: tuple[answers.Outcome, answers.Outcome | None],
+        comparison: RuleComparison | None = None,
+    ) -> str:
+        outcome, before = outcomes
+        comparison = comparison or self._last_comparison(outcome)
         best = comparison.best if comparison else None
         self._headline.object = sentences.headline_of(outcome, before, best)
         if self._tabs.active == RULES:

@@ -1,11 +1,14 @@
 """What to do from one state: the controls that are safe now, and what comes of changing nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.viability.analysis.futures import chance_solver, roll_out_in
+from ecoleeway.compute.viability.analysis.rules.best_policy import safest_from
 from ecoleeway.compute.viability.analysis.verdicts import (
     Verdict,
     check_states,
@@ -18,7 +21,8 @@ from ecoleeway.compute.viability.methods.margin import MarginSolver
 from ecoleeway.compute.viability.methods.options import Options
 from ecoleeway.compute.viability.methods.rollouts import Policy, Steady, roll_out
 from ecoleeway.compute.viability.methods.solver import Solver, open_solver
-from ecoleeway.compute.viability.noise import draw_noise, worst_case_nodes
+from ecoleeway.compute.viability.noise import worst_case_nodes
+from ecoleeway.compute.viability.worlds import draw_worlds
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Floats
 from ecoleeway.models.viability.scenario import Scenario
@@ -27,6 +31,9 @@ _VALUES_TRIED = {1: 21, 2: 7, 3: 5, 4: 3, 5: 3}
 _FUTURES_IN_ALL, _FEWEST_FUTURES, _MOST_FUTURES = 42_000, 500, 10_000
 # A range is narrowed to its useful part only if that is less than this share of it.
 _NARROW = 0.5
+
+# Whether each move is safe, and its chance if that decides it.
+_Judged = tuple[NDArray[np.bool_], Floats | None]
 
 
 @dataclass(frozen=True)
@@ -50,30 +57,66 @@ def find_safe_controls(
     solver: Solver | None = None,
 ) -> SafeControls:
     """The first moves that leave the rest of the horizon viable. A `solver` spares solving anew."""
+    if options.uncertainty == "chance":
+        solver = solver or chance_solver(scenario, options, progress)
+        confidence = replace(options, uncertainty="none").settled(scenario).confidence
+        return _safe_by_chance(solver, state, confidence)
     options = options.settled(scenario)
-    if options.uncertainty == "none":
-        backend = plan_backend(scenario, options, progress, 1)
-    else:
+    if options.uncertainty == "worst":
         solver = solver or open_solver(scenario, options, progress)
-        backend = solver.backend
+        assert isinstance(solver, MarginSolver)
+        return _safe_at_worst(solver, state)
+    backend = plan_backend(scenario, options, progress, 1)
+
+    def judge(choices: Floats) -> _Judged:
+        return _leave_a_plan(scenario, backend, state, choices, options), None
+
+    def best_move() -> Floats:
+        plan = check_states(scenario, state[None], options, progress)[0].plan
+        first = np.array([values[0] if values else 0.0 for values in plan.values()])
+        return dynamics.levels_of(backend.model, state, first)
+
+    return _try_moves(backend, state, judge, best_move)
+
+
+def _safe_at_worst(solver: MarginSolver, state: Floats) -> SafeControls:
+    def judge(choices: Floats) -> _Judged:
+        return _withstand_the_worst(solver, state, choices), None
+
+    (policy,) = solver.policies(state[None])
+    return _try_moves(solver.backend, state, judge, lambda: policy.levels_for(state[None], 0)[0])
+
+
+def _safe_by_chance(solver: Solver, state: Floats, confidence: float) -> SafeControls:
+    policy = safest_from(solver, solver.policies(state[None])[0], state, _MOST_FUTURES)
+
+    def judge(choices: Floats) -> _Judged:
+        chances = _chances_after(solver, policy, state, choices)
+        return chances >= confidence, chances
+
+    return _try_moves(solver.backend, state, judge, lambda: policy.levels_for(state[None], 0)[0])
+
+
+def _try_moves(
+    backend: ModelBackend,
+    state: Floats,
+    judge: Callable[[Floats], _Judged],
+    best_move: Callable[[], Floats],
+) -> SafeControls:
     model, timing = backend.model, backend.timing
     steps = min(timing.hold, timing.steps)
     useful = np.where(np.ptp(backend.useful, axis=0) < _NARROW, backend.useful, [[0], [1]])
     each = even_levels(model, _VALUES_TRIED.get(len(model.controls), 2), useful, idle_too=True)
 
-    def judged(each: list[Floats]) -> tuple[NDArray[np.bool_], Floats | None]:
+    def judged(each: list[Floats]) -> _Judged:
         levels = np.stack(np.meshgrid(*each, indexing="ij"), axis=-1)
-        choices, shape = levels.reshape(-1, len(each)), levels.shape[: len(model.controls)]
-        if solver is None or options.uncertainty == "none":
-            return _leave_a_plan(scenario, backend, state, choices, options).reshape(shape), None
-        if isinstance(solver, MarginSolver):
-            return _withstand_the_worst(solver, state, choices).reshape(shape), None
-        chances = _chances_after(solver, state, choices).reshape(shape)
-        return np.asarray(chances >= options.confidence), chances
+        safe, chances = judge(levels.reshape(-1, len(each)))
+        shape = levels.shape[: len(model.controls)]
+        return safe.reshape(shape), None if chances is None else chances.reshape(shape)
 
     safe, chances = judged(each)
     if steps and not safe.any():  # The safe window may lie between the values tried.
-        best = _best_move(scenario, state, options, backend, solver)
+        best = best_move()
         if judged(list(best[:, None]))[0].all():
             each = [np.union1d(own, level) for own, level in zip(each, best, strict=True)]
             safe, chances = judged(each)
@@ -82,20 +125,6 @@ def find_safe_controls(
         levels = each[k][:, None].repeat(len(each), axis=1)
         values[name] = dynamics.controls_at(model, np.tile(state, (len(levels), 1)), levels)[:, k]
     return SafeControls(values, safe, steps * timing.step, chances)
-
-
-def _best_move(
-    scenario: Scenario,
-    state: Floats,
-    options: Options,
-    backend: ModelBackend,
-    solver: Solver | None,
-) -> Floats:
-    if solver is not None and options.uncertainty != "none":
-        return solver.policies(state[None])[0].levels_for(state[None], 0)[0]
-    plan = check_states(scenario, state[None], options, backend.progress)[0].plan
-    first = np.array([values[0] if values else 0.0 for values in plan.values()])
-    return dynamics.levels_of(backend.model, state, first)
 
 
 def _rest_of(scenario: Scenario, time: float) -> Scenario:
@@ -141,17 +170,21 @@ class _FirstThen:
         return self.first if time < self.steps else self.then.levels_for(states, time)
 
 
-def _chances_after(solver: Solver, state: Floats, choices: Floats) -> Floats:
+def _chances_after(solver: Solver, policy: Policy, state: Floats, choices: Floats) -> Floats:
     """Of each first move, followed by the policy, on the same futures."""
-    backend, (policy,) = solver.backend, solver.policies(state[None])
-    timing = backend.timing
+    backend, timing, uncertainty = (
+        solver.backend,
+        solver.backend.timing,
+        solver.scenario.uncertainty,
+    )
     runs = min(max(_FUTURES_IN_ALL // len(choices), _FEWEST_FUTURES), _MOST_FUTURES)
-    draws = draw_noise(backend.model, timing.sweeps, runs, solver.options.seed)
+    worlds = draw_worlds(
+        backend.model, uncertainty, state, timing.sweeps, runs, solver.options.seed
+    )
     chances = []
     for choice in choices:
         moves = _FirstThen(choice, timing.hold, policy)
-        found = roll_out(backend, np.tile(state, (runs, 1)), moves, timing.steps, draws=draws)
-        chances.append(found.survived.mean())
+        chances.append(roll_out_in(worlds, backend, moves).survived.mean())
     return np.array(chances)
 
 

@@ -12,20 +12,21 @@ from numpy.typing import ArrayLike
 from ecoleeway.compute.runtime.memory import refuse_if_too_large
 from ecoleeway.compute.runtime.plotting import plot_result
 from ecoleeway.compute.runtime.progress import Progress
-from ecoleeway.compute.viability.analysis.rules.best_policy import safest_under_uncertainty
+from ecoleeway.compute.viability.analysis.rules.best_policy import safest_from
 from ecoleeway.compute.viability.analysis.simple_rule import SimpleRule, simple_rule
 from ecoleeway.compute.viability.analysis.verdicts import Verdict
 from ecoleeway.compute.viability.controls import neutral_levels
-from ecoleeway.compute.viability.jit.model_backend import ModelBackend
+from ecoleeway.compute.viability.jit.model_backend import Detail, ModelBackend
 from ecoleeway.compute.viability.methods.options import Options
 from ecoleeway.compute.viability.methods.rollouts import Policy, Rollouts, roll_out
 from ecoleeway.compute.viability.methods.solver import Solver, open_solver
+from ecoleeway.compute.viability.timing import choose_timing, within_reach
 from ecoleeway.compute.viability.worlds import Worlds, draw_worlds
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.viability import dynamics
 from ecoleeway.models.viability.description import Floats
-from ecoleeway.models.viability.scenario import Scenario
+from ecoleeway.models.viability.scenario import FOREVER, Scenario
 from ecoleeway.models.viability.states import read_states
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ class Futures:
         return simple_rule(self._backend, self._runs, self._seed)
 
     def _chance_of(self, policy: Policy) -> float:
-        return float(_simulate(self._backend, self._worlds, policy).survived.mean())
+        return float(roll_out_in(self._worlds, self._backend, policy).survived.mean())
 
 
 @dataclass(frozen=True)
@@ -123,13 +124,21 @@ class _Blindly:
         return dynamics.levels_of(model, states, np.tile(controls, (len(states), 1)), now)
 
 
-def _simulate(backend: ModelBackend, worlds: Worlds, policy: Policy) -> Rollouts:
+def roll_out_in(worlds: Worlds, backend: ModelBackend, policy: Policy) -> Rollouts:
     steps = backend.timing.steps
     return roll_out(backend, worlds.starts, policy, steps, draws=worlds.noise, worlds=worlds)
 
 
 def chance_solver(scenario: Scenario, options: Options, progress: Progress) -> Solver:
-    return open_solver(scenario, replace(options, uncertainty="chance").settled(scenario), progress)
+    """If only the parameters or the states are uncertain, its policy has the widest margin."""
+    if scenario.model.noises or not scenario.uncertainty:
+        settled = replace(options, uncertainty="chance").settled(scenario)
+        return open_solver(scenario, settled, progress)
+    if scenario.horizon == FOREVER:
+        raise refusal("chance_needs_horizon")
+    settled = replace(options, method="auto", uncertainty="none").settled(scenario)
+    timing = choose_timing(within_reach(scenario.model), scenario.horizon)
+    return open_solver(scenario, settled, progress, timing=timing, detail=Detail(keeps_layers=True))
 
 
 def futures_of(
@@ -142,9 +151,9 @@ def futures_of(
     runs = RUNS.check(RUNS.default if runs is None else runs)
     refuse_if_too_large(runs, "runs", lambda count: 32 * values * count, solver.device)
     for row, (state, own) in enumerate(zip(states, solver.policies(states), strict=True)):
-        policy = safest_under_uncertainty(solver, own, state, runs) if uncertainty else own
+        policy = safest_from(solver, own, state, runs)
         worlds = draw_worlds(model, uncertainty, state, timing.sweeps, runs, seed)
-        found = _simulate(backend, worlds, policy)
+        found = roll_out_in(worlds, backend, policy)
         over = np.arange(timing.steps + 1) > found.lasted[:, None] + 1
         found.paths[over], found.controls[over[:, 1:]] = np.nan, np.nan
         chance = float(found.survived.mean())

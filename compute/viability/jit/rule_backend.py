@@ -71,6 +71,12 @@ class RuleBackend(Backend):
         self._launch(len(self.worlds.starts), self._job(self.rules.index(rule), levers or {}))
         return Followed(self.download(self._values), self.download(self._broken))
 
+    def broken_by(self, rule: Rule, levers: Mapping[str, float], futures: int) -> np.ndarray:
+        """By culprit and future, in no more than so many of the first `futures`."""
+        count = min(futures, len(self.worlds.starts))
+        self._launch(count, self._job(self.rules.index(rule), levers))
+        return self.download(self._broken)[:, :count]
+
     def _job(self, number: int, levers: Mapping[str, float]) -> tuple[Any, ...]:
         model, timing = self.model, self.timing
         known = values_at(model, model.start) | dict(levers)

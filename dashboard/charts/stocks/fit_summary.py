@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from ecoleeway.compute.stocks import diagnostics
 from ecoleeway.compute.stocks.diagnostics import PERCENTILES, Estimate
+from ecoleeway.compute.stocks.draws import quantities
 from ecoleeway.compute.stocks.fit import StockFit
 from ecoleeway.dashboard.charts.wording import worded
 
@@ -65,7 +65,7 @@ def _track(values: np.ndarray) -> Any:
 def summary_of(fit: StockFit) -> FitSummary:
     series, priors, draws = fit._series, fit._priors, fit._draws
     shown = np.linspace(0, draws.r.size - 1, _DRAWS_SHOWN).astype(int)
-    values = diagnostics.quantities(draws, series, priors)
+    values = quantities(draws, series, priors)
     biomass, middle = draws.shares / priors.best_share, np.median(draws.shares, axis=(0, 1))
 
     def index_fit(check: dict[str, Any]) -> IndexFit:

@@ -57,7 +57,8 @@ def rule_table(model: Model, rules: Sequence[RuleResult], best: RuleResult | Non
         lost: Cell | str = "…"
         if best is not None:
             gap = round(100 * best.chance, 1) - round(100 * rule.chance, 1)
-            lost = "–" if rule is best else f"{gap:.1f} points"
+            # The best is chosen on other futures, so a rule may pass it by sampling error.
+            lost = "–" if rule is best else f"{max(gap, 0):.1f} points"
         amounts = rule.means["catch"], rule.changes["catch"]
         return [
             rule.name,

@@ -1,6 +1,5 @@
 """Every rule of a scenario on the same futures, and the safest way of acting that can be found."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,17 +7,15 @@ import numpy as np
 
 from ecoleeway.compute.runtime.devices import choose_device
 from ecoleeway.compute.runtime.progress import Progress, clock
-from ecoleeway.compute.viability.analysis.rules.best_policy import follow_policy, solvers_policy
+from ecoleeway.compute.viability.analysis.rules.best_policy import safest, solvers_policy
 from ecoleeway.compute.viability.analysis.rules.rule_results import (
     RuleComparison,
-    RuleResult,
     mean_of,
     result_of,
 )
 from ecoleeway.compute.viability.analysis.rules.simulating import (
     follow_rules,
     open_backend,
-    safest_levels,
 )
 from ecoleeway.compute.viability.analysis.rules.tuning import tune
 from ecoleeway.compute.viability.jit.rule_backend import RuleBackend
@@ -57,11 +54,16 @@ def compare_rules(
     began, opened = clock(progress), partial(open_backend, scenario, count, place, seed, progress)
     trial, notes = opened(TRYING), [place.note] if place.note else []
     tuned = {} if risk is None else _tuned(scenario, trial, aim, RISK.check(risk), notes)
-    levels = safest_levels(trial)
+    solved = solvers_policy(scenario, trial, seed)
+    chosen = safest(solved, trial, tuned)
+    if chosen.is_steady:
+        notes.append(Message("best_is_steady"))
+    elif chosen.number is not None and chosen.number >= 0:
+        notes.append(Message("best_is_a_rule", name=trial.rules[chosen.number].name))
     del trial
     backend = opened()
     results = list(follow_rules(scenario, backend, tuned))
-    best = _best(scenario, backend, results, levels, seed, notes)
+    best = result_of(BEST, chosen.follow(solved, backend), model, {})
     return RuleComparison(
         rules=results,
         best=best,
@@ -93,25 +95,6 @@ def _tuned(
         elif tuned[rule.name] in span[:2]:
             notes.append(Message("tuned_to_an_end", name=rule.name, setting=rule.lever))
     return tuned
-
-
-def _best(
-    scenario: Scenario,
-    backend: RuleBackend,
-    results: list[RuleResult],
-    levels: dict[str, float],
-    seed: int,
-    notes: list[Message],
-) -> RuleResult:
-    """The solver's policy is the best only if the point values are true and the states are seen."""
-    model, (policy, believed) = scenario.model, solvers_policy(scenario, backend, seed)
-    solved = result_of(BEST, follow_policy(policy, believed, backend), model, {})
-    steady = result_of(BEST, backend.follow(backend.rules[-1], levels), model, {})
-    best = max([solved, steady, *results], key=lambda result: result.chance)
-    if best.chance - solved.chance > solved.chance_se:
-        code = "best_is_steady" if best is steady else "best_is_a_rule"
-        notes.append(Message(code, name=best.name, chance=solved.chance))
-    return replace(best, name=BEST)
 
 
 def decision_table(scenario: Scenario, backend: RuleBackend) -> dict[str, Any] | None:
