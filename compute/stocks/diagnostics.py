@@ -8,7 +8,8 @@ from statistics import NormalDist
 import numpy as np
 
 from ecoleeway.compute.stocks.draws import Draws, mixing
-from ecoleeway.models.stocks.production import Priors
+from ecoleeway.models.stocks.production import LEAST_SHARE, Priors, left_after
+from ecoleeway.models.stocks.series import StockSeries
 
 PERCENTILES = 50, 2.5, 97.5
 _REACH = NormalDist().inv_cdf(0.975)
@@ -50,6 +51,14 @@ def predicted_indices(draws: Draws) -> Iterator[np.ndarray]:
     """For each index, its median and 95% interval by year."""
     for scale in np.moveaxis(draws.scales, -1, 0):
         yield np.percentile(scale[..., None] * draws.shares, PERCENTILES, axis=(0, 1))
+
+
+def year_emptied(draws: Draws, series: StockSeries, priors: Priors) -> int | None:
+    """The first year by which, more likely than not, a catch has taken the whole stock."""
+    r, caught = draws.r[..., None], series.catches / draws.capacity[..., None]
+    emptied = (left_after(draws.shares, r, caught, priors.shape) <= LEAST_SHARE) & (caught > 0)
+    likely = emptied.cumsum(axis=-1).astype(bool).mean(axis=(0, 1)) > 0.5
+    return int(series.years[likely][0]) if likely.any() else None
 
 
 def runs_test(residuals: np.ndarray) -> float | None:

@@ -103,6 +103,8 @@ def fit_stock(
     indices = _index_checks(draws, series)
     retrospective = _retrospective(draws, series, priors, seed, progress)
     doubts = [*_doubts(estimates, converged, informative, beside, indices, retrospective["rho"])]
+    if (year := diagnostics.year_emptied(draws, series, priors)) is not None:
+        doubts.append(Message("catch_empties_stock", year=year))
     stock = _as_stock(name, draws, series, priors, seed, doubts)
     scenario, joining = scenario_of(stock, bycatch)
     return StockFit(

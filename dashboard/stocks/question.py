@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError,
 from ecoleeway.dashboard.components.tool_page import Snapshot, damaged
 from ecoleeway.models.identity import digest
 from ecoleeway.models.stocks import simulated
+from ecoleeway.models.stocks.columns import LAST_YEAR
 from ecoleeway.models.stocks.production import Priors, read_priors
 from ecoleeway.models.stocks.reader import FEWEST_YEARS
 from ecoleeway.models.stocks.series import StockSeries
@@ -23,7 +24,7 @@ _Positive = Annotated[FiniteFloat, Field(gt=0)]
 class _Table(BaseModel):
     """A series as JSON. Each index gives its value and its standard error, by year."""
 
-    first: Annotated[int, Field(ge=0, le=9999)]
+    first: Annotated[int, Field(ge=0, le=LAST_YEAR)]
     catches: Annotated[list[_Amount], Field(min_length=FEWEST_YEARS, max_length=500)]
     indices: Annotated[
         dict[str, Annotated[dict[int, tuple[_Positive, _Amount]], Field(min_length=1)]],

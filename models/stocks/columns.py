@@ -13,6 +13,7 @@ from ecoleeway.models.stocks.headings import YEARS, Role, error_subject, role_of
 _MISSING = re.compile(r"(?i)|#?n/?a|nan|null|none|<na>|[-–—.]")
 _SEASON = re.compile(r"(\d{4})\s*[/–-]\s*(?:\d\d){1,2}")
 _ERRORS = Role.STANDARD_ERROR, Role.VARIATION
+LAST_YEAR, _LARGEST = 9999, 1e30
 
 
 class Entry(NamedTuple):
@@ -42,7 +43,7 @@ def read_columns(text: str, origin: str) -> list[Column]:
         raise refusal("no_year_column", origin=origin)
     year, table = found
     years = _years(table, year)
-    headings = [name for name in table.columns if name != year]
+    headings = [name for name in table.columns if name != year and not _counts_rows(name, table)]
     numeric = [name for name in headings if _holds_numbers(name, table.columns[name])]
     labels = _labels(table, years, [name for name in headings if name not in numeric])
     columns: dict[tuple[str, str], Column] = {}
@@ -53,6 +54,8 @@ def read_columns(text: str, origin: str) -> list[Column]:
                 continue
             column = columns.setdefault((heading, label), _column(heading, measured, label, origin))
             where = f"{origin}, line {line}"
+            if value and not 1 / _LARGEST < abs(value) < _LARGEST:
+                raise refusal("number_out_of_range", where=where, name=column.name, value=value)
             if when in column.entries:
                 earlier = column.entries[when].where
                 raise refusal(
@@ -73,7 +76,9 @@ def _year_table(text: str, origin: str) -> tuple[str, Table] | None:
         named = [heading for heading in dict.fromkeys(header) if heading]
         # A title can hold the word too, but then stands alone or above no such columns.
         if len(named) > 1:
-            (own,) = (name for name in named if _is_called(name, year))
+            own, *others = (name for name in named if _is_called(name, year))
+            if others:
+                raise refusal("heading_repeated", origin=origin, name=own)
             table = parse_table(text, named, origin)
             blanked = {
                 name: ["" if _MISSING.fullmatch(cell) else cell for cell in cells]
@@ -94,7 +99,16 @@ def _years(table: Table, heading: str) -> list[int]:
     for line, year in zip(table.lines, years, strict=True):
         if not year.is_integer():
             raise refusal("year_not_whole", where=f"{table.origin}, line {line}", year=year)
+        if not 0 <= year <= LAST_YEAR:
+            raise refusal("year_out_of_range", where=f"{table.origin}, line {line}", year=year)
     return [int(year) for year in years]
+
+
+def _counts_rows(heading: str, table: Table) -> bool:
+    """As the "X" or "Unnamed: 0" that R and pandas add to a table that is saved twice."""
+    cells = table.columns[heading]
+    counts = ([str(row + first) for row in range(len(cells))] for first in (0, 1))
+    return role_of(heading) is Role.UNKNOWN and cells in counts
 
 
 def _holds_numbers(heading: str, cells: list[str]) -> bool:

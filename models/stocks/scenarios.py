@@ -143,7 +143,8 @@ def _opening(parts: list[_Part]) -> Document:
         f"floor{part.suffix}": _lever(_FLOOR, 1, part.label("floor"), "share of unfished biomass")
         for part in parts
     }
-    least = min(target.msy, target.stock.recent_catch or target.msy) / 2
+    # A rule that follows a blurred stock dips below half of its usual catch in most futures.
+    least = min(target.msy, target.stock.recent_catch or target.msy) / 4
     seen = _lever(
         _OBSERVATION_ERROR, 1, "Error in each year's estimate", "deviation of the logarithm"
     )

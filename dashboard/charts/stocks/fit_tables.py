@@ -58,6 +58,11 @@ def check_table(fit: FitSummary) -> Table:
             "Fits on fewer years told much the same story.",
             fit.rho is not None,
         ),
+        row(
+            "Could the stock give its catches?",
+            ["catch_empties_stock"],
+            "No year's catch takes all that the fit has there.",
+        ),
     ]
     reading = "A no to either of the first two puts every figure in doubt. The others are cautions."
     return Table("Can the fit be trusted?", reading, ("Question", "Answer", "Why"), rows)

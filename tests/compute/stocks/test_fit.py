@@ -206,6 +206,30 @@ def test_the_chance_from_today_allows_for_the_draws_and_the_kernel_says_that_it_
     assert "uncertainty_unused" in {x.code for x in ecoleeway.kernel(fitted.scenario).notes}
 
 
+@pytest.mark.slow
+def test_check_and_sweep_take_a_fit(fitted):
+    r, k = (fitted.scenario["parameters"][name]["value"] for name in ("r", "K"))
+    # Below the lower biomass whose growth is the least catch, the stock can only fall.
+    edge, least = 0.3 * k, r * k * 0.3 * 0.7
+    asked = {"settings": {"least_catch": least}, "horizon": 100}
+    verdicts = ecoleeway.check(fitted.scenario, {"biomass": [0.98 * edge, 1.02 * edge]}, **asked)
+    assert [verdict.viable for verdict in verdicts] == [False, True]
+    top = fitted.scenario["states"]["biomass"]["max"]
+    swept = ecoleeway.sweep(fitted.scenario, {"floor": [0.2, 0.5]}, **asked)
+    found = [run["viable_share"] for run in swept.runs]
+    assert found == pytest.approx([1 - edge / top, 1 - 0.5 * k / top], abs=0.005)
+
+
+def test_a_fit_says_when_a_catch_took_the_whole_stock_and_no_rule_then_helps(fitted):
+    table, _ = simulated_stock(13, years=12, peak=260)
+    first_low = int(table["year"][np.argmax(table["cpue"] < table["cpue"][0] / 200)])
+    collapsed = ecoleeway.fit(table, settings=PRIORS)
+    said = {note.code: note.facts for note in collapsed.notes}
+    assert collapsed.converged and said["catch_empties_stock"] == {"year": first_low - 1}
+    assert "catch_empties_stock" not in {note.code for note in fitted.notes}
+    assert ecoleeway.rules(collapsed.scenario, futures=100, horizon=3).best.chance == 0
+
+
 def test_a_bycatch_joins_under_one_effort_that_takes_each_as_lately(fitted, tmp_path):
     fitted.save(tmp_path / "marlin.toml")
     table, _ = simulated_stock(2, years=12)

@@ -261,6 +261,7 @@ def test_the_story(tab):
         < 0.95
         < answers.comparison_of(case, Progress()).best.chance
     )
-    assert lean.settings["least_catch"] < case.settings["least_catch"] and chosen(lean).chance > 0.9
+    assert chosen(lean).chance > 0.9
+    assert min(rule.chance for rule in answers.outcome_of(case, Progress()).rules) > 0.85
     as_much = lean.but(rule="").with_settings(steady_catch=chosen(lean).means["catch"])
     assert chosen(as_much).chance < 0.9

@@ -46,6 +46,7 @@ def assert_as_wide(series, errors=0):
     [
         [WIDE],
         [INDICES[::-1], CATCHES],
+        [WIDE.assign(X=range(1, 7), **{"Unnamed: 0": range(6)})],
         [
             "Our stock, by year\n\n"
             + WIDE.to_csv(index=False, sep=";", decimal=",", na_rep="NA").upper()
@@ -107,6 +108,8 @@ def test_a_guess_at_what_a_column_holds_is_said():
         (CATCHES.assign(effort=3), "no index of abundance.*catch per unit of effort"),
         (INDICES, "No column holds catches"),
         (WIDE.rename(columns={"year": "when"}), "no column headed “year”"),
+        (WIDE.assign(year=WIDE.year * 10), "line 2: 20010 is not a year"),
+        (WIDE.replace(12, 1e308), "line 3: “catch” is 1e.308"),
         (WIDE.assign(se_west=0.2), "belong to no index"),
         (WIDE.assign(se=12), "line 4: the standard error of “south” is 12"),
     ],
