@@ -8,7 +8,14 @@ from typing import NamedTuple
 
 from ecoleeway.models.errors import InputError, refusal
 from ecoleeway.models.io.tables import Table, heading_key, parse_table
-from ecoleeway.models.stocks.headings import YEARS, Role, error_subject, role_of, words_of
+from ecoleeway.models.stocks.headings import (
+    YEARS,
+    Role,
+    error_subject,
+    is_interval_end,
+    role_of,
+    words_of,
+)
 
 _MISSING = re.compile(r"(?i)|#?n/?a|nan|null|none|<na>|[-–—.]")
 _SEASON = re.compile(r"(\d{4})\s*[/–-]\s*(?:\d\d){1,2}")
@@ -43,7 +50,7 @@ def read_columns(text: str, origin: str) -> list[Column]:
         raise refusal("no_year_column", origin=origin)
     year, table = found
     years = _years(table, year)
-    headings = [name for name in table.columns if name != year and not _counts_rows(name, table)]
+    headings = [name for name in table.columns if not _is_aside(name, year, table)]
     numeric = [name for name in headings if _holds_numbers(name, table.columns[name])]
     labels = _labels(table, years, [name for name in headings if name not in numeric])
     columns: dict[tuple[str, str], Column] = {}
@@ -104,11 +111,12 @@ def _years(table: Table, heading: str) -> list[int]:
     return [int(year) for year in years]
 
 
-def _counts_rows(heading: str, table: Table) -> bool:
-    """As the "X" or "Unnamed: 0" that R and pandas add to a table that is saved twice."""
+def _is_aside(heading: str, year: str, table: Table) -> bool:
+    """The years, an end of an interval, or the count of rows that R and pandas save as "X"."""
     cells = table.columns[heading]
     counts = ([str(row + first) for row in range(len(cells))] for first in (0, 1))
-    return role_of(heading) is Role.UNKNOWN and cells in counts
+    is_count = role_of(heading) is Role.UNKNOWN and cells in counts
+    return is_count or cells == table.columns[year] or is_interval_end(heading, table.columns)
 
 
 def _holds_numbers(heading: str, cells: list[str]) -> bool:

@@ -13,7 +13,11 @@ import pytest
 import xarray
 
 import ecoleeway
+from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.dashboard.roads.page import RoadPage
+from ecoleeway.dashboard.stocks.appraiser import StockAppraiser
+from ecoleeway.dashboard.stocks.case import Case
+from ecoleeway.dashboard.stocks.question import stored_in
 from ecoleeway.dashboard.viability.page import FisheryPage, ModelPage
 from ecoleeway.dashboard.workshop.autosave import Autosave
 from ecoleeway.dashboard.workshop.links import read_link
@@ -166,6 +170,21 @@ def test_a_workshop_in_its_file_the_browser_and_a_link():
     assert fishery._all_tabs[fishery._tabs.active].title == "Assumptions"
     assert road.question.scenario.landscape.heights.shape == (40, 40) and road.search.results.best
     road.close()
+
+
+def test_a_workshop_with_a_stock_opens_with_its_fit(monkeypatch):
+    monkeypatch.delattr("ecoleeway.dashboard.stocks.fits._fitted")
+    (option,) = read_workshop(Path("stock-workshop.ecoleeway").read_bytes()).options
+    stored = stored_in(option.snapshot)
+    assert holds(stored.model_dump(mode="json"), option.snapshot)
+    case = Case.of(stored.scenario, stored.files, Progress())
+    (stock,) = case.question.stocks
+    assert (option.name, stock.name, stock.all_priors.r_prior) == ("Ramp 🐟", "Hake", (0.35, 0.5))
+    assert stock.series.names == ("CPUE", "Survey") and len(stock.series.years) == 40
+    assert (case.rule.name, case.scenario.horizon, case.settings["ramp_top"]) == ("Ramp", 10, 0.4)
+    assert case.summary(0).converged and len(case.scenario.uncertainty.draws["K"]) == 1000
+    appraisal = StockAppraiser().appraise(option.snapshot, Progress())
+    assert appraisal.measures[0].value == pytest.approx(0.696, abs=0.015)
 
 
 def test_files_from_a_newer_version_are_refused():

@@ -46,6 +46,7 @@ def assert_as_wide(series, errors=0):
     [
         [WIDE],
         [INDICES[::-1], CATCHES],
+        [WIDE.assign(yr=WIDE.year, lower=0.5, north_hi=2, **{"South upper 95% CI": 3000})],
         [WIDE.assign(X=range(1, 7), **{"Unnamed: 0": range(6)})],
         [
             "Our stock, by year\n\n"
@@ -88,6 +89,11 @@ def test_a_workbook_is_read_by_its_sheets(tmp_path):
         read_stock(tmp_path / "stock.xlsx")
 
 
+@pytest.mark.parametrize("name", ["Upper Bay survey", "Lower estuary", "Catch/effort"])
+def test_an_index_is_not_taken_for_something_else_by_a_word_in_its_name(name):
+    assert read_stock(WIDE.rename(columns={"north": name}))[0].names == (name, "south")
+
+
 def test_a_guess_at_what_a_column_holds_is_said():
     assert "“north”, “south”: taken as an index" in read_stock(WIDE)[1][0]
     assert not read_stock(
@@ -110,6 +116,7 @@ def test_a_guess_at_what_a_column_holds_is_said():
         (WIDE.rename(columns={"year": "when"}), "no column headed “year”"),
         (WIDE.assign(year=WIDE.year * 10), "line 2: 20010 is not a year"),
         (WIDE.replace(12, 1e308), "line 3: “catch” is 1e.308"),
+        (WIDE.assign(Year=WIDE.year), "two columns headed “year”"),
         (WIDE.assign(se_west=0.2), "belong to no index"),
         (WIDE.assign(se=12), "line 4: the standard error of “south” is 12"),
     ],
