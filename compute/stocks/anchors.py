@@ -38,7 +38,7 @@ class Anchor(NamedTuple):
 def first_anchors(problem: Problem) -> list[Anchor]:
     """The first has K on the high side, where the stock surely survives its catches."""
     indices, years = problem.logs.shape
-    log_k = max(problem.k_prior[0], math.log(problem.catches.sum())) + 0.4
+    log_k = math.log(max(math.exp(problem.k_prior[0]), problem.catches.sum())) + 0.4
     ample = Anchor(
         path=np.zeros(years),
         emptied=np.zeros(years, bool),

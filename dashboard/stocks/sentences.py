@@ -118,7 +118,7 @@ def tuning_notes(tuned: RuleComparison) -> list[str]:
 
 
 def provenance(outcome: Outcome) -> str:
-    error = 200 * max(rule.chance_se for rule in outcome.rules)
+    error = max(0.1, *(200 * rule.chance_se for rule in outcome.rules))
     is_simulated = any(stock.is_simulated for stock in outcome.case.question.stocks)
     found = f"From {COUNT:,} futures: sampling moves a chance by up to {error:.1f} points."
     return f"{SIMULATED} {found}" if is_simulated else found

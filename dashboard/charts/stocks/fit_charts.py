@@ -24,6 +24,9 @@ LABELS = {
     "process_error": "Swing between years",
 }
 _YEAR, _DEPLETION = Axis("Year"), Axis(LABELS["depletion"], from_zero=True)
+# Fishing on a collapsed stock can be thousands of times that at MSY, and would hide all else.
+_MOST_FISHING = 10
+_CAPPED = f" Fishing above {_MOST_FISHING} is drawn at {_MOST_FISHING}."
 _REACH = NormalDist().inv_cdf(0.975)
 
 
@@ -33,16 +36,19 @@ def healthy_share(fit: FitSummary) -> float:
     return float(((biomass >= 1) & (fishing <= 1)).mean())
 
 
+def _capped(fishing: list[float]) -> list[float]:
+    return [min(value, _MOST_FISHING) for value in fishing]
+
+
 def _kobe(fit: FitSummary) -> Picture:
-    cloud = fit.draws["b_over_bmsy"], fit.draws["f_over_fmsy"]
-    track, (first, *_, last) = (fit.b_over_bmsy[0], fit.f_over_fmsy[0]), fit.years
+    cloud = fit.draws["b_over_bmsy"], _capped(fit.draws["f_over_fmsy"])
+    track, (first, *_, last) = (fit.b_over_bmsy[0], _capped(fit.f_over_fmsy[0])), fit.years
     right, top = (
         1.08 * max(2.0, *medians, float(np.percentile(drawn, 99)))
         for medians, drawn in zip(track, cloud, strict=True)
     )
-    tips = [
-        f"{x}: biomass {b:.2f}, fishing {f:.2f}" for x, b, f in zip(fit.years, *track, strict=True)
-    ]
+    yearly = zip(fit.years, fit.b_over_bmsy[0], fit.f_over_fmsy[0], strict=True)
+    tips = [f"{year}: biomass {b:.2f}, fishing {f:.2f}" for year, b, f in yearly]
     marks = [
         band("Healthy", [1, right], 0, 1, theme.GREEN),
         band("One of the two", [0, 1], 0, 1, theme.YELLOW),
@@ -61,6 +67,7 @@ def _kobe(fit: FitSummary) -> Picture:
         f"The line is the stock's history, and the cloud is where it may have been in {last}. "
         f"The chance that it was in the green is {share(healthy_share(fit))}."
     )
+    reading += _CAPPED * (top > _MOST_FISHING and _MOST_FISHING in (*track[1], *cloud[1]))
     return Picture("Kobe plot", reading, [Frame(marks, *axes)])
 
 
@@ -74,16 +81,18 @@ def _with_interval(years: list[int], track: Track) -> list[Mark]:
 
 def _history(fit: FitSummary) -> Picture:
     level = line("At MSY", [fit.years[0], fit.years[-1]], 1, theme.INK, dash="dashed", size=1.5)
+    middle, low, high = map(_capped, fit.f_over_fmsy)
     frames = [
         Frame([*_with_interval(fit.years, track), level], along, Axis(title, from_zero=True))
         for title, track, along in (
             ("Biomass", fit.b_over_bmsy, Axis()),
-            ("Fishing", fit.f_over_fmsy, _YEAR),
+            ("Fishing", (middle, low, high), _YEAR),
         )
     ]
     reading = (
         "Each is over its level at MSY. Healthy is biomass above the dashes, and fishing below."
     )
+    reading += _CAPPED * (_MOST_FISHING in high)
     return Picture("Biomass and fishing pressure", reading, frames)
 
 

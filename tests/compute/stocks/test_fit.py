@@ -111,6 +111,13 @@ def test_the_chains_of_a_stock_that_collapses_converge_on_its_truth(seed, settin
         assert name not in truth or 0.001 < (values < truth[name]).mean() < 0.999, name
 
 
+def test_an_index_that_ends_before_the_catches_begin_leaves_the_priors_as_they_were():
+    index = [1, 1.1, 0.9, np.nan, np.nan]
+    found = posterior({"year": range(5), "catch": [0, 0, 0, 5, 5], "cpue": index})
+    assert np.log(found["K"]).mean() == pytest.approx(np.log(1000), abs=0.04)
+    assert np.log(found["K"]).std() == pytest.approx(0.4, abs=0.03)
+
+
 def test_the_truth_falls_evenly_within_the_posteriors_of_stocks_from_the_priors():
     stocks = map(simulated_stock, range(15))
     fits = [(posterior(table, effective=100), truth) for table, truth in stocks]

@@ -39,6 +39,15 @@ def test_the_kobe_track_ends_in_the_middle_of_its_cloud(case):
         assert np.median(cloud) == pytest.approx(fit.estimates[name].median, rel=0.02)
 
 
+def test_fishing_far_above_that_at_msy_does_not_hide_the_rest(case):
+    fit = case.summary(0)
+    collapsed = fit.model_copy(update={"f_over_fmsy": [[*x[:-1], 900] for x in fit.f_over_fmsy]})
+    for chart in ("kobe", "history"):
+        picture = fit_picture(collapsed, chart)
+        assert picture.frames[-1].limits("y")[1] < 12 and "drawn at 10" in picture.reading
+        assert "drawn at" not in fit_picture(fit, chart).reading
+
+
 def test_an_index_is_only_scaled_to_be_drawn_on_the_fit(case):
     series, _ = simulated.simulated_stock()
     drawn = fit_picture(case.summary(0), "indices")["Survey"]

@@ -39,7 +39,7 @@ def conduct_in(followed: Followed, trial: RuleBackend) -> Conduct:
     with np.errstate(all="ignore"):
         levels = np.nan_to_num((controls - low) / (high - low)).clip(0, 1)
     defined = np.isfinite(seen).all(axis=-1)
-    return Conduct(times[defined] + model.elapsed, seen[defined], levels[defined])
+    return Conduct(times[defined], seen[defined], levels[defined])
 
 
 def _safety(trial: RuleBackend, levers: Mapping[str, float], futures: int) -> float:
