@@ -45,6 +45,7 @@ def test_its_chance_is_not_flattered_by_the_search():
     assert np.mean(chances) < best + 2 * math.sqrt(best * (1 - best) / 360)
 
 
+@pytest.mark.slow
 def test_futures_need_no_noise_where_parameters_are_uncertain():
     found = ecoleeway.futures(POND, {}, runs=20_000, points=101)
     assert found.chance == near(chance_at(1.3)) and found.lower_bound
@@ -56,6 +57,7 @@ def test_futures_need_no_noise_where_parameters_are_uncertain():
         ecoleeway.futures(POND | {"distributions": {}}, {})
 
 
+@pytest.mark.slow
 def test_the_chance_of_each_first_move_allows_for_the_uncertain_parameters():
     found = ecoleeway.safe_controls(POND, {}, uncertainty="chance", confidence=0.7, points=101)
     takes = found["take"].to_numpy()
