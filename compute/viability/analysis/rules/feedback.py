@@ -56,7 +56,7 @@ class Ramps:
 
     def levers(self, weights: Floats) -> dict[str, float]:
         """For `feedback_rule`, from `weights` by term and control."""
-        levers = {}
+        levers: dict[str, float] = {}
         for k, (foot, slope) in enumerate(zip(self._feet, self._slopes, strict=True)):
             levers |= {f"foot {k}": float(foot), f"slope {k}": float(slope)}
         for control, (level, *rest) in enumerate(weights.T.tolist()):

@@ -77,7 +77,7 @@ def refined(trial: RuleBackend, conducts: Sequence[Conduct]) -> dict[str, float]
     futures, starts = _futures_to_search(trial), []
     for conduct in (one for one in conducts if len(one.times)):
         ramps = Ramps(trial.model, conduct.times, conduct.seen)
-        weights = np.linalg.lstsq(ramps.terms, conduct.levels, rcond=1e-6)[0]
+        weights = np.linalg.lstsq(ramps.terms, conduct.levels, rcond=1e-6)[0].astype(float)
         starts.append((_safety(trial, ramps.levers(weights), futures), ramps, weights, conduct))
     if not starts:
         return None
