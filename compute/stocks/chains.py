@@ -7,7 +7,7 @@ import numpy as np
 
 from ecoleeway.compute.runtime.progress import COMPILING, Progress, uncounted
 from ecoleeway.compute.runtime.threads import run_on_cores
-from ecoleeway.compute.stocks.anchors import first_anchors, retuned
+from ecoleeway.compute.stocks.anchoring import first_anchors, retuned
 from ecoleeway.compute.stocks.draws import Draws, mixing, quantities
 from ecoleeway.compute.stocks.metropolis import Tuning, run_chain
 from ecoleeway.compute.stocks.posterior import FIRST_INDEX, LOG_K, LOG_R, PROCESS, Problem
