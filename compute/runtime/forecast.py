@@ -48,11 +48,11 @@ class Forecast:
     """One job's notice. It is given again only if the estimate grows several times."""
 
     def __init__(self, advice: Message) -> None:
-        self._advice, self._told = advice, 0.0
+        self._advice, self._told, self._has_spoken = advice, 0.0, False
 
     def expect(self, seconds: float) -> None:
         if seconds > max(LONG, _GROWTH_WORTH_SAYING * self._told):
-            self._told = seconds
+            self._told, self._has_spoken = seconds, True
             LOG.warning(Message("long_job", time=_in_words(seconds), advice=self._advice))
 
     def watching(self, outer: Progress, pilot: Pilot | None = None, repeats: int = 1) -> Progress:
@@ -63,7 +63,6 @@ class Forecast:
             outer.report(fraction, stage)
             if stage == COMPILING:
                 return
-            # Reports are left out of the clock only once they end, so it is read before a pilot.
             spent = clock(progress) - began
             if pilot is None:
                 if left := pace.seconds_left(fraction, stage, spent):
@@ -71,8 +70,8 @@ class Forecast:
             elif untried and spent > _SECONDS_BEFORE_PILOT:
                 seconds = seconds_by_pilot(untried.pop(), lambda: outer.report(fraction, stage))
                 self.expect(repeats * max(seconds, spent))
-            if spent > LONG and not self._told:
-                self._told = spent
+            if spent > LONG and not self._has_spoken:
+                self._has_spoken = True
                 LOG.warning(Message("long_job_of_unknown_length", advice=self._advice))
 
         progress = Progress(report)
