@@ -14,7 +14,6 @@ from ecoleeway.models.viability.scenario import load_scenario
 
 MODEL = load_scenario("fishery").model
 STATE = dict(zip(MODEL.state_names, MODEL.start.tolist(), strict=True))
-DATA = {"year": range(2000, 2012), "catch": [5.0] * 12, "cpue": np.linspace(2, 1, 12)}
 NEEDED = {
     "kernel": {"scenario": "fishery"},
     "convergence": {"scenario": "fishery"},
