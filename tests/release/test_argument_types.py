@@ -46,7 +46,7 @@ ALSO_WRONG = {
 }
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     """It is cancelled as the work begins."""
 
     def stop(_, stage):
