@@ -19,7 +19,7 @@ from ecoleeway.models.viability.states import (
     read_table,
 )
 
-# Measured by ``python -m benchmarks.scaling rows``. A verdict's plan and path are Python's floats.
+# A verdict keeps its plan and path as Python's floats, beside the arrays that they came from.
 _BYTES_A_ROW, _BYTES_A_VALUE = 3000, 72
 # Each set of parameters has its own scenario, with a copy of any draws.
 _BYTES_A_CASE, _BYTES_A_DRAW = 20_000, 16
