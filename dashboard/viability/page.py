@@ -8,6 +8,7 @@ from typing import Any
 from ecoleeway.compute.runtime.job_queue import Urgency
 from ecoleeway.compute.runtime.progress import Progress, clock
 from ecoleeway.compute.viability.analysis.kernel import Kernel
+from ecoleeway.compute.viability.analysis.previewing import preview_kernel, wants_preview
 from ecoleeway.compute.viability.analysis.verdicts import Verdict
 from ecoleeway.dashboard.charts.markup import headline, joined, notice
 from ecoleeway.dashboard.charts.picture import Picture
@@ -41,12 +42,22 @@ _SECONDS_WORTH_A_PREVIEW = 0.7
 class _Overview:
     question: Question
     kernel: Kernel
-    baseline: Kernel
+    baseline: Kernel | None  # None beside a sketch.
     pictures: list[Picture | Scene]
 
 
 def _here(question: Question, progress: Progress) -> tuple[Verdict, bool]:
     return verdict_here(question, progress), is_on_the_map(question, progress)
+
+
+def _sketch(question: Question, baseline: Question, progress: Progress) -> _Overview | None:
+    """A rough answer that needs no compiling, if the full one does."""
+    ask_with_baseline(question, baseline)
+    asked = question.scenario, question.options
+    if not wants_preview(*asked) or (found := preview_kernel(*asked, progress)) is None:
+        return None
+    solver, kernel = found
+    return _Overview(question, kernel, None, tabs.SafeSpaceTab.sketches(question, solver))
 
 
 class ViabilityPage(ToolPage):
@@ -75,6 +86,7 @@ class ViabilityPage(ToolPage):
         self.main = column(self._headline, self._runner, self._tabs)
         self._overview: _Overview | None = None
         self._was_slow = False
+        self._solved_form: object = None
         self.open(load_scenario(example))
 
     def open(self, scenario: Scenario, edited_from: Scenario | None = None) -> None:
@@ -131,12 +143,15 @@ class ViabilityPage(ToolPage):
         stages: list[Stage[Any]] = [
             Stage(partial(overview, question), self._show_overview, Urgency.PREVIEW)
         ]
-        if (self._was_slow or harder) and not is_solved(question):
+        if (self._was_slow or harder or self._runner.is_crowded) and not is_solved(question):
             preview = partial(overview, question.coarser())
             stages = [
                 Stage(preview, self._show_overview, Urgency.PREVIEW, is_preview=True),
                 Stage(partial(overview, question), self._show_overview),
             ]
+        if question.form != self._solved_form and not is_solved(question):
+            sketch = partial(_sketch, question, baseline)
+            stages.insert(0, Stage(sketch, self._show_sketch, Urgency.PREVIEW, is_preview=True))
         stages.append(Stage(partial(_here, question), lambda found: self._show_headline(*found)))
         self._runner.start(*stages, *tab.stages(question, baseline))
         self.edits += 1
@@ -154,8 +169,13 @@ class ViabilityPage(ToolPage):
         finally:
             self._runner.on_page(show)
 
+    def _show_sketch(self, sketch: _Overview | None) -> None:
+        if sketch is not None:
+            self._show_overview(sketch)
+
     def _show_overview(self, overview: _Overview) -> str:
         self._overview = overview
+        self._solved_form = None if overview.baseline is None else overview.question.form
         self._show_headline()
         if overview.pictures:
             self._safe_space.show(overview.pictures)
@@ -164,6 +184,9 @@ class ViabilityPage(ToolPage):
     def _show_headline(self, verdict: Verdict | None = None, on_map: bool | None = None) -> None:
         assert self._overview is not None
         question, kernel = self._overview.question, self._overview.kernel
+        if self._overview.baseline is None:
+            self._headline.object = headline(*sentences.sketch_headline(question, kernel))
+            return
         figures = sentences.kernel_figures(kernel, self._overview.baseline)
         figures.append(sentences.verdict_figure(question, verdict, on_map))
         notes = (notice(note, "warning") for note in sentences.warnings_of(kernel))

@@ -55,6 +55,11 @@ class Question(KernelView):
         return {key: part for key, part in self.scenario.document.items() if key not in moving}
 
     @property
+    def form(self) -> tuple[object, ...]:
+        """Questions that share it share their compiled code."""
+        return self.structure, self.model.state_names
+
+    @property
     def options(self) -> Options:
         """For the solver. Where they hold no points, `points` only sets the detail of pictures."""
         asked = Options(self.method, None, None, self.uncertainty, self.confidence)

@@ -12,6 +12,7 @@ from ecoleeway.compute.viability.analysis.verdicts import Verdict, limit_label
 from ecoleeway.compute.viability.methods import METHODS
 from ecoleeway.dashboard.charts.markup import KeyFigure, share
 from ecoleeway.dashboard.charts.viability.view import condition, goal
+from ecoleeway.dashboard.charts.wording import worded
 from ecoleeway.dashboard.components.tool_page import Measure
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.models.messages import Message
@@ -52,6 +53,17 @@ def kernel_figures(kernel: Kernel, baseline: Kernel) -> list[KeyFigure]:
     return [
         KeyFigure("Viable share", now, compared, bad=kernel.viable_states == 0),
         KeyFigure("Viable states", f"{kernel.viable_states:,}", f"of {kernel.states:,} {kind}"),
+    ]
+
+
+def sketch_headline(question: Question, sketch: Kernel) -> tuple[str, list[KeyFigure]]:
+    """As tall as the full answer's, so that the pictures stay where they are."""
+    subject = "the fishery" if question.is_fishery else "the system"
+    roughly = f"{max(sketch.viable_share, 0.01):.0%}"
+    return f"Preview: from roughly {roughly} of starts, {subject} can {goal(question)}.", [
+        KeyFigure("Rough share", roughly, worded(sketch.notes[0])),
+        KeyFigure("Viable states", "…", "counting"),
+        verdict_figure(question, None),
     ]
 
 

@@ -16,6 +16,7 @@ from ecoleeway.compute.viability.analysis.recovery import find_recoveries
 from ecoleeway.compute.viability.grids import sample_box
 from ecoleeway.compute.viability.methods import METHODS
 from ecoleeway.compute.viability.methods.options import Options
+from ecoleeway.compute.viability.methods.solver import Solver
 from ecoleeway.dashboard.charts.markup import figure_row, joined, notice, table, tag
 from ecoleeway.dashboard.charts.picture import Picture
 from ecoleeway.dashboard.charts.scene import Scene
@@ -75,6 +76,10 @@ def _calm(question: Question) -> Question:
     return replace(question, uncertainty="none", method="auto")
 
 
+def _with_volume(flat: Picture, question: Question, solver: Solver) -> list[Picture | Scene]:
+    return [flat, volume_picture(question, solver)] if len(question.shown) == 3 else [flat]
+
+
 class SafeSpaceTab(Tab):
     title = "Safe space"
 
@@ -91,7 +96,13 @@ class SafeSpaceTab(Tab):
         if baseline.model.state_names == question.model.state_names and question.differs(baseline):
             before = partial(viable_on, alike(baseline, question), progress)
         flat = slices.slice_picture(question, solver, plan_searcher(question, progress), before)
-        return [flat, volume_picture(question, solver)] if len(question.shown) == 3 else [flat]
+        return _with_volume(flat, question, solver)
+
+    @staticmethod
+    def sketches(question: Question, solver: Solver) -> list[Picture | Scene]:
+        flat = slices.slice_picture(question, solver, solver, None)
+        drawn = _with_volume(flat, question, solver)
+        return [replace(one, title=f"Preview: {one.title}") for one in drawn]
 
     def show(self, pictures: list[Picture | Scene]) -> None:
         if len(pictures) == 1:

@@ -1,18 +1,22 @@
 """Pictures that reuse a solver's work show what asking it afresh would."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.viability.analysis import previewing
 from ecoleeway.compute.viability.grids import as_table
 from ecoleeway.dashboard.charts.viability import slices
 from ecoleeway.dashboard.charts.viability.view import view_grid
 from ecoleeway.dashboard.charts.viability.volume import volume_picture
 from ecoleeway.dashboard.viability import answers
+from ecoleeway.dashboard.viability.page import FisheryPage
 from ecoleeway.dashboard.viability.question import Question
 from ecoleeway.models.viability.scenario import load_scenario
+from tests.conftest import settle
 
 FISHERY = Question.about(load_scenario("fishery"))
 
@@ -47,3 +51,23 @@ def test_a_searched_slice_names_the_limits_that_a_second_search_would():
         drawn.append({mark.name: mark["z"] for mark in marks if mark.name})
     assert len(drawn[0]) > 2
     np.testing.assert_equal(*drawn)
+
+
+def test_a_model_that_must_compile_is_sketched_first_and_says_so(monkeypatch):
+    monkeypatch.setattr(previewing, "has_run", lambda *_: False)
+    page, shown = FisheryPage(), []
+    settle()
+    page._solved_form = None
+    page._headline.param.watch(lambda event: shown.append(event.new), "object")
+    titles = []
+    monkeypatch.setattr(page._safe_space, "show", lambda drawn: titles.append(drawn[0].title))
+    for cost in 141.5, 142.5:
+        page.edit(lambda question, cost=cost: question.with_settings(fixed_cost=cost))
+        settle()
+    page.close()
+    share = answers.answer(page.question, Progress()).kernel.viable_share
+    rough = float(re.search(r"Preview: from roughly (\d+)%", shown[0])[1])
+    assert rough == pytest.approx(100 * share, abs=5)
+    assert not any("review" in later for later in shown[1:])
+    assert titles[0].startswith("Preview: ")
+    assert not any("review" in later for later in titles[1:])
