@@ -3,19 +3,24 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ecoleeway.argument_types import checking_arguments
 from ecoleeway.compute.runtime.devices import surviving_gpu_faults
+from ecoleeway.compute.runtime.forecast import foretold, lower
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.stocks.fit import StockFit, fit_stock
+from ecoleeway.compute.viability.analysis.pilots import futures_pilot
 from ecoleeway.compute.viability.analysis.rules.rule_results import RuleComparison
 from ecoleeway.compute.viability.analysis.rules.side_by_side import compare_rules
 from ecoleeway.models.documents import ScenarioSource
+from ecoleeway.models.messages import Message
 from ecoleeway.models.quantity import SEED
 from ecoleeway.models.stocks.fitted import read_fitted
 from ecoleeway.models.stocks.production import read_priors
 from ecoleeway.models.stocks.reader import name_of, read_stock
-from ecoleeway.models.viability.scenario import Horizon, load_scenario
+from ecoleeway.models.viability.scenario import Horizon, Scenario, load_scenario
 
 
+@checking_arguments
 def fit(
     data: Any,
     *,
@@ -36,13 +41,15 @@ def fit(
     priors = read_priors(settings or {}, series)
     others = [read_fitted(getattr(one, "scenario", one)) for one in _listed(bycatch)]
     called, seed = name or name_of(_listed(data)[0]), SEED.check(seed)
-    return fit_stock(series, priors, called, others, seed, progress or Progress(), notes)
+    progress = foretold(progress, Message("fit_fewer_data"))
+    return fit_stock(series, priors, called, others, seed, progress, notes)
 
 
 def _listed(given: Any) -> list[Any]:
     return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
 
 
+@checking_arguments
 @surviving_gpu_faults
 def rules(
     scenario: ScenarioSource,
@@ -62,4 +69,10 @@ def rules(
     greater chance of breaking a limit. The aim is "catch" if there is one, or the first control.
     """
     loaded = load_scenario(scenario, settings, horizon)
-    return compare_rules(loaded, futures, risk, aim, device, seed, progress or Progress())
+
+    def compare(scenario: Scenario, futures: int, progress: Progress) -> RuleComparison:
+        return compare_rules(scenario, futures, risk, aim, device, seed, progress)
+
+    advice = lower(futures=futures, horizon=loaded.document["horizon"])
+    pilot = futures_pilot(loaded, futures, compare)
+    return compare(loaded, futures, foretold(progress, advice, pilot))

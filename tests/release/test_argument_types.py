@@ -14,6 +14,7 @@ from ecoleeway.models.viability.scenario import load_scenario
 
 MODEL = load_scenario("fishery").model
 STATE = dict(zip(MODEL.state_names, MODEL.start.tolist(), strict=True))
+DATA = {"year": range(2000, 2012), "catch": [5.0] * 12, "cpue": np.linspace(2, 1, 12)}
 NEEDED = {
     "kernel": {"scenario": "fishery"},
     "convergence": {"scenario": "fishery"},
@@ -22,6 +23,9 @@ NEEDED = {
     "safe_controls": {"scenario": "fishery", "state": STATE},
     "futures": {"scenario": "fishery", "state": STATE},
     "sweep": {"scenario": "fishery", "vary": {"fixed_cost": [100]}},
+    "fit": {"data": DATA},
+    "rules": {"scenario": {"format": 1, "kind": "fishery", "rules": {"steady": 0}}},
+    **{f"road_{job}": {"scenario": "koala"} for job in ("value", "compare", "search", "summary")},
 }
 OF_A_SWEEP = "method points samples uncertainty confidence horizon axes at state chance aim"
 # Right for no argument.
@@ -63,6 +67,11 @@ def arguments_of(name):
         yield from others.get(argument, [argument])
 
 
+def test_every_public_function_is_in_the_table():
+    functions = {x for x in ecoleeway.__all__ if inspect.isfunction(getattr(ecoleeway, x))}
+    assert functions == {*NEEDED, "examples"}
+
+
 @pytest.mark.parametrize("name", NEEDED)
 def test_a_wrong_type_is_refused(name):
     faults = []
@@ -94,6 +103,14 @@ def test_a_wrong_type_is_refused(name):
 def test_what_scripts_pass_is_still_taken(arguments):
     with pytest.raises(ecoleeway.Cancelled):
         call("kernel", **arguments)
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [{"no_go": iter([])}, {"road_crs": 32611}, {"start": np.array([500, 500])}, {"settings": ()}],
+)
+def test_what_scripts_pass_for_a_road_is_still_taken(inputs):
+    assert ecoleeway.road_summary("koala", **inputs).roads
 
 
 def test_the_message_names_the_argument_and_what_it_takes():

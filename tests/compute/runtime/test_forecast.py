@@ -150,6 +150,14 @@ def every_job_is_long(monkeypatch):
         (lambda: ecoleeway.kernel("fishery", points=24, horizon=5), "points (now 24)"),
         (lambda: ecoleeway.kernel("fishery", method="witness", samples=9000), "samples (now 9000)"),
         (lambda: ecoleeway.check("fishery", [STATE] * 300, horizon=2)[0], "states (now 300)"),
+        (lambda: ecoleeway.road_value("koala", settings={"paths": 640}), "paths (now 640)"),
+        pytest.param(
+            lambda: ecoleeway.rules(
+                {"format": 1, "kind": "fishery", "rules": {"steady": 0}}, futures=12_000, horizon=6
+            ),
+            "futures (now 12000)",
+            marks=pytest.mark.slow,
+        ),
         pytest.param(
             lambda: ecoleeway.futures("fishery", {}, runs=12_000, horizon=5),
             "runs (now 12000)",
