@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import panel as pn
 import panel_material_ui as pmui
 from panel.io.reload import IGNORED_MODULES
+from panel.io.resources import get_dist_path
 
 from ecoleeway.dashboard.charts import theme
 from ecoleeway.dashboard.charts.csv_export import file_name
@@ -42,6 +43,15 @@ def _is_loading() -> bool:
     return pn.state.location is not None and not pn.state.loaded
 
 
+def _serve_styles_from_here() -> None:
+    """Panel notes this as it writes a page's HTML, and until then names its public host.
+
+    A browser that connects late, as on a slow network, gets a visit for which it writes none.
+    """
+    if (document := pn.state.curdoc) is not None:
+        document.template_variables.setdefault("dist_url", get_dist_path())
+
+
 class Shell(pn.viewable.Viewer):
     """Opens the tool named by ``?page=`` in the address, or else the start page.
 
@@ -51,6 +61,7 @@ class Shell(pn.viewable.Viewer):
     def __init__(self, room: tuple[str, ...] = ()) -> None:
         super().__init__()
         pn.extension("plotly")
+        _serve_styles_from_here()
         self._room, self._address, self._tab = room, "", ""
         self._autosave: Autosave | None = None  # Until the browser has said what it holds.
         self._acting = False

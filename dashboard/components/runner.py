@@ -24,6 +24,8 @@ from ecoleeway.models.errors import InputError
 
 _SECONDS_BETWEEN_REPORTS = 0.25
 _OTHERS_IN_A_CROWD = 3
+# A change of `visible` has the browser lay out and paint every chart again.
+_HIDDEN = {"display": "none"}
 _log = logging.getLogger(__name__)
 _have_asked: "WeakSet[Runner]" = WeakSet()
 
@@ -62,7 +64,7 @@ class Runner(pn.viewable.Viewer):
         button = pmui.Button(
             label="Stop", size="small", variant="text", margin=0, on_click=lambda _: self.stop()
         )
-        self._stop = pn.Row(button, visible=False, height=28, margin=(0, 10))
+        self._stop = pn.Row(button, styles=_HIDDEN, height=28, margin=(0, 10))
         self._layout = pn.Row(self._line, self._stop, sizing_mode="stretch_width", min_height=30)
 
     def __panel__(self) -> pn.Row:
@@ -226,4 +228,4 @@ class Runner(pn.viewable.Viewer):
     def _show_line(self, content: str, is_busy: bool) -> None:
         if self._question is not None:
             self._question.visible, self._line.visible = False, True
-        self._line.object, self._stop.visible = content, is_busy
+        self._line.object, self._stop.styles = content, {} if is_busy else _HIDDEN

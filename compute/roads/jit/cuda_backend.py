@@ -78,9 +78,9 @@ class CudaBackend(Backend):
         shared_bytes, scratch = 4 * size, self._no_scratch
         if shared_bytes > self.shared_bytes:
             shared_bytes, blocks = 0, min(items, max(1, _SCRATCH_BYTES // (4 * size)))
-            if self._scratch.shape[0] < blocks or self._scratch.shape[1] < size:
-                self._scratch = self.empty((blocks, size))
-            scratch = self._scratch
+            scratch = self._scratch  # Read once, as another visitor's job may replace it.
+            if scratch.shape[0] < blocks or scratch.shape[1] < size:
+                scratch = self._scratch = self.empty((blocks, size))
         team = LANES, min(_MOST_WARPS, 1 + rows // _ROWS_FOR_EACH_WARP)
         kernel = path_kernel(step)
         typed = gpu.typed_once(kernel, arguments)

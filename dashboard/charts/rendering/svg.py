@@ -2,6 +2,7 @@
 
 import io
 import math
+import threading
 import warnings
 from typing import Any
 
@@ -18,6 +19,7 @@ from ecoleeway.dashboard.charts.rendering.plots import overlay_of
 _WIDTH_INCHES, _HEIGHT_INCHES, _MAP_HEIGHT_INCHES = 7.3, 3.8, 5.8
 # Type stays text, which can be searched and is set in the reader's own fonts.
 _STYLE: Any = {"svg.fonttype": "none", "text.parse_math": False, "axes.titlesize": 10}
+_drawing = threading.Lock()  # The style is set for the whole process.
 
 
 def svg_of(picture: Picture) -> Markup:
@@ -30,7 +32,7 @@ def svg_of(picture: Picture) -> Markup:
     shares = [frame.share for frame in frames[::columns]]
     places = figure.add_gridspec(math.ceil(len(frames) / columns), columns, height_ratios=shares)
     text = io.StringIO()
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with _drawing, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The reader's fonts have it.
         for number, frame in enumerate(frames):
             axes, overlay = figure.add_subplot(places[number]), overlay_of(frame, ["matplotlib"])
