@@ -65,6 +65,7 @@ def test_nothing_is_said_of_building_a_road_that_exists():
     assert [word for word in unfit if word in text.casefold()] == []
 
 
+@pytest.mark.slow
 def test_a_search_and_a_comparison_hand_on_every_road():
     small = {"population": 16, "search_paths": 64, "finalists": 2, "distinct_distance": 0.001}
     found = ecoleeway.road_search("koala", settings=SETTINGS | small, generations=2)

@@ -74,6 +74,7 @@ def test_spirals_other_radii_and_parabolas_are_followed_at_any_design_speed(clea
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_random_alignments_are_followed(clean, tmp_path, seed):
     random, parts = np.random.default_rng(seed), []
     for _ in range(4):
