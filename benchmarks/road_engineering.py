@@ -5,7 +5,7 @@
     python -m benchmarks.road_engineering speed --before CHECKOUT [--data FOLDER]
 
 The folder holds `lolo/` and `sagehen/`. The checkout is an earlier one of this project. Each takes
-one or two minutes.
+about two minutes.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 
-from ecoleeway import RoadValue, road_search
+from ecoleeway import InputError, RoadValue, road_search
 from ecoleeway.compute.roads.geometry.construction import Construction
 from ecoleeway.compute.roads.site import Site
 from ecoleeway.models.roads.reader import load_scenario
@@ -54,7 +54,11 @@ def lolo(data: Path) -> None:
         "generations": 50,
     }
     for label, changes in (("With structures", {}), ("Without", _NO_STRUCTURES)):
-        found = road_search("koala", settings=_HAUL | effort | changes, **_lolo_files(data))
+        try:
+            found = road_search("koala", settings=_HAUL | effort | changes, **_lolo_files(data))
+        except InputError as error:
+            print(f"{label}: {error}")
+            continue
         print(f"{label}\n{'':<14}    km  Cost $M   Net $M  Bridge m  Tunnel m  Cut m  Fill m")
         for name, road in [*enumerate(found.roads, start=1), *found.baselines.items()]:
             print(f"  {name!s:<12}{_summary(road)}")
@@ -114,12 +118,13 @@ def accuracy(data: Path) -> None:
                 errors.setdefault("profile over SLSQP's", []).append(100 * max(own / best - 1, 0))
         print(name)
         for label, sizes in errors.items():
-            print(f"  {label:<30}{np.mean(sizes):6.1f}{np.max(sizes):6.1f}")
+            print(f"  {label:<30}{np.nanmean(sizes):6.1f}{np.nanmax(sizes):6.1f}")
 
 
 def _errors(site: Site, built: Construction) -> dict[str, float]:
     scenario, cost = site.scenario, sum(built.costs.values())
-    sizes = oracles.errors_of_quantities(built, scenario.landscape, scenario.settings, 2.0)
+    with np.errstate(invalid="ignore"):  # A road may have no such earthworks.
+        sizes = oracles.errors_of_quantities(built, scenario.landscape, scenario.settings, 2.0)
     names = (f"{name} against differencing" for name in ("cut", "fill", "footprint"))
     errors = dict(zip(names, sizes, strict=True))
     others = steadiness.variations(replace(scenario, road=Road(built.drawn)))

@@ -7,8 +7,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ecoleeway.compute.stocks.chains import Draws, mixing
-from ecoleeway.models.stocks.production import Priors
+from ecoleeway.compute.stocks.draws import Draws, mixing
+from ecoleeway.models.stocks.production import LEAST_SHARE, Priors, left_after
 from ecoleeway.models.stocks.series import StockSeries
 
 PERCENTILES = 50, 2.5, 97.5
@@ -32,21 +32,6 @@ def estimate_of(values: np.ndarray) -> Estimate:
     return Estimate(median, low, high, *mixing(values))
 
 
-def quantities(draws: Draws, series: StockSeries, priors: Priors) -> dict[str, np.ndarray]:
-    """By chain and draw. Those of a year are of the last."""
-    msy, depletion = priors.msy(draws.r, draws.capacity), draws.shares[..., -1]
-    biomass = depletion / priors.best_share
-    return {
-        "r": draws.r,
-        "K": draws.capacity,
-        "msy": msy,
-        "depletion": depletion,
-        "b_over_bmsy": biomass,
-        "f_over_fmsy": series.catches[-1] / (msy * biomass),
-        "process_error": draws.process_error,
-    }
-
-
 def beside_priors(values: dict[str, np.ndarray], priors: Priors) -> dict[str, dict[str, float]]:
     """Each prior's median and 95% interval, and the share of its logarithm's variance `left`."""
     (r, r_spread), (capacity, k_spread) = priors.r_prior, priors.k_prior
@@ -66,6 +51,14 @@ def predicted_indices(draws: Draws) -> Iterator[np.ndarray]:
     """For each index, its median and 95% interval by year."""
     for scale in np.moveaxis(draws.scales, -1, 0):
         yield np.percentile(scale[..., None] * draws.shares, PERCENTILES, axis=(0, 1))
+
+
+def year_emptied(draws: Draws, series: StockSeries, priors: Priors) -> int | None:
+    """The first year by which, more likely than not, a catch has taken the whole stock."""
+    r, caught = draws.r[..., None], series.catches / draws.capacity[..., None]
+    emptied = (left_after(draws.shares, r, caught, priors.shape) <= LEAST_SHARE) & (caught > 0)
+    likely = emptied.cumsum(axis=-1).astype(bool).mean(axis=(0, 1)) > 0.5
+    return int(series.years[likely][0]) if likely.any() else None
 
 
 def runs_test(residuals: np.ndarray) -> float | None:

@@ -1,8 +1,8 @@
 """The CUDA kernels: compiled without a GPU, run small in the simulator, and in full on a GPU."""
 
+import inspect
 import threading
 from importlib.util import find_spec
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,16 +10,18 @@ import pytest
 import ecoleeway
 from ecoleeway.compute.runtime.job_queue import JobQueue, Urgency
 from ecoleeway.compute.viability.jit import build, model_backend
-from ecoleeway.compute.viability.jit.codegen import generate
-from ecoleeway.compute.viability.methods import chance, margin
+from ecoleeway.compute.viability.methods import chance, margin, outlook, plan_search
+from tests.compute.roads.jit.ptx import count_float64
 from tests.compute.viability import oracles
 from tests.compute.viability.harvests import KNOWN
+from tests.compute.viability.jit.launches import ptx_of, recorded_launches
 from tests.compute.viability.models import (
     EIGHT_FLEETS,
     HARVEST,
     NOISY_STOCK,
     OPEN_OR_CLOSED,
     RISING,
+    RUGGED,
     UNSTABLE,
 )
 from tests.compute.viability.oracles import UNEQUAL, Fishery
@@ -41,26 +43,10 @@ def on_both(scenario, **options):
     return [kernel.to_xarray() for kernel in kernels]
 
 
-@pytest.mark.slow
-@pytest.mark.skipif(SIMULATED or not find_spec("numba_cuda"), reason="needs the CUDA compiler")
-def test_every_kernel_compiles_to_ptx(monkeypatch):
-    from ecoleeway.compute.runtime.gpu import cuda
-
-    launches, run = {}, model_backend.ModelBackend.run
-
-    def recording_run(self, name, count, *job, **options):
-        # Of the sweeps, each kind of model and interpolation. Of the other loops, the last.
-        model = self.model
-        kind = (model.continuous, len(model.states), model.noises) if name == "sweep_values" else ()
-        launches[name, kind] = model, job
-        run(self, name, count, *job, **options)
-
-    monkeypatch.setattr(model_backend.ModelBackend, "run", recording_run)
+def solve_in_every_way(monkeypatch):
     small = {"points": 5, "samples": 16, "device": "cpu"}
     for method in ("nearest", "margin"):
         ecoleeway.kernel("fishery", method=method, **small)
-    ecoleeway.kernel("population", **small)
-    ecoleeway.kernel("fishery", method="margin", settings={"species": 2}, **small)
     ecoleeway.kernel("fishery", method="nearest", points=130, horizon=1, device="cpu")
     ecoleeway.kernel("fishery", settings={"species": 4}, uncertainty="chance", **small)
     ecoleeway.futures("fishery", {}, settings={"species": 4}, runs=2, device="cpu")
@@ -69,18 +55,35 @@ def test_every_kernel_compiles_to_ptx(monkeypatch):
     ecoleeway.kernel("fishery", uncertainty="chance", **small)
     ecoleeway.kernel(HARVEST, **small)
     ecoleeway.check(HARVEST, {"stock": 0.3})
-    assert {name for name, *_ in launches} == set(build.LOOPS)
+    monkeypatch.setattr(plan_search, "_FLOAT32_DEVICES", {"cpu"})
+    ecoleeway.kernel("fishery", method="witness", **small)
+    monkeypatch.setattr(outlook, "ALWAYS_FITS", 0)
+    for unstored in ("fishery", "population"):
+        ecoleeway.kernel(unstored, **small)
+    ecoleeway.kernel("fishery", method="margin", settings={"species": 2}, **small)
 
-    from numba import typeof
 
-    # Device functions ask which GPU they are for.
-    hopper = SimpleNamespace(compute_capability=(9, 0))
-    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: hopper)
-
-    for (name, *_), (model, job) in launches.items():
-        kernel = getattr(build.load_loops(generate(model).layout, gpu=True), name)
-        ptx, _ = cuda.compile_ptx(kernel.py_func, typeof((0, 0, job)).types, cc=(9, 0))
+@pytest.mark.slow
+@pytest.mark.skipif(SIMULATED or not find_spec("numba_cuda"), reason="needs the CUDA compiler")
+def test_every_kernel_compiles_to_ptx_and_the_hottest_use_no_float64(monkeypatch):
+    with recorded_launches() as launches:
+        solve_in_every_way(monkeypatch)
+    assert {name for name, _ in launches} == set(build.LOOPS)
+    for (name, _), (model, job) in launches.items():
+        ptx = ptx_of(name, model, job)
         assert ".entry" in ptx
+        if name in ("search_roughly", "sweep_stored"):
+            assert count_float64(ptx).in_innermost_loops == 0, name
+
+
+@pytest.mark.skipif(SIMULATED or not find_spec("numba_cuda"), reason="needs Numba-CUDA")
+def test_numba_cuda_still_has_what_a_quick_launch_rests_on():
+    from cuda import core
+    from numba.cuda.dispatcher import _Kernel
+
+    source = inspect.getsource(_Kernel.launch)
+    assert "self._codelibrary.get_cufunc()" in source and "cufunc.kernel" in source
+    assert core.LEGACY_DEFAULT_STREAM is not None
 
 
 @pytest.mark.cuda
@@ -131,10 +134,18 @@ def test_six_dimensions_match_exactly(ratio, count):
 
 
 @pytest.mark.gpu
+@pytest.mark.parametrize("horizon", [7, "forever"])
+def test_long_chains_of_rounded_points_match_exactly(horizon):
+    cpu, gpu = on_both("fishery", method="nearest", points=270, horizon=horizon)
+    assert gpu.breaks_after.equals(cpu.breaks_after)
+
+
+@pytest.mark.gpu
 @pytest.mark.parametrize(
     ("scenario", "options"),
     [
         ("fishery", {"points": 64}),
+        ("fishery", {"points": 8, "horizon": 1000, "settings": {"max_effort_change": 0.1}}),
         ("fishery", {"method": "margin", "points": 8, "settings": UNEQUAL}),
         ("fishery", {"settings": UNEQUAL}),
         ("fishery", {"settings": {"species": 12}, "axes": ["target", "bycatch_1", "bycatch_2"]}),
@@ -146,6 +157,7 @@ def test_six_dimensions_match_exactly(ratio, count):
         (NOISY_STOCK, {"uncertainty": "chance", "confidence": 0.4}),
         (RISING, {"settings": {"trend": 0.012}}),
         (OPEN_OR_CLOSED, {}),
+        (RUGGED, {"method": "witness"}),
         (EIGHT_FLEETS, {}),
     ],
 )
