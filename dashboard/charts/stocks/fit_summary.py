@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from ecoleeway.compute.stocks.diagnostics import PERCENTILES, Estimate
-from ecoleeway.compute.stocks.draws import quantities
 from ecoleeway.compute.stocks.fit import StockFit
+from ecoleeway.compute.stocks.samples import quantities
 from ecoleeway.dashboard.charts.wording import worded
 
 _DRAWS_SHOWN, _DIGITS = 1000, 4

@@ -10,7 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecoleeway.compute.viability.analysis.rules.refining import conduct_in, refined, safest_steady
+from ecoleeway.compute.viability.analysis.rules.policy_search import (
+    conduct_in,
+    refined,
+    safest_steady,
+)
 from ecoleeway.compute.viability.analysis.rules.rule_results import chance_of
 from ecoleeway.compute.viability.analysis.rules.simulating import open_backend
 from ecoleeway.compute.viability.codes import TOLERANCE
