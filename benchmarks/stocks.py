@@ -21,7 +21,7 @@ from ecoleeway.compute.runtime.devices import choose_device
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.stocks.chains import AGREEMENT, CHAINS, sample
 from ecoleeway.compute.stocks.diagnostics import PERCENTILES
-from ecoleeway.compute.stocks.samples import mixing, quantities
+from ecoleeway.compute.stocks.stock_draws import mixing, quantities
 from ecoleeway.compute.viability.analysis.rules.simulating import follow_rules, open_backend
 from ecoleeway.models.stocks.fitted import FittedStock
 from ecoleeway.models.stocks.production import LEAST_SHARE, Priors, read_priors

@@ -10,7 +10,7 @@ from ecoleeway.compute.runtime.threads import run_on_cores
 from ecoleeway.compute.stocks.anchoring import first_anchors, retuned
 from ecoleeway.compute.stocks.metropolis import Tuning, run_chain
 from ecoleeway.compute.stocks.posterior import FIRST_INDEX, LOG_K, LOG_R, PROCESS, Problem
-from ecoleeway.compute.stocks.samples import Draws, mixing, quantities
+from ecoleeway.compute.stocks.stock_draws import Draws, mixing, quantities
 from ecoleeway.models.stocks.production import Priors, left_after
 from ecoleeway.models.stocks.series import StockSeries
 

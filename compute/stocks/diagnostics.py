@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ecoleeway.compute.stocks.samples import Draws, mixing
+from ecoleeway.compute.stocks.stock_draws import Draws, mixing
 from ecoleeway.models.stocks.production import LEAST_SHARE, Priors, left_after
 from ecoleeway.models.stocks.series import StockSeries
 

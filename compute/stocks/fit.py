@@ -11,7 +11,7 @@ from ecoleeway.compute.runtime.progress import Progress, clock
 from ecoleeway.compute.stocks import diagnostics
 from ecoleeway.compute.stocks.chains import AGREEMENT, sample
 from ecoleeway.compute.stocks.diagnostics import Estimate
-from ecoleeway.compute.stocks.samples import Draws, quantities
+from ecoleeway.compute.stocks.stock_draws import Draws, quantities
 from ecoleeway.models.documents import Document, write_document
 from ecoleeway.models.io.files import FilePath, check_destination, check_suffix, replacing
 from ecoleeway.models.messages import Listed, Message, notes_to_dict

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from ecoleeway.compute.stocks.diagnostics import PERCENTILES, Estimate
 from ecoleeway.compute.stocks.fit import StockFit
-from ecoleeway.compute.stocks.samples import quantities
+from ecoleeway.compute.stocks.stock_draws import quantities
 from ecoleeway.dashboard.charts.wording import worded
 
 _DRAWS_SHOWN, _DIGITS = 1000, 4

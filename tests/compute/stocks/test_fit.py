@@ -10,7 +10,7 @@ import ecoleeway
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.stocks import diagnostics
 from ecoleeway.compute.stocks.chains import sample
-from ecoleeway.compute.stocks.samples import mixing, quantities
+from ecoleeway.compute.stocks.stock_draws import mixing, quantities
 from ecoleeway.models.stocks.production import read_priors
 from ecoleeway.models.stocks.reader import read_stock
 from ecoleeway.models.viability.dynamics import values_at
