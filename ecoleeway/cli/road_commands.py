@@ -14,7 +14,6 @@ from ecoleeway.cli import common
 from ecoleeway.cli.own_data import with_own_data
 from ecoleeway.cli.road_text import describe_comparison, describe_search, describe_value
 from ecoleeway.models.documents import examples, parse_assignments
-from ecoleeway.models.io.files import check_destination, check_suffix
 
 if TYPE_CHECKING:
     from ecoleeway.comparing import RoadComparison
@@ -25,9 +24,18 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, help="Value, compare or search for roads through habitat.")
 
-Out = Annotated[Path | None, typer.Option(metavar="FILE.gpkg", help="Write a GeoPackage.")]
+_OUT_HELP = (
+    "By its ending: GeoPackage (.gpkg), LandXML (.xml), drawing (.dxf), {}, or tables of curves "
+    "(.horizontal.csv, .vertical.csv)."
+)
+_COMPARED = "a row for each road (.csv), stations (.stations.csv)"
+Out = Annotated[Path | None, typer.Option(metavar="FILE", help=_OUT_HELP.format("stations (.csv)"))]
 ComparisonOut = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Write a GeoPackage (.gpkg) or a table (.csv).")
+    Path | None, typer.Option(metavar="FILE", help=_OUT_HELP.format(_COMPARED))
+]
+RoadClass = Annotated[
+    str | None,
+    typer.Option(metavar="highway|haul|forest", help="Preset standards, structures and prices."),
 ]
 Generations = Annotated[int | None, typer.Option(metavar="N", help="How many to breed.")]
 TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="For the whole search.")]
@@ -41,6 +49,7 @@ Checkpoint = Annotated[
 def value(
     scenario: common.ScenarioArgument,
     out: Out = None,
+    road_class: RoadClass = None,
     assignments: common.SetOption = None,
     device: common.DeviceOption = "auto",
     seed: common.SeedOption = 0,
@@ -48,10 +57,10 @@ def value(
     **inputs: Any,
 ) -> None:
     """Value one road: what it costs, what it earns under the floor, and what it kills."""
-    from ecoleeway.compute.roads.exports.saving import SUFFIXES
     from ecoleeway.roads import road_value
 
-    settings = _settings(assignments, out, SUFFIXES)
+    _check_out(out, scenario, *inputs.values())
+    settings = _settings(assignments, road_class)
     told = _show_reading(scenario, settings, inputs)
     with common.shown_progress() as progress:
         result = road_value(
@@ -65,6 +74,7 @@ def value(
 def compare(
     scenario: common.ScenarioArgument,
     out: ComparisonOut = None,
+    road_class: RoadClass = None,
     assignments: common.SetOption = None,
     device: common.DeviceOption = "auto",
     seed: common.SeedOption = 0,
@@ -72,11 +82,11 @@ def compare(
     **inputs: Any,
 ) -> None:
     """Value each alternative in the --road file, or in several, and set them side by side."""
-    from ecoleeway.comparing import SUFFIXES
     from ecoleeway.models.roads.reader import load_alternatives
     from ecoleeway.roads import road_compare
 
-    settings, own = _settings(assignments, out, SUFFIXES), cast("Inputs", inputs)
+    _check_out(out, scenario, *inputs.values())
+    settings, own = _settings(assignments, road_class), cast("Inputs", inputs)
     with common.shown_progress() as progress:
         alternatives = load_alternatives(scenario, settings, own, progress.report)
     told = _show_summary(alternatives)
@@ -91,6 +101,7 @@ def compare(
 @with_own_data
 def summary(
     scenario: common.ScenarioArgument,
+    road_class: RoadClass = None,
     assignments: common.SetOption = None,
     as_json: common.JsonOption = False,
     **inputs: Any,
@@ -99,14 +110,14 @@ def summary(
     from ecoleeway.cli.summary_text import describe_summary
     from ecoleeway.roads import road_summary
 
-    settings = parse_assignments(assignments or [])
+    settings = _settings(assignments, road_class)
     with common.shown_progress() as progress:
         result = road_summary(scenario, settings=settings, progress=progress, **inputs)
     common.print_notes(result.notes)
     if as_json:
         common.print_json(result.to_dict())
     else:
-        typer.echo(describe_summary(result))
+        typer.echo(describe_summary(result, result.already_built))
 
 
 @app.command()
@@ -117,6 +128,7 @@ def search(
     generations: Generations = None,
     time_limit: TimeLimit = None,
     checkpoint: Checkpoint = None,
+    road_class: RoadClass = None,
     assignments: common.SetOption = None,
     device: common.DeviceOption = "auto",
     seed: common.SeedOption = 0,
@@ -125,10 +137,10 @@ def search(
     **inputs: Any,
 ) -> None:
     """Search for the best roads between two ends. Ctrl-C stops with the best so far."""
-    from ecoleeway.compute.roads.exports.saving import SUFFIXES
     from ecoleeway.roads import road_search
 
-    settings = _settings(assignments, out, SUFFIXES)
+    _check_out(out, scenario, checkpoint, *inputs.values())
+    settings = _settings(assignments, road_class)
     started = time.perf_counter()
     told = _show_reading(scenario, settings, inputs)
     if time_limit is not None and time_limit > 0:
@@ -140,14 +152,16 @@ def search(
     _deliver(result, describe_search(result), told, out, as_json)
 
 
-def _settings(
-    assignments: list[str] | None, out: Path | None, suffixes: Sequence[str]
-) -> dict[str, Any]:
-    """Once the place to write to is known to be good."""
-    if out is not None:
-        check_destination(out)
-        check_suffix(out, suffixes)
-    return parse_assignments(assignments or [])
+def _check_out(out: Path | None, scenario: str, *inputs: object) -> None:
+    from ecoleeway.compute.roads.exports.saving import SUFFIXES
+
+    common.check_out(out, SUFFIXES, scenario, *inputs)
+
+
+def _settings(assignments: list[str] | None, road_class: str | None) -> dict[str, Any]:
+    from ecoleeway.roads import with_road_class
+
+    return with_road_class(parse_assignments(assignments or []), road_class)
 
 
 def _show_reading(scenario: str, settings: dict[str, Any], inputs: Any) -> Sequence[str]:
@@ -167,7 +181,8 @@ def _show_summary(scenarios: "dict[str, RoadScenario]") -> Sequence[str]:
     from ecoleeway.models.roads.summary import summarise_alternatives
 
     read = summarise_alternatives(scenarios)
-    typer.echo(f"{describe_summary(read)}\n", err=True)
+    already_built = any(one.settings["already_built"] for one in scenarios.values())
+    typer.echo(f"{describe_summary(read, already_built)}\n", err=True)
     common.print_notes(read.notes)
     return read.notes
 

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from ecoleeway.compute.runtime.compiling import cache_folder, write_whole
 from ecoleeway.compute.viability.codes import STATES_PER_THREAD
 from ecoleeway.compute.viability.jit.codegen import render
+from ecoleeway.compute.viability.jit.narrowing import in_float32
 
 
 class Loop(NamedTuple):
@@ -35,18 +36,24 @@ class Loop(NamedTuple):
     registers: int = 64
 
 
+_ROUGH = "rough_search"
 LOOPS = {
     "mark_outside": Loop("rounding", rows=True),
     "sweep_nearest": Loop("rounding", guard="awaits_sweep", on_cpu="cpu_sweeps"),
-    "count_viable": Loop("rounding"),
+    "count_viable": Loop("rounding", per_thread=1),
     "fill": Loop("values"),
     "sweep_values": Loop("values", guard="awaits_update", on_cpu="cpu_sweeps", registers=48),
+    "store_successors": Loop("successors", on_cpu="cpu_sweeps", per_thread=1),
+    "sweep_stored": Loop("successors", per_thread=2),
     "erode": Loop("retries", rows=True),
     "look_up": Loop("retries"),
-    "retry_state": Loop("retries", guard="awaits_retry", registers=80),
+    "retry_state": Loop("retries", guard="awaits_retry", on_cpu="cpu_retries", registers=80),
     "choose_action": Loop("values"),
     "begin_search": Loop("plans"),
     "search_plans": Loop("plans", guard="awaits_search", on_cpu="cpu_search", per_thread=2),
+    "begin_roughly": Loop(_ROUGH),
+    "search_roughly": Loop(_ROUGH, guard="awaits_rough_search", per_thread=2),
+    "confirm_plan": Loop(_ROUGH, per_thread=1),
     "judge_plan": Loop("plans"),
     "steer_by_plan": Loop("plans"),
     "simulate_table": Loop("simulation", on_cpu="cpu_simulation", per_thread=1),
@@ -69,14 +76,29 @@ def load_loops(layout: dict[str, Any], gpu: bool) -> ModuleType:
         return _loaded[key]
 
 
+@cache
+def loop_named(loops: ModuleType, name: str) -> Any:
+    return getattr(importlib.import_module(f".{_module_of(LOOPS[name])}", loops.__package__), name)
+
+
+def _module_of(spec: Loop) -> str:
+    """The loops in float32 are imported only if they are used."""
+    return "rough_loops" if spec.home == _ROUGH else "loops"
+
+
 def _import_package(model_source: str, gpu: bool) -> ModuleType:
     sources = {
         entry.name: entry.read_text("utf-8")
         for entry in files("ecoleeway.compute.viability.jit.per_state").iterdir()
         if entry.name.endswith(".py")
     }
-    loops = render("loops.py", gpu=gpu, loops=LOOPS)
-    sources |= {"model.py": model_source, "loops.py": loops}
+    sources["model.py"] = model_source
+    sources |= {f"{name}32.py": in_float32(sources[f"{name}.py"]) for name in ("model", "plans")}
+    for module in ("loops", "rough_loops"):
+        loops = {name: spec for name, spec in LOOPS.items() if _module_of(spec) == module}
+        homes = {spec.home for spec in loops.values()}
+        homes |= {spec.on_cpu for spec in loops.values() if spec.on_cpu and not gpu}
+        sources[f"{module}.py"] = render("loops.py", gpu=gpu, loops=loops, homes=sorted(homes))
     return import_generated(sources, "loops")
 
 

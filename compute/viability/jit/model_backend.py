@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,8 @@ from ecoleeway.compute.runtime.threads import THREADS, run_on_cores
 from ecoleeway.compute.viability.codes import THREADS_PER_BLOCK
 from ecoleeway.compute.viability.controls import is_gentle, survey_controls
 from ecoleeway.compute.viability.jit import codegen
-from ecoleeway.compute.viability.jit.build import LOOPS, load_loops
+from ecoleeway.compute.viability.jit.build import LOOPS, load_loops, loop_named
+from ecoleeway.compute.viability.jit.packing import Packed, pack
 from ecoleeway.compute.viability.noise import exposed_limits
 from ecoleeway.compute.viability.probes import slack_scales
 from ecoleeway.compute.viability.timing import Timing
@@ -27,7 +29,9 @@ _THREADS_TO_FILL = 2**17
 # Work between progress reports, in steps of one state variable: some tens of milliseconds.
 _WORK_PER_CORE, _WORK_ON_GPU = 3e7, 3e10
 _LEAST_WORK_FOR_THREADS = 3e4
+_LINE, _MOST_BYTES_KEPT = 64, 2**17
 _compiled: set[tuple[Any, ...]] = set()
+_launched: set[tuple[str, str]] = set()
 
 
 class Detail(NamedTuple):
@@ -51,6 +55,12 @@ class Phase(NamedTuple):
 
 
 USUAL, STARTING, FINISHING = Detail(), Phase(start=0, end=0), Phase()
+
+
+def has_run(model: Model, *loop_names: str) -> bool:
+    """Whether this process has run any of these loops, for a model of the same form."""
+    form = repr(codegen.generate(model).layout)
+    return any((form, name) in _launched for name in loop_names)
 
 
 class ModelBackend(Backend):
@@ -77,8 +87,17 @@ class ModelBackend(Backend):
         kept = [limit.name not in dropped for limit in model.limits]
         self.scales = slack_scales(model, self.useful) * kept
         self.p = self._constants(self.scales)
-        with uncounted(progress):
-            self.loops = load_loops(self.generated.layout, device.is_gpu)
+        if device.is_gpu:  # If it cannot be used, that shows before any array is put on it.
+            self.loops = self._load()
+
+    @cached_property
+    def loops(self) -> ModuleType:
+        """A preview never asks for them."""
+        return self._load()
+
+    def _load(self) -> ModuleType:
+        with uncounted(self.progress):
+            return load_loops(self.generated.layout, self.device.is_gpu)
 
     def _constants(self, scales: Floats) -> tuple[float, ...]:
         model, points = self.model, self._intervals * self.detail.controls + 1
@@ -113,8 +132,16 @@ class ModelBackend(Backend):
         """A flat copy on the device."""
         return super().upload(np.array(value, dtype, order="C").ravel())
 
+    def constant(self, value: ArrayLike, dtype: DTypeLike = np.float64) -> DeviceArray:
+        """As `upload`, for an array that no loop writes to. A GPU keeps the small ones."""
+        flat = np.array(value, dtype, order="C").ravel()
+        if self.device.is_gpu and flat.nbytes <= _MOST_BYTES_KEPT:
+            return _kept_on_gpu(flat.tobytes(), flat.dtype)
+        return super().upload(flat)
+
     def count_viable(self, fates: DeviceArray) -> int:
-        slots = min(2**17 if self.device.is_gpu else 2**10, fates.size)
+        slots_on_gpu = 2**18 if fates.size > 2**30 else 2**17
+        slots = min(slots_on_gpu if self.device.is_gpu else 2**10, fates.size)
         run, counts = math.ceil(fates.size / slots), self.empty(slots, np.uint32)
         # Neighbouring GPU threads read neighbouring fates; a CPU core reads a long run of them.
         gap = slots if self.device.is_gpu else 1
@@ -126,13 +153,14 @@ class ModelBackend(Backend):
     ) -> None:
         """Run a loop over `count` states, `each` about so many model steps. It can be cancelled."""
         label, *span = phase
-        loop = getattr(self.loops, loop_name)
+        loop = loop_named(self.loops, loop_name)
         variant = (loop, *(getattr(argument, "dtype", None) for argument in job))
         if variant not in _compiled:
             self.progress.report(span[0], COMPILING)
             with uncounted(self.progress):
                 self._launch(loop_name, 0, 0, job, grain=1)
             _compiled.add(variant)
+            _launched.add((repr(self.generated.layout), loop_name))
 
         work_each = max(each, 1) * len(self.model.states)
         budget = _WORK_ON_GPU if self.device.is_gpu else _WORK_PER_CORE * THREADS
@@ -148,16 +176,33 @@ class ModelBackend(Backend):
                 self._queued_work = 0.0
 
     def _launch(self, name: str, first: int, last: int, job: tuple[Any, ...], grain: int) -> None:
-        loop = getattr(self.loops, name)
+        loop = loop_named(self.loops, name)
         if self.device.is_gpu:
-            from ecoleeway.compute.runtime.gpu import typed_once
+            from ecoleeway.compute.runtime.gpu import launch
 
-            job = typed_once(loop, job)
             threads = max(
                 min(last - first, _THREADS_TO_FILL), (last - first) / LOOPS[name].per_thread, 1
             )
-            loop[math.ceil(threads / THREADS_PER_BLOCK), THREADS_PER_BLOCK](first, last, job)
-        elif first == last:
-            loop(first, last, job)
+            launch(
+                loop, math.ceil(threads / THREADS_PER_BLOCK), THREADS_PER_BLOCK, first, last, job
+            )
+            return
+        if home := LOOPS[name].on_cpu:
+            loop = partial(_with_scratch, loop, getattr(self.loops, home).SCRATCH)
+        if first == last:
+            loop(first, last, pack(job))
         else:
-            run_on_cores(loop, first, last, job, grain=grain)
+            run_on_cores(loop, first, last, pack(job), grain=grain)
+
+
+@lru_cache(maxsize=64)
+def _kept_on_gpu(content: bytes, dtype: np.dtype) -> DeviceArray:
+    from ecoleeway.compute.runtime.gpu import to_device
+
+    return to_device(np.frombuffer(content, dtype).copy())
+
+
+def _with_scratch(loop: Any, size: int, first: int, last: int, packed: Packed) -> None:
+    """The scratch begins on a cache line, so that no vector straddles two."""
+    room = np.zeros(size + _LINE // 8)
+    loop(first, last, packed, room[-room.ctypes.data % _LINE // 8 :])

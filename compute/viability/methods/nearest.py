@@ -12,6 +12,7 @@ from ecoleeway.compute.viability.codes import BROKEN, LAST_CHANGE, UNDEFINED_AT
 from ecoleeway.compute.viability.controls import neutral_levels
 from ecoleeway.compute.viability.grids import Grid, States, as_table, even_grid, refuse_too_fine
 from ecoleeway.compute.viability.jit.model_backend import STARTING, ModelBackend, Phase
+from ecoleeway.compute.viability.jit.sweeps import RoundingSweep
 from ecoleeway.compute.viability.methods.solver import Judged, Solver
 from ecoleeway.compute.viability.probes import steady_speeds, undefined_step_note
 from ecoleeway.compute.viability.timing import Timing, choose_timing
@@ -68,17 +69,20 @@ def _sweep(backend: ModelBackend, grid: Grid) -> Judged:
 
     even = np.linspace(0, 1, CONTROL_VALUES)
     gentlest_first = [even[np.argsort(abs(even - x), kind="stable")] for x in neutral_levels(model)]
-    levels = backend.upload(np.array(list(itertools.product(*gentlest_first))).T)
+    levels = backend.constant(np.array(list(itertools.product(*gentlest_first))).T)
     task, notes = Rounding(grid.packed, backend.p, levels, timing.hold), list[Message]()
     for sweep in range(1, timing.sweeps + 1):
         if BROKEN + sweep > np.iinfo(fates.dtype).max:
             fates = backend.upload(backend.download(fates), np.uint16)
-        job, phase = (task, sweep, fates, status), Phase(f"Sweep {sweep}", *timing.span_of(sweep))
-        backend.run("sweep_nearest", grid.size, *job, each=2 * timing.hold, phase=phase)
+        descends, largest = sweep % 2 == 0, int(np.iinfo(fates.dtype).max)
+        this = RoundingSweep(sweep, descends, timing.sweeps, largest, fates, status)
+        # The first sweep is about half of the work, whatever the horizon.
+        phase = Phase(f"Sweep {sweep}", (sweep - 1) / sweep, sweep / (sweep + 1))
+        backend.run("sweep_nearest", grid.size, task, this, each=2 * timing.hold, phase=phase)
         if sweep == 1:  # While a GPU is at its busiest.
             notes = _erased_control_notes(backend, grid)
         # Asking makes the host wait for a GPU, and a sweep too many changes nothing.
-        asks = (sweep > 2 and sweep % 2 == 0) or not backend.device.is_gpu
+        asks = (sweep > 2 and sweep % 2 == 1) or not backend.device.is_gpu
         if asks and backend.download(status)[LAST_CHANGE] < sweep:
             break
     if (undefined := backend.download(status)[UNDEFINED_AT]) >= 0:

@@ -4,14 +4,21 @@
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from ecoleeway.compute.runtime.backends import DeviceArray
+from ecoleeway.compute.runtime.memory import ALWAYS_FITS
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.arguments import GridSweep, Recursion, Retry
-from ecoleeway.compute.viability.codes import LAST_CHANGE, MARGIN_TOLERANCE, UNDEFINED_AT
+from ecoleeway.compute.viability.codes import (
+    LAST_CHANGE,
+    MARGIN_TOLERANCE,
+    SUCCESSOR_FACTS,
+    UNDEFINED_AT,
+)
 from ecoleeway.compute.viability.controls import (
     control_levels,
     extreme_levels,
@@ -33,8 +40,10 @@ from ecoleeway.models.viability.description import Floats, Model
 # Only the margin's zero matters, so it is followed within a band. Points outside it cost little.
 _BAND, _BAND_IN_CELLS = 0.1, 2
 _MOST_SWEEPS_FOR_EVER = 3000
+_SWEEPS_BETWEEN_LOOKS, _POINTS_AT_ONCE = 50, 2**22
 _MOST_POINTS_TIMED = 10**4
 _INTERVALS_OF_A_STRONG_CONTROL = 96
+_ACTIONS_IF_GENTLE = 4  # Usually three or five.
 # The policy is tried from this far outside the kernel too, unless steady controls do as well.
 _NEARLY_VIABLE = -0.01
 _BYTES_OF_LAYERS, _BYTES_IF_GENTLE = 2**28, 2**25
@@ -63,7 +72,7 @@ class Outlook:
         start = max(sweeps_left, 0) * self.stride
         return self.history[start : start + self.grid.size]
 
-    @property
+    @cached_property
     def last(self) -> DeviceArray:
         return self.layer(self.sweeps)
 
@@ -107,7 +116,7 @@ class Outlook:
         hope = 1.0 if backend.gentle and not self.stride else _NEARLY_VIABLE
         if backend.model.noises:  # No steady control is tried, so the policy is more widely.
             hope = 2.0 * float(self.recursion.floor)
-        steady = backend.upload(extreme_levels(backend.model).T), timing.steps, not timing.forever
+        steady = backend.constant(extreme_levels(backend.model).T), timing.steps, not timing.forever
         retry = Retry(*steady, hope, self.history, self.stride, self.sweeps, core, self.last)
         each, phase = timing.steps * backend.work_of_a_choice / 5, Phase("Checking the boundary")
         backend.run("retry_state", count, packed, self.task(), retry, fates, each=each, phase=phase)
@@ -133,7 +142,19 @@ def storage_for(
     values = 2 + needs_search(model) * model.level_count
     values += is_chance * (timing.sweeps * model.level_count + 2 * min(timing.steps, 100))
     least, layers = 4 * values + 2, 4 * timing.sweeps * keep
-    return Storage(keep, least + layers, 0) if must_keep else Storage(keep, least, layers)
+    actions = _ACTIONS_IF_GENTLE if is_easy else _INTERVALS_OF_A_STRONG_CONTROL
+    table = 4 * _numbers_to_store(model, size, actions, layers * size) // size
+    if must_keep:
+        return Storage(keep, least + layers, table)
+    return Storage(keep, least, layers + table)
+
+
+def _numbers_to_store(model: Model, size: int, actions: int, layer_bytes: int) -> int:
+    """For `per_state.successors`: none unless every sweep has the same ones, and they are few."""
+    # So few also keep each index below 2²⁴, where a float32 holds it exactly.
+    numbers = size * actions * (SUCCESSOR_FACTS + len(model.states))
+    are_fixed = not (model.noises or needs_search(model))
+    return numbers if are_fixed and 4 * numbers + layer_bytes <= ALWAYS_FITS else 0
 
 
 def grid_timing(model: Model, horizon: float, points: int) -> Timing:
@@ -176,6 +197,43 @@ def _levels_to_try(backend: ModelBackend, control_values: int) -> Floats:
     return control_levels(model, finer * _INTERVALS_OF_A_STRONG_CONTROL + 1, backend.useful)
 
 
+def _stored_successors(
+    backend: ModelBackend, task: Recursion, size: int, actions: int, layer_bytes: int
+) -> DeviceArray | None:
+    if not (numbers := _numbers_to_store(backend.model, size, actions, layer_bytes)):
+        return None
+    table, each = backend.empty(numbers, np.float32), actions * backend.timing.hold
+    task = task._replace(p=backend.p)
+    backend.run("store_successors", size, task, table, each=each, phase=STARTING)
+    return table
+
+
+def _has_settled(
+    backend: ModelBackend, before: DeviceArray, after: DeviceArray, sweep: int, sweeps: int
+) -> bool:
+    """Whether no margin that passes would fail by the horizon, if it kept falling as it does.
+
+    Falls only slow down: no sweep's greatest exceeds the last one's.
+    """
+    if sweep % _SWEEPS_BETWEEN_LOOKS or sweep > sweeps // 2:
+        return False
+    for first in range(0, before.size, _POINTS_AT_ONCE):
+        part = slice(first, first + _POINTS_AT_ONCE)
+        old, new = backend.download(before[part]), backend.download(after[part])
+        at_horizon = new - (old - new) * (sweeps - sweep)
+        if ((old >= -MARGIN_TOLERANCE) & (at_horizon < -MARGIN_TOLERANCE)).any():
+            return False
+    return True
+
+
+def _repeat_layer(backend: ModelBackend, layers: DeviceArray, size: int) -> None:
+    """Makes every layer the same as the first."""
+    while size < layers.size:
+        count = min(size, layers.size - size)
+        backend.copy(layers[:count], layers[size : size + count])
+        size += count
+
+
 def _solve_outlook(
     backend: ModelBackend, grid: Grid, control_values: int, is_chance: bool, keep_layers: bool
 ) -> Outlook:
@@ -193,7 +251,9 @@ def _solve_outlook(
         disturbances = (chance_nodes if is_chance else worst_case_nodes)(
             model, backend.detail.noise
         )
-    task = Recursion(grid.cells, (), *rule, backend.upload(tried.T), backend.upload(disturbances))
+    task = Recursion(
+        grid.cells, (), *rule, backend.constant(tried.T), backend.constant(disturbances)
+    )
 
     fates, status = backend.empty(size, np.uint16), backend.upload([0, -1], np.int64)
     backend.run("mark_outside", size, grid.packed, backend.p, fates, status, phase=STARTING)
@@ -207,7 +267,9 @@ def _solve_outlook(
     for k in range(width // size):
         backend.run("fill", size, chosen[k * size :], float(tried[0, k]), phase=STARTING)
 
+    successors = _stored_successors(backend, task, size, len(tried), keep_layers * history.nbytes)
     notes, sweep = [], 0
+    may_settle = not (timing.forever or model.timed or is_chance)
     for sweep in range(1, most + 1):
         outlook = history[sweep * size : (sweep + 1) * size] if keep_layers else spare
         if is_chance and sweep > 1:
@@ -218,9 +280,17 @@ def _solve_outlook(
         this = GridSweep(ahead, chosen, outlook, mark, 1 if model.timed else sweep, fates, status)
         each = backend.work_of_a_choice * disturbances.shape[1] * timing.hold * 2
         phase = Phase(f"Sweep {sweep}", *timing.span_of(sweep))
-        backend.run("sweep_values", size, task, this, each=each, phase=phase)
+        if successors is None:
+            backend.run("sweep_values", size, task, this, each=each, phase=phase)
+        else:
+            backend.run("sweep_stored", size, task, this, successors, each=len(tried), phase=phase)
         ahead, spare = outlook, ahead
         if timing.forever and backend.download(status)[LAST_CHANGE] < sweep:
+            break
+        if may_settle and _has_settled(backend, spare, ahead, sweep, most):
+            if keep_layers:
+                _repeat_layer(backend, history[sweep * size :], size)
+            sweep = most
             break
     else:
         if timing.forever:
