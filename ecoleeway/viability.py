@@ -40,6 +40,7 @@ from ecoleeway.compute.viability.analysis.state_tables import answer_cases, read
 from ecoleeway.compute.viability.analysis.verdicts import Verdict, check_states
 from ecoleeway.compute.viability.methods.options import Axes, Options
 from ecoleeway.models.documents import ScenarioSource
+from ecoleeway.models.messages import Message
 from ecoleeway.models.viability.aims import read_aim
 from ecoleeway.models.viability.scenario import Horizon, Scenario, load_scenario
 from ecoleeway.models.viability.states import Case, read_one_state, refuse_text_as_axes
@@ -170,6 +171,8 @@ def safe_controls(
     found = find(options, watched)
     axes = list(found.values)
     safe = xarray.DataArray(found.safe, found.values, axes, name="safe", attrs={"held": found.held})
+    if loaded.uncertainty and uncertainty != "chance":
+        safe.attrs["notes"] = str(Message("uncertainty_unused"))
     return safe if found.chances is None else safe.assign_coords(chance=(axes, found.chances))
 
 

@@ -65,7 +65,7 @@ def _backend(setting: Case, progress: Progress) -> RuleBackend:
 
 def _follow(case: Case, number: int, trial: Mapping[str, float], progress: Progress) -> Followed:
     progress.report(0, "Following the rules")
-    backend = _backend(setting_of(case), progress)
+    backend = _backend(setting_of(case), progress).for_another_job()
     return backend.follow(backend.rules[number], _own_levers(case) | dict(trial))
 
 

@@ -126,7 +126,7 @@ class _Blindly:
 
 def roll_out_in(worlds: Worlds, backend: ModelBackend, policy: Policy) -> Rollouts:
     steps = backend.timing.steps
-    return roll_out(backend, worlds.starts, policy, steps, draws=worlds.noise, worlds=worlds)
+    return roll_out(backend, worlds.starts, policy, steps, worlds=worlds)
 
 
 def chance_solver(scenario: Scenario, options: Options, progress: Progress) -> Solver:

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import lru_cache
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -58,13 +59,23 @@ class RuleBackend(Backend):
         noise = worlds.noise if model.noises else np.zeros((count, periods, 1))
         arrays = worlds.starts, own, noise, worlds.factors, worlds.offsets
         self._arrays = [self.upload(np.ascontiguousarray(one, float)) for one in arrays]
-        self._values = self.empty((len(reported_names(model)), periods, count))
-        self._broken = self.empty((len(model.culprit_names), count), np.uint8)
+        self._make_room()
         with uncounted(progress):
             self._loop = _load(render("rules.py", gpu=device.is_gpu, **layout)).follow_rule
             if not getattr(self._loop, "overloads", True):
                 progress.report(0, COMPILING)
                 self._launch(0, self._job(0, {}))
+
+    def _make_room(self) -> None:
+        count, periods, _ = self.worlds.factors.shape
+        self._values = self.empty((len(reported_names(self.model)), periods, count))
+        self._broken = self.empty((len(self.model.culprit_names), count), np.uint8)
+
+    def for_another_job(self) -> Self:
+        """With the same futures, and arrays of its own for results."""
+        other = copy(self)
+        other._make_room()
+        return other
 
     def follow(self, rule: Rule, levers: Mapping[str, float] | None = None) -> Followed:
         """The next call may overwrite its arrays."""

@@ -77,10 +77,10 @@ def roll_out(
 ) -> Rollouts:
     """Follow a policy, or replay an array of controls. `steps` and `grace` may differ by run.
 
-    `draws` are the noise. In `worlds`, each run has its own parameters, and is seen blurred.
+    `draws` are the noise. In `worlds`, a run has its own noise and parameters, and is seen blurred.
     """
     believed, timing = backend.model, backend.timing
-    model = believed if worlds is None else worlds.truth(believed)
+    model, draws = (believed, draws) if worlds is None else (worlds.truth(believed), worlds.noise)
     runs, longest = len(starts), int(np.max(steps))
     substeps = substeps if model.continuous else 1
     short = timing.step / substeps

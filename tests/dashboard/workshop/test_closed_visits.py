@@ -7,7 +7,10 @@ import weakref
 
 import panel as pn
 import pytest
+from bokeh.document import Document
+from bokeh.models import ImportedStyleSheet
 from panel.io.server import get_server
+from panel.io.state import set_curdoc
 from tornado.ioloop import IOLoop
 
 from ecoleeway.compute.runtime.job_queue import JOBS
@@ -47,3 +50,11 @@ def test_a_closed_visit_is_collected(page, caplog):
     gc.collect()
     assert [part() for part in parts] == [None] * 3
     assert len(pn.state.param.watchers.get("busy", {}).get("value", [])) == watchers
+
+
+def test_a_visit_for_which_no_html_was_written_asks_no_other_host():
+    """A browser gets one if it connects after the server has dropped its first as unused."""
+    with set_curdoc(document := Document()):
+        Shell().server_doc(document)
+    styles = [sheet.url for sheet in document.select({"type": ImportedStyleSheet})]
+    assert styles and not [url for url in styles if "//" in url]
