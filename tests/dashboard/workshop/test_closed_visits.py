@@ -55,6 +55,6 @@ def test_a_closed_visit_is_collected(page, caplog):
 def test_a_visit_for_which_no_html_was_written_asks_no_other_host():
     """A browser gets one if it connects after the server has dropped its first as unused."""
     with set_curdoc(document := Document()):
-        Shell().server_doc(document)
+        pn.panel(Shell()).server_doc(document)
     styles = [sheet.url for sheet in document.select({"type": ImportedStyleSheet})]
     assert styles and not [url for url in styles if "//" in url]
