@@ -36,9 +36,10 @@ import time
 from ecoleeway import Progress, road_search
 for generations in (1, {generations}):
     times, settings = [time.perf_counter()], dict(population={population}, generations=generations)
+    settings |= dict(finalists=1, paths=4000)
     progress = Progress(lambda _, stage: stage == "Searching" and times.append(time.perf_counter()))
     found = road_search("koala", settings=settings, device="{device}", progress=progress)
-print(1000 * (times[-1] - times[0]) / found.candidates, found.roads[0].net_value)
+print(1000 * (times[-1] - times[0]) / found.candidates)
 """
 
 
@@ -79,8 +80,7 @@ def speed_of(other: str, device: Device, population: int, generations: int) -> N
     sizes = {"population": population, "generations": generations}
     with checked_out(other) as checkout:
         printed = checkout.run(_TIMED_ELSEWHERE.format(device=device.kind, **sizes)).printed
-    each, best = map(float, printed.split())
-    print(f"{other}: {each:.2f} ms each, best {best:,.0f}")
+    print(f"{other}: {float(printed):.2f} ms each")
 
 
 def one_run(scenario: RoadScenario, kind: type[Search], seed: int) -> list[float]:
