@@ -12,6 +12,8 @@ from ecoleeway.compute.roads.jit.targets import backend_for
 from ecoleeway.compute.roads.site import Assessment, Row, Site
 from ecoleeway.compute.roads.traffic.control import Effort, Problem, bytes_needed, operate
 from ecoleeway.compute.roads.traffic.operation import Operation, PolicyMap
+from ecoleeway.compute.roads.traffic.rehearsal import rehearsals, rehearse_traffic
+from ecoleeway.compute.runtime.compiling.helpers import helped_by
 from ecoleeway.compute.runtime.devices import Device
 from ecoleeway.compute.runtime.memory import refuse_if_too_large
 from ecoleeway.compute.runtime.plotting import plot_result
@@ -274,11 +276,8 @@ def value_scenario(
 
 
 def compile_for(scenario: RoadScenario, device: Device, progress: Progress) -> None:
-    _compile(device, len(scenario.species), scenario.settings["flow_levels"], progress)
-    if not _can_build(scenario):
-        progress.report(0, COMPILING)
-        with uncounted(progress):
-            _compile_engineering()
+    shape = len(scenario.species), scenario.settings["flow_levels"]
+    _compile(device, *shape, progress, not _can_build(scenario))
 
 
 def is_compiled(scenario: RoadScenario) -> bool:
@@ -298,21 +297,23 @@ def _compile_engineering() -> None:
     site.estimate(site.builder.build(Road.through([(0, 0), (4000, 5000)])))
 
 
-def _compile(device: Device, species: int, levels: int, progress: Progress) -> None:
-    if device.kind not in _compiled.get((species, levels), ()):
-        progress.report(0, COMPILING)
-        with uncounted(progress):
+def _compile(
+    device: Device, species: int, levels: int, progress: Progress, engineering: bool = False
+) -> None:
+    if engineering or device.kind not in _compiled.get((species, levels), ()):
+        report = partial(progress.report, 0, COMPILING)
+        report()
+        with uncounted(progress), helped_by(rehearsals(device.kind, species, levels), report):
+            if engineering:
+                _compile_engineering()
             compile_kernels(device.kind, species, levels)
         _compiled.setdefault((species, levels), set()).add(device.kind)
 
 
 @cache
 def compile_kernels(device_kind: str, species: int = 1, levels: int = 3) -> None:
-    """Compile or load every kernel, by valuing a tiny problem."""
-    backend = backend_for(Device(device_kind))
-    settings = {"years": 2, "block_size": 5100, "flow_levels": levels, "floor": [0.9] * species}
-    road, effort = Road.through([(0, 0), (4000, 5000)]), Effort(2, queries=4, comparisons=False)
-    for movement in ("balanced", "published"):
-        site = Site(load_scenario("koala", settings | {"movement": movement}))
-        assessment = site.assess(road, Mitigation(), backend)
-    operate(problem_of(assessment), effort, 0, backend, Progress())
+    """Compile or load the kernels that most valuations need, by assessing a short road."""
+    site = Site(load_scenario("koala", {"years": 2}))
+    encounter = site.assess(Road.through([(0, 0), (400, 500)]), Mitigation()).encounter
+    _ = encounter.herds, encounter.transitions
+    rehearse_traffic(device_kind, species, levels)

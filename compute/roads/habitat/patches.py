@@ -61,7 +61,7 @@ class Patchwork:
             np.linspace(0, count, math.ceil(count / cells) + 1).round().astype(np.int64)
             for count in habitat.shape
         )
-        self.blocks = Blocks(habitat, grid, rows, columns, smallest_patch)
+        self.blocks = Blocks(habitat, grid, rows, columns, float(smallest_patch))
         self.block_size = grid.cell * float(np.diff(rows).mean() + np.diff(columns).mean()) / 2
         self._untouched = np.zeros((len(rows) - 1, len(columns) - 1, _SLOTS, _Y + 1))
         _survey(self.blocks, *_NO_ROAD, True, self._untouched, _NO_LABELS)

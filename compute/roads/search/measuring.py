@@ -20,8 +20,8 @@ from ecoleeway.compute.roads.search.fitness import Fitness
 from ecoleeway.compute.roads.search.generation import Generation
 from ecoleeway.compute.roads.site import Site
 from ecoleeway.compute.runtime.devices import Device
+from ecoleeway.compute.runtime.helper_processes import Helper, start_helpers
 from ecoleeway.compute.runtime.memory import free_memory
-from ecoleeway.compute.runtime.processes import Helper, start_helpers
 from ecoleeway.compute.runtime.threads import THREADS
 from ecoleeway.compute.runtime.workers import ThisMachine
 from ecoleeway.models.roads.scenario import RoadScenario

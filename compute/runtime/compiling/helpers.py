@@ -14,7 +14,7 @@ from typing import Any
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
-from ecoleeway.compute.runtime.processes import Helper, start_helpers
+from ecoleeway.compute.runtime.helper_processes import Helper, start_helpers
 from ecoleeway.compute.runtime.threads import THREADS
 
 Job = Callable[[], object]
