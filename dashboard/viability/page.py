@@ -50,16 +50,6 @@ def _here(question: Question, progress: Progress) -> tuple[Verdict, bool]:
     return verdict_here(question, progress), is_on_the_map(question, progress)
 
 
-def _sketch(question: Question, baseline: Question, progress: Progress) -> _Overview | None:
-    """A rough answer that needs no compiling, if the full one does."""
-    ask_with_baseline(question, baseline)
-    asked = question.scenario, question.options
-    if not wants_preview(*asked) or (found := preview_kernel(*asked, progress)) is None:
-        return None
-    solver, kernel = found
-    return _Overview(question, kernel, None, tabs.SafeSpaceTab.sketches(question, solver))
-
-
 class ViabilityPage(ToolPage):
     question: Question
     baseline: Question
@@ -150,11 +140,23 @@ class ViabilityPage(ToolPage):
                 Stage(partial(overview, question), self._show_overview),
             ]
         if question.form != self._solved_form and not is_solved(question):
-            sketch = partial(_sketch, question, baseline)
+            sketch = partial(self._sketch, question, baseline)
             stages.insert(0, Stage(sketch, self._show_sketch, Urgency.PREVIEW, is_preview=True))
         stages.append(Stage(partial(_here, question), lambda found: self._show_headline(*found)))
         self._runner.start(*stages, *tab.stages(question, baseline))
         self.edits += 1
+
+    def _sketch(
+        self, question: Question, baseline: Question, progress: Progress
+    ) -> _Overview | None:
+        """A rough answer that needs no compiling, if the full one does."""
+        self._tell_cost(question)
+        ask_with_baseline(question, baseline)
+        asked = question.scenario, question.options
+        if not wants_preview(*asked) or (found := preview_kernel(*asked, progress)) is None:
+            return None
+        solver, kernel = found
+        return _Overview(question, kernel, None, self._safe_space.sketches(question, solver))
 
     def _tell_cost(self, question: Question) -> None:
         """From the worker, since an estimate probes the model and the GPU."""

@@ -40,7 +40,7 @@ def v2(folder, limit, usage):
     ],
 )
 def test_the_tightest_group_counts_and_cached_files_give_way(membership, files, room, tmp_path):
-    assert not list(rooms_in_container(tmp_path)), "as on a system with no control groups"
+    assert not list(rooms_in_container(tmp_path / "bare")), "as on a system with no control groups"
     for name, content in (files | {"proc/self/cgroup": membership}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{content}".rstrip() + "\n")
