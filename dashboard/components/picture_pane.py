@@ -33,7 +33,8 @@ class PicturePane:
         self.view = pn.Column(min_height=self._height, sizing_mode="stretch_width", margin=(0, 10))
 
     def display(self, picture: Picture, type_scale: float) -> None:
-        if (form := (form_of(picture), type_scale)) == self._form:
+        form = form_of(picture), type_scale
+        if form == self._form and all(map(LiveFrame.has_layers_for, self._frames, picture.frames)):
             for live, frame in zip(self._frames, picture.frames, strict=True):
                 live.refresh(frame)
             return

@@ -37,7 +37,8 @@ def plotted(page, chart, expression):
         const view = element && Bokeh.index.query_one(view => view.el === element)
         if (!view?.has_finished()) return null
         const figure = view.model
-        const marks = Object.fromEntries(figure.renderers.map(r => [r.name, r.data_source.data]))
+        const shown = figure.renderers.filter(r => r.visible)
+        const marks = Object.fromEntries(shown.map(r => [r.name, r.data_source.data]))
         return """
     return page.locator(f".{chart} .bk-Figure").evaluate_all(f"{script}{expression}}}")
 

@@ -12,22 +12,27 @@ import numpy as np
 from bokeh.document import Document
 from bokeh.models import BoxZoomTool, DataRange1d, Range1d
 
+from ecoleeway.dashboard.charts.marks import Mark
 from ecoleeway.dashboard.charts.picture import Frame, Limits, Picture
 from ecoleeway.dashboard.charts.rendering.for_bokeh import tip_columns, tip_names
 from ecoleeway.dashboard.charts.rendering.plots import overlay_of, row_names
 
 _PIXELS_OF_GRACE = 5
+_AROUND_A_MAP: dict[str, Any] = {"range_padding": 0.02, "only_visible": True}
 
 
 def form_of(picture: Picture) -> Hashable:
-    """All that only a new rendering can change."""
+    """All but the marks that only a new rendering can change."""
     return picture.columns, picture.along_road, *map(_form_of, picture.frames)
 
 
 def _form_of(frame: Frame) -> Hashable:
-    marks = ((m.name, type(m.element), m.look, bool(m.tips)) for m in frame.drawn)
     axes = ((axis.title, len(axis.names), axis.hidden) for axis in (frame.x, frame.y))
-    return frame.title, frame.background, frame.to_scale, *axes, *marks, *tip_names(frame)
+    return frame.title, frame.background, frame.to_scale, *axes, *tip_names(frame)
+
+
+def _kind_of(mark: Mark) -> Hashable:
+    return mark.name, type(mark.element), mark.look, bool(mark.tips)
 
 
 class LiveFrame:
@@ -36,18 +41,31 @@ class LiveFrame:
         # Given the page's own document, HoloViews would keep each plot until the visitor left.
         plot = hv.Store.renderers["bokeh"].get_plot(overlay, doc=Document())
         self.frame, self.figure, self._layers = frame, plot.state, list(plot.subplots.values())
+        self._kinds = [_kind_of(mark) for mark in frame.drawn]
         for layer, mark in zip(self._layers, frame.drawn, strict=True):
             layer.handles["glyph_renderer"].name = mark.name
         if frame.to_scale:
-            ranges = {f"{along}_range": DataRange1d(range_padding=0.02) for along in "xy"}
+            ranges = {f"{along}_range": DataRange1d(**_AROUND_A_MAP) for along in "xy"}
             self.figure.update(**ranges, match_aspect=True)
             self.figure.select_one(BoxZoomTool).match_aspect = True
         else:
             self.figure.update(x_range=_range(frame.limits("x")), y_range=_range(frame.limits("y")))
 
+    def _layers_for(self, frame: Frame) -> list[Any]:
+        """For each mark in turn, the next layer of its kind, or None."""
+        left = zip(self._kinds, self._layers, strict=True)
+        wanted = map(_kind_of, frame.drawn)
+        return [next((layer for kind, layer in left if kind == one), None) for one in wanted]
+
+    def has_layers_for(self, frame: Frame) -> bool:
+        return None not in self._layers_for(frame)
+
     def refresh(self, frame: Frame) -> None:
-        """`frame` has the form of the one that is shown."""
-        for layer, mark in zip(self._layers, frame.drawn, strict=True):
+        """`frame` has the form of the one that is shown. The layers that it lacks are hidden."""
+        used = self._layers_for(frame)
+        for layer in self._layers:
+            layer.handles["glyph_renderer"].visible = layer in used
+        for layer, mark in zip(used, frame.drawn, strict=True):
             data, *_ = layer.get_data(mark.element, layer.current_ranges, dict(layer.style[0]))
             layer.handles["source"].data = dict(data) | tip_columns(mark, frame)
             if mark.look.palette:

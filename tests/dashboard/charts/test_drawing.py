@@ -75,6 +75,21 @@ def test_a_zoom_lasts_until_the_axes_mean_something_else():
     assert ranges_of(shown(lines(7, across="Effort"))) == [(0, 9), (0, 7)]
 
 
+def test_a_mark_that_goes_is_hidden_and_comes_back_without_a_new_rendering():
+    pane, x = PicturePane(300), np.arange(2.0)
+
+    def shown(*names):
+        drawn = [marks.cells(name, x, x, np.eye(2) > 0, theme.BLUE) for name in names]
+        pane.display(Picture("", "", [Frame(drawn, Axis(), Axis())]), 1)
+        figure = pane.view[0][-1].object
+        assert tuple(one.name for one in figure.renderers if one.visible) == names
+        return figure
+
+    figure = shown("A", "B", "C")
+    assert shown("A", "C") is shown("B") is shown("A", "B", "C") is figure
+    assert shown("C", "A") is not figure
+
+
 def test_an_image_lies_the_right_way_up_under_both_backends():
     x, y = np.array([0.0, 1, 2]), np.array([10.0, 20])
     values = x[:, None] + y
