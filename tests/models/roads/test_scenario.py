@@ -73,4 +73,6 @@ def test_the_manuals_scenario_loads():
     (text,) = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
     assessment = assess(load_scenario(parse_document(text)))
     assert [herd.species.name for herd in assessment.herds] == ["koala", "quoll"]
-    assert assessment.costs["mitigation"] == 1200 * 200 + 400_000
+    spans = [(one.start, one.stop) for one in assessment.built.structures]
+    needs_none = sum(max(min(stop, 4200) - max(start, 3000), 0) for start, stop in spans)
+    assert assessment.costs["mitigation"] == pytest.approx((1200 - needs_none) * 200 + 400_000)
