@@ -60,10 +60,8 @@ class RoadComparison:
         return plot_result(self._shown, among=self.roads)
 
     def save(self, path: FilePath) -> None:
-        """Write the roads in the format that the suffix names. A GeoPackage holds `layers`.
-
-        A plain ".csv" has a row for each road, and ".stations.csv" their stations.
-        """
+        """Write the roads in the format that the suffix names. A GeoPackage holds `layers`, a plain
+        ".csv" a row for each road, and ".stations.csv" their stations."""
         if format_of(path) != ".csv":
             roads = {name: road.assessment for name, road in self.roads.items()}
             save_roads(roads, self.layers, self._shown.scenario, path)

@@ -28,6 +28,7 @@ def sample(tmp_path):
 
 def test_a_new_road_setting_changes_no_stored_digest_until_it_is_used(sample, monkeypatch):
     monkeypatch.setitem(settings.QUANTITIES, NEW.name, NEW)
+    monkeypatch.setitem(settings.DEFAULTS, NEW.name, NEW.default)
     scenario, ends = load_scenario(sample), np.zeros((2, 2))
     assert identity_of_search(scenario, ends, 3) == OF_A_SEARCH
     assert identity_of_search(scenario.with_settings({NEW.name: 3}), ends, 3) != OF_A_SEARCH

@@ -194,7 +194,7 @@ def test_the_api_page_shows_what_is_promised_and_no_more(site):
     [("road", QUANTITIES.values()), ("viability", [*fishery.SETTINGS, *populations.SETTINGS])],
 )
 def test_every_setting_is_listed_with_its_default(site, page, quantities):
-    text = site[f"reference/{page}-settings.html"]
+    text = site[f"reference/{page}-settings.html"].partition("<th>Default</th>")[2]
     rows = re.findall(r"<tr>\s*<td><code>(\w+)</code></td>\s*<td>([^ <]*)", text)
     listed = {name: float(default.replace(",", "")) for name, default in rows}
     assert listed == {quantity.name: quantity.default for quantity in quantities}
