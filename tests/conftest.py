@@ -1,8 +1,10 @@
+import asyncio
 import gc
 import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Thread
 
@@ -39,6 +41,12 @@ def pytest_runtest_setup(item):
         if SIMULATED:
             pytest.fail(gpu_problem())
         pytest.skip("needs a GPU or the CUDA simulator")
+
+
+def run_async(coroutine):
+    """On a thread of its own, since Playwright's event loop may be running on this one."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, coroutine).result()
 
 
 def settle():

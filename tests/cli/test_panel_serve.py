@@ -1,6 +1,5 @@
 """Bare ``panel serve app.py``. The server binds loopback, and is told who each peer is."""
 
-import asyncio
 import http.client
 import urllib.request
 from urllib.error import HTTPError
@@ -12,6 +11,7 @@ from tornado.websocket import websocket_connect
 
 from ecoleeway.dashboard.components.panel_serve import is_for_this_computer, is_local
 from tests.browser.conftest import free_port, serving
+from tests.conftest import run_async
 
 ROUTES = [
     "/", "/app", "/app?page=road", "/app/metadata", "/app/autoload.js", "/favicon.ico",
@@ -66,7 +66,7 @@ def test_a_stranger_gets_nothing_even_as_the_first_visitor(tmp_path):
                 urllib.request.urlopen(urllib.request.Request(root + route, headers=posing))
             assert "ecoleeway serve --room" in refused.value.read().decode()
         with pytest.raises(HTTPClientError, match="403"):
-            asyncio.run(open_socket(address))
+            run_async(open_socket(address))
         peer.write_text("127.0.0.1")
         with urllib.request.urlopen(f"{root}/?page=start") as page:
             assert page.url == f"{address}?page=start" and b"Ecoleeway" in page.read()

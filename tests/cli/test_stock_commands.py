@@ -33,5 +33,6 @@ def test_a_fit_is_saved_and_its_rules_are_those_of_the_function(tmp_path, monkey
 
 def test_an_output_that_would_replace_the_data_is_refused_before_the_work(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert run("fit stock.csv --out stock.csv").exception.code == "unknown_out_format"
+    assert run("fit stock.csv --out stock.csv").exception.code == "out_is_an_input"
     assert run("rules fit.toml --out fit.toml").exception.code == "unknown_out_format"
+    assert run("fit stock.csv --out other.csv").exception.code == "unknown_out_format"

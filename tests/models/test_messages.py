@@ -61,7 +61,9 @@ def test_the_codes_are_those_released_and_all_are_used():
     released = (ROOT / "tests" / "release" / "message_codes.txt").read_text("utf-8").split()
     assert {*released} == PLAIN.templates.keys() == PAGE.templates.keys()
     source = "".join(SOURCE.values())
-    stems = (re.sub(r"^(breaks|no(?=_max_)|relax(?!_limit)|trying)_", "", code) for code in released)
+    stems = (
+        re.sub(r"^(breaks|no(?=_max_)|relax(?!_limit)|trying)_", "", code) for code in released
+    )
     assert not [stem for stem in stems if f'"{stem}"' not in source]
 
 

@@ -325,7 +325,7 @@ def test_an_address_where_nothing_answers(monkeypatch):
 
 @pytest.mark.parametrize("address", ["", "127.0.0.1", "127.0.0.1:port", "ftp://127.0.0.1:1", 8786])
 def test_a_malformed_address(address):
-    with pytest.raises(InputError, match="as a scheduler's address"):
+    with pytest.raises(InputError, match=r"as a scheduler's address|scheduler must be an address"):
         ecoleeway.sweep("fishery", GRID, scheduler=address)
 
 

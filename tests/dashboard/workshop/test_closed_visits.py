@@ -16,6 +16,7 @@ from tornado.ioloop import IOLoop
 from ecoleeway.compute.runtime.job_queue import JOBS
 from ecoleeway.dashboard.shell import Shell
 from ecoleeway.dashboard.workshop.tools import TOOLS
+from tests.conftest import run_async
 from tests.dashboard.workshop.remote_visitor import RemoteVisitor
 
 
@@ -46,7 +47,7 @@ async def visit_and_leave(page):
 def test_a_closed_visit_is_collected(page, caplog):
     caplog.set_level(logging.WARNING, "panel")  # Or else pytest keeps events, and what they hold.
     watchers = len(pn.state.param.watchers.get("busy", {}).get("value", []))
-    parts = asyncio.run(visit_and_leave(page))
+    parts = run_async(visit_and_leave(page))
     gc.collect()
     assert [part() for part in parts] == [None] * 3
     assert len(pn.state.param.watchers.get("busy", {}).get("value", [])) == watchers
