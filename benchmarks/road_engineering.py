@@ -87,32 +87,36 @@ def _summary(road: RoadValue) -> str:
     )
 
 
-def _straight_roads(site: Site, length: float) -> Iterator[Construction]:
-    """At random, of those that are feasible and whose slopes stay on the map."""
+def _random_roads(site: Site, length: float, legs: int = 1) -> Iterator[Construction]:
+    """Of those that are feasible and whose slopes stay on the map. They turn by up to 120°."""
     random, found = np.random.default_rng(0), 0
     low, high = (
         np.reshape(site.scenario.landscape.grid.bounds, (2, 2)) + np.array([[1], [-1]]) * _EDGE
     )
     while found < _ROADS:
         start, heading = random.uniform(low, high), random.uniform(0, 7)
-        ends = np.array([start, start + length * np.array([np.cos(heading), np.sin(heading)])])
-        if ((low < ends) & (ends < high)).all() and not site.builder.candidate(Road(ends))[1]:
+        headings = np.cumsum([heading, *random.uniform(-2.1, 2.1, legs - 1)])
+        steps = length / legs * np.column_stack([np.cos(headings), np.sin(headings)])
+        points = np.cumsum([start, *steps], axis=0)
+        if ((low < points) & (points < high)).all() and not site.builder.candidate(Road(points))[1]:
             found += 1
-            yield site.builder.build(Road(ends))
+            yield site.builder.build(Road(points))
 
 
 def accuracy(data: Path) -> None:
-    print(f"Mean and worst size of the difference in %, over {_ROADS} straight roads of each class")
+    print(
+        f"Mean and worst size of the difference in %, over {_ROADS} random roads of each kind and class"
+    )
     for name in ("koala", "mine", "Sagehen", "Lolo"):
         land, errors = whole_landscape(name, data), dict[str, list[float]]()
         for road_class in ("highway", "haul", "forest"):
             settings = {"road_class": road_class, "movement": "published", "block_size": 5000}
             scenario = replace(load_scenario("koala", settings), landscape=land.landscape)
             site = Site(scenario)
-            for built in _straight_roads(site, 2500):
+            for built in (*_random_roads(site, 2500), *_random_roads(site, 2500, legs=4)):
                 for label, error in _errors(site, built).items():
                     errors.setdefault(label, []).append(100 * abs(error))
-            for built in _straight_roads(site, 1000):
+            for built in _random_roads(site, 1000):
                 own = oracles.beyond_the_roadbed(built, scenario.settings)
                 best = oracles.best_by_slsqp(site, built, built.profile.heights)
                 errors.setdefault("profile over SLSQP's", []).append(100 * max(own / best - 1, 0))
@@ -124,7 +128,7 @@ def accuracy(data: Path) -> None:
 def _errors(site: Site, built: Construction) -> dict[str, float]:
     scenario, cost = site.scenario, sum(built.costs.values())
     with np.errstate(invalid="ignore"):  # A road may have no such earthworks.
-        sizes = oracles.errors_of_quantities(built, scenario.landscape, scenario.settings, 2.0)
+        sizes = oracles.errors_of_quantities(built, scenario.landscape, scenario.settings, 0.5)
     names = (f"{name} against differencing" for name in ("cut", "fill", "footprint"))
     errors = dict(zip(names, sizes, strict=True))
     others = steadiness.variations(replace(scenario, road=Road(built.drawn)))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecoleeway.compute.roads.geometry.alignment import Plan, Standards, fit_parabolas
+from ecoleeway.compute.roads.geometry.alignment import Plan, Standards, fit_parabolas, places_at
 from ecoleeway.compute.roads.geometry.construction import Construction
 
 # Metres below which an element is only rounding, as between two curves that share a straight.
@@ -103,19 +103,12 @@ def elements_at(elements: list[PlanElement], stations: np.ndarray) -> list[PlanE
     return [elements[max(at, 0)] for at in places.tolist()]
 
 
-def places_at(elements: list[PlanElement], stations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The place and the heading at each station."""
-    pairs = list(zip(elements_at(elements, stations), stations.tolist(), strict=True))
-    places = [one.at(station - one.station) for one, station in pairs]
-    headings = [one.heading + one.turn * (at - one.station) / one.length for one, at in pairs]
-    return np.array(places), np.array(headings)
-
-
 def beside(built: Construction, stations: np.ndarray, to_the_left: ArrayLike) -> np.ndarray:
-    """Rows of x, y and the road's height, this many metres off its centre line."""
-    places, headings = places_at(plan_elements(built.plan), stations)
-    places += 1j * np.exp(1j * headings) * to_the_left
-    return np.column_stack([places.real, places.imag, built.position(stations)[:, 2]])
+    """Rows of x, y and the road's height, this many metres off its centre line. The stations
+    must not fall."""
+    x, y, cos, sin, _ = places_at(built.plan, np.asarray(stations, float)).T
+    heights = built.position(stations)[:, 2]
+    return np.column_stack([x - sin * to_the_left, y + cos * to_the_left, heights])
 
 
 def stations_between(built: Construction, start: float, stop: float) -> np.ndarray:
@@ -128,22 +121,30 @@ def toe_lines(built: Construction) -> list[tuple[np.ndarray, np.ndarray]]:
     ends = [0, *(end for one in built.structures for end in (one.start, one.stop)), built.length]
     lines = []
     for start, stop in zip(ends[::2], ends[1::2], strict=True):
-        own = (start <= built.chainage) & (built.chainage <= stop)
         if stop - start > _SHORTEST:
-            stations = stations_between(built, start, stop)
-            columns = *built.toes.T, built.ground, built.tilt
-            left, right, ground, tilt = (
-                np.interp(stations, built.chainage[own], column[own]) for column in columns
-            )
-            sides = beside(built, stations, left), beside(built, stations, -right)
-            sides[0][:, 2], sides[1][:, 2] = ground + tilt * left, ground - tilt * right
+            stations, toes = _toes_between(built, start, stop)
+            sides = beside(built, stations, toes[:, 0]), beside(built, stations, -toes[:, 1])
+            sides[0][:, 2], sides[1][:, 2] = toes[:, 2:].T
             lines.append(sides)
     return lines
 
 
+def _toes_between(built: Construction, start: float, stop: float) -> tuple[np.ndarray, np.ndarray]:
+    """The cross-sections that were priced, and the rows of `Survey.toes` for them."""
+    if (survey := built.survey) is not None:
+        every = survey.chainage
+        stations = every[(start - _SHORTEST < every) & (every < stop + _SHORTEST)]
+        return stations, survey.toes(stations, survey.heights(built.profile, stations))
+    stations = stations_between(built, start, stop)
+    own = (start <= built.chainage) & (built.chainage <= stop)
+    columns = *built.toes.T, built.ground, built.tilt
+    left, right, ground, tilt = (np.interp(stations, built.chainage[own], x[own]) for x in columns)
+    return stations, np.column_stack([left, right, ground + tilt * left, ground - tilt * right])
+
+
 def area_to_toes(built: Construction) -> float:
     """In m², from toe to toe. Structures take none."""
-    return float(np.trapezoid(built.toes.sum(axis=1), dx=built.step))
+    return float(np.trapezoid(built.quantities.widths.sum(axis=1), dx=built.step))
 
 
 def horizontal_curves(built: Construction) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.integrate import cumulative_trapezoid
 
 from ecoleeway.compute.roads import setting_out
+from ecoleeway.compute.roads.geometry.alignment import places_at
 from ecoleeway.compute.roads.geometry.structures import WORKS
 from ecoleeway.compute.roads.site import Assessment
 from ecoleeway.models.io.spreadsheets import to_csv
@@ -48,7 +49,7 @@ def _stations(road: Assessment) -> _Rows:
     """The stations that were priced. A grade, a speed and deaths hold up to the next one."""
     built, stations = road.built, road.built.chainage
     plan = setting_out.plan_elements(built.plan)
-    _, headings = setting_out.places_at(plan, stations)
+    _, _, cos, sin, _ = places_at(built.plan, stations).T
     radii = [one.radius if one.turn else "" for one in setting_out.elements_at(plan, stations)]
     fenced = np.zeros(len(stations), int)
     for start, stop in road.mitigation.fences:
@@ -59,7 +60,7 @@ def _stations(road: Assessment) -> _Rows:
         "y": built.vertices[:, 1],
         "road_height_m": built.heights,
         "ground_height_m": built.ground,
-        "bearing_deg": (90 - np.degrees(headings)) % 360,
+        "bearing_deg": (90 - np.degrees(np.arctan2(sin, cos))) % 360,
         "radius_m": radii,
         "grade_percent": [*built.grade.tolist(), ""],
         "speed_kmh": [*built.speed.tolist(), ""],

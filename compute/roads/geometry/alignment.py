@@ -51,6 +51,13 @@ class Plan(NamedTuple):
     tangents: np.ndarray  # From each corner to the ends of its curve.
 
 
+class Profile(NamedTuple):
+    """The vertical intersection points, with both ends."""
+
+    chainage: np.ndarray
+    heights: np.ndarray
+
+
 @shared
 def allowed_cut(turn: float, curve_radius: float) -> float:
     """How far a curve may pass from its point. Up to a right angle, that of any full curve."""
@@ -141,6 +148,35 @@ def lay_plan(points: np.ndarray, standards: Standards, least_radius: float) -> P
     return Plan(vertices, speed, step, middles, tightest, sharp_radii, points, tangents)
 
 
+@compiled
+def places_at(plan: Plan, chainage: np.ndarray) -> np.ndarray:
+    """For rising distances from the start: rows of x, y, the heading's cosine and sine, and the
+    curvature, which is positive to the left."""
+    corners, tangents, places = plan.corners, plan.tangents, np.zeros((len(chainage), 5))
+    at, last, start = 0, len(corners) - 1, 0.0
+    for point in range(1, last + 1):
+        x, y, after = corners[point, 0], corners[point, 1], min(point + 1, last)
+        dx, dy = x - corners[point - 1, 0], y - corners[point - 1, 1]
+        on_x, on_y = corners[after, 0] - x, corners[after, 1] - y
+        heading = math.atan2(dy, dx)
+        cos, sin = math.cos(heading), math.sin(heading)
+        turn = math.atan2(cos * on_y - sin * on_x, cos * on_x + sin * on_y) if point < last else 0.0
+        radius = tangents[point] / math.tan(turn / 2) if abs(turn) > 1e-9 else 0.0
+        start += math.hypot(dx, dy) - tangents[point - 1] - tangents[point]
+        while at < len(chainage) and (point == last or chainage[at] <= start + radius * turn):
+            ahead, aside, along, across = chainage[at] - start, 0.0, 1.0, 0.0
+            if ahead > 0 and radius:
+                along, across = math.cos(ahead / radius), math.sin(ahead / radius)
+                ahead, aside, places[at, 4] = radius * across, radius * (1 - along), 1 / radius
+            ahead -= tangents[point]
+            places[at, 0] = x + ahead * cos - aside * sin
+            places[at, 1] = y + ahead * sin + aside * cos
+            places[at, 2], places[at, 3] = along * cos - across * sin, along * sin + across * cos
+            at += 1
+        start += radius * turn
+    return places
+
+
 @shared
 def parabola_length(change: float, sight: float) -> float:
     """The length that gives the sight distance over a change of grade in % (crests: negative)."""
@@ -176,6 +212,29 @@ def fit_parabolas(
     return grades, changes, _shrink_to_fit(halves, halves, gaps)
 
 
+@shared
+def _rounded(places: np.ndarray, chainage: np.ndarray, heights: np.ndarray, fit: Any) -> np.ndarray:
+    (grades, changes, halves), profile, leg = fit, np.empty(len(places)), 0
+    for at in range(len(places)):
+        along = places[at]
+        while leg < len(chainage) - 2 and along > chainage[leg + 1]:
+            leg += 1
+        profile[at] = heights[leg] + grades[leg] * (along - chainage[leg])
+        for point in range(leg, leg + 2):
+            inside = halves[point] - abs(along - chainage[point])
+            if inside > 0 and halves[point] > 0:
+                profile[at] += changes[point] * inside**2 / (4 * halves[point])
+    return profile
+
+
+@compiled
+def heights_at(
+    places: np.ndarray, chainage: np.ndarray, heights: np.ndarray, standards: Standards
+) -> np.ndarray:
+    """At rising distances from the start, for grades that meet at `chainage`."""
+    return _rounded(places, chainage, heights, fit_parabolas(chainage, heights, standards))
+
+
 @compiled
 def lay_profile(
     plan: Plan, chainage: np.ndarray, heights: np.ndarray, standards: Standards
@@ -183,17 +242,10 @@ def lay_profile(
     """Each vertex's height and each segment's speed, for grades that meet at the given places."""
     count, step = len(chainage), plan.step
     grades, changes, halves = fit_parabolas(chainage, heights, standards)
-    profile, speed = np.empty(len(plan.vertices)), plan.speed.copy()
-    leg = 0
-    for vertex in range(len(profile)):
-        along = vertex * step
-        while leg < count - 2 and along > chainage[leg + 1]:
-            leg += 1
-        profile[vertex] = heights[leg] + grades[leg] * (along - chainage[leg])
-        for point in range(leg, leg + 2):
-            inside = halves[point] - abs(along - chainage[point])
-            if inside > 0 and halves[point] > 0:
-                profile[vertex] += changes[point] * inside**2 / (4 * halves[point])
+    places, speed = np.empty(len(plan.vertices)), plan.speed.copy()
+    for vertex in range(len(places)):
+        places[vertex] = vertex * step
+    profile = _rounded(places, chainage, heights, (grades, changes, halves))
     for point in range(1, count - 1):
         if changes[point]:
             limit = _speed_on_parabola(100 * changes[point], 2 * halves[point])

@@ -3,18 +3,19 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ecoleeway.compute.roads.geometry import alignment
-from ecoleeway.compute.roads.geometry.design import Design, Designer, Profile, is_engineered
+from ecoleeway.compute.roads.geometry.design import Design, Designer, is_engineered
 from ecoleeway.compute.roads.geometry.earthworks import Section, cross_sections
 from ecoleeway.compute.roads.geometry.feature_costs import FeatureCosts
-from ecoleeway.compute.roads.geometry.footprint import CrossSection, outline
+from ecoleeway.compute.roads.geometry.footprint import CrossSection, outline, toe_offsets
 from ecoleeway.compute.roads.geometry.ground import (
     OBSTACLES,
+    Terrain,
     footprint_obstructed,
     obstructed_lengths,
     sample_ground,
@@ -37,6 +38,7 @@ from ecoleeway.compute.roads.geometry.structures import (
     Structure,
     options_from,
 )
+from ecoleeway.compute.roads.geometry.survey import Survey
 from ecoleeway.models.errors import refusal
 from ecoleeway.models.io.raster_grid import Area
 from ecoleeway.models.messages import Message
@@ -59,6 +61,8 @@ _HEIGHT_LIMITS = "max_cut", "max_fill"
 _OF_HEIGHT = "max_grade", *_HEIGHT_LIMITS
 # Where no limit is set, a cut or fill of more metres than this gets a note.
 _NOTED_HEIGHT = 30.0
+# A profile is surveyed and shifted again while that saves this share of the road's cost.
+_WORTH_A_SURVEY, _MOST_SURVEYS = 0.001, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +86,10 @@ class Construction:
     drawn: np.ndarray  # The intersection points.
     plan: alignment.Plan
     features: FeatureCosts | None  # On a landscape that has any, and for a road that exists.
-    profile: Profile
+    profile: alignment.Profile
     quantities: Quantities
     counts_slopes: bool  # In its footprint.
+    survey: Survey | None  # Without one, the ground of each cross-section is a plane.
 
     @property
     def length(self) -> float:
@@ -126,16 +131,19 @@ class Construction:
         on_the_ground = (self.works == EARTHWORKS) / 2
         return on_the_ground[:-1] + on_the_ground[1:]
 
-    @property
+    @cached_property
     def toes(self) -> np.ndarray:
         """Rows of how far the slopes reach to the left and to the right. 0 on a structure."""
-        return self.quantities.toes
+        if self.survey is None:
+            return self.quantities.widths
+        return self.survey.toes_of_stations(self.heights, self.works)
 
     @cached_property
     def widths_taken(self) -> np.ndarray:
         """For each segment, the metres of habitat that it takes on its left and on its right."""
         if self.counts_slopes:
-            return (self.toes[:-1] + self.toes[1:]) / 2
+            widths = self.quantities.widths
+            return (widths[:-1] + widths[1:]) / 2
         return np.outer(self.exposed, (self.section.width / 2,) * 2)
 
     @property
@@ -186,10 +194,18 @@ class Construction:
 
     def cross_section(self, chainage: float) -> CrossSection:
         """The ground and the built surface across the road, this far from its start."""
+        at = np.array([min(max(chainage, 0), self.length)], float)
+        kind, width = int(self.works[round(at[0] / self.step)]), self.section.width
+        if self.survey is not None:
+            height, ground_at = (
+                self.survey.heights(self.profile, at),
+                partial(self.survey.ground_across, at[0]),
+            )
+            return outline(height[0], self.survey.toes(at, height)[0, :2], ground_at, kind, width)
         columns = self.heights, self.ground, self.tilt
-        height, ground, tilt = (float(np.interp(chainage, self.chainage, c)) for c in columns)
-        nearest = min(max(round(chainage / self.step), 0), len(self.speed))
-        return outline(height, ground, tilt, int(self.works[nearest]), self.section)
+        height, ground, tilt = (np.interp(at, self.chainage, column) for column in columns)
+        toes = toe_offsets(ground - height, tilt, np.array([kind]), self.section)[0]
+        return outline(height[0], toes, lambda offsets: ground + tilt * offsets, kind, width)
 
     @property
     def violation(self) -> float:
@@ -243,6 +259,23 @@ class _Line(NamedTuple):
     excesses: dict[str, float]
 
 
+class _Course(NamedTuple):
+    """All that the designs for one line share."""
+
+    drawn: np.ndarray
+    line: _Line
+    features: FeatureCosts | None
+    stations: Stations
+    survey: Survey | None
+    strictly: bool
+
+
+def _rank(built: Construction) -> tuple[float, bool, float]:
+    """Of designs for one line, the least is the best."""
+    too_high = sum(built.breaches.get(limit, 0) for limit in _HEIGHT_LIMITS)
+    return too_high, bool(built.breaches), sum(built.costs.values())
+
+
 def _beyond_tolerance(excesses: dict[str, float], strictly: bool) -> dict[str, float]:
     exact = _OF_HEIGHT if strictly else ()
     return {key: x for key, x in excesses.items() if x > (0 if key in exact else _TOLERANCE)}
@@ -281,6 +314,7 @@ class Builder:
         self.section = _section_from(settings)
         self._rates = Rates(self.section, haulage_from(settings), options_from(settings))
         self._designer = Designer(self.standards, self._rates, is_engineered(settings))
+        self._is_surveyed = is_engineered(settings) and not settings["already_built"]
         self.obstacles = (habitat == BARRIER).astype(np.uint8)
         self.obstacles[habitat == NODATA] = 2
         if no_go:
@@ -316,7 +350,8 @@ class Builder:
         """A search builds `strictly`, with no tolerance in the grade and no hairpin widened.
 
         It would use the one to shorten every climb, and the other to swing out of its bounds. It
-        also takes the first profile that is found, whose structures may not be the very cheapest.
+        also takes the first profile that is found, whose structures may not be the very cheapest,
+        and prices it on plane cross-sections.
         """
         return self._build_on(self._line_of(road, strictly), road, strictly)
 
@@ -341,33 +376,66 @@ class Builder:
         return _Line(plan, ground, tilt, excesses)
 
     def _build_on(self, line: _Line, road: Road, strictly: bool) -> Construction:
-        (plan, ground, tilt, _), exists = line, self._settings["already_built"]
+        plan, designer, survey = line.plan, self._designer, None
         features = self._features_along(plan)
-        stations = self._stations(plan.step, ground, tilt, features)
+        stations = self._stations(plan.step, line.ground, line.tilt, features)
+        if self._is_surveyed:
+            terrain = Terrain(self._landscape.filled_heights, self._landscape.grid)
+            survey = Survey(terrain, plan, self.standards, self.section)
+        course = _Course(road.points, line, features, stations, survey, strictly)
         if road.heights is not None:
-            design = self._designer.through(plan, stations, road.heights)
-        elif exists:
-            design = self._designer.on_the_ground(plan, stations)
-        else:
-            design = self._designer.fitted(plan, stations, quickly=strictly)
-        priced = (self._priced(design, works, stations, tilt, features) for works in design.works)
+            if designer.has_structures:
+                given = alignment.Profile(plan.point_chainage, road.heights)
+                stations = self._corrected(course, given)
+            return self._built(course, designer.through(plan, stations, road.heights))
+        if self._settings["already_built"]:
+            return self._built(course, designer.on_the_ground(plan, stations))
+        design = designer.fitted(plan, stations, quickly=strictly)
+        if survey is None or strictly:
+            return self._built(course, design)
+        return self._best_on_the_terrain(course, design)
+
+    def _best_on_the_terrain(self, course: _Course, design: Design) -> Construction:
+        """From the best design on planes. A search's own is the last resort, so that every road
+        that it found feasible is so."""
+        plan, best = course.line.plan, self._built(course, design)
+        for _ in range(_MOST_SURVEYS):
+            design = self._designer.adjusted(plan, design, self._corrected(course, design.profile))
+            before, best = best, min(best, self._built(course, design), key=_rank)
+            if _rank(best)[-1] > (1 - _WORTH_A_SURVEY) * _rank(before)[-1]:
+                break
+        if best.breaches:
+            quick = self._built(course, self._designer.fitted(plan, course.stations, quickly=True))
+            return best if quick.breaches else quick
+        return best
+
+    def _corrected(self, course: _Course, profile: alignment.Profile) -> Stations:
+        if course.survey is None or course.strictly:
+            return course.stations
+        reused = 0.0 if course.features is None else at_vertices(course.features.reused)
+        return course.survey.corrected(course.stations, profile, reused, self._rates)
+
+    def _built(self, course: _Course, design: Design) -> Construction:
+        plan, priced = course.line.plan, (self._priced(course, design, x) for x in design.works)
         quantities, costs = min(priced, key=lambda choice: sum(choice[1].values()))
+        exists = self._settings["already_built"]
         return Construction(
             vertices=plan.vertices,
             step=plan.step,
             heights=design.heights,
-            ground=ground,
+            ground=course.line.ground,
             grade=100 / plan.step * (design.heights[1:] - design.heights[:-1]),
             speed=design.speed,
             tightest_radius=plan.tightest_radius,
             costs=costs,
-            breaches={} if exists else self._breaches(line, design, quantities, strictly),
-            drawn=road.points,
+            breaches={} if exists else self._breaches(course, design, quantities),
+            drawn=course.drawn,
             plan=plan,
-            features=features,
+            features=course.features,
             profile=design.profile,
             quantities=quantities,
             counts_slopes=bool(self._settings["footprint"]),
+            survey=course.survey,
         )
 
     def lay_plan(self, road: Road, strictly: bool = False) -> alignment.Plan:
@@ -411,15 +479,14 @@ class Builder:
         return Stations(step, ground, tilt * new, land, rivers)
 
     def _priced(
-        self,
-        design: Design,
-        works: np.ndarray,
-        stations: Stations,
-        tilt: np.ndarray,
-        features: FeatureCosts | None,
+        self, course: _Course, design: Design, works: np.ndarray
     ) -> tuple[Quantities, dict[str, float]]:
+        stations, features, tilt = course.stations, course.features, course.line.tilt
         depth, reused = stations.ground - design.heights, features and features.reused
-        quantities = paid = Quantities.of(stations.step, depth, tilt, works, self._rates, reused)
+        quantities = Quantities.on_planes(stations.step, depth, tilt, works, self._rates, reused)
+        if course.survey is not None and not course.strictly:
+            quantities = quantities.surveyed(course.survey, design.profile, reused)
+        paid = quantities
         if self._settings["already_built"]:
             none = np.zeros(len(works))
             quantities = replace(quantities, cut_area=none, fill_area=none, digging=none)
@@ -427,12 +494,14 @@ class Builder:
         return quantities, itemised_costs(paid, stations, features, self._settings)
 
     def _breaches(
-        self, line: _Line, design: Design, quantities: Quantities, strictly: bool
+        self, course: _Course, design: Design, quantities: Quantities
     ) -> dict[str, float]:
-        settings, excesses = self._settings, line.excesses | {"max_grade": design.too_steep}
-        if settings["footprint"] and self._has_obstacles:
+        settings, line = self._settings, course.line
+        excesses = line.excesses | {"max_grade": design.too_steep}
+        if course.survey is not None and settings["footprint"] and self._has_obstacles:
+            toes = course.survey.toes_of_stations(design.heights, quantities.works)
             on_the_map = self.obstacles, self._landscape.grid, line.plan.vertices
-            wide = footprint_obstructed(*on_the_map, quantities.toes).tolist()
+            wide = footprint_obstructed(*on_the_map, toes).tolist()
             for name, metres in zip(OBSTACLES, wide, strict=True):
                 # Only the centre line needs heights.
                 if name != "no_data":
@@ -440,7 +509,7 @@ class Builder:
         for limit in _HEIGHT_LIMITS:
             if settings[limit]:
                 excesses[limit] = _highest(quantities, limit)[0] - settings[limit]
-        return _beyond_tolerance(excesses, strictly)
+        return _beyond_tolerance(excesses, course.strictly)
 
     @cached_property
     def _has_obstacles(self) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecoleeway.compute.roads.geometry import alignment
-from ecoleeway.compute.roads.geometry.alignment import Plan, Standards
+from ecoleeway.compute.roads.geometry.alignment import Plan, Profile, Standards
 from ecoleeway.compute.roads.geometry.earthworks import cost_by_depth, fit_profile
 from ecoleeway.compute.roads.geometry.lattice import Lattice, first_profile
 from ecoleeway.compute.roads.geometry.profile import Shifts, refine_profile
@@ -23,13 +23,8 @@ _SHORTEST_GRADE = 100.0
 _NEED_PRICED_SECTIONS = "tilted_profile", "footprint", "max_cut", "max_fill", "bridges", "tunnels"
 _PRICES_TRIED = 5
 _LEEWAY = 2.0  # In shifts.
-
-
-class Profile(NamedTuple):
-    """The vertical intersection points, with both ends."""
-
-    chainage: np.ndarray
-    heights: np.ndarray
+# The last shifts go on at one size for as long as a round saves this share of the cost.
+_LAST_GAIN = 0.0005
 
 
 class Design(NamedTuple):
@@ -56,7 +51,7 @@ def is_engineered(settings: Mapping[str, Any]) -> bool:
 class Designer:
     def __init__(self, standards: Standards, rates: Rates, engineered: bool) -> None:
         self._standards, self._rates, self._engineered = standards, rates, engineered
-        self._has_structures = math.isfinite(min(rates.options.per_metre[1:]))
+        self.has_structures = math.isfinite(min(rates.options.per_metre[1:]))
         # A fitted grade is long enough to round off from level to the steepest at full speed.
         changes = (-100 * standards.max_grade, 100 * standards.max_grade)
         lengths = (alignment.parabola_length(change, standards.sight) for change in changes)
@@ -91,6 +86,30 @@ class Designer:
         heights, speed = alignment.lay_profile(plan, *profile, self._standards)
         return Design(profile, heights, speed, self._works(heights, stations, prices), too_steep)
 
+    def adjusted(self, plan: Plan, design: Design, stations: Stations) -> Design:
+        """A fitted design, shifted to suit stations that are corrected near it."""
+        if design.too_steep >= 0:
+            return design._replace(works=self._works(design.heights, stations, None))
+        knots = np.rint(design.profile.chainage / plan.step).astype(np.int64)
+        edges = np.abs(stations.ground - design.heights)
+        edges += np.abs(stations.tilt) * self._rates.section.width / 2
+        first = float(np.clip(0.3 * np.median(edges), 0.02, 1.0))
+        shifts = Shifts(first, min(first / 30, 0.02), _LAST_GAIN, tries=4, with_curves=True)
+        start, way = design.profile.heights, _way_up(stations)
+        levels, worth, _ = refine_profile(
+            plan,
+            self._standards,
+            knots,
+            start[::way].copy(),
+            shifts,
+            _facing(stations, way),
+            self._rates,
+        )
+        profile = Profile(design.profile.chainage, levels[::way].copy())
+        heights, speed = alignment.lay_profile(plan, *profile, self._standards)
+        works = self._works(heights, stations, worth[::way].copy())
+        return Design(profile, heights, speed, works, design.too_steep)
+
     def through(self, plan: Plan, stations: Stations, levels: np.ndarray) -> Design:
         """With these heights at the intersection points."""
         profile = Profile(plan.point_chainage, levels)
@@ -113,10 +132,8 @@ class Designer:
         self, plan: Plan, knots: np.ndarray, climb: float, stations: Stations, quickly: bool
     ) -> _Fit:
         """The quick fit is always among those tried, so that a search's roads stay feasible."""
-        if stations.ground[0] > stations.ground[-1]:
-            # Always from the lower end, so that a road costs the same both ways.
-            turned = Stations(stations.step, *(array[::-1].copy() for array in stations[1:]))
-            levels, worth, cost = self._cheapest(plan, knots, climb, turned, quickly)
+        if _way_up(stations) < 0:
+            levels, worth, cost = self._cheapest(plan, knots, climb, _facing(stations, -1), quickly)
             return _Fit(levels[::-1].copy(), worth[::-1].copy(), cost)
         standards, rates = self._standards, self._rates
         start, shift, typical = first_profile(knots, climb, _QUICK_LATTICE, stations, rates)
@@ -126,7 +143,7 @@ class Designer:
             return quick
         fine = Shifts(shift, min(max(0.015 * typical, 0.002), 0.04), still_gaining=0.03, tries=4)
         fits = {}
-        for lattice in LATTICES if self._has_structures else LATTICES[:1]:
+        for lattice in LATTICES if self.has_structures else LATTICES[:1]:
             start, shift, _ = first_profile(knots, climb, lattice, stations, rates)
             if start.tobytes() not in fits:
                 shifts = fine._replace(first=shift)
@@ -140,7 +157,7 @@ class Designer:
         a little leeway would spare one, the profile is refined again without it."""
         refine, rates = partial(refine_profile, plan, self._standards, knots), self._rates
         fit = _Fit(*refine(start, shifts, stations, rates))
-        if not self._has_structures:
+        if not self.has_structures:
             return fit
         heights = alignment.lay_profile(plan, knots * plan.step, fit.levels, self._standards)[0]
         choose = partial(choose_works, stations.ground - heights, fit.worth)
@@ -154,7 +171,7 @@ class Designer:
         self, heights: np.ndarray, stations: Stations, prices: np.ndarray | None
     ) -> list[np.ndarray]:
         """Where no price of fill is known, several are tried."""
-        if not self._has_structures:
+        if not self.has_structures:
             return [np.zeros(len(heights), np.int64)]
         haulage, depth = self._rates.haulage, stations.ground - heights
         if prices is not None:
@@ -164,6 +181,15 @@ class Designer:
             choose_works(depth, np.full(len(depth), x), 0.0, stations, self._rates) for x in tried
         )
         return list({works.tobytes(): works for works in found}.values())
+
+
+def _way_up(stations: Stations) -> int:
+    """A profile is always fitted from the lower end, so that a road costs the same both ways."""
+    return -1 if stations.ground[0] > stations.ground[-1] else 1
+
+
+def _facing(stations: Stations, way: int) -> Stations:
+    return Stations(stations.step, *(array[::way].copy() for array in stations[1:]))
 
 
 @lru_cache(maxsize=1024)

@@ -12,7 +12,7 @@ import numpy as np
 from ecoleeway.compute.runtime.compiling import compiled, inlined, shared
 
 # A side would never meet ground as steep as itself. Beyond this share of that, it is steepened.
-_STEEPEST_GROUND = 0.75
+STEEPEST_GROUND = 0.75
 _DEPTH_STEP, _DEPTH_STEPS = 0.25, 2000
 _FINEST_SHIFT = 0.1
 
@@ -33,7 +33,7 @@ def _area(depth: float, tilt: float, width: float, side_slope: float) -> float:
     It has no branches, and bands share its divisions, so that loops over it run as SIMD.
     """
     deep, shallow = max(depth + tilt * width / 2, 0.0), depth - tilt * width / 2
-    uphill = deep * deep * (0.5 / (side_slope - min(tilt, _STEEPEST_GROUND * side_slope)))
+    uphill = deep * deep * (0.5 / (side_slope - min(tilt, STEEPEST_GROUND * side_slope)))
     part_of_the_width = deep * deep * (0.5 / max(tilt, 1e-100))
     whole_width = width * depth + shallow * shallow * (0.5 / (side_slope + tilt))
     return uphill + (part_of_the_width if shallow < 0 else whole_width)
@@ -58,7 +58,7 @@ def slope_width(depth: float, rise: float, section: Section) -> float:
     """From the roadbed's edge to the toe of its slope, on a side where the ground has `rise`."""
     edge = depth + rise * section.width / 2
     slope, towards = (section.cut_slope, rise) if edge > 0 else (section.fill_slope, -rise)
-    return abs(edge) / (slope - min(towards, _STEEPEST_GROUND * slope))
+    return abs(edge) / (slope - min(towards, STEEPEST_GROUND * slope))
 
 
 @compiled

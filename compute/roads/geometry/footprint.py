@@ -1,5 +1,6 @@
 """The land that a road takes, to the toes of its slopes."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,13 @@ from ecoleeway.models.io.raster_grid import RasterGrid
 
 # How much ground an outline shows beyond the toes, in widths of the road.
 _VERGE = 0.5
+_POINTS_ACROSS = 121
 
 
 class CrossSection(NamedTuple):
     """Rows of offset and height, from left to right as seen by a driver who leaves the start.
 
-    Offsets are negative on the left. `ground` is the plane on which the section is priced. `built`
+    Offsets are negative on the left. `ground` is that on which the section is priced. `built`
     runs from toe to toe, and is only the roadbed on a bridge or in a tunnel.
     """
 
@@ -39,13 +41,13 @@ def toe_offsets(
 
 @compiled
 def land_beyond_roadbed(
-    toes: np.ndarray, works: np.ndarray, prices: np.ndarray, width: float
+    widths: np.ndarray, works: np.ndarray, prices: np.ndarray, width: float
 ) -> np.ndarray:
     """What a metre's land costs more than its roadbed's. A bridge buys that, and a tunnel none."""
     costs = np.zeros(len(works))
     for at in range(len(works)):
         if works[at] != BRIDGE:
-            costs[at] = prices[at] * (toes[at, 0] + toes[at, 1] - width)
+            costs[at] = prices[at] * (widths[at, 0] + widths[at, 1] - width)
     return costs
 
 
@@ -81,13 +83,20 @@ def taken_from_cells(
     return cells[:count], taken[:count]
 
 
-def outline(height: float, ground: float, tilt: float, kind: int, section: Section) -> CrossSection:
-    half = left = right = section.width / 2
-    built = [(-half, height), (half, height)]
-    if kind == EARTHWORKS:
-        left, right = (half + slope_width(ground - height, rise, section) for rise in (tilt, -tilt))
-        built = [(-left, ground + tilt * left), *built, (right, ground - tilt * right)]
-    verge = _VERGE * section.width
-    offsets = np.array([-left - verge, right + verge])
-    plane = np.column_stack([offsets, ground - tilt * offsets])
-    return CrossSection(WORKS[kind], plane, np.array(built))
+def outline(
+    height: float,
+    toes: np.ndarray,
+    ground_at: Callable[[np.ndarray], np.ndarray],
+    kind: int,
+    width: float,
+) -> CrossSection:
+    """`toes` are how far the slopes reach to the left and the right. `ground_at` takes offsets to
+    the left."""
+    half = width / 2
+    left, right = toes if kind == EARTHWORKS else (half, half)
+    corners, verge = np.array([-left, -half, half, right]), _VERGE * width
+    offsets = np.union1d(corners, np.linspace(-left - verge, right + verge, _POINTS_ACROSS))
+    built = np.column_stack([corners, ground_at(-corners)])
+    built[1:-1, 1] = height
+    ground = np.column_stack([offsets, ground_at(-offsets)])
+    return CrossSection(WORKS[kind], ground, built if kind == EARTHWORKS else built[1:-1])

@@ -1,6 +1,7 @@
 """What lies under a road: the ground's height and tilt, and land that may not be built on."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,13 @@ OBSTACLES = "barrier", "no_data", "no_go"
 Place = tuple[float, float]
 
 
+class Terrain(NamedTuple):
+    heights: np.ndarray
+    grid: RasterGrid
+
+
 @shared
-def _height_at(heights: np.ndarray, grid: RasterGrid, x: float, y: float) -> float:
+def height_at(heights: np.ndarray, grid: RasterGrid, x: float, y: float) -> float:
     """Bilinear between cell centres, and level beyond the outermost."""
     row = min(max((grid.north - y) / grid.cell - 0.5, 0.0), grid.rows - 1.0)
     column = min(max((x - grid.west) / grid.cell - 0.5, 0.0), grid.columns - 1.0)
@@ -42,9 +48,9 @@ def sample_ground(
     for vertex in range(count):
         x, y = vertices[vertex, 0], vertices[vertex, 1]
         dx, dy = _leftward(vertices, vertex, width / 2)
-        left = _height_at(heights, grid, x + dx, y + dy)
-        right = _height_at(heights, grid, x - dx, y - dy)
-        ground[vertex], tilt[vertex] = _height_at(heights, grid, x, y), (left - right) / width
+        left = height_at(heights, grid, x + dx, y + dy)
+        right = height_at(heights, grid, x - dx, y - dy)
+        ground[vertex], tilt[vertex] = height_at(heights, grid, x, y), (left - right) / width
     return ground, tilt
 
 

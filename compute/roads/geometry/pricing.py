@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ecoleeway.compute.roads.geometry.alignment import Profile
 from ecoleeway.compute.roads.geometry.earthworks import Section, cross_sections
 from ecoleeway.compute.roads.geometry.feature_costs import FeatureCosts
 from ecoleeway.compute.roads.geometry.footprint import land_beyond_roadbed, toe_offsets
@@ -20,6 +21,7 @@ from ecoleeway.compute.roads.geometry.structures import (
     Structure,
     structures_of,
 )
+from ecoleeway.compute.roads.geometry.survey import LEFT_WIDTH, Survey
 from ecoleeway.compute.runtime.compiling import compiled
 
 ROADBED = "pavement", "land", "stabilisation"
@@ -51,7 +53,10 @@ def at_vertices(by_segment: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Quantities:
-    """Arrays have an entry for each vertex. `digging` is the cost of a metre's cut."""
+    """Arrays have an entry for each vertex. `digging` is the cost of a metre's cut.
+
+    Those that are surveyed are means over the road within half a step of it.
+    """
 
     step: float
     depth: np.ndarray
@@ -62,9 +67,10 @@ class Quantities:
     fill_area: np.ndarray
     digging: np.ndarray
     rates: Rates
+    surveyed_widths: np.ndarray | None
 
     @classmethod
-    def of(
+    def on_planes(
         cls,
         step: float,
         depth: np.ndarray,
@@ -73,18 +79,30 @@ class Quantities:
         rates: Rates,
         reused: np.ndarray | None,
     ) -> "Quantities":
-        """An existing road has its bench in the hillside. Leaving the ground still costs."""
         rows = _cut_fill_and_digging(depth, tilt, rates.section)
         if reused is not None and reused.any():
             bench = _cut_fill_and_digging(np.zeros_like(tilt), tilt, rates.section)
-            rows = np.maximum(rows - at_vertices(reused) * bench, 0)
+            rows = _beyond_the_bench(rows, bench, reused)
         structures = structures_of(works, step)
         if structures:
             rows *= works == EARTHWORKS
-        return cls(step, depth, tilt, works, structures, rows[0], rows[1], rows[2], rates)
+        return cls(step, depth, tilt, works, structures, rows[0], rows[1], rows[2], rates, None)
+
+    def surveyed(self, survey: Survey, profile: Profile, reused: np.ndarray | None) -> "Quantities":
+        """The same works, measured on the terrain itself."""
+        wanted = self.works == EARTHWORKS
+        measured = survey.measure(survey.heights(profile), wanted)
+        rows, widths = measured[:LEFT_WIDTH], measured[LEFT_WIDTH:].T.copy()
+        if reused is not None and reused.any():
+            rows = _beyond_the_bench(rows, survey.bench(wanted)[:LEFT_WIDTH], reused)
+        cut, fill, digging = rows
+        return replace(self, cut_area=cut, fill_area=fill, digging=digging, surveyed_widths=widths)
 
     @cached_property
-    def toes(self) -> np.ndarray:
+    def widths(self) -> np.ndarray:
+        """Rows of the m² that a metre takes on its left and on its right. 0 on a structure."""
+        if self.surveyed_widths is not None:
+            return self.surveyed_widths
         return toe_offsets(self.depth, self.tilt, self.works, self.rates.section)
 
     @cached_property
@@ -93,6 +111,11 @@ class Quantities:
 
     def length_of(self, kind: int) -> float:
         return float(sum(stop - start for of, start, stop in self.structures if of == WORKS[kind]))
+
+
+def _beyond_the_bench(rows: np.ndarray, bench: np.ndarray, reused: np.ndarray) -> np.ndarray:
+    """An existing road has its bench in the hillside. Leaving the ground still costs."""
+    return np.maximum(rows - at_vertices(reused) * bench, 0)
 
 
 def _cut_fill_and_digging(depth: np.ndarray, tilt: np.ndarray, section: Section) -> np.ndarray:
@@ -114,7 +137,7 @@ def itemised_costs(
     if features is not None:
         costs["land"] += width * float(features.land.sum())
     if settings["footprint"]:
-        prices = land_beyond_roadbed(quantities.toes, quantities.works, stations.land, width)
+        prices = land_beyond_roadbed(quantities.widths, quantities.works, stations.land, width)
         costs["land"] += along(prices, step)
     costs["land"] = max(costs["land"], 0)
     costs |= _structures(quantities, features, settings)

@@ -1,7 +1,7 @@
 """What a metre of road costs at each station and depth, beyond its roadbed."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,9 +20,12 @@ from ecoleeway.compute.roads.geometry.structures import (
     cheapest_works,
     excess_depth,
 )
-from ecoleeway.compute.runtime.compiling import compiled, inlined, shared
+from ecoleeway.compute.runtime.compiling import compiled, inlined
 
 COST, LACKING = range(2)
+# The third row of a station's corrections.
+DEPTH = 2
+UNCORRECTED = np.zeros((0, 3, 3))
 
 
 class Rates(NamedTuple):
@@ -39,20 +42,29 @@ class Stations(NamedTuple):
     tilt: np.ndarray
     land: np.ndarray  # The price of a m², where the footprint counts.
     rivers: np.ndarray  # What their own bridges add to a metre of earthworks.
+    # [station, `COST`, `LACKING` or `DEPTH`, each of three even depths]: what the terrain itself
+    # adds to the plane.
+    corrections: np.ndarray = UNCORRECTED
+
+
+@inlined
+def cost_and_lacking(cut: Any, fill: Any, digging: Any, land: Any, haulage: Haulage) -> Any:
+    as_fill = cut * haulage.compaction
+    cost = digging + as_fill * (1 - haulage.usable) * haulage.waste + land
+    return cost, fill - as_fill * haulage.usable
 
 
 @inlined
 def earthworks_at(depth: float, tilt: float, land: float, rates: Rates) -> tuple[float, float]:
     """The cost of a metre without its mass haul, and the m³ of fill that it lacks."""
-    section, haulage = rates.section, rates.haulage
-    cut, cost = cut_area_and_cost(depth, tilt, section)
-    as_fill = cut * haulage.compaction
-    cost += as_fill * (1 - haulage.usable) * haulage.waste
-    cost += land * (slope_width(depth, tilt, section) + slope_width(depth, -tilt, section))
-    return cost, fill_area(depth, tilt, section) - as_fill * haulage.usable
+    section = rates.section
+    cut, digging = cut_area_and_cost(depth, tilt, section)
+    slopes = slope_width(depth, tilt, section) + slope_width(depth, -tilt, section)
+    fill = fill_area(depth, tilt, section)
+    return cost_and_lacking(cut, fill, digging, land * slopes, rates.haulage)
 
 
-@shared
+@compiled
 def earthworks_along(
     depth: np.ndarray, lower: float, stations: Stations, rates: Rates
 ) -> np.ndarray:
@@ -62,6 +74,14 @@ def earthworks_along(
         found[COST, at], found[LACKING, at] = earthworks_at(
             depth[at] + lower, tilt[at], land[at], rates
         )
+    table = stations.corrections
+    for at in range(len(table)):
+        middle = table[at, DEPTH, 1]
+        place = (depth[at] + lower - middle) / (table[at, DEPTH, 2] - middle)
+        for part in range(2):
+            above, there, below = table[at, part, 0], table[at, part, 1], table[at, part, 2]
+            bend = ((above + below) / 2 - there) * min(place * place, 1.0)
+            found[part, at] += there + place * (below - above) / 2 + bend
     return found
 
 

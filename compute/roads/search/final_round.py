@@ -93,6 +93,9 @@ class FinalRound:
             roads, sorted(set(rows)), lambda: self.progress.report(0, _STAGE)
         )
         shortlist = roads.take(np.array(valued, int))
+        # A candidate's cost is only an estimate, from a quick profile on plane cross-sections.
+        for row, genes in enumerate(shortlist.genes):
+            shortlist.cost[row] = self.site.estimate(self.site.builder.build(Road(genes)))[0]
         unseen = state.surrogate.novelty(shortlist.features) > 0
         return shortlist, state.surrogate.refitted(
             shortlist.features[unseen], shortlist.outcomes[unseen]

@@ -18,7 +18,6 @@ from ecoleeway.dashboard.charts.roads.numbers import distance_axis, kilometres
 
 _POINT = "Point at it to see the place on the map."
 _GROUND_COLOUR, _CUT_COLOUR, _FILL_COLOUR = "#b39b78", theme.VERMILION, theme.BLUE
-_POINTS_ACROSS = 121
 
 
 def profile_picture(now: Assessment, station: float | None = None) -> Picture:
@@ -111,7 +110,7 @@ def _heights_shown(section: CrossSection) -> tuple[float, float]:
 
 def _cut_and_fill(section: CrossSection) -> list[Mark]:
     offsets, heights = section.built.T
-    across = np.union1d(offsets, np.linspace(offsets[0], offsets[-1], _POINTS_ACROSS))
+    across = np.unique(np.clip(section.ground[:, 0], offsets[0], offsets[-1]))
     built, ground = np.interp(across, offsets, heights), np.interp(across, *section.ground.T)
     return [
         band("Cut", across, built, np.maximum(built, ground), _CUT_COLOUR, opacity=0.9),

@@ -48,7 +48,10 @@ def test_the_depth_of_valley_at_which_a_bridge_wins(road):
     assert bridged.structures == (("bridge", 210, 410),)
     assert bridged.costs["bridges"] == cost
     assert (bridged.bridge_length, bridged.tunnel_length) == (200, 0)
-    assert bridged.fill_volume == pytest.approx(0, abs=100)
+    # Each side falls over one cell of 5 m, whose upper half lies behind the abutment.
+    height = 1.02 * even / 2
+    wedges = 5 * (15 * height / 2 + height**2 / 3 / TAN_30)
+    assert bridged.fill_volume == pytest.approx(wedges, abs=100)
 
 
 @pytest.mark.parametrize("road", [LEVEL, ACROSS], ids=["given", "fitted"])
