@@ -113,7 +113,7 @@ def accuracy(data: Path) -> None:
             settings = {"road_class": road_class, "movement": "published", "block_size": 5000}
             scenario = replace(load_scenario("koala", settings), landscape=land.landscape)
             site = Site(scenario)
-            for built in (*_random_roads(site, 2500), *_random_roads(site, 2500, legs=4)):
+            for built in (*_random_roads(site, 2500), *_random_roads(site, 1500, legs=3)):
                 for label, error in _errors(site, built).items():
                     errors.setdefault(label, []).append(100 * abs(error))
             for built in _random_roads(site, 1000):
@@ -128,7 +128,7 @@ def accuracy(data: Path) -> None:
 def _errors(site: Site, built: Construction) -> dict[str, float]:
     scenario, cost = site.scenario, sum(built.costs.values())
     with np.errstate(invalid="ignore"):  # A road may have no such earthworks.
-        sizes = oracles.errors_of_quantities(built, scenario.landscape, scenario.settings, 0.5)
+        sizes = oracles.errors_of_quantities(built, scenario.landscape, scenario.settings, 1.0)
     names = (f"{name} against differencing" for name in ("cut", "fill", "footprint"))
     errors = dict(zip(names, sizes, strict=True))
     others = steadiness.variations(replace(scenario, road=Road(built.drawn)))

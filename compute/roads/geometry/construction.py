@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,8 +16,10 @@ from ecoleeway.compute.roads.geometry.feature_costs import FeatureCosts
 from ecoleeway.compute.roads.geometry.footprint import CrossSection, outline, toe_offsets
 from ecoleeway.compute.roads.geometry.ground import (
     OBSTACLES,
+    Clearance,
     Terrain,
     footprint_obstructed,
+    near_obstacles,
     obstructed_lengths,
     sample_ground,
 )
@@ -136,7 +139,7 @@ class Construction:
         """Rows of how far the slopes reach to the left and to the right. 0 on a structure."""
         if self.survey is None:
             return self.quantities.widths
-        return self.survey.toes_of_stations(self.heights, self.works)
+        return self.survey.toes_of_stations(self.heights, self.works == EARTHWORKS)
 
     @cached_property
     def widths_taken(self) -> np.ndarray:
@@ -315,6 +318,7 @@ class Builder:
         self._rates = Rates(self.section, haulage_from(settings), options_from(settings))
         self._designer = Designer(self.standards, self._rates, is_engineered(settings))
         self._is_surveyed = is_engineered(settings) and not settings["already_built"]
+        self._always_strictly = False
         self.obstacles = (habitat == BARRIER).astype(np.uint8)
         self.obstacles[habitat == NODATA] = 2
         if no_go:
@@ -346,6 +350,12 @@ class Builder:
         cut, fill = (cross_sections(side * depth, level, self.section)[2] for side in (1, -1))
         return (cut + fill) / 2
 
+    def for_candidates(self) -> "Builder":
+        """One that always builds `strictly`."""
+        builder = copy(self)
+        builder._always_strictly = True
+        return builder
+
     def build(self, road: Road, strictly: bool = False) -> Construction:
         """A search builds `strictly`, with no tolerance in the grade and no hairpin widened.
 
@@ -353,6 +363,7 @@ class Builder:
         also takes the first profile that is found, whose structures may not be the very cheapest,
         and prices it on plane cross-sections.
         """
+        strictly |= self._always_strictly
         return self._build_on(self._line_of(road, strictly), road, strictly)
 
     def candidate(self, road: Road) -> tuple[Construction | None, float]:
@@ -380,8 +391,7 @@ class Builder:
         features = self._features_along(plan)
         stations = self._stations(plan.step, line.ground, line.tilt, features)
         if self._is_surveyed:
-            terrain = Terrain(self._landscape.filled_heights, self._landscape.grid)
-            survey = Survey(terrain, plan, self.standards, self.section)
+            survey = Survey(self._terrain, plan, self.standards, self.section)
         course = _Course(road.points, line, features, stations, survey, strictly)
         if road.heights is not None:
             if designer.has_structures:
@@ -498,19 +508,34 @@ class Builder:
     ) -> dict[str, float]:
         settings, line = self._settings, course.line
         excesses = line.excesses | {"max_grade": design.too_steep}
-        if course.survey is not None and settings["footprint"] and self._has_obstacles:
-            toes = course.survey.toes_of_stations(design.heights, quantities.works)
-            on_the_map = self.obstacles, self._landscape.grid, line.plan.vertices
-            wide = footprint_obstructed(*on_the_map, toes).tolist()
-            for name, metres in zip(OBSTACLES, wide, strict=True):
-                # Only the centre line needs heights.
-                if name != "no_data":
-                    excesses[name] = max(excesses[name], metres)
+        for name, metres in self._in_the_way_of_slopes(course, design, quantities).items():
+            excesses[name] = max(excesses[name], metres)
         for limit in _HEIGHT_LIMITS:
             if settings[limit]:
                 excesses[limit] = _highest(quantities, limit)[0] - settings[limit]
         return _beyond_tolerance(excesses, course.strictly)
 
+    def _in_the_way_of_slopes(
+        self, course: _Course, design: Design, quantities: Quantities
+    ) -> dict[str, float]:
+        """Even a candidate's toes are surveyed, so that it stays feasible once it is priced."""
+        survey, plan = course.survey, course.line.plan
+        if survey is None or not self._settings["footprint"] or self._clearance is None:
+            return {}
+        on_earth = quantities.works == EARTHWORKS
+        reach = survey.furthest_toes(quantities.depth * on_earth, self._clearance.steepest)
+        wanted = near_obstacles(self._clearance, plan.vertices, reach + plan.step) & on_earth
+        if not wanted.any():
+            return {}
+        toes = survey.toes_of_stations(design.heights, wanted)
+        lengths = footprint_obstructed(self.obstacles, self._landscape.grid, plan.vertices, toes)
+        found = zip(OBSTACLES, lengths.tolist(), strict=True)
+        return {name: metres for name, metres in found if name != "no_data"}
+
     @cached_property
-    def _has_obstacles(self) -> bool:
-        return bool(self.obstacles.any())
+    def _terrain(self) -> Terrain:
+        return Terrain(self._landscape.filled_heights, self._landscape.grid)
+
+    @cached_property
+    def _clearance(self) -> Clearance | None:
+        return Clearance.of(self.obstacles, self._terrain)

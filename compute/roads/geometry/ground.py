@@ -85,6 +85,38 @@ def obstructed_lengths(obstacles: np.ndarray, grid: RasterGrid, vertices: np.nda
     return lengths[1:]
 
 
+class Clearance(NamedTuple):
+    """`cells` is how many lie between each cell and a barrier or no-go area, at least."""
+
+    cells: np.ndarray
+    grid: RasterGrid
+    steepest: float  # No ground has a greater gradient.
+
+    @classmethod
+    def of(cls, obstacles: np.ndarray, terrain: Terrain) -> "Clearance | None":
+        """Only the centre line needs heights, so land without data is in no slope's way."""
+        is_free = (obstacles == 0) | (obstacles == 1 + OBSTACLES.index("no_data"))
+        if is_free.all():
+            return None
+        from scipy.ndimage import distance_transform_cdt
+
+        rises = (np.abs(np.diff(terrain.heights, axis=axis)).max() for axis in (0, 1))
+        steepest = math.hypot(*rises) / terrain.grid.cell
+        return cls(distance_transform_cdt(is_free) - 1, terrain.grid, steepest)
+
+
+@compiled
+def near_obstacles(clearance: Clearance, vertices: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """The vertices that may have one within their `reach`, and their neighbours."""
+    grid, near = clearance.grid, np.zeros(len(vertices), np.bool_)
+    for at in range(len(vertices)):
+        row = min(max(int((grid.north - vertices[at, 1]) / grid.cell), 0), grid.rows - 1)
+        column = min(max(int((vertices[at, 0] - grid.west) / grid.cell), 0), grid.columns - 1)
+        if clearance.cells[row, column] * grid.cell <= reach[at]:
+            near[max(at - 1, 0)] = near[at] = near[min(at + 1, len(near) - 1)] = True
+    return near
+
+
 @shared
 def _beside(vertices: np.ndarray, toes: np.ndarray, vertex: int, share: float) -> Place:
     """The place at this share of the way from a vertex's left toe to its right one."""

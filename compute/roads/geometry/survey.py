@@ -76,14 +76,22 @@ class Survey:
         return self.measure(_ground_under(self._terrain, self._places), wanted)
 
     def toes(self, chainage: np.ndarray, heights: np.ndarray) -> np.ndarray:
-        """Rows of how far the slopes reach to the left and the right, and of their heights there."""
+        """Rows of how far the slopes reach left and right, and of their heights there."""
         return _toes(self._terrain, places_at(self._plan, chainage), heights, self._section)
 
-    def toes_of_stations(self, heights: np.ndarray, works: np.ndarray) -> np.ndarray:
-        """Their reach alone, at each vertex. 0 on a structure."""
-        toes, own = np.zeros((len(works), 2)), np.flatnonzero(works == EARTHWORKS)
+    def toes_of_stations(self, heights: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """Their reach alone, at each vertex that is `wanted`, or else 0."""
+        toes, own = np.zeros((len(wanted), 2)), np.flatnonzero(wanted)
         toes[own] = self.toes(own * self._plan.step, heights[own])[:, :2]
         return toes
+
+    def furthest_toes(self, depth: np.ndarray, steepest: float) -> np.ndarray:
+        """How far a toe can lie from the centre line, on ground that is no steeper than this."""
+        half, flattest = (
+            self._section.width / 2,
+            min(self._section.cut_slope, self._section.fill_slope),
+        )
+        return half + _FURTHEST / flattest * (np.abs(depth) + steepest * half)
 
     def ground_across(self, chainage: float, offsets: np.ndarray) -> np.ndarray:
         x, y, cos, sin, _ = places_at(self._plan, np.array([chainage], float))[0]

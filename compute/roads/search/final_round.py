@@ -90,12 +90,9 @@ class FinalRound:
             steps = np.linspace(deaths[0], deaths[-1], _FRONT_ROADS)
             rows += [*front[np.abs(deaths - steps[:, None]).argmin(axis=1)]]
         valued = self.fitness.value(
-            roads, sorted(set(rows)), lambda: self.progress.report(0, _STAGE)
+            roads, sorted(set(rows)), lambda: self.progress.report(0, _STAGE), in_full=True
         )
         shortlist = roads.take(np.array(valued, int))
-        # A candidate's cost is only an estimate, from a quick profile on plane cross-sections.
-        for row, genes in enumerate(shortlist.genes):
-            shortlist.cost[row] = self.site.estimate(self.site.builder.build(Road(genes)))[0]
         unseen = state.surrogate.novelty(shortlist.features) > 0
         return shortlist, state.surrogate.refitted(
             shortlist.features[unseen], shortlist.outcomes[unseen]

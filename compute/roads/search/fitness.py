@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -25,6 +26,8 @@ class Fitness:
         if site.scenario.settings["already_built"]:
             raise refusal("search_of_existing")
         self._site, self._operator = site, operator
+        self._quick_site = copy(site)
+        self._quick_site.builder = site.builder.for_candidates()
         # Finalists are judged on the seed's own paths, which must have had no say in choosing them.
         self._seed = seed + 2**64
         effort = site.effort.reduced_to(paths)
@@ -61,14 +64,26 @@ class Fitness:
         roads.violation[index] = 0
 
     def value(
-        self, roads: Generation, rows: Iterable[int], report: Callable[[], None]
+        self,
+        roads: Generation,
+        rows: Iterable[int],
+        report: Callable[[], None],
+        in_full: bool = False,
     ) -> list[int]:
-        """Put the full model's outcomes in `roads`. Return the rows for which that worked."""
+        """Put the full model's outcomes in `roads`. Return the rows for which that worked.
+
+        Each is built as the candidate that was measured or, `in_full`, as it will be reported, in
+        which case its true cost replaces the estimate.
+        """
+        site = self._site if in_full else self._quick_site
         assessed, start = {}, time.perf_counter()
         for index in rows:
             report()
             try:
-                assessed[index] = problem_of(self._site.assess(Road(roads.genes[index])))
+                assessment = site.assess(Road(roads.genes[index]))
+                if in_full:
+                    roads.cost[index] = site.estimate(assessment.built)[0]
+                assessed[index] = problem_of(assessment)
             except Exception as error:
                 self._fail(roads, index, error)
         pieces = [(problem, self._effort) for problem in assessed.values()]

@@ -89,7 +89,8 @@ def by_differencing(built, landscape, settings, cell=1.0):
     taken = (along > 0) & (along < built.length) & (built.works[stations] == 0)
     taken &= beyond < runs[hand, at]
     surface = np.interp(along, chainage, heights) + np.maximum(beyond, 0) * gradients[hand, at]
-    depth = (ground_at(points) - surface)[taken]
+    depth = ground_at(points) - surface
+    depth = depth[taken & ((beyond < 0) | (depth * gradients[hand, at] > 0))]
     return cell**2 * np.array([depth.clip(0).sum(), -depth.clip(None, 0).sum(), len(depth)])
 
 

@@ -9,12 +9,12 @@ from ecoleeway.models.roads.road import Road
 from ecoleeway.models.roads.settings import CONSTRUCTION
 
 
-def build(scenario):
+def build(scenario, strictly=False):
     """With no habitat, which takes longer to make ready than a road to build."""
     standards = {quantity.name: scenario.settings[quantity.name] for quantity in CONSTRUCTION}
     land = scenario.landscape
     builder = Builder(land, 0 * land.cover, scenario.no_go, scenario.features, **standards)
-    return builder.build(scenario.road)
+    return builder.build(scenario.road, strictly)
 
 
 def variations(scenario):

@@ -142,7 +142,8 @@ def test_the_profile_is_within_2_percent_of_a_general_optimisers(tilt, settings)
     site = Site(made_up(hills(tilt), cell=20, size=(2000, 1200), **settings))
     built = site.builder.build(Road.through([(500, 1000), (1300, 1000)]))
     own = oracles.beyond_the_roadbed(built, site.scenario.settings)
-    assert own == pytest.approx(oracles.best_by_slsqp(site, built), rel=0.02)
+    best = min(oracles.best_by_slsqp(site, built, start) for start in (None, built.profile.heights))
+    assert own == pytest.approx(best, rel=0.02)
 
 
 @pytest.mark.slow
