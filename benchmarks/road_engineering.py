@@ -104,9 +104,7 @@ def _random_roads(site: Site, length: float, legs: int = 1) -> Iterator[Construc
 
 
 def accuracy(data: Path) -> None:
-    print(
-        f"Mean and worst size of the difference in %, over {_ROADS} random roads of each kind and class"
-    )
+    print(f"Mean and worst difference in %, over {_ROADS} random roads of each kind and class")
     for name in ("koala", "mine", "Sagehen", "Lolo"):
         land, errors = whole_landscape(name, data), dict[str, list[float]]()
         for road_class in ("highway", "haul", "forest"):

@@ -97,7 +97,6 @@ class Designer:
         shifts = Shifts(first, min(first / 30, 0.02), _LAST_GAIN, tries=4, with_curves=True)
         start, way = design.profile.heights, _way_up(stations)
         levels, worth, _ = refine_profile(
-            plan,
             self._standards,
             knots,
             start[::way].copy(),
@@ -138,7 +137,7 @@ class Designer:
         standards, rates = self._standards, self._rates
         start, shift, typical = first_profile(knots, climb, _QUICK_LATTICE, stations, rates)
         rough = Shifts(shift, min(max(0.1 * typical, 0.08), 0.4), still_gaining=0.5, tries=2)
-        quick = _Fit(*refine_profile(plan, standards, knots, start, rough, stations, rates))
+        quick = _Fit(*refine_profile(standards, knots, start, rough, stations, rates))
         if quickly:
             return quick
         fine = Shifts(shift, min(max(0.015 * typical, 0.002), 0.04), still_gaining=0.03, tries=4)
@@ -155,7 +154,7 @@ class Designer:
     ) -> _Fit:
         """A structure frees the profile of a limit, so no shift shows that it could be spared. If
         a little leeway would spare one, the profile is refined again without it."""
-        refine, rates = partial(refine_profile, plan, self._standards, knots), self._rates
+        refine, rates = partial(refine_profile, self._standards, knots), self._rates
         fit = _Fit(*refine(start, shifts, stations, rates))
         if not self.has_structures:
             return fit

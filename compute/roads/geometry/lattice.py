@@ -141,6 +141,10 @@ def _level_costs(
     """[station after `first`, works, level above `bottom`]: the cost of a segment."""
     costs, price = np.empty((stop - first, 3, size)), first_price(rates.haulage)
     (gap, leeway), step = spacing, stations.step
+    most_cut, most_fill = (
+        rates.options.most_depth[EARTHWORKS],
+        -rates.options.least_depth[EARTHWORKS],
+    )
     for at in range(first + 1, stop + 1):
         tilt, land, river = stations.tilt[at], stations.land[at], stations.rivers[at]
         deepest, own = (
@@ -149,13 +153,17 @@ def _level_costs(
         )
         for level in range(size):
             depth = deepest - gap * level
-            cost, lacking = earthworks_at(depth, tilt, land, rates)
-            cost += price * lacking + river
             own[EARTHWORKS, level] = step * with_limits(
-                depth, EARTHWORKS, cost, land, rates, -leeway
+                depth, EARTHWORKS, 0.0, land, rates, -leeway
             )
-            own[BRIDGE, level] = step * with_limits(depth, BRIDGE, cost, land, rates, 0.0)
-            own[TUNNEL, level] = step * with_limits(depth, TUNNEL, cost, land, rates, 0.0)
+            own[BRIDGE, level] = step * with_limits(depth, BRIDGE, 0.0, land, rates, 0.0)
+            own[TUNNEL, level] = step * with_limits(depth, TUNNEL, 0.0, land, rates, 0.0)
+        # Beyond the limits of height, the earthworks' cost is nothing beside the penalty.
+        lowest = min(max((deepest - most_cut - leeway) / gap, 0.0), size)
+        highest = min(max((deepest + most_fill + leeway) / gap + 2, 0.0), size)
+        for level in range(int(lowest), int(highest)):
+            cost, lacking = earthworks_at(deepest - gap * level, tilt, land, rates)
+            own[EARTHWORKS, np.uintp(level)] += step * (cost + price * lacking + river)
     return costs
 
 

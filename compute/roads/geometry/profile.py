@@ -15,10 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecoleeway.compute.roads.geometry.alignment import (
-    Plan,
     Standards,
     fit_parabolas,
-    lay_profile,
+    heights_at,
     parabola_length,
 )
 from ecoleeway.compute.roads.geometry.mass_haul import Haulage, cost_and_prices, first_price
@@ -61,7 +60,6 @@ class Shifts(NamedTuple):
 
 @compiled
 def refine_profile(
-    plan: Plan,
     standards: Standards,
     knots: np.ndarray,
     start: np.ndarray,
@@ -78,11 +76,14 @@ def refine_profile(
     for leg in range(legs):
         chainage[leg + 1], prices[leg] = knots[leg + 1] * step, first_price(haulage)
     depth, ground, lands, rivers = np.zeros(count), stations.ground, stations.land, stations.rivers
+    places = np.zeros(count)
+    for at in range(count):
+        places[at] = at * step
     best_heights, best_worth, least = start, worth, math.inf
     costs, shift, trust, before = np.zeros((3, count)), shifts.first, _FIRST_TRUST, math.inf
 
     for _ in range(_MOST_ROUNDS):
-        rounded, leg = lay_profile(plan, chainage, heights, standards)[0], 0
+        rounded, leg = heights_at(places, chainage, heights, standards), 0
         leeway = shifts.leeway * shift if shift > shifts.finest else 0.0
         for at in range(count):
             leg += at > knots[leg + 1]
