@@ -141,10 +141,8 @@ def _level_costs(
     """[station after `first`, works, level above `bottom`]: the cost of a segment."""
     costs, price = np.empty((stop - first, 3, size)), first_price(rates.haulage)
     (gap, leeway), step = spacing, stations.step
-    most_cut, most_fill = (
-        rates.options.most_depth[EARTHWORKS],
-        -rates.options.least_depth[EARTHWORKS],
-    )
+    most_cut = rates.options.most_depth[EARTHWORKS]
+    most_fill = -rates.options.least_depth[EARTHWORKS]
     for at in range(first + 1, stop + 1):
         tilt, land, river = stations.tilt[at], stations.land[at], stations.rivers[at]
         deepest, own = (

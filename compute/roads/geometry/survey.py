@@ -87,10 +87,8 @@ class Survey:
 
     def furthest_toes(self, depth: np.ndarray, steepest: float) -> np.ndarray:
         """How far a toe can lie from the centre line, on ground that is no steeper than this."""
-        half, flattest = (
-            self._section.width / 2,
-            min(self._section.cut_slope, self._section.fill_slope),
-        )
+        section = self._section
+        half, flattest = section.width / 2, min(section.cut_slope, section.fill_slope)
         return half + _FURTHEST / flattest * (np.abs(depth) + steepest * half)
 
     def ground_across(self, chainage: float, offsets: np.ndarray) -> np.ndarray:

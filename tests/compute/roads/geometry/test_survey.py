@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import shapely
 
+from ecoleeway.compute.roads.search.genetic import Search
 from ecoleeway.compute.roads.setting_out import elements_at, plan_elements, toe_lines
 from ecoleeway.compute.roads.site import Site
 from ecoleeway.models.roads.reader import load_scenario
@@ -107,6 +108,15 @@ def test_the_outside_of_a_curve_takes_more_earth_than_the_inside():
     assert built.fill_volume == pytest.approx(built.length * 5 * (7.5 + half))
     left, right = built.step * built.widths_taken.sum(axis=0)
     assert right - left == pytest.approx(half**2 * math.pi / 2, rel=0.03)
+
+
+def test_a_shortlisted_road_has_its_true_cost_in_place_of_the_estimate():
+    scenario = load_scenario("mine", {"road_class": "haul", "search_paths": 100})
+    fitness, true = Search(scenario, "cpu")._fitness, sum(build(scenario).costs.values())
+    roads = fitness.measure(scenario.road.points[None], lambda: None)
+    assert roads.cost[0] != pytest.approx(true, rel=1e-3)
+    assert fitness.value(roads, [0], lambda: None, in_full=True) == [0]
+    assert roads.cost[0] == pytest.approx(true)
 
 
 def test_long_vertical_curves_do_not_mislead_the_shifts():
