@@ -38,6 +38,7 @@ _NO_STRUCTURES = {"bridges": 0, "tunnels": 0}
 _NO_LIMITS = {"max_cut": 0, "max_fill": 0}
 _ROADS, _RUNS = 4, 3
 _EDGE = 300.0
+_SLIVER = 100  # In m³. The grid of the differencing is too coarse for less.
 
 
 def _lolo_files(data: Path) -> dict[str, Any]:
@@ -120,15 +121,19 @@ def accuracy(data: Path) -> None:
                 errors.setdefault("profile over SLSQP's", []).append(100 * max(own / best - 1, 0))
         print(name)
         for label, sizes in errors.items():
-            print(f"  {label:<30}{np.nanmean(sizes):6.1f}{np.nanmax(sizes):6.1f}")
+            print(f"  {label:<30}{np.mean(sizes):6.1f}{np.max(sizes):6.1f}")
 
 
 def _errors(site: Site, built: Construction) -> dict[str, float]:
     scenario, cost = site.scenario, sum(built.costs.values())
-    with np.errstate(invalid="ignore"):  # A road may have no such earthworks.
-        sizes = oracles.errors_of_quantities(built, scenario.landscape, scenario.settings, 1.0)
-    names = (f"{name} against differencing" for name in ("cut", "fill", "footprint"))
-    errors = dict(zip(names, sizes, strict=True))
+    own = built.cut_volume, built.fill_volume, built.footprint_area
+    true = oracles.by_differencing(built, scenario.landscape, scenario.settings)
+    errors = {}
+    for name, size, truth in zip(("cut", "fill", "footprint"), own, true, strict=True):
+        if truth >= _SLIVER:
+            errors[f"{name} against differencing"] = size / truth - 1
+        elif truth:
+            errors[f"{name} of under {_SLIVER} m³"] = size / truth - 1
     others = steadiness.variations(replace(scenario, road=Road(built.drawn)))
     return errors | {f"cost, {key}": sum(x.costs.values()) / cost - 1 for key, x in others.items()}
 

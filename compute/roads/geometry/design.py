@@ -153,15 +153,15 @@ class Designer:
         self, plan: Plan, knots: np.ndarray, start: np.ndarray, shifts: Shifts, stations: Stations
     ) -> _Fit:
         """A structure frees the profile of a limit, so no shift shows that it could be spared. If
-        a little leeway would spare one, the profile is refined again without it."""
+        a little leeway would spare or shorten one, the profile is refined again with that."""
         refine, rates = partial(refine_profile, self._standards, knots), self._rates
         fit = _Fit(*refine(start, shifts, stations, rates))
         if not self.has_structures:
             return fit
         heights = alignment.lay_profile(plan, knots * plan.step, fit.levels, self._standards)[0]
         choose = partial(choose_works, stations.ground - heights, fit.worth)
-        ends = _ends_in(choose(0.0, stations, rates))
-        if _ends_in(choose(_LEEWAY * shifts.first, stations, rates)) < ends:
+        works, with_leeway = (choose(x, stations, rates) for x in (0.0, _LEEWAY * shifts.first))
+        if np.count_nonzero(with_leeway) < np.count_nonzero(works):
             other = _Fit(*refine(fit.levels, shifts._replace(leeway=_LEEWAY), stations, rates))
             return min(fit, other, key=attrgetter("cost"))
         return fit
@@ -198,8 +198,3 @@ def _even_knots(segments: int, legs: int) -> np.ndarray:
         legs -= 1
     first_half = np.rint(np.arange(legs // 2 + 1) * segments / legs).astype(np.int64)
     return np.concatenate([first_half[: (legs + 1) // 2], segments - first_half[::-1]])
-
-
-def _ends_in(works: np.ndarray) -> int:
-    """How many abutments and portals there are."""
-    return int(np.count_nonzero(works[1:] != works[:-1]))

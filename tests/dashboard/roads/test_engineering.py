@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from scipy.integrate import simpson
 from typer.testing import CliRunner
 
 from ecoleeway.cli import app
@@ -84,11 +85,15 @@ def test_structures_are_drawn_where_they_are(road):
 
 
 def test_a_cross_section_shades_the_areas_that_were_priced(road):
-    built = road.built
-    for at in np.flatnonzero(built.works == 0)[::12]:
-        picture = earthworks_charts.section_picture(road, built.chainage[at])
+    """A station's are the means over its length."""
+    built, shares = road.built, np.linspace(-0.4999, 0.4999, 9)
+    for at in 1 + np.flatnonzero(built.works[1:-1] == 0)[::36]:
+        pictures = [earthworks_charts.section_picture(road, x) for x in (at + shares) * built.step]
         for name, area in (("Cut", built.cut_area[at]), ("Fill", built.fill_area[at])):
-            shaded = np.trapezoid(picture[name]["y2"] - picture[name]["y"], picture[name]["x"])
+            marks = (picture[name] for picture in pictures)
+            shaded = simpson(
+                [np.trapezoid(one["y2"] - one["y"], one["x"]) for one in marks], x=shares
+            )
             assert shaded == pytest.approx(area, rel=1e-3, abs=0.01)
 
 
