@@ -1,6 +1,7 @@
 """Charts of how a road is made: its profile, a cross-section, its mass haul and its structures."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -81,24 +82,28 @@ def shown_station(now: Assessment, chosen: float | None) -> float:
 
 def section_picture(now: Assessment, station: float) -> Picture:
     section = now.built.cross_section(station)
-    ground = line("Ground", *section.ground.T, _GROUND_COLOUR, size=4)
+    ground = _outline("Ground", section.ground, _GROUND_COLOUR, size=4)
     if section.works in STRUCTURE_COLOURS:
         colour = STRUCTURE_COLOURS[section.works]
-        marks = [ground, line(section.works.capitalize(), *section.built.T, colour, size=10)]
+        marks = [ground, _outline(section.works.capitalize(), section.built, colour, size=10)]
     elif now.site.scenario.settings["already_built"]:
-        marks = [ground, line("Road", *section.built[1:-1].T, theme.INK, size=5)]
+        marks = [ground, _outline("Road", section.built[1:-1], theme.INK, size=5)]
     else:
         marks = [
             *_cut_and_fill(section),
             ground,
-            line("Slopes", *section.built.T, theme.INK, size=1.5, listed=False),
-            line("Road", *section.built[1:-1].T, theme.INK, size=5),
+            _outline("Slopes", section.built, theme.INK, size=1.5, listed=False),
+            _outline("Road", section.built[1:-1], theme.INK, size=5),
         ]
     axes = Axis("Left and right of the centre (m)"), Axis("Height (m)", _heights_shown(section))
     reading = _describe_section(now, station, section)
     reading += " The drawing is to scale, with the start behind you."
     frame = Frame(marks, *axes, to_scale=True)
     return Picture(f"Cross-section at {station:,.0f} m", reading, [frame])
+
+
+def _outline(name: str, points: np.ndarray, colour: str, **look: Any) -> Mark:
+    return line(name, points[:, 0], points[:, 1], colour, **look)
 
 
 def _heights_shown(section: CrossSection) -> tuple[float, float]:
