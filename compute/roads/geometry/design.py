@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecoleeway.compute.roads.geometry import alignment
-from ecoleeway.compute.roads.geometry.alignment import Plan, Standards
+from ecoleeway.compute.roads.geometry.alignment import Plan, Profile, Standards
 from ecoleeway.compute.roads.geometry.earthworks import cost_by_depth, fit_profile
 from ecoleeway.compute.roads.geometry.lattice import Lattice, first_profile
 from ecoleeway.compute.roads.geometry.profile import Shifts, refine_profile
@@ -23,13 +23,8 @@ _SHORTEST_GRADE = 100.0
 _NEED_PRICED_SECTIONS = "tilted_profile", "footprint", "max_cut", "max_fill", "bridges", "tunnels"
 _PRICES_TRIED = 5
 _LEEWAY = 2.0  # In shifts.
-
-
-class Profile(NamedTuple):
-    """The vertical intersection points, with both ends."""
-
-    chainage: np.ndarray
-    heights: np.ndarray
+# The last shifts go on at one size for as long as a round saves this share of the cost.
+_LAST_GAIN = 0.0005
 
 
 class Design(NamedTuple):
@@ -56,7 +51,7 @@ def is_engineered(settings: Mapping[str, Any]) -> bool:
 class Designer:
     def __init__(self, standards: Standards, rates: Rates, engineered: bool) -> None:
         self._standards, self._rates, self._engineered = standards, rates, engineered
-        self._has_structures = math.isfinite(min(rates.options.per_metre[1:]))
+        self.has_structures = math.isfinite(min(rates.options.per_metre[1:]))
         # A fitted grade is long enough to round off from level to the steepest at full speed.
         changes = (-100 * standards.max_grade, 100 * standards.max_grade)
         lengths = (alignment.parabola_length(change, standards.sight) for change in changes)
@@ -91,6 +86,29 @@ class Designer:
         heights, speed = alignment.lay_profile(plan, *profile, self._standards)
         return Design(profile, heights, speed, self._works(heights, stations, prices), too_steep)
 
+    def adjusted(self, plan: Plan, design: Design, stations: Stations) -> Design:
+        """A fitted design, shifted to suit stations that are corrected near it."""
+        if design.too_steep >= 0:
+            return design._replace(works=self._works(design.heights, stations, None))
+        knots = np.rint(design.profile.chainage / plan.step).astype(np.int64)
+        edges = np.abs(stations.ground - design.heights)
+        edges += np.abs(stations.tilt) * self._rates.section.width / 2
+        first = float(np.clip(0.3 * np.median(edges), 0.02, 1.0))
+        shifts = Shifts(first, min(first / 30, 0.02), _LAST_GAIN, tries=4, with_curves=True)
+        start, way = design.profile.heights, _way_up(stations)
+        levels, worth, _ = refine_profile(
+            self._standards,
+            knots,
+            start[::way].copy(),
+            shifts,
+            _facing(stations, way),
+            self._rates,
+        )
+        profile = Profile(design.profile.chainage, levels[::way].copy())
+        heights, speed = alignment.lay_profile(plan, *profile, self._standards)
+        works = self._works(heights, stations, worth[::way].copy())
+        return Design(profile, heights, speed, works, design.too_steep)
+
     def through(self, plan: Plan, stations: Stations, levels: np.ndarray) -> Design:
         """With these heights at the intersection points."""
         profile = Profile(plan.point_chainage, levels)
@@ -113,20 +131,18 @@ class Designer:
         self, plan: Plan, knots: np.ndarray, climb: float, stations: Stations, quickly: bool
     ) -> _Fit:
         """The quick fit is always among those tried, so that a search's roads stay feasible."""
-        if stations.ground[0] > stations.ground[-1]:
-            # Always from the lower end, so that a road costs the same both ways.
-            turned = Stations(stations.step, *(array[::-1].copy() for array in stations[1:]))
-            levels, worth, cost = self._cheapest(plan, knots, climb, turned, quickly)
+        if _way_up(stations) < 0:
+            levels, worth, cost = self._cheapest(plan, knots, climb, _facing(stations, -1), quickly)
             return _Fit(levels[::-1].copy(), worth[::-1].copy(), cost)
         standards, rates = self._standards, self._rates
         start, shift, typical = first_profile(knots, climb, _QUICK_LATTICE, stations, rates)
         rough = Shifts(shift, min(max(0.1 * typical, 0.08), 0.4), still_gaining=0.5, tries=2)
-        quick = _Fit(*refine_profile(plan, standards, knots, start, rough, stations, rates))
+        quick = _Fit(*refine_profile(standards, knots, start, rough, stations, rates))
         if quickly:
             return quick
         fine = Shifts(shift, min(max(0.015 * typical, 0.002), 0.04), still_gaining=0.03, tries=4)
         fits = {}
-        for lattice in LATTICES if self._has_structures else LATTICES[:1]:
+        for lattice in LATTICES if self.has_structures else LATTICES[:1]:
             start, shift, _ = first_profile(knots, climb, lattice, stations, rates)
             if start.tobytes() not in fits:
                 shifts = fine._replace(first=shift)
@@ -137,15 +153,15 @@ class Designer:
         self, plan: Plan, knots: np.ndarray, start: np.ndarray, shifts: Shifts, stations: Stations
     ) -> _Fit:
         """A structure frees the profile of a limit, so no shift shows that it could be spared. If
-        a little leeway would spare one, the profile is refined again without it."""
-        refine, rates = partial(refine_profile, plan, self._standards, knots), self._rates
+        a little leeway would spare or shorten one, the profile is refined again with that."""
+        refine, rates = partial(refine_profile, self._standards, knots), self._rates
         fit = _Fit(*refine(start, shifts, stations, rates))
-        if not self._has_structures:
+        if not self.has_structures:
             return fit
         heights = alignment.lay_profile(plan, knots * plan.step, fit.levels, self._standards)[0]
         choose = partial(choose_works, stations.ground - heights, fit.worth)
-        ends = _ends_in(choose(0.0, stations, rates))
-        if _ends_in(choose(_LEEWAY * shifts.first, stations, rates)) < ends:
+        works, with_leeway = (choose(x, stations, rates) for x in (0.0, _LEEWAY * shifts.first))
+        if np.count_nonzero(with_leeway) < np.count_nonzero(works):
             other = _Fit(*refine(fit.levels, shifts._replace(leeway=_LEEWAY), stations, rates))
             return min(fit, other, key=attrgetter("cost"))
         return fit
@@ -154,7 +170,7 @@ class Designer:
         self, heights: np.ndarray, stations: Stations, prices: np.ndarray | None
     ) -> list[np.ndarray]:
         """Where no price of fill is known, several are tried."""
-        if not self._has_structures:
+        if not self.has_structures:
             return [np.zeros(len(heights), np.int64)]
         haulage, depth = self._rates.haulage, stations.ground - heights
         if prices is not None:
@@ -166,6 +182,15 @@ class Designer:
         return list({works.tobytes(): works for works in found}.values())
 
 
+def _way_up(stations: Stations) -> int:
+    """A profile is always fitted from the lower end, so that a road costs the same both ways."""
+    return -1 if stations.ground[0] > stations.ground[-1] else 1
+
+
+def _facing(stations: Stations, way: int) -> Stations:
+    return Stations(stations.step, *(array[::way].copy() for array in stations[1:]))
+
+
 @lru_cache(maxsize=1024)
 def _even_knots(segments: int, legs: int) -> np.ndarray:
     """The same vertices from either end."""
@@ -173,8 +198,3 @@ def _even_knots(segments: int, legs: int) -> np.ndarray:
         legs -= 1
     first_half = np.rint(np.arange(legs // 2 + 1) * segments / legs).astype(np.int64)
     return np.concatenate([first_half[: (legs + 1) // 2], segments - first_half[::-1]])
-
-
-def _ends_in(works: np.ndarray) -> int:
-    """How many abutments and portals there are."""
-    return int(np.count_nonzero(works[1:] != works[:-1]))

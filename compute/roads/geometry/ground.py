@@ -1,6 +1,7 @@
 """What lies under a road: the ground's height and tilt, and land that may not be built on."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,13 @@ OBSTACLES = "barrier", "no_data", "no_go"
 Place = tuple[float, float]
 
 
+class Terrain(NamedTuple):
+    heights: np.ndarray
+    grid: RasterGrid
+
+
 @shared
-def _height_at(heights: np.ndarray, grid: RasterGrid, x: float, y: float) -> float:
+def height_at(heights: np.ndarray, grid: RasterGrid, x: float, y: float) -> float:
     """Bilinear between cell centres, and level beyond the outermost."""
     row = min(max((grid.north - y) / grid.cell - 0.5, 0.0), grid.rows - 1.0)
     column = min(max((x - grid.west) / grid.cell - 0.5, 0.0), grid.columns - 1.0)
@@ -42,9 +48,9 @@ def sample_ground(
     for vertex in range(count):
         x, y = vertices[vertex, 0], vertices[vertex, 1]
         dx, dy = _leftward(vertices, vertex, width / 2)
-        left = _height_at(heights, grid, x + dx, y + dy)
-        right = _height_at(heights, grid, x - dx, y - dy)
-        ground[vertex], tilt[vertex] = _height_at(heights, grid, x, y), (left - right) / width
+        left = height_at(heights, grid, x + dx, y + dy)
+        right = height_at(heights, grid, x - dx, y - dy)
+        ground[vertex], tilt[vertex] = height_at(heights, grid, x, y), (left - right) / width
     return ground, tilt
 
 
@@ -77,6 +83,38 @@ def obstructed_lengths(obstacles: np.ndarray, grid: RasterGrid, vertices: np.nda
         start, end = (vertices[at, 0], vertices[at, 1]), (vertices[at + 1, 0], vertices[at + 1, 1])
         _add_obstructed(obstacles, grid, start, end, lengths)
     return lengths[1:]
+
+
+class Clearance(NamedTuple):
+    """`cells` is how many lie between each cell and a barrier or no-go area, at least."""
+
+    cells: np.ndarray
+    grid: RasterGrid
+    steepest: float  # No ground has a greater gradient.
+
+    @classmethod
+    def of(cls, obstacles: np.ndarray, terrain: Terrain) -> "Clearance | None":
+        """Only the centre line needs heights, so land without data is in no slope's way."""
+        is_free = (obstacles == 0) | (obstacles == 1 + OBSTACLES.index("no_data"))
+        if is_free.all():
+            return None
+        from scipy.ndimage import distance_transform_cdt
+
+        rises = (np.abs(np.diff(terrain.heights, axis=axis)).max() for axis in (0, 1))
+        steepest = math.hypot(*rises) / terrain.grid.cell
+        return cls(distance_transform_cdt(is_free) - 1, terrain.grid, steepest)
+
+
+@compiled
+def near_obstacles(clearance: Clearance, vertices: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """The vertices that may have one within their `reach`, and their neighbours."""
+    grid, near = clearance.grid, np.zeros(len(vertices), np.bool_)
+    for at in range(len(vertices)):
+        row = min(max(int((grid.north - vertices[at, 1]) / grid.cell), 0), grid.rows - 1)
+        column = min(max(int((vertices[at, 0] - grid.west) / grid.cell), 0), grid.columns - 1)
+        if clearance.cells[row, column] * grid.cell <= reach[at]:
+            near[max(at - 1, 0)] = near[at] = near[min(at + 1, len(near) - 1)] = True
+    return near
 
 
 @shared

@@ -90,7 +90,7 @@ class FinalRound:
             steps = np.linspace(deaths[0], deaths[-1], _FRONT_ROADS)
             rows += [*front[np.abs(deaths - steps[:, None]).argmin(axis=1)]]
         valued = self.fitness.value(
-            roads, sorted(set(rows)), lambda: self.progress.report(0, _STAGE)
+            roads, sorted(set(rows)), lambda: self.progress.report(0, _STAGE), in_full=True
         )
         shortlist = roads.take(np.array(valued, int))
         unseen = state.surrogate.novelty(shortlist.features) > 0
