@@ -31,7 +31,7 @@ def admit_visitor() -> bool:
     if not is_for_this_computer(sys.orig_argv):  # An app's `argv` is its own.
         return True
     _shut_the_door()
-    context = pn.state.curdoc and pn.state.curdoc.session_context
+    context: Any = pn.state.curdoc and pn.state.curdoc.session_context
     connection = getattr(context and context.request, "server_connection", None)
     if connection is None or is_local(connection.context.address):  # There is none under --warm.
         return True

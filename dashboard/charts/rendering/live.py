@@ -31,7 +31,7 @@ def _form_of(frame: Frame) -> Hashable:
     return frame.title, frame.background, frame.to_scale, *axes, *tip_names(frame)
 
 
-def _kind_of(mark: Mark) -> Hashable:
+def _kind_of(mark: Mark) -> object:
     return mark.name, type(mark.element), mark.look, bool(mark.tips)
 
 
