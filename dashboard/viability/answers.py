@@ -27,7 +27,7 @@ from ecoleeway.models.quantity import Quantity
 from ecoleeway.models.viability.aims import Aim, read_aim
 from ecoleeway.models.viability.description import Floats
 
-_MOST_VALUES_KEPT = 2**24
+_MOST_VALUES_KEPT = 2**25
 # However large they are, a scenario and its baseline must not push each other out.
 _LARGEST_SHARE_KEPT = 0.4
 # About how many full solves it takes to guess and confirm one lever's turn.

@@ -119,8 +119,9 @@ class ViabilityPage(ToolPage):
             self._tell_cost(question)
             ask_with_baseline(question, baseline)
             began, known = clock(progress), is_solved(asked)
-            kernel = answer(asked, progress).kernel
+            # First, or it would be the least recently used, and dropped to make room.
             before = answer_alike(baseline, asked, progress).kernel
+            kernel = answer(asked, progress).kernel
             drawn = tab is self._safe_space
             pictures = self._safe_space.pictures(asked, baseline, progress) if drawn else []
             if asked is question and not known:

@@ -71,3 +71,21 @@ def test_a_model_that_must_compile_is_sketched_first_and_says_so(monkeypatch):
     assert not any("review" in later for later in shown[1:])
     assert titles[0].startswith("Preview: ")
     assert not any("review" in later for later in titles[1:])
+
+
+def test_a_move_of_a_lever_solves_one_kernel_however_little_room_there_is(monkeypatch):
+    monkeypatch.setattr(answers, "_MOST_VALUES_KEPT", 1)
+    answers._solve.cache.clear()
+    page, opened, really_open = FisheryPage(), [], answers._open
+    settle()
+    monkeypatch.setattr(
+        answers, "_open", lambda *asked: opened.append(asked[0]) or really_open(*asked)
+    )
+    monkeypatch.setattr("ecoleeway.dashboard.viability.page._SECONDS_WORTH_A_PREVIEW", np.inf)
+    page._was_slow, asked = False, []
+    for cost in 131.5, 132.5, 133.5:
+        page.edit(lambda question, cost=cost: question.with_settings(fixed_cost=cost))
+        settle()
+        asked.append(page.question.text)
+    page.close()
+    assert opened == asked
