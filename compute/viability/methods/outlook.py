@@ -143,18 +143,18 @@ def storage_for(
     values += is_chance * (timing.sweeps * model.level_count + 2 * min(timing.steps, 100))
     least, layers = 4 * values + 2, 4 * timing.sweeps * keep
     actions = _ACTIONS_IF_GENTLE if is_easy else _INTERVALS_OF_A_STRONG_CONTROL
-    table = 4 * _numbers_to_store(model, size, actions, layers * size) // size
+    table = 4 * _numbers_to_store(model, size, actions) // size
     if must_keep:
         return Storage(keep, least + layers, table)
     return Storage(keep, least, layers + table)
 
 
-def _numbers_to_store(model: Model, size: int, actions: int, layer_bytes: int) -> int:
+def _numbers_to_store(model: Model, size: int, actions: int) -> int:
     """For `per_state.successors`: none unless every sweep has the same ones, and they are few."""
     # So few also keep each index below 2²⁴, where a float32 holds it exactly.
     numbers = size * actions * (SUCCESSOR_FACTS + len(model.states))
     are_fixed = not (model.noises or needs_search(model))
-    return numbers if are_fixed and 4 * numbers + layer_bytes <= ALWAYS_FITS else 0
+    return numbers if are_fixed and 4 * numbers <= ALWAYS_FITS else 0
 
 
 def grid_timing(model: Model, horizon: float, points: int) -> Timing:
@@ -198,9 +198,9 @@ def _levels_to_try(backend: ModelBackend, control_values: int) -> Floats:
 
 
 def _stored_successors(
-    backend: ModelBackend, task: Recursion, size: int, actions: int, layer_bytes: int
+    backend: ModelBackend, task: Recursion, size: int, actions: int
 ) -> DeviceArray | None:
-    if not (numbers := _numbers_to_store(backend.model, size, actions, layer_bytes)):
+    if not (numbers := _numbers_to_store(backend.model, size, actions)):
         return None
     table, each = backend.empty(numbers, np.float32), actions * backend.timing.hold
     task = task._replace(p=backend.p)
@@ -267,7 +267,7 @@ def _solve_outlook(
     for k in range(width // size):
         backend.run("fill", size, chosen[k * size :], float(tried[0, k]), phase=STARTING)
 
-    successors = _stored_successors(backend, task, size, len(tried), keep_layers * history.nbytes)
+    successors = _stored_successors(backend, task, size, len(tried))
     notes, sweep = [], 0
     may_settle = not (timing.forever or model.timed or is_chance)
     for sweep in range(1, most + 1):

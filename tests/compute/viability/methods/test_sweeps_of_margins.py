@@ -58,3 +58,12 @@ def test_stored_successors_give_the_very_same_margins(monkeypatch, scenario, poi
     monkeypatch.setattr(outlook, "ALWAYS_FITS", 0)
     assert stored.min() < 0 < stored.max()
     np.testing.assert_array_equal(stored, margins())
+
+
+def test_the_default_fishery_stores_its_successors(monkeypatch):
+    tables, store = [], outlook._stored_successors
+    monkeypatch.setattr(
+        outlook, "_stored_successors", lambda *given: tables.append(store(*given)) or tables[-1]
+    )
+    ecoleeway.kernel("fishery", device="cpu")
+    assert tables[0] is not None
