@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import param
 from bokeh.model import DataModel
 from panel.custom import JSComponent
+from panel.io import unlocked
 
 from ecoleeway.dashboard.charts.theme import asset
 from ecoleeway.dashboard.charts.wording import worded
@@ -33,8 +34,9 @@ class Browser(Messenger):
             self._defined.update(new)
             for component in param.descendents(JSComponent):
                 component._data_model__initialized = True  # Sent twice at once, it is refused.
-            for model, _ in self._models.values():
-                model._defs = new
+            with unlocked():  # A lever's callback does not hold the document's lock.
+                for model, _ in self._models.values():
+                    model._defs = new
 
     def store(self, keep: dict[str, str], drop: list[str], wipe: bool = False) -> None:
         if keep or drop or wipe:
