@@ -160,7 +160,7 @@ def safe_controls(
     options = Options("auto", points, None, uncertainty, confidence, device, seed)
     here = read_one_state(loaded.model, state)
     find = partial(find_safe_controls, loaded, here)
-    if points is not None and uncertainty != "none" and loaded.model.noises:
+    if points is not None and uncertainty != "none":
         watched = foretold_kernel(progress, loaded, options, find)
     else:
         watched = foretold_table(

@@ -33,6 +33,8 @@ def foretold_kernel(
     at: Mapping[str, float] | None = None,
 ) -> Progress:
     """For a `job` whose size is set by its options. With None, it is not done on this machine."""
+    if options.uncertainty == "chance" and scenario.uncertainty and not scenario.model.noises:
+        options = replace(options, uncertainty="none")  # As `chance_solver` solves it.
     options, model = options.settled(scenario), scenario.model
     sizes: dict[str, object] = {"samples": options.sample_count(model)}
     if METHODS[options.method].fills_grid:

@@ -64,3 +64,9 @@ def test_the_chance_of_each_first_move_allows_for_the_uncertain_parameters():
     exact = np.array([chance_at((take + 9 * 1.3) / 10) * (take >= 1.3) for take in takes])
     assert found.chance.to_numpy() == pytest.approx(exact, abs=0.04)
     assert found.any() and (found == (found.chance >= 0.7)).all()
+
+
+@pytest.mark.slow
+def test_futures_take_a_grids_size_for_a_model_with_draws_and_no_noise():
+    sized, usual = (ecoleeway.futures(POND, {}, points=n, runs=400).chance for n in (101, None))
+    assert sized == pytest.approx(usual, abs=0.05)
