@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
 _SUFFIXES = (1e9, "B"), (1e6, "M"), (1e3, "k"), (1, "")
 _MOST_FIGURES = 3
+_VISIBLE = 0.005
 
 
 def sampling_error(value: "RoadValue") -> float:
@@ -15,9 +16,24 @@ def sampling_error(value: "RoadValue") -> float:
     return 2 * value.operating_value_se
 
 
-def numerical_error(value: "RoadValue") -> float:
-    """Of the net value. Published movement states none."""
+def _operating_error(value: "RoadValue") -> float:
+    """Published movement states none."""
     return (value.numerical_error or 0) * abs(value.operating_value)
+
+
+def numerical_error(value: "RoadValue") -> float:
+    """Of the net value."""
+    return _operating_error(value) + value.construction_error
+
+
+def known_operating_value(value: "RoadValue") -> str:
+    return money(value.operating_value, sampling_error(value) + _operating_error(value))
+
+
+def cost_error(value: "RoadValue") -> str:
+    """As it follows the cost, unless it would not show in the figures of that."""
+    is_visible = value.construction_error > max(_VISIBLE * value.construction_cost, 1)
+    return f" ± {rough_money(value.construction_error)}" * is_visible
 
 
 def known_net_value(value: "RoadValue") -> str:

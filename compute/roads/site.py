@@ -143,6 +143,11 @@ class Assessment:
     def construction_cost(self) -> float:
         return sum(self.costs.values())
 
+    def construction_error(self) -> float:
+        """By how many dollars the cost moves when the road is built with twice the stations."""
+        closer = self.site.builder.with_closer_stations().build(self.road)
+        return abs(sum(closer.costs.values()) - sum(self.built.costs.values()))
+
     def patch_raster(self) -> np.ndarray:
         """Each cell's patch, or −1."""
         return self.site.movement.patchwork.label(self.built)

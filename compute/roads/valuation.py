@@ -67,6 +67,7 @@ class RoadValue:
 
     `numerical_error` is the share by which deaths and the operating value may move when the
     numerical settings are refined. Published movement has no such bound, and gives None.
+    `construction_error` is how far the cost moves when the road is built with twice the stations.
     `roadkill` says how the observed kills bear it out, if `road_value` was given any.
     """
 
@@ -94,6 +95,7 @@ class RoadValue:
     assessment: Assessment
     operation: Operation
     roadkill: "RoadkillFit | None" = None
+    construction_error: float = 0.0
 
     def to_dict(self) -> dict[str, Any]:
         """Plain numbers and text, as ``--json`` prints them."""
@@ -245,6 +247,7 @@ def value_operated(
         notes=tuple(filter(None, [*notes, closed, device.note])),
         assessment=assessment,
         operation=operation,
+        construction_error=assessment.construction_error(),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ecoleeway.compute.roads.precision import (
+    cost_error,
     known_deaths,
     known_net_value,
     money,
@@ -115,6 +116,7 @@ def key_figures(now: Known, baseline: Known) -> list[KeyFigure]:
         return getattr(now.value, name, None), getattr(baseline.value, name, None)
 
     road, value = now.assessment, now.value
+    error = cost_error(value) if value else ""
     return [
         _figure(
             f"Deaths in {counted(now.scenario.settings['years'], 'year')}",
@@ -136,7 +138,8 @@ def key_figures(now: Known, baseline: Known) -> list[KeyFigure]:
         ),
         _figure(
             cost_label(now.scenario), money(road.construction_cost), assessed("construction_cost"),
-            money, f"for {kilometres(road.built.length)}", bool(road.built.breaches), noise=1,
+            money, f"{error} for {kilometres(road.built.length)}".strip(),
+            bool(road.built.breaches), noise=1,
         ),
         _figure(
             "Animals crossing", rough_number(road.animals_crossing), assessed("animals_crossing"),

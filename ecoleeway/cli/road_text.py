@@ -4,8 +4,10 @@ import textwrap
 from typing import TYPE_CHECKING
 
 from ecoleeway.compute.roads.precision import (
+    cost_error,
     known_deaths,
     known_net_value,
+    known_operating_value,
     money,
     number_within,
     numerical_error,
@@ -88,8 +90,8 @@ def describe_value(result: "RoadValue") -> str:
         "Deaths": f"{known_deaths(result, result.expected_deaths)} in {scenario.settings['years']} "
         f"years; {known_deaths(result, result.first_year_deaths)} in a first year of full traffic",
         "Net value": f"{known_net_value(result)} ({errors})",
-        "Operating value": money(result.operating_value, sampling + numerical),
-        _cost_label(result): money(result.construction_cost),
+        "Operating value": known_operating_value(result),
+        _cost_label(result): money(result.construction_cost) + cost_error(result),
         "Length": f"{result.length_m / 1000:.2f} km{_kind_of_road(result)}",
         "Habitat": f"{result.patches:,} patches, {result.transitions:,} moves, "
         f"{result.crossings:,} road crossings",

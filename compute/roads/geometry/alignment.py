@@ -8,10 +8,10 @@ import numpy as np
 
 from ecoleeway.compute.runtime.compiling import compiled, shared
 
-SEGMENT = 20.0
 # Metres by which even the sharpest corner may be cut.
 HAIRPIN_CUT = 40.0
 
+_SPACING = 20.0
 _FRICTION_BY_SPEED = (40, 55, 80, 110), (0.21, 0.15, 0.15, 0.10)
 _CRAWL = 5.0  # km/h, on the very tightest curve.
 _REACTION, _BRAKING = 2.5, 6.8
@@ -26,6 +26,7 @@ class Standards(NamedTuple):
     max_grade: float  # As a fraction.
     sight: float
     curve_radius: float  # Of a curve that has room.
+    spacing: float = _SPACING  # The most between vertices.
 
 
 def standards_from(settings: Mapping[str, Any]) -> Standards:
@@ -125,7 +126,7 @@ def lay_plan(points: np.ndarray, standards: Standards, least_radius: float) -> P
         length = starts[point] + radii[point] * abs(turns[point])
         middles[point] = (starts[point] + length) / 2
 
-    segments = max(1, math.ceil(length / SEGMENT - 1e-9))
+    segments = max(1, math.ceil(length / standards.spacing - 1e-9))
     step = length / segments
     vertices, speed = np.empty((segments + 1, 2)), np.full(segments, standards.speeds[-1])
     vertex = 0

@@ -13,7 +13,12 @@ from ecoleeway.compute.roads.geometry import alignment
 from ecoleeway.compute.roads.geometry.design import Design, Designer, is_engineered
 from ecoleeway.compute.roads.geometry.earthworks import Section, cross_sections
 from ecoleeway.compute.roads.geometry.feature_costs import FeatureCosts
-from ecoleeway.compute.roads.geometry.footprint import CrossSection, outline, toe_offsets
+from ecoleeway.compute.roads.geometry.footprint import (
+    CrossSection,
+    notes_on_slopes,
+    outline,
+    toe_offsets,
+)
 from ecoleeway.compute.roads.geometry.ground import (
     OBSTACLES,
     Clearance,
@@ -230,13 +235,21 @@ class Construction:
 
     @property
     def notes_on_heights(self) -> list[Message]:
-        """A cut or fill that no engineer would build, and that no limit forbids."""
+        """A cut, fill or slope that no engineer would build, and that no limit forbids."""
         options, notes = self.quantities.rates.options, []
         limits = options.most_depth[EARTHWORKS], options.least_depth[EARTHWORKS]
         for name, limit in zip(_HEIGHT_LIMITS, limits, strict=True):
             if math.isinf(limit) and (facts := self._facts_of(name))["height"] > _NOTED_HEIGHT:
                 notes.append(Message(f"no_{name}", **facts))
-        return notes
+        is_dug = self.cut_area + self.fill_area > 0
+        rises = self._toe_rises() * is_dug[:, None]
+        return notes + notes_on_slopes(self.toes, rises, self.step, self.section)
+
+    def _toe_rises(self) -> np.ndarray:
+        """Rows of how far the left and the right toe lie above the road."""
+        if self.survey is None:
+            return self.quantities.depth[:, None] + self.tilt[:, None] * self.toes * (1, -1)
+        return self.survey.toes(self.chainage, self.heights)[:, 2:] - self.heights[:, None]
 
     def _facts_of(self, limit: str) -> dict[str, float]:
         if limit not in _HEIGHT_LIMITS:
@@ -354,6 +367,13 @@ class Builder:
         """One that always builds `strictly`."""
         builder = copy(self)
         builder._always_strictly = True
+        return builder
+
+    def with_closer_stations(self) -> "Builder":
+        """One with twice as many, to show how much a cost depends on them."""
+        builder = copy(self)
+        builder.standards = self.standards._replace(spacing=self.standards.spacing / 2)
+        builder._designer = Designer(builder.standards, self._rates, is_engineered(self._settings))
         return builder
 
     def build(self, road: Road, strictly: bool = False) -> Construction:

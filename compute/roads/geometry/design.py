@@ -71,7 +71,7 @@ class Designer:
         ground, segments = stations.ground, len(plan.speed)
         climb = self._standards.max_grade * plan.step
         too_steep = self.out_of_reach(plan, ground)
-        legs = max(1, int(segments * alignment.SEGMENT / self.grade_length))
+        legs = max(1, int(segments * self._standards.spacing / self.grade_length))
         if not self._engineered:
             knots = np.arange(legs + 1) * segments // legs
             levels, prices = fit_profile(ground, knots, climb, self._level_costs), None
@@ -136,7 +136,8 @@ class Designer:
             return _Fit(levels[::-1].copy(), worth[::-1].copy(), cost)
         standards, rates = self._standards, self._rates
         start, shift, typical = first_profile(knots, climb, _QUICK_LATTICE, stations, rates)
-        rough = Shifts(shift, min(max(0.1 * typical, 0.08), 0.4), still_gaining=0.5, tries=2)
+        finest = min(max(0.1 * typical, 0.08), 0.4)
+        rough = Shifts(shift, finest, still_gaining=0.5, tries=2, shrink=0.45)
         quick = _Fit(*refine_profile(standards, knots, start, rough, stations, rates))
         if quickly:
             return quick

@@ -9,10 +9,13 @@ from ecoleeway.compute.roads.geometry.earthworks import Section, slope_width
 from ecoleeway.compute.roads.geometry.structures import BRIDGE, EARTHWORKS, WORKS
 from ecoleeway.compute.runtime.compiling import compiled
 from ecoleeway.models.io.raster_grid import RasterGrid
+from ecoleeway.models.messages import Message
 
 # How much ground an outline shows beyond the toes, in widths of the road.
 _VERGE = 0.5
 _POINTS_ACROSS = 121
+# A slope gets a note if it is steepened by more degrees than this, and is higher than these metres.
+_NOTED_STEEPENING, _NOTED_WALL = 2.0, 2.0
 
 
 class CrossSection(NamedTuple):
@@ -100,3 +103,18 @@ def outline(
     built[1:-1, 1] = height
     ground = np.column_stack([offsets, ground_at(-offsets)])
     return CrossSection(WORKS[kind], ground, built if kind == EARTHWORKS else built[1:-1])
+
+
+def notes_on_slopes(
+    toes: np.ndarray, rises: np.ndarray, step: float, section: Section
+) -> list[Message]:
+    """Where they were steepened to meet the hillside. `rises` are from the road up to its toes."""
+    angles = np.degrees(np.arctan2(np.abs(rises), toes - section.width / 2))
+    usual = np.degrees(np.arctan(np.where(rises > 0, section.cut_slope, section.fill_slope)))
+    is_wall = (angles > usual + _NOTED_STEEPENING) & (np.abs(rises) > _NOTED_WALL)
+    if not is_wall.any():
+        return []
+    steepest = (angles * is_wall).max(axis=1)
+    metres, at = np.trapezoid(1.0 * (steepest > 0), dx=step), steepest.argmax() * step
+    facts = {"metres": metres, "angle": steepest.max(), "at": at}
+    return [Message("slopes_steepened", **{name: float(x) for name, x in facts.items()})]

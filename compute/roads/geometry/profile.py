@@ -38,7 +38,7 @@ from ecoleeway.compute.roads.geometry.structures import (
 )
 from ecoleeway.compute.runtime.compiling import compiled, inlined, shared
 
-_SHRINK, _MOST_ROUNDS = 0.65, 40
+_MOST_ROUNDS = 40
 # How far the prices first go towards the mass haul's own, and how that falls by round and by try.
 _FIRST_TRUST, _TRUST_A_ROUND, _TRUST_A_TRY = 0.4, 0.8, 0.6
 # The road keeps this many of the finest shifts from each limit, for what they do to its curves.
@@ -56,6 +56,7 @@ class Shifts(NamedTuple):
     tries: int  # Of prices, in a round.
     leeway: float = 0.0  # Cut and fill may pass their limits by this many, which will mend that.
     with_curves: bool = False  # Whether a move is also charged for what it does to the curves.
+    shrink: float = 0.65  # From one size to the next.
 
 
 @compiled
@@ -109,7 +110,7 @@ def refine_profile(
         if shift <= shifts.finest:
             break
         if total > before - shifts.still_gaining * abs(before):
-            shift, trust = shift * _SHRINK, trust * _TRUST_A_ROUND
+            shift, trust = shift * shifts.shrink, trust * _TRUST_A_ROUND
         before = least
 
         state, margin = (depth, earth, worth, works), _MARGIN * shifts.finest

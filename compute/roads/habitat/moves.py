@@ -87,7 +87,7 @@ def crossing_moves(flows: "Flows", vertices: np.ndarray, kill_chance: float, det
     for thickening in range(_MOST_THICKENINGS):
         offsets = _offsets(flows, _OFFSETS * detail * 3**thickening)
         chains = 2 / np.pi * length * np.hypot(*offsets.steps.T)
-        strides = np.maximum(chains / (wanted * 3**thickening * offsets.share), 1)
+        strides = np.maximum(chains / (wanted * offsets.share), 1)
         # So few are left out that taking them all costs little more.
         strides[strides < 2] = 1
         room = int(2 * min(wanted, (chains / strides).sum())) + 1000
@@ -99,6 +99,7 @@ def crossing_moves(flows: "Flows", vertices: np.ndarray, kill_chance: float, det
         error = _error(flow, by_offset, offsets)
         if len(flow) and error <= _TOLERANCE / detail:
             break
+        wanted *= 3
     return Moves(first, second, flow, move, segment, error)
 
 

@@ -3,18 +3,21 @@
 from dataclasses import replace
 from unittest.mock import patch
 
-from ecoleeway.compute.roads.geometry import alignment, design
+from ecoleeway.compute.roads.geometry import design
 from ecoleeway.compute.roads.geometry.construction import Builder
 from ecoleeway.models.roads.road import Road
 from ecoleeway.models.roads.settings import CONSTRUCTION
 
 
-def build(scenario, strictly=False):
+def builder_for(scenario):
     """With no habitat, which takes longer to make ready than a road to build."""
     standards = {quantity.name: scenario.settings[quantity.name] for quantity in CONSTRUCTION}
     land = scenario.landscape
-    builder = Builder(land, 0 * land.cover, scenario.no_go, scenario.features, **standards)
-    return builder.build(scenario.road, strictly)
+    return Builder(land, 0 * land.cover, scenario.no_go, scenario.features, **standards)
+
+
+def build(scenario, strictly=False):
+    return builder_for(scenario).build(scenario.road, strictly)
 
 
 def variations(scenario):
@@ -28,9 +31,5 @@ def variations(scenario):
     finer = [one._replace(fineness=1.7 * one.fineness) for one in design.LATTICES]
     with patch.object(design, "LATTICES", finer):
         found["lattices 1.7× finer"] = build(scenario)
-    # The compiled function has the spacing built in.
-    with patch.multiple(
-        alignment, SEGMENT=alignment.SEGMENT / 2, lay_plan=alignment.lay_plan.py_func
-    ):
-        found["stations 2× closer"] = build(scenario)
+    found["stations 2× closer"] = builder_for(scenario).with_closer_stations().build(scenario.road)
     return found

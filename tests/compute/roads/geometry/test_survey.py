@@ -7,14 +7,19 @@ import numpy as np
 import pytest
 import shapely
 
+from ecoleeway.cli.road_text import describe_value
+from ecoleeway.compute.roads.precision import cost_error, money, numerical_error
 from ecoleeway.compute.roads.search.genetic import Search
 from ecoleeway.compute.roads.setting_out import elements_at, plan_elements, toe_lines
 from ecoleeway.compute.roads.site import Site
+from ecoleeway.compute.roads.valuation import value_scenario
+from ecoleeway.compute.runtime.devices import Device
+from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.models.roads.reader import load_scenario
 from ecoleeway.models.roads.road import Road, area_within
 from tests.compute.roads.builders import made_up
 from tests.compute.roads.geometry import oracles
-from tests.compute.roads.geometry.steadiness import build
+from tests.compute.roads.geometry.steadiness import build, variations
 
 TAN_30 = math.tan(math.radians(30))
 WINDING = [(300, 400), (600, 520), (520, 680), (900, 640)]
@@ -135,3 +140,31 @@ def test_the_profile_suits_the_terrain_and_not_its_planes():
     built = site.builder.build(Road.through([(300, 500), (900, 500)]))
     own = oracles.beyond_the_roadbed(built, site.scenario.settings)
     assert own <= 1.02 * oracles.best_by_slsqp(site, built, built.profile.heights)
+
+
+@pytest.mark.parametrize("settings", [{}, {"tilted_profile": 1}], ids=["planes", "terrain"])
+def test_a_note_says_where_slopes_are_steepened_and_to_what_angle(settings):
+    def notes(tilt):
+        road, angles = [(500, 1000), (1500, 1000)], {"cut_angle": 45, "fill_angle": 45}
+        scenario = made_up(lambda x, y: tilt * y, road=road, **angles, **settings)
+        return [note for note in build(scenario).notes if note.code == "slopes_steepened"]
+
+    assert not notes(0.7)
+    (note,) = notes(1.0)
+    # It runs four times as far as the edge is high, and so gains a quarter on the hillside.
+    assert f"up to {math.degrees(math.atan(1.25)):.0f}°" in note and "Along 1,000 m" in note
+
+
+def test_a_valuation_says_how_far_its_cost_moves_with_closer_stations():
+    def valued(heights):
+        settings = {"road_class": "haul", "min_radius": 15, "paths": 200, "years": 2}
+        scenario = made_up(heights, cell=5, size=(1200, 1000), road=WINDING, **settings)
+        value = value_scenario(scenario, Device("cpu"), 0, Progress())
+        return value, sum(variations(scenario)["stations 2× closer"].costs.values())
+
+    level, _ = valued(0.0)
+    assert level.construction_error < 1 and "±" not in cost_error(level)
+    rough, closer = valued(crags)
+    assert rough.to_dict()["construction_error"] == abs(closer - rough.construction_cost)
+    assert numerical_error(rough) >= rough.construction_error > 0.005 * closer
+    assert f" {money(rough.construction_cost)} ± $" in describe_value(rough)
