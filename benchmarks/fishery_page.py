@@ -9,6 +9,7 @@ from pathlib import Path
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.measuring import OURS, Row
+from benchmarks.workshop_visitors import wait_for_compiling_ahead
 from ecoleeway.compute.runtime.devices import Device
 from tests.browser.conftest import PATIENCE_MS, QUIET, free_port, serving
 from tests.browser.driving import type_into_lever, wait_until_idle
@@ -46,6 +47,7 @@ def fishery_page(device: Device) -> Iterator[Row]:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.goto(f"{address}?page=fishery")
+        wait_for_compiling_ahead()
         for species in (1, 4):
             wait_until_idle(page)
             type_into_lever(page, "Bycatch species", species)

@@ -15,9 +15,10 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import sync_playwright
 
+from benchmarks.workshop_visitors import wait_for_compiling_ahead
 from tests.browser.conftest import QUIET, free_port, serving
 
-WARM_RUNS = 5
+WARM_RUNS = 3
 # The page notes the time itself, since it cannot be asked while it is busy with the 3D view.
 NOTE_THE_PICTURE = """
 const draw = CanvasRenderingContext2D.prototype.drawImage;
@@ -51,12 +52,17 @@ def main() -> None:
                 start_page = time.time() - began
                 flat = page.wait_for_function("window.paintedAt").json_value() - began
                 page.locator(".volume canvas").first.wait_for()
+                solid = time.time() - began
+                page.get_by_text("Solved on").wait_for()
                 print(
                     f"{name}: start page {start_page:.1f} s, first picture {flat:.1f} s, "
-                    f"3D view {time.time() - began:.1f} s (load {psutil.getloadavg()[0]:.1f})",
+                    f"3D view {solid:.1f} s, full answer {time.time() - began:.1f} s "
+                    f"(load {psutil.getloadavg()[0]:.1f})",
                     flush=True,
                 )
                 page.close()
+                if name == "Cold":
+                    wait_for_compiling_ahead()
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import random
 import statistics
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -32,6 +32,18 @@ def dashboard(
         with serving([*words, "--port", str(port)], port, log, env) as address:
             (server,) = psutil.Process().children()
             yield address, server
+
+
+def _is_compiling(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return "ecoleeway.precompiling" in process.cmdline()
+    return False
+
+
+def wait_for_compiling_ahead() -> None:
+    """It would take a share of the cores."""
+    family = psutil.Process().children(recursive=True)
+    psutil.wait_procs([one for one in family if _is_compiling(one)])
 
 
 async def _move_levers(address: str, server: psutil.Process, count: int, moves: int) -> None:
@@ -73,6 +85,7 @@ def _cpu_seconds(server: psutil.Process) -> tuple[float, float]:
 
 def main(visitors: int = 10, moves: int = 500, layer: str = "default") -> None:
     with dashboard(env={"NUMBA_THREADING_LAYER": layer}) as (address, server):
+        wait_for_compiling_ahead()
         asyncio.run(_move_levers(address, server, visitors, moves))
     print(f"No error: {visitors} visitors, {os.cpu_count()} cores, threading layer {layer}.")
 

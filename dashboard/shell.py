@@ -11,6 +11,7 @@ import panel as pn
 import panel_material_ui as pmui
 from panel.io.reload import IGNORED_MODULES
 from panel.io.resources import get_dist_path
+from panel.models.plotly import PLOTLY_VERSION, PlotlyPlot
 
 from ecoleeway.dashboard.charts import theme
 from ecoleeway.dashboard.charts.csv_export import file_name
@@ -38,6 +39,12 @@ if not pn.config.autoreload:
     IGNORED_MODULES.append("")
 
 
+def _load_plotly_late() -> None:
+    script = theme.asset("late_plotly.js").replace("VERSION", PLOTLY_VERSION)
+    address = f"data:text/javascript;base64,{base64.b64encode(script.encode()).decode()}"
+    PlotlyPlot.__javascript__ = [address]  # type: ignore[method-assign, assignment]
+
+
 def _is_loading() -> bool:
     """Panel drops changes that are made while the browser is still loading the page."""
     return pn.state.location is not None and not pn.state.loaded
@@ -61,6 +68,7 @@ class Shell(pn.viewable.Viewer):
     def __init__(self, room: tuple[str, ...] = ()) -> None:
         super().__init__()
         pn.extension("plotly")
+        _load_plotly_late()
         _serve_styles_from_here()
         self._room, self._address, self._tab = room, "", ""
         self._autosave: Autosave | None = None  # Until the browser has said what it holds.
@@ -77,7 +85,7 @@ class Shell(pn.viewable.Viewer):
         self._frame = Frame(self._bar, self._browser)
         self._visitor.open(pn.state.session_args.get("page", [b""])[0].decode(errors="replace"))
         if self._visitor.workspace is None:
-            pn.state.onload(warm_up)
+            warm_up()
         self._show()
         if pn.state.location is not None:
             pn.state.on_session_destroyed(lambda _: self._visitor.close())

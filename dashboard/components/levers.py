@@ -32,6 +32,7 @@ class Lever(JSComponent):
     help = param.String("")
     note = param.String("", doc="Always in view, under the slider.")
 
+    _debounce = 0  # Panel would wait 50 ms for more changes. The script spaces them out itself.
     _esm = asset("lever.js")
     _stylesheets: ClassVar = [asset("lever.css")]
 

@@ -1,7 +1,7 @@
 """The tools on offer. Each is imported when first opened, with the libraries that it needs."""
 
+import asyncio
 import tomllib
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
@@ -58,18 +58,43 @@ FIRST_TOOL = "fishery"  # It is made ready before anyone asks for it.
 ToolKey = Annotated[str, Field(pattern=f"^({'|'.join(TOOLS)})$")]
 GLOSSARY: dict[str, dict[str, str]] = tomllib.loads(asset("glossary.toml"))
 
+_FIRST_PAGE = "ecoleeway.dashboard.viability.page"
+# Each takes a few tenths of a second. Between them, the server answers the browser.
+_FIRST_IMPORTS = (
+    "pandas",
+    "holoviews",
+    "matplotlib.figure",
+    "numba",
+    "ecoleeway.dashboard.workshop.workspace",
+    _FIRST_PAGE,
+    "holoviews.plotting.bokeh",
+    "pyvista",
+)
+_SECONDS_FOR_SCRIPTS, _SECONDS_BETWEEN_IMPORTS, _SECONDS_FOR_A_CLICK = 0.5, 0.02, 1.0
 
-def load_tools(keys: Iterable[str] = TOOLS) -> None:
+
+def load_tools() -> None:
     """Import them now. It holds up the event loop, but is not safe beside it: Panel looks into any
     library that is loaded, even one that is half loaded."""
     import_module("ecoleeway.dashboard.workshop.workspace")
-    for key in keys:
-        TOOLS[key].page_class  # noqa: B018
+    for tool in TOOLS.values():
+        tool.page_class  # noqa: B018
 
 
 @cache
-def warm_up() -> None:
-    """Solve the first example while the start page is being read."""
-    load_tools([FIRST_TOOL])
-    page = import_module("ecoleeway.dashboard.viability.page")
-    JOBS.submit(page.solve_example, Urgency.BACKGROUND)
+def warm_up() -> "asyncio.Task[None] | None":
+    """Make the first tool ready while the browser loads the start page, and while that is read."""
+    try:
+        return asyncio.get_running_loop().create_task(_warm_up())
+    except RuntimeError:  # With no server, there is no browser to wait for.
+        return None
+
+
+async def _warm_up() -> None:
+    await asyncio.sleep(_SECONDS_FOR_SCRIPTS)
+    for name in _FIRST_IMPORTS:
+        import_module(name)
+        await asyncio.sleep(_SECONDS_BETWEEN_IMPORTS)
+    await asyncio.sleep(_SECONDS_FOR_A_CLICK)
+    if not JOBS.others_served(None):  # Or else it would hold up the page that has been opened.
+        JOBS.submit(import_module(_FIRST_PAGE).solve_example, Urgency.BACKGROUND)
