@@ -11,7 +11,7 @@ from ecoleeway.models.messages import Message
 
 # Bytes for which it is not worth asking what is free. Asking a GPU makes it wait, so it takes more.
 ALWAYS_FITS, _TIMES_MORE_ON_A_GPU = 32 << 20, 8
-_USABLE_SHARE = 0.8
+_USABLE_SHARE, _SHARE_TO_SPARE = 0.8, 0.2
 
 
 def free_memory(device: Device) -> int:
@@ -26,6 +26,11 @@ def free_memory(device: Device) -> int:
     if pending := getattr(context, "deallocations", None):
         pending.clear()
     return int(min(context.get_memory_info().free, 2**62))
+
+
+def fits_with_ease(size: int) -> bool:
+    """Whether so many bytes, which a job can do without, fit in what a refusal holds back."""
+    return size <= ALWAYS_FITS or size <= _SHARE_TO_SPARE * free_memory(Device("cpu"))
 
 
 def refuse_if_too_large(

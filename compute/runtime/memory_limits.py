@@ -37,11 +37,10 @@ def rooms_in_process() -> Iterator[int]:
     if sys.platform != "linux":
         return
     process = psutil.Process()
-    held = process.memory_info()
-    for kind, used in ((psutil.RLIMIT_AS, held.vms), (psutil.RLIMIT_DATA, held.data)):
+    for kind, held in ((psutil.RLIMIT_AS, "vms"), (psutil.RLIMIT_DATA, "data")):
         limit, _ = process.rlimit(kind)
         if limit != psutil.RLIM_INFINITY:
-            yield limit - used
+            yield limit - getattr(process.memory_info(), held)
 
 
 def rooms_in_container(root: Path = Path("/")) -> Iterator[int]:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ecoleeway.compute.runtime.backends import DeviceArray
-from ecoleeway.compute.runtime.memory import ALWAYS_FITS
+from ecoleeway.compute.runtime.memory import ALWAYS_FITS, fits_with_ease
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.arguments import GridSweep, Recursion, Retry
 from ecoleeway.compute.viability.codes import (
@@ -47,6 +47,8 @@ _ACTIONS_IF_GENTLE = 4  # Usually three or five.
 # The policy is tried from this far outside the kernel too, unless steady controls do as well.
 _NEARLY_VIABLE = -0.01
 _BYTES_OF_LAYERS, _BYTES_IF_GENTLE = 2**28, 2**25
+# The table holds each index as a float32, which is exact up to so many points.
+_BYTES_OF_SUCCESSORS, _POINTS_WITH_SUCCESSORS = 2**29, 2**24
 
 
 @dataclass(frozen=True)
@@ -151,10 +153,10 @@ def storage_for(
 
 def _numbers_to_store(model: Model, size: int, actions: int) -> int:
     """For `per_state.successors`: none unless every sweep has the same ones, and they are few."""
-    # So few also keep each index below 2²⁴, where a float32 holds it exactly.
     numbers = size * actions * (SUCCESSOR_FACTS + len(model.states))
     are_fixed = not (model.noises or needs_search(model))
-    return numbers if are_fixed and 4 * numbers <= ALWAYS_FITS else 0
+    are_few = 4 * numbers <= _BYTES_OF_SUCCESSORS and size <= _POINTS_WITH_SUCCESSORS
+    return numbers if are_fixed and are_few else 0
 
 
 def grid_timing(model: Model, horizon: float, points: int) -> Timing:
@@ -200,7 +202,10 @@ def _levels_to_try(backend: ModelBackend, control_values: int) -> Floats:
 def _stored_successors(
     backend: ModelBackend, task: Recursion, size: int, actions: int
 ) -> DeviceArray | None:
-    if not (numbers := _numbers_to_store(backend.model, size, actions)):
+    numbers = _numbers_to_store(backend.model, size, actions)
+    # A GPU steps the model about as fast as it reads a large table.
+    is_wanted = 4 * numbers <= ALWAYS_FITS if backend.device.is_gpu else fits_with_ease(4 * numbers)
+    if not (numbers and is_wanted):
         return None
     table, each = backend.empty(numbers, np.float32), actions * backend.timing.hold
     task = task._replace(p=backend.p)

@@ -57,7 +57,7 @@ def solve_in_every_way(monkeypatch):
     ecoleeway.check(HARVEST, {"stock": 0.3})
     monkeypatch.setattr(plan_search, "_FLOAT32_DEVICES", {"cpu"})
     ecoleeway.kernel("fishery", method="witness", **small)
-    monkeypatch.setattr(outlook, "ALWAYS_FITS", 0)
+    monkeypatch.setattr(outlook, "_BYTES_OF_SUCCESSORS", 0)
     for unstored in ("fishery", "population"):
         ecoleeway.kernel(unstored, **small)
     ecoleeway.kernel("fishery", method="margin", settings={"species": 2}, **small)

@@ -55,7 +55,7 @@ def test_stored_successors_give_the_very_same_margins(monkeypatch, scenario, poi
         return open_solver(load_scenario(scenario), options, ecoleeway.Progress()).outlook.last
 
     stored = margins()
-    monkeypatch.setattr(outlook, "ALWAYS_FITS", 0)
+    monkeypatch.setattr(outlook, "_BYTES_OF_SUCCESSORS", 0)
     assert stored.min() < 0 < stored.max()
     np.testing.assert_array_equal(stored, margins())
 
