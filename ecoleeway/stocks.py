@@ -5,12 +5,12 @@ from typing import Any
 
 from ecoleeway.argument_types import checking_arguments
 from ecoleeway.compute.runtime.devices import surviving_gpu_faults
-from ecoleeway.compute.runtime.forecast import foretold, lower
+from ecoleeway.compute.runtime.forecast import foretold
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.stocks.fit import StockFit, fit_stock
-from ecoleeway.compute.viability.analysis.pilots import futures_pilot
+from ecoleeway.compute.viability.analysis.pilots import foretold_futures
 from ecoleeway.compute.viability.analysis.rules.rule_results import RuleComparison
-from ecoleeway.compute.viability.analysis.rules.side_by_side import compare_rules
+from ecoleeway.compute.viability.analysis.rules.side_by_side import FUTURES, compare_rules
 from ecoleeway.models.documents import ScenarioSource
 from ecoleeway.models.messages import Message
 from ecoleeway.models.quantity import SEED
@@ -68,11 +68,9 @@ def rules(
     With a `risk`, each rule's own parameter is first tuned to give the most of the `aim` with no
     greater chance of breaking a limit. The aim is "catch" if there is one, or the first control.
     """
-    loaded = load_scenario(scenario, settings, horizon)
+    loaded, futures = load_scenario(scenario, settings, horizon), FUTURES.check(futures)
 
     def compare(scenario: Scenario, futures: int, progress: Progress) -> RuleComparison:
         return compare_rules(scenario, futures, risk, aim, device, seed, progress)
 
-    advice = lower(futures=futures, horizon=loaded.document["horizon"])
-    pilot = futures_pilot(loaded, futures, compare)
-    return compare(loaded, futures, foretold(progress, advice, pilot))
+    return compare(loaded, futures, foretold_futures(progress, loaded, compare, futures=futures))

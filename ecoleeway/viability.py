@@ -24,16 +24,15 @@ from typing import TYPE_CHECKING, Any
 
 from ecoleeway.argument_types import checking_arguments
 from ecoleeway.compute.runtime.devices import surviving_gpu_faults
-from ecoleeway.compute.runtime.forecast import foretold, lower
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.analysis.advice import find_safe_controls
 from ecoleeway.compute.viability.analysis.convergence import Convergence, check_convergence
 from ecoleeway.compute.viability.analysis.futures import RUNS, Futures, chance_solver, futures_of
 from ecoleeway.compute.viability.analysis.kernel import Kernel, solve_kernel
 from ecoleeway.compute.viability.analysis.pilots import (
+    foretold_futures,
     foretold_kernel,
     foretold_table,
-    futures_pilot,
 )
 from ecoleeway.compute.viability.analysis.recovery import Recovery, find_recoveries
 from ecoleeway.compute.viability.analysis.state_tables import answer_cases, read_cases
@@ -211,8 +210,7 @@ def futures(
         under_noise = replace(options, uncertainty="chance")
         watched = foretold_kernel(progress, loaded, under_noise, partial(chance_solver, loaded))
     else:
-        advice = lower(runs=runs, horizon=loaded.document["horizon"])
-        watched = foretold(progress, advice, futures_pilot(loaded, runs, simulate))
+        watched = foretold_futures(progress, loaded, simulate, runs=runs)
     return simulate(loaded, runs, watched)
 
 

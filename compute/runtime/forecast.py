@@ -1,7 +1,8 @@
 """Saying early that a job will take more than a minute, from a measurement on this machine.
 
-A short job pays nothing. One that is still running after a few seconds is timed: by the pace of its
-reports where they follow its work, and otherwise by a pilot, which is the same job made small.
+A short job pays nothing. Any other is timed by the pace of its reports where they follow its work,
+and otherwise by a pilot, which is the same job made small. The pilot goes first if the job's size
+suggests more than a few seconds, and else once it has taken them.
 The notice is logged, so it stops no script. ``python -m benchmarks.forecasts`` tests the estimates.
 """
 
@@ -39,9 +40,12 @@ def lower(**settings: object) -> Message:
     return Message("lower_settings", settings=Listed(named, " or "))
 
 
-def foretold(progress: Progress | None, advice: Message, pilot: Pilot | None = None) -> Progress:
-    """`progress`, with a notice if the job turns out long. `advice` says what would shorten it."""
-    return Forecast(advice).watching(progress or Progress(), pilot)
+def foretold(
+    progress: Progress | None, advice: Message, pilot: Pilot | None = None, guess: float = 0
+) -> Progress:
+    """`progress`, with a notice if the job is long. `advice` says what would shorten it, and
+    `guess` is its seconds by its size alone."""
+    return Forecast(advice).watching(progress or Progress(), pilot, guess=guess)
 
 
 class Forecast:
@@ -55,7 +59,9 @@ class Forecast:
             self._told, self._has_spoken = seconds, True
             LOG.warning(Message("long_job", time=_in_words(seconds), advice=self._advice))
 
-    def watching(self, outer: Progress, pilot: Pilot | None = None, repeats: int = 1) -> Progress:
+    def watching(
+        self, outer: Progress, pilot: Pilot | None = None, repeats: int = 1, guess: float = 0
+    ) -> Progress:
         """For the job to report to. It is the first of so many `repeats`."""
         pace, untried = Pace(), [pilot] if pilot else []
 
@@ -67,7 +73,7 @@ class Forecast:
             if pilot is None:
                 if left := pace.seconds_left(fraction, stage, spent):
                     self.expect(repeats * (spent + left))
-            elif untried and spent > _SECONDS_BEFORE_PILOT:
+            elif untried and max(spent, guess) > _SECONDS_BEFORE_PILOT:
                 seconds = seconds_by_pilot(untried.pop(), lambda: outer.report(fraction, stage))
                 self.expect(repeats * max(seconds, spent))
             if spent > LONG and not self._has_spoken:

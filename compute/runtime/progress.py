@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
+from ecoleeway.models.errors import refusal
+from ecoleeway.models.messages import Message
+
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 # What a worker does with one piece of a job.
@@ -25,6 +28,9 @@ class Progress:
     """
 
     def __init__(self, on_report: Callable[[float, str], object] | None = None) -> None:
+        if not (on_report is None or callable(on_report)):
+            wanted = Message("a_function")
+            raise refusal("wrong_argument", name="on_report", wanted=wanted, value=repr(on_report))
         self._on_report = on_report
         self._cancelled = threading.Event()
         self._uncounted_seconds = 0.0

@@ -138,3 +138,16 @@ def test_a_gap_in_a_data_frame_has_its_row_and_column(cell):
         call("check", states=frame)
     with pytest.raises(ecoleeway.InputError, match="row 3: effort must be"):
         call("check", states=[STATE, STATE, STATE | {"effort": cell}])
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda: ecoleeway.Progress(5),
+        lambda: ecoleeway.kernel("fishery", points=5).plot(axes=5),
+        lambda: ecoleeway.futures("fishery", {}, runs=2, points=5).policy(STATE, "first"),
+    ],
+)
+def test_so_do_the_methods_of_results(use):
+    with pytest.raises(ecoleeway.InputError):
+        use()

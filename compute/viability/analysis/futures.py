@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -62,7 +63,7 @@ class Futures:
     def policy(self, states: Mapping[str, ArrayLike], step: int) -> dict[str, Floats]:
         """The controls to apply to `states` at ``times[step]``."""
         model = self._backend.model
-        if not 0 <= step < len(self.times) - 1:
+        if not (isinstance(step, Integral) and 0 <= step < len(self.times) - 1):
             raise refusal("step_outside_policy", count=len(self.times) - 2, step=step)
         table = read_states(model, states)
         levels = self._policy.levels_for(table, step)

@@ -11,7 +11,11 @@ import numpy as np
 from ecoleeway.compute.runtime.forecast import Pilot, Trial, foretold, lower
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.compute.viability.methods import METHODS
-from ecoleeway.compute.viability.methods.estimates import estimate_cost
+from ecoleeway.compute.viability.methods.estimates import (
+    estimate_cost,
+    seconds_for_futures,
+    seconds_for_verdicts,
+)
 from ecoleeway.compute.viability.methods.options import Axes, Options, slice_grid
 from ecoleeway.models.messages import Message
 from ecoleeway.models.viability.scenario import FOREVER, Scenario
@@ -22,6 +26,7 @@ _FEWEST_POINTS, _FEWEST_SAMPLES, _FEWEST_FUTURES, _FEWEST_ROWS = 4, 128, 256, 4
 _SHORTEST_FOR_PLANS, _SHORTEST_FOR_FUTURES = 100, 3
 
 KernelJob = Callable[[Options, Progress], object]
+FuturesJob = Callable[[Scenario, int, Progress], object]
 
 
 def foretold_kernel(
@@ -37,12 +42,17 @@ def foretold_kernel(
         options = replace(options, uncertainty="none")  # As `chance_solver` solves it.
     options, model = options.settled(scenario), scenario.model
     sizes: dict[str, object] = {"samples": options.sample_count(model)}
+    whole = options
     if METHODS[options.method].fills_grid:
         sizes = {"points": options.grid_points(model)} | (sizes if options.samples else {})
     elif axes is not None or at:
-        sizes = {"points": max(slice_grid(model, axes, at, options.points).shape)}
+        cut = slice_grid(model, axes, at, options.points)
+        sizes, whole = {"points": max(cut.shape)}, replace(options, samples=cut.size)
     advice = lower(**sizes, horizon=scenario.document["horizon"])
-    return foretold(progress, advice, job and kernel_pilot(scenario, options, job, axes, at))
+    if job is None:
+        return foretold(progress, advice)
+    pilot = kernel_pilot(scenario, options, job, axes, at)
+    return foretold(progress, advice, pilot, estimate_cost(scenario, whole).seconds)
 
 
 def kernel_pilot(
@@ -90,7 +100,7 @@ def foretold_table(
     advice = lower(horizon=scenario.document["horizon"])
     if rows > 1:
         advice = Message("check_fewer_states", count=rows, or_else=advice)
-    return foretold(progress, advice, table_pilot(cases, job))
+    return foretold(progress, advice, table_pilot(cases, job), seconds_for_verdicts(scenario, rows))
 
 
 def table_pilot(cases: Sequence[Case], job: Callable[[Case, Progress], object]) -> Pilot:
@@ -116,9 +126,17 @@ def table_pilot(cases: Sequence[Case], job: Callable[[Case, Progress], object]) 
     return trial
 
 
-def futures_pilot(
-    scenario: Scenario, count: int, job: Callable[[Scenario, int, Progress], object]
-) -> Pilot:
+def foretold_futures(
+    progress: Progress | None, scenario: Scenario, job: FuturesJob, **count: int
+) -> Progress:
+    """`count` is the number of futures, under the name by which the caller gives it."""
+    (futures,) = count.values()
+    advice = lower(**count, horizon=scenario.document["horizon"])
+    pilot = futures_pilot(scenario, futures, job)
+    return foretold(progress, advice, pilot, seconds_for_futures(scenario, futures))
+
+
+def futures_pilot(scenario: Scenario, count: int, job: FuturesJob) -> Pilot:
     """A shorter horizon, which also shortens the search for a policy, and then fewer futures."""
 
     def trial(share: float) -> Trial:

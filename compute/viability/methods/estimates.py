@@ -24,6 +24,7 @@ from ecoleeway.models.viability.scenario import Scenario
 # Seconds of one core for one state and each operation of the model, fitted to the examples.
 _ROUNDED_STEP, _GRID_STEP, _INTERPOLATION, _NOISY_STEP = 0.23e-9, 0.25e-9, 1.8e-9, 0.9e-9
 _SEARCH, _FUTURES_OF_A_TABLE, _FUTURES_OF_PLANS = 5.5e-9, 55e-9, 500e-9
+_VERDICT, _FUTURE = 1e-6, 35e-9
 _STAGES_OF_RUNGE_KUTTA = 4
 # How many times the work it is to search for a control, in place of trying a few levels.
 _STRONG_CONTROL = 30
@@ -43,6 +44,19 @@ def estimate_cost(scenario: Scenario, options: Options) -> Cost:
         estimate = _on_a_grid if method.fills_grid else _by_plans
         on_one_core = estimate(within_reach(model), scenario.horizon, options)
     return on_one_core.repeated(1 / cores_of(choose_device(options.device)))
+
+
+def seconds_for_verdicts(scenario: Scenario, count: int) -> float:
+    return _VERDICT * count * _work_of_a_future(scenario)
+
+
+def seconds_for_futures(scenario: Scenario, count: int) -> float:
+    return _FUTURE * count * _work_of_a_future(scenario)
+
+
+def _work_of_a_future(scenario: Scenario) -> int:
+    model = within_reach(scenario.model.without_noise())
+    return _work_of_a_step(model) * choose_timing(model, scenario.horizon).steps
 
 
 def _by_rounding(model: Model, horizon: float, options: Options) -> Cost:

@@ -1,6 +1,6 @@
 """A slice of a finished kernel."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -56,6 +56,8 @@ def _axes(kernel: Kernel, asked: Sequence[str] | None) -> tuple[str, ...]:
         free = [name for name, count in zip(free, starts.shape, strict=True) if count > 1]
     if asked is None:
         return tuple(free[:2])
+    if not isinstance(asked, Collection):
+        raise refusal("bad_plot_axes")
     refuse_unknown("state", asked, free)
     if len(asked) not in (1, 2) or len(set(asked)) < len(asked):
         raise refusal("bad_plot_axes")

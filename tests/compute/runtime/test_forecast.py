@@ -1,5 +1,6 @@
 """Notices of long jobs. The clock is one that only the jobs here move."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -171,6 +172,25 @@ def test_a_pilot_in_the_midst_of_a_job_changes_no_answer(job, setting, request, 
     request.getfixturevalue("every_job_is_long")
     assert job().to_dict() | {"seconds": 0} == usual | {"seconds": 0}
     assert setting in caplog.messages[0]
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        partial(ecoleeway.kernel, "fishery", points=100),
+        partial(ecoleeway.kernel, "fishery", method="witness", axes=list(STATE), points=200),
+        partial(ecoleeway.check, "fishery", [STATE] * 2000),
+        partial(ecoleeway.futures, "fishery", {}, runs=200_000),
+    ],
+)
+def test_a_large_job_gives_its_notice_before_any_of_its_work(job, monkeypatch, caplog):
+    progress, fractions = Progress(lambda fraction, _: fractions.append(fraction)), []
+    monkeypatch.setattr(forecast, "seconds_by_pilot", lambda *_: progress.cancel() or 600)
+    monkeypatch.setattr(forecast, "clock", lambda _: 0)
+    monkeypatch.setattr(forecast, "_SECONDS_BEFORE_PILOT", 0.01)  # On any number of cores.
+    with pytest.raises(ecoleeway.Cancelled):
+        job(progress=progress, device="cpu")
+    assert "about 10 minutes" in caplog.text and fractions[-1] < 0.05
 
 
 @pytest.mark.usefixtures("every_job_is_long")
