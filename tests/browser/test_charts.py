@@ -23,6 +23,7 @@ COUNT_DRAWINGS = """plot => {
 }"""
 
 
+@pytest.mark.slow
 def test_a_zoom_survives_a_lever_and_a_tab_and_a_click_there_picks_the_state(page, server):
     page.goto(f"{server}?page=fishery")
     wait_until_idle(page)
@@ -55,6 +56,7 @@ def test_a_zoom_survives_a_lever_and_a_tab_and_a_click_there_picks_the_state(pag
     expect(lever_box(page, "Target stock")).to_have_value(f"{x:g}")
 
 
+@pytest.mark.slow
 def test_pointing_at_the_profile_marks_the_map(page, server):
     open_road_page(page, server)
     open_tab(page, "Profile")

@@ -56,7 +56,7 @@ def confirm_headline(page, folder, example, *flags):
     return kernel
 
 
-@pytest.mark.parametrize("tool", CASES)
+@pytest.mark.parametrize("tool", ["fishery", pytest.param("model", marks=pytest.mark.slow)])
 def test_the_command_gives_every_headline_figure(page, server, tmp_path, monkeypatch, tool):
     monkeypatch.chdir(tmp_path)
     lever, level, noisy_points = CASES[tool]

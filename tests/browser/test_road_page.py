@@ -59,6 +59,7 @@ def test_dragging_a_handle_changes_crossings_cost_and_value(page, server):
     stop_work(page)
 
 
+@pytest.mark.slow
 def test_every_chart_follows_the_levers(page, server):
     open_road_page(page, server, via_menu=True)
     choose(page, "Landscape", "Mine road")
@@ -82,6 +83,7 @@ def test_every_chart_follows_the_levers(page, server):
     stop_work(page)
 
 
+@pytest.mark.slow
 def test_protection_and_no_go_areas_are_drawn_erased_and_downloaded(page, server, tmp_path):
     open_road_page(page, server)
     bare = figure(page, "Deaths in year one")
@@ -116,6 +118,7 @@ def test_protection_and_no_go_areas_are_drawn_erased_and_downloaded(page, server
     stop_work(page)
 
 
+@pytest.mark.slow
 def test_the_risk_map_species_study_area_and_published_model(page, server):
     open_road_page(page, server)
     open_section(page, "Every other setting")

@@ -65,6 +65,7 @@ def draw_with_double_clicks_and_drag(page):
     expect(handles).to_have_count(8)
 
 
+@pytest.mark.slow
 def test_the_command_gives_a_drawn_roads_headline_under_each_movement(
     page, server, command, tmp_path
 ):

@@ -68,6 +68,7 @@ def searching_until_checkpoint(checkpoint, generations):
     return process, arguments
 
 
+@pytest.mark.slow
 def test_a_killed_search_resumes_to_the_same_roads(command, tmp_path):
     import ecoleeway
 

@@ -78,6 +78,7 @@ def share_safe_if_idle():
     return safe.mean()
 
 
+@pytest.mark.slow
 def test_each_part_is_offered_with_no_other_edit(tmp_path):
     for folder in ("ecoleeway", "models", "compute", "dashboard", "assets"):
         shutil.copytree(ROOT / folder, tmp_path / folder)

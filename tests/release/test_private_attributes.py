@@ -15,6 +15,8 @@ HOOKS = [
     "panel.custom:JSComponent._send_msg",
     "panel.custom:JSComponent._esm",
     "panel.custom:JSComponent._stylesheets",
+    "panel.custom:JSComponent._debounce",
+    "panel.models.plotly:PLOTLY_VERSION",
     "panel.pane:HTML._transform_object",
     "panel.pane:Plotly._get_model",
     "panel.pane.vtk.vtk:AbstractVTK.priority",

@@ -237,6 +237,7 @@ def test_a_worker_without_ecoleeway_is_named(cluster):
         cluster.client.run(lambda: sys.modules.update(ecoleeway=sys.modules.pop("hidden")))
 
 
+@pytest.mark.slow
 def test_the_commands_take_a_scheduler(cluster, command, local_runs):
     common = "--method=witness", "--samples=512", "--device=cpu", "--json"
     common += (f"--scheduler={cluster.with_workers(1)}",)

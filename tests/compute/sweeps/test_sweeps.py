@@ -254,6 +254,7 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     assert (row["bycatch_price"], row["notes"]) == ("-1", '\'=1+1 "quoted"')
 
 
+@pytest.mark.slow
 def test_a_killed_command_resumes_from_its_output(command, tmp_path):
     out, checkpoint = tmp_path / "sweep.json", tmp_path / "sweep.json.checkpoint"
     arguments = "sweep", "fishery", "--vary", "fixed_cost=100:200:12", "seed=0:4:5", *FLAGS

@@ -105,6 +105,7 @@ def test_searches_outlast_each_other_a_landscape_and_a_reload(page, new_page, fi
     assert [rows_of(one.results) for one in kept] == [rows_of(first), rows_of(second)]
 
 
+@pytest.mark.slow
 def test_a_search_that_was_killed_ends_as_if_it_had_not_been(page, new_page, monkeypatch):
     monkeypatch.setattr(search_run, "_SECONDS_BETWEEN_DRAWINGS", -1)
     stored = []

@@ -64,6 +64,7 @@ def test_each_posterior_is_a_density_that_peaks_near_its_median(case):
         assert values[density.argmax()] == pytest.approx(fit.estimates[name].median, rel=0.12)
 
 
+@pytest.mark.slow
 def test_the_kernels_edge_is_where_the_stock_just_replaces_the_least_catch(case):
     case = case.with_settings({"floor": 0.05, "least_catch": 95}).under(horizon=100)
     r, capacity = case.settings["r"], case.settings["K"]

@@ -16,7 +16,7 @@ def coordinates(dataset, names):
 
 
 def marked(names):
-    quick = "catch floor", "choke species", "rising cost"
+    quick = "catch floor", "rising cost"
     return [x if x in quick else pytest.param(x, marks=pytest.mark.slow) for x in names]
 
 
