@@ -9,6 +9,8 @@ of input starts one run.
 import json
 import sys
 import time
+import timeit
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from ecoleeway.compute.roads.search.genetic import Search
 from ecoleeway.compute.runtime.progress import Progress
 from ecoleeway.models.roads.reader import load_scenario
 
-_BOWS = 200
+_BOWS, _REPEATS = 100, 10
 
 
 def main() -> None:
@@ -29,9 +31,9 @@ def main() -> None:
         search.run(Progress())
         in_search = (time.process_time() - start) / (search.state.candidates - founders)
         bows = [routes.random_bow(search.ends, 17, random) for _ in range(_BOWS)]
-        genes, start = np.clip(bows, *search._bounds), time.process_time()
-        search._fitness.measure(genes, lambda: None)
-        print(json.dumps([in_search, (time.process_time() - start) / _BOWS]), flush=True)
+        measure = partial(search._fitness.measure, np.clip(bows, *search._bounds), lambda: None)
+        alone = min(timeit.repeat(measure, timer=time.process_time, number=1, repeat=_REPEATS))
+        print(json.dumps([in_search, alone / _BOWS]), flush=True)
 
 
 if __name__ == "__main__":

@@ -44,10 +44,7 @@ class _Overview:
     kernel: Kernel
     baseline: Kernel | None  # None beside a sketch.
     pictures: list[Picture | Scene]
-
-
-def _here(question: Question, progress: Progress) -> tuple[Verdict, bool]:
-    return verdict_here(question, progress), is_on_the_map(question, progress)
+    is_here_viable: bool | None = None  # On the map.
 
 
 class ViabilityPage(ToolPage):
@@ -126,7 +123,7 @@ class ViabilityPage(ToolPage):
             pictures = self._safe_space.pictures(asked, baseline, progress) if drawn else []
             if asked is question and not known:
                 self._was_slow = clock(progress) - began > _SECONDS_WORTH_A_PREVIEW
-            return _Overview(asked, kernel, before, pictures)
+            return _Overview(asked, kernel, before, pictures, is_on_the_map(asked, progress))
 
         last = self._overview.question if self._overview else question
         harder = question.uncertainty != last.uncertainty or question.points > 1.3 * last.points
@@ -143,7 +140,7 @@ class ViabilityPage(ToolPage):
         if question.form != self._solved_form and not is_solved(question):
             sketch = partial(self._sketch, question, baseline)
             stages.insert(0, Stage(sketch, self._show_sketch, Urgency.PREVIEW, is_preview=True))
-        stages.append(Stage(partial(_here, question), lambda found: self._show_headline(*found)))
+        stages.append(Stage(partial(verdict_here, question), self._show_headline))
         self._runner.start(*stages, *tab.stages(question, baseline))
         self.edits += 1
 
@@ -184,14 +181,14 @@ class ViabilityPage(ToolPage):
             self._safe_space.show(overview.pictures)
         return sentences.provenance(overview.kernel)
 
-    def _show_headline(self, verdict: Verdict | None = None, on_map: bool | None = None) -> None:
+    def _show_headline(self, verdict: Verdict | None = None) -> None:
         assert self._overview is not None
         question, kernel = self._overview.question, self._overview.kernel
         if self._overview.baseline is None:
             self._headline.object = headline(*sentences.sketch_headline(question, kernel))
             return
         figures = sentences.kernel_figures(kernel, self._overview.baseline)
-        figures.append(sentences.verdict_figure(question, verdict, on_map))
+        figures.append(sentences.verdict_figure(question, verdict, self._overview.is_here_viable))
         notes = (notice(note, "warning") for note in sentences.warnings_of(kernel))
         self._headline.object = joined(
             [headline(sentences.lead(question, kernel), figures), *notes]
@@ -235,7 +232,7 @@ def solve_example(progress: Progress) -> None:
     """All that `FisheryPage` first shows, so that it is compiled and cached."""
     question = Question.about(load_scenario("fishery"))
     tabs.SafeSpaceTab.pictures(question, question, progress)
-    _here(question, progress)
+    verdict_here(question, progress)
 
 
 class ModelPage(ViabilityPage):

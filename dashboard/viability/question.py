@@ -32,6 +32,7 @@ from ecoleeway.models.viability.states import read_one_state
 MOST_CHARACTERS = 200_000
 COLOURINGS = "years", "limit"
 FEWEST_POINTS, MOST_POINTS = 2, 10**5
+_FEW_SAMPLES = 4096
 _HALF_A_PIXEL = 0.005  # As a share of an axis.
 
 
@@ -120,7 +121,7 @@ class Question(KernelView):
         return asks[0] != asks[1]
 
     def coarser(self) -> "Question":
-        return replace(self, points=min(max(self.points * 2 // 5, 8), self.points))
+        return _Coarse(**vars(self) | {"points": min(max(self.points * 2 // 5, 8), self.points)})
 
     def with_horizon(self, horizon: Horizon) -> "Question":
         """The time to look ahead, even where a parameter is called "horizon"."""
@@ -175,6 +176,17 @@ class Question(KernelView):
         counts = {state.name for state in self.model.states if state.whole}
         moved = {name: float(round(x)) if name in counts else x for name, x in values.items()}
         return replace(self, here=self.here | moved)
+
+
+class _Coarse(Question):
+    """For a preview. With the usual samples, measuring its share would be most of its work."""
+
+    @property
+    def options(self) -> Options:
+        options = super().options
+        if options.points is None:
+            return options
+        return replace(options, samples=min(_FEW_SAMPLES, options.sample_count(self.model)))
 
 
 class _Stored(BaseModel):
