@@ -35,15 +35,23 @@ def _kind_of(mark: Mark) -> object:
     return mark.name, type(mark.element), mark.look, bool(mark.tips)
 
 
+def _with_a_layer(mark: Mark) -> Mark:
+    """An empty line is rendered too, so that it can appear without a new rendering."""
+    if len(mark.element) or type(mark.element) is not hv.Curve:
+        return mark
+    return replace(mark, element=hv.Curve(np.full((2, 2), np.nan), "x", "y"))
+
+
 class LiveFrame:
     def __init__(self, frame: Frame) -> None:
-        overlay = overlay_of(replace(frame, title=""), ["bokeh"])
+        whole = replace(frame, title="", marks=[*map(_with_a_layer, frame.marks)])
+        overlay = overlay_of(whole, ["bokeh"])
         # Given the page's own document, HoloViews would keep each plot until the visitor left.
         plot = hv.Store.renderers["bokeh"].get_plot(overlay, doc=Document())
         self.frame, self.figure, self._layers = frame, plot.state, list(plot.subplots.values())
-        self._kinds = [_kind_of(mark) for mark in frame.drawn]
-        for layer, mark in zip(self._layers, frame.drawn, strict=True):
-            layer.handles["glyph_renderer"].name = mark.name
+        self._kinds = [_kind_of(mark) for mark in whole.drawn]
+        for layer, mark in zip(self._layers, whole.drawn, strict=True):
+            layer.handles["glyph_renderer"].update(name=mark.name, visible=mark in frame.marks)
         if frame.to_scale:
             ranges = {f"{along}_range": DataRange1d(**_AROUND_A_MAP) for along in "xy"}
             self.figure.update(**ranges, match_aspect=True)

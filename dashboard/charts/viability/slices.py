@@ -91,8 +91,8 @@ def slice_picture(
     simulated = view.uncertainty == "chance"
     sheet = Map(view, _POINTS_WHEN_COSTLY if simulated else _POINTS)
     title, reading = draw_fates(sheet, solver.judge(sheet.grid), searcher)
-    if baseline is not None and (before := baseline(sheet.grid)).any():
-        sheet.outline(before, "Baseline", "dashed")
+    before = np.zeros(sheet.grid.size, bool) if baseline is None else baseline(sheet.grid)
+    sheet.outline(before, "Baseline", "dashed")
     return sheet.picture(title, reading, _CLICK)
 
 

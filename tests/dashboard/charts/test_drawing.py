@@ -90,6 +90,20 @@ def test_a_mark_that_goes_is_hidden_and_comes_back_without_a_new_rendering():
     assert shown("C", "A") is not figure
 
 
+def test_a_line_that_was_empty_appears_without_a_new_rendering():
+    pane = PicturePane(300)
+
+    def shown(*pieces):
+        drawn = [marks.dots("Here", 1, 1, theme.INK), marks.strokes("Edge", pieces, theme.INK)]
+        pane.display(Picture("", "", [Frame(drawn, Axis(), Axis())]), 1)
+        return pane.view[0][-1].object.select_one({"name": "Edge"})
+
+    edge = shown()
+    assert not edge.visible
+    assert shown([(0, 1), (2, 3)]) is edge and edge.visible
+    np.testing.assert_equal(edge.data_source.data["y"], [1, 3, np.nan])
+
+
 def test_an_image_lies_the_right_way_up_under_both_backends():
     x, y = np.array([0.0, 1, 2]), np.array([10.0, 20])
     values = x[:, None] + y
