@@ -25,7 +25,7 @@ from ecoleeway.models.errors import InputError
 _SECONDS_BETWEEN_REPORTS = 0.25
 _OTHERS_IN_A_CROWD = 3
 # A change of `visible` has the browser lay out and paint every chart again.
-_HIDDEN = {"display": "none"}
+_HIDDEN, _SHOWN = {"display": "none"}, {"display": "flex"}
 _log = logging.getLogger(__name__)
 _have_asked: "WeakSet[Runner]" = WeakSet()
 
@@ -228,4 +228,4 @@ class Runner(pn.viewable.Viewer):
     def _show_line(self, content: str, is_busy: bool) -> None:
         if self._question is not None:
             self._question.visible, self._line.visible = False, True
-        self._line.object, self._stop.styles = content, {} if is_busy else _HIDDEN
+        self._line.object, self._stop.styles = content, _SHOWN if is_busy else _HIDDEN

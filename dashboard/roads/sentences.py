@@ -116,7 +116,6 @@ def key_figures(now: Known, baseline: Known) -> list[KeyFigure]:
         return getattr(now.value, name, None), getattr(baseline.value, name, None)
 
     road, value = now.assessment, now.value
-    error = cost_error(value) if value else ""
     return [
         _figure(
             f"Deaths in {counted(now.scenario.settings['years'], 'year')}",
@@ -138,8 +137,7 @@ def key_figures(now: Known, baseline: Known) -> list[KeyFigure]:
         ),
         _figure(
             cost_label(now.scenario), money(road.construction_cost), assessed("construction_cost"),
-            money, f"{error} for {kilometres(road.built.length)}".strip(),
-            bool(road.built.breaches), noise=1,
+            money, f"for {kilometres(road.built.length)}", bool(road.built.breaches), noise=1,
         ),
         _figure(
             "Animals crossing", rough_number(road.animals_crossing), assessed("animals_crossing"),
@@ -168,10 +166,11 @@ def bridges_and_reuse(now: Assessment) -> str:
 
 def errors_of(value: RoadValue) -> str:
     sampling = f"Sampling error ± {rough_money(sampling_error(value))}"
+    of_cost = f" (cost to build{error})" if (error := cost_error(value)) else ""
     if value.numerical_error is None:
-        return f"{sampling}."
+        return f"{sampling}{of_cost}."
     numerical = f"± {rough_money(numerical_error(value))} and ± {value.numerical_error:.1%}"
-    return f"{sampling}, numerical error {numerical} of deaths."
+    return f"{sampling}, numerical error {numerical} of deaths{of_cost}."
 
 
 def warnings_of(now: Known) -> list[str]:

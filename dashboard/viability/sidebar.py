@@ -108,6 +108,7 @@ class Sidebar(pn.viewable.Viewer):
         return lever
 
     def _bound(self, widget: Any, read: Read, write: Write) -> Any:
+        put_in(widget, read(self._question))  # In the browser, it can miss a change as it appears.
         self._updates.append(lambda now, _: put_in(widget, read(now)))
         return on_choice(widget, lambda new: self._edit(lambda question: write(question, new)))
 

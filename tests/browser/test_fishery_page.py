@@ -153,6 +153,7 @@ cull = { min = 0, max = 0.05 }
 
     editor.fill(text.replace("gian", "gain"))
     page.get_by_role("button", name="Solve this model").click()
+    expect(page.get_by_role("switch", name="Forever")).to_be_checked()
     # Exactly 50% and 20% are viable. The grid's cells are 0.25% wide.
     expect(figure(page, "Viable share")).to_have_text(re.compile(r"^(49\.[89]|50\.[012])%$"))
     label = "figure.below[0].axis_label"
@@ -161,3 +162,17 @@ cull = { min = 0, max = 0.05 }
     expect(page.locator(".bk-Tooltip:visible")).to_contain_text("<img src=x> pests")
     type_into_lever(page, "<b>Gain</b>", 1.25)
     expect(figure(page, "Viable share")).to_have_text(re.compile(r"^(19\.[89]|20\.[012])%$"))
+
+
+def test_stop_appears_during_a_long_solve_and_ends_it(page, server):
+    page.goto(f"{server}?page=fishery")
+    wait_until_idle(page)
+    stop = page.get_by_role("button", name="Stop", exact=True)
+    expect(stop).to_be_hidden()
+    type_into_lever(page, "Horizon", 3000)
+    type_into_lever(page, "Grid resolution", 200)
+    expect(page.locator(".long-job")).to_contain_text(re.compile(r"\d{3} MB of memory"))
+    page.get_by_role("button", name="Go ahead").click()
+    stop.click()
+    expect(page.get_by_text("Stopped", exact=True)).to_be_visible()
+    expect(stop).to_be_hidden()
