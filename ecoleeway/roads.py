@@ -10,9 +10,11 @@ from ecoleeway.argument_types import checking_arguments
 from ecoleeway.comparing import RoadComparison
 from ecoleeway.compute.roads.search.outcome import RoadSearch
 from ecoleeway.compute.roads.valuation import RoadValue, value_scenario
-from ecoleeway.compute.runtime.devices import choose_device, surviving_gpu_faults
+from ecoleeway.compute.runtime.cost import cores_of
+from ecoleeway.compute.runtime.devices import Device, choose_device, surviving_gpu_faults
 from ecoleeway.compute.runtime.forecast import foretold, lower
 from ecoleeway.compute.runtime.progress import Progress
+from ecoleeway.compute.runtime.threads import THREADS
 from ecoleeway.compute.runtime.workers import workers_at
 from ecoleeway.models.documents import ScenarioSource
 from ecoleeway.models.errors import refusal
@@ -24,6 +26,8 @@ from ecoleeway.models.roads.scenario import RoadScenario
 from ecoleeway.models.roads.settings import NO_SEED, chosen_seed
 from ecoleeway.summarising import RoadSummary, summary_of
 
+# Of one fast core, on `koala`. Few roads take less.
+_SECONDS_A_STEP, _SECONDS_A_CANDIDATE = 8e-9, 0.6e-3
 _TIME_LIMIT = Quantity("time_limit", 0, "Time limit", "s", low=0)
 
 
@@ -58,7 +62,7 @@ def road_value(
     settings = with_road_class(settings, road_class)
     chosen, progress = choose_device(device), progress or Progress()
     loaded = load_usable(scenario, settings, inputs, progress.report)
-    progress = _foretold(progress, loaded, "paths", "years")
+    progress = _foretold(progress, loaded, _seconds_to_value(loaded, chosen), "paths", "years")
     value = value_scenario(loaded, chosen, chosen_seed(seed, loaded.seed), progress)
     if loaded.roadkill is None:
         return value
@@ -86,7 +90,9 @@ def road_compare(
     settings = with_road_class(settings, road_class)
     chosen, progress = choose_device(device), progress or Progress()
     alternatives = load_alternatives(scenario, settings, inputs, progress.report)
-    progress = _foretold(progress, next(iter(alternatives.values())), "paths", "years")
+    first = next(iter(alternatives.values()))
+    least = len(alternatives) * _seconds_to_value(first, chosen)
+    progress = _foretold(progress, first, least, "paths", "years")
     roads: dict[str, RoadValue] = {}
 
     def report(share: float, stage: str) -> None:
@@ -147,7 +153,9 @@ def road_search(
     progress = progress or Progress()
     loaded = _with_kills_only_shown(load_usable(scenario, settings, inputs, progress.report))
     if time_limit is None:
-        progress = _foretold(progress, loaded, "generations", "population", "paths")
+        candidates = loaded.settings["generations"] * loaded.settings["population"]
+        least = 0 if checkpoint else candidates * _SECONDS_A_CANDIDATE / THREADS
+        progress = _foretold(progress, loaded, least, "generations", "population", "paths")
     with workers_at(scheduler) as workers:
         search = Search(loaded, device, chosen_seed(seed, loaded.seed), checkpoint, workers)
         search.run(progress, stop=stop, deadline=deadline, leave_time_to_finish=True)
@@ -161,9 +169,15 @@ def with_road_class(settings: Mapping[str, Any] | None, name: str | None) -> dic
     return given
 
 
-def _foretold(progress: Progress, scenario: RoadScenario, *settings: str) -> Progress:
+def _seconds_to_value(scenario: RoadScenario, device: Device) -> float:
+    steps = scenario.settings["paths"] * scenario.settings["years"] ** 2 * len(scenario.species)
+    return steps * _SECONDS_A_STEP / cores_of(device)
+
+
+def _foretold(progress: Progress, scenario: RoadScenario, least: float, *settings: str) -> Progress:
     """A long job's notice names the `settings` that would shorten it."""
-    return foretold(progress, lower(**{name: scenario.settings[name] for name in settings}))
+    advice = lower(**{name: scenario.settings[name] for name in settings})
+    return foretold(progress, advice, guess=least)
 
 
 def _with_kills_only_shown(scenario: RoadScenario) -> RoadScenario:

@@ -44,7 +44,8 @@ def foretold(
     progress: Progress | None, advice: Message, pilot: Pilot | None = None, guess: float = 0
 ) -> Progress:
     """`progress`, with a notice if the job is long. `advice` says what would shorten it, and
-    `guess` is its seconds by its size alone."""
+    `guess` is its seconds by its size alone. Without a pilot that is told as it is, so it must
+    err on the low side."""
     return Forecast(advice).watching(progress or Progress(), pilot, guess=guess)
 
 
@@ -71,6 +72,7 @@ class Forecast:
                 return
             spent = clock(progress) - began
             if pilot is None:
+                self.expect(guess)
                 if left := pace.seconds_left(fraction, stage, spent):
                     self.expect(repeats * (spent + left))
             elif untried and max(spent, guess) > _SECONDS_BEFORE_PILOT:
@@ -86,18 +88,23 @@ class Forecast:
 
 
 class Pace:
-    """How fast a stage's fraction rises."""
+    """How fast a stage's fraction rises, once it has begun to. The time before that is set-up."""
 
     def __init__(self) -> None:
-        self._stage, self._fraction, self._origin = "", 0.0, (0.0, 0.0)
+        self._stage, self._fraction = "", 0.0
+        self._origin: tuple[float, float] | None = None
 
     def seconds_left(self, fraction: float, stage: str, now: float) -> float | None:
-        """Known when the fraction has just risen, if the stage has been running for a while."""
-        if stage != self._stage or fraction < self._fraction:
-            self._origin = now, fraction
-        has_risen, (then, first) = fraction > self._fraction, self._origin
+        """Known when the fraction has just risen, if it has been rising for a while."""
+        is_new = stage != self._stage or fraction < self._fraction
+        has_risen = fraction > self._fraction and not is_new
         self._stage, self._fraction = stage, fraction
-        if not has_risen or now - then < _SECONDS_OF_PACE:
+        if is_new:
+            self._origin = None
+        if not has_risen:
+            return None
+        then, first = self._origin = self._origin or (now, fraction)
+        if now - then < _SECONDS_OF_PACE:
             return None
         return (1 - fraction) * (now - then) / (fraction - first)
 

@@ -123,7 +123,9 @@ class Search:
                 if self.state.generation and (late or (stop is not None and stop.is_set())):
                     break
                 self._hire_helpers(allowed - (now - began))
-                done = self.state.generation / generations
+                # The early ones value many roads, so their pace would foretell far too long a wait.
+                is_early = self.state.generation < _EARLY_GENERATIONS
+                done = 0.0 if is_early else self.state.generation / generations
                 self.state = self._next(partial(progress.report, done, "Searching"))
                 if self._checkpoint is not None:
                     save_checkpoint(self._checkpoint, self._identity, self.state)

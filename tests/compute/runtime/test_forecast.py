@@ -73,6 +73,32 @@ def test_a_short_job_is_silent_however_long_it_compiles(clock, caplog):
     assert not caplog.messages
 
 
+def test_a_stages_set_up_is_not_taken_for_its_pace(clock, caplog):
+    progress = foretold(None, ADVICE)
+    clock.work(progress, 5, lambda _: 0)
+    clock.work(progress, 20)
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        partial(ecoleeway.road_value, settings={"paths": 400_000, "years": 100}),
+        partial(ecoleeway.road_search, settings={"population": 2000, "generations": 2000}),
+    ],
+)
+def test_a_large_road_job_gives_its_notice_at_once(job, monkeypatch, caplog):
+    def stop(fraction, _):
+        if caplog.messages:
+            assert fraction < 0.01
+            raise ecoleeway.Cancelled
+
+    monkeypatch.setattr(forecast, "LONG", 0.1)  # On any number of cores.
+    monkeypatch.setattr(forecast, "clock", lambda _: 0)
+    with pytest.raises(ecoleeway.Cancelled):
+        job("koala", device="cpu", progress=Progress(stop))
+
+
 def test_a_job_that_cannot_be_timed_says_so_after_a_minute(clock, caplog):
     clock.work(foretold(None, ADVICE, clock.pilot(10, 100)), 110, lambda _: 0)
     assert [record.msg.code for record in caplog.records] == ["long_job_of_unknown_length"]
@@ -110,7 +136,7 @@ def test_a_sweep_is_timed_by_its_first_run_or_its_pace(pilot_tells, clock, caplo
     runs = ecoleeway.sweep("fishery", {"fixed_cost": f"100:200:{6 if pilot_tells else 90}"}).runs
     (notice,) = caplog.messages
     assert "about 3 minutes" in notice and f"(now {len(runs)} runs)" in notice
-    assert runs[0 if pilot_tells else 3]["told"]
+    assert runs[0 if pilot_tells else 4]["told"]
 
 
 def test_each_pilot_does_the_share_that_it_states():
