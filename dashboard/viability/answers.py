@@ -183,7 +183,7 @@ def share_swings(text: str, progress: Progress) -> dict[Quantity, tuple[float, f
 def alike(baseline: Question, question: Question) -> Question:
     """The baseline, to be solved as `question` is where they have the same states."""
     if baseline.model.state_names == question.model.state_names:
-        baseline = replace(baseline, points=question.points)
+        baseline = type(question)(**vars(baseline) | {"points": question.points})
         if baseline.uncertainty == question.uncertainty:
             baseline = replace(baseline, method=question.method)
     return baseline

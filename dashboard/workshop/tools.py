@@ -2,6 +2,7 @@
 
 import asyncio
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
@@ -81,13 +82,15 @@ def load_tools() -> None:
         tool.page_class  # noqa: B018
 
 
-@cache
-def warm_up() -> "asyncio.Task[None] | None":
+def warm_up() -> None:
     """Make the first tool ready while the browser loads the start page, and while that is read."""
-    try:
-        return asyncio.get_running_loop().create_task(_warm_up())
-    except RuntimeError:  # With no server, there is no browser to wait for.
-        return None
+    with suppress(RuntimeError):  # With no event loop, there is no browser to wait for.
+        _warming(asyncio.get_running_loop())
+
+
+@cache
+def _warming(loop: asyncio.AbstractEventLoop) -> asyncio.Task[None]:
+    return loop.create_task(_warm_up())
 
 
 async def _warm_up() -> None:
