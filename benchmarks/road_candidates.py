@@ -1,4 +1,4 @@
-"""Prints the CPU time of a search's candidates, for `road_engineering` to set beside another's.
+"""Prints the time of a search's candidates, for `road_engineering` to set beside another's.
 
     python benchmarks/road_candidates.py '{"settings": {...}, "terrain": ...}'
 
@@ -27,12 +27,12 @@ def main() -> None:
     for _ in sys.stdin:
         search, random = Search(scenario, "cpu"), np.random.default_rng(0)
         search.run(Progress(), deadline=0)
-        start, founders = time.process_time(), search.state.candidates
+        start, founders = time.perf_counter(), search.state.candidates
         search.run(Progress())
-        in_search = (time.process_time() - start) / (search.state.candidates - founders)
+        in_search = (time.perf_counter() - start) / (search.state.candidates - founders)
         bows = [routes.random_bow(search.ends, 17, random) for _ in range(_BOWS)]
         measure = partial(search._fitness.measure, np.clip(bows, *search._bounds), lambda: None)
-        alone = min(timeit.repeat(measure, timer=time.process_time, number=1, repeat=_REPEATS))
+        alone = min(timeit.repeat(measure, number=1, repeat=_REPEATS))
         print(json.dumps([in_search, alone / _BOWS]), flush=True)
 
 

@@ -5,7 +5,7 @@
     python -m benchmarks.road_engineering speed --before CHECKOUT [--data FOLDER]
 
 The folder holds `lolo/` and `sagehen/`. The checkout is an earlier one of this project. Each takes
-about two minutes.
+a few minutes.
 """
 
 import argparse
@@ -36,7 +36,7 @@ _LOLO_ENDS = {"start": (715_613, 5_179_672), "end": (720_992, 5_173_026)}
 _HAUL = {"road_class": "haul", "existing_road": 25, "existing_speed": 50}
 _NO_STRUCTURES = {"bridges": 0, "tunnels": 0}
 _NO_LIMITS = {"max_cut": 0, "max_fill": 0}
-_ROADS, _RUNS = 4, 3
+_ROADS, _RUNS = 4, 2
 _EDGE = 300.0
 _SLIVER = 100  # In m³. The grid of the differencing is too coarse for less.
 
@@ -145,10 +145,10 @@ def speed(before: Path, data: Path | None) -> None:
     cases = {"koala": ({}, {}, {}), "koala, haul": ({}, known, {"road_class": "haul"})}
     if data:
         cases["Lolo, haul"] = _lolo_files(data), known, {"road_class": "haul"}
-    print(f"CPU ms a candidate, least of {_RUNS} runs in turn: before, now and their ratio")
+    print(f"Milliseconds a candidate, least of {_RUNS} runs in turn: before, now and their ratio")
     print(f"{'':<14}{'In a search':>21}{'Random roads alone':>21}")
     for label, (files, old, new) in cases.items():
-        requests = ({"settings": {"generations": 6} | one, **files} for one in (old, new))
+        requests = ({"settings": one, **files} for one in (old, new))
         then, now = _times(dict(zip((before, _HERE.parent), requests, strict=True)))
         pairs = zip(1000 * then, 1000 * now, strict=True)
         print(f"{label:<14}" + "".join(f"{a:7.2f}{b:7.2f}{b / a:7.2f}" for a, b in pairs))
