@@ -39,6 +39,9 @@ class Firefox:
         from marionette_driver import Wait, errors
 
         wait = Wait(self.driver, timeout=30, ignored_exceptions=errors.StaleElementException)
+        self.find(selector, text)
+        # While the page loads, a spinner lies over it and would take the click.
+        wait.until(lambda driver: not driver.execute_script(FIND, ["#loader", ""]))
         wait.until(lambda _: self.find(selector, text).click() or True)
 
 
