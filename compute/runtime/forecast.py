@@ -2,7 +2,7 @@
 
 A short job pays nothing. Any other is timed by the pace of its reports where they follow its work,
 and otherwise by a pilot, which is the same job made small. The pilot goes first if the job's size
-suggests more than a few seconds, and else once it has taken them.
+suggests a long one, and else once it has taken a few seconds.
 The notice is logged, so it stops no script. ``python -m benchmarks.forecasts`` tests the estimates.
 """
 
@@ -20,6 +20,7 @@ _SECONDS_OF_PACE, _SECONDS_BEFORE_PILOT, _SECONDS_FOR_PILOT = 3.0, 5.0, 4.0
 # A pilot's trials grow until the part of their time that depends on size stands clear of noise.
 _CLEAR_SECONDS, _MOST_GROWTH, _LARGEST_SHARE = 0.4, 30, 0.03
 _GROWTH_WORTH_SAYING = 3
+_SUSPECT_SHARE = 1 / 3  # Of a long job: a guess can be that far too low.
 _UNITS = ("in_days", 86_400), ("in_hours", 3600), ("in_minutes", 60)
 
 
@@ -75,7 +76,7 @@ class Forecast:
                 self.expect(guess)
                 if left := pace.seconds_left(fraction, stage, spent):
                     self.expect(repeats * (spent + left))
-            elif untried and max(spent, guess) > _SECONDS_BEFORE_PILOT:
+            elif untried and (spent > _SECONDS_BEFORE_PILOT or guess > _SUSPECT_SHARE * LONG):
                 seconds = seconds_by_pilot(untried.pop(), lambda: outer.report(fraction, stage))
                 self.expect(repeats * max(seconds, spent))
             if spent > LONG and not self._has_spoken:

@@ -183,7 +183,8 @@ def share_swings(text: str, progress: Progress) -> dict[Quantity, tuple[float, f
 def alike(baseline: Question, question: Question) -> Question:
     """The baseline, to be solved as `question` is where they have the same states."""
     if baseline.model.state_names == question.model.state_names:
-        baseline = type(question)(**vars(baseline) | {"points": question.points})
+        # Beside a preview it is one too.
+        baseline = replace(type(question)(**vars(baseline)), points=question.points)
         if baseline.uncertainty == question.uncertainty:
             baseline = replace(baseline, method=question.method)
     return baseline

@@ -121,7 +121,7 @@ class Question(KernelView):
         return asks[0] != asks[1]
 
     def coarser(self) -> "Question":
-        return _Coarse(**vars(self) | {"points": min(max(self.points * 2 // 5, 8), self.points)})
+        return replace(_Coarse(**vars(self)), points=min(max(self.points * 2 // 5, 8), self.points))
 
     def with_horizon(self, horizon: Horizon) -> "Question":
         """The time to look ahead, even where a parameter is called "horizon"."""

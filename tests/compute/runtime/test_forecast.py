@@ -213,7 +213,7 @@ def test_a_large_job_gives_its_notice_before_any_of_its_work(job, monkeypatch, c
     progress, fractions = Progress(lambda fraction, _: fractions.append(fraction)), []
     monkeypatch.setattr(forecast, "seconds_by_pilot", lambda *_: progress.cancel() or 600)
     monkeypatch.setattr(forecast, "clock", lambda _: 0)
-    monkeypatch.setattr(forecast, "_SECONDS_BEFORE_PILOT", 0.01)  # On any number of cores.
+    monkeypatch.setattr(forecast, "LONG", 0.03)  # On any number of cores.
     with pytest.raises(ecoleeway.Cancelled):
         job(progress=progress, device="cpu")
     assert "about 10 minutes" in caplog.text and fractions[-1] < 0.05

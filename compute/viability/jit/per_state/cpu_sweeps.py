@@ -7,7 +7,7 @@ looks their successors up one by one. `scratch` holds `BATCH` numbers for each o
 from numpy import uint64
 
 from ecoleeway.compute.viability.arguments import Array, GridSweep, Recursion, Rounding, Vector
-from ecoleeway.compute.viability.codes import BROKEN
+from ecoleeway.compute.viability.codes import ALIVE, BROKEN
 from ecoleeway.compute.viability.jit.sweeps import RoundingSweep
 
 from . import model
@@ -26,7 +26,7 @@ from .successors import write_row
 from .values import ENOUGH, awaits_update, margin_after, record_value
 from .values import sweep_values as sweep_one_value
 
-BATCH = 256
+BATCH, STRETCH = 256, 64
 # Row 0 holds the points' indices.
 BEST, LEAST, LAST, FAULT, AFTER = (row * BATCH for row in range(1, 6))
 SCRATCH = AFTER + max(STATES, 2) * BATCH
@@ -40,17 +40,28 @@ def step_five_ways(scratch: Array, count: int, actions: tuple[Vector, ...], task
 
 
 @inlined
+def any_awaits(turn: int, stop: int, sweep: RoundingSweep) -> bool:
+    """By SIMD. A fine grid takes many late sweeps, in which few points are left."""
+    lowest, found = min(in_order(turn, sweep), in_order(stop - 1, sweep)), False
+    for offset in range(stop - turn):
+        found |= sweep.fates[uint64(lowest + offset)] == ALIVE
+    return found
+
+
+@inlined
 def sweep_nearest(
     first: int, last: int, scratch: Array, task: Rounding, sweep: RoundingSweep
 ) -> None:
     turn = first
     while turn < last:
         pending = 0
-        while pending < BATCH and turn < last:
-            scratch[uint64(pending)] = in_order(turn, sweep)
-            scratch[uint64(BEST + pending)] = BROKEN
-            pending += awaits_sweep(turn, task, sweep)
-            turn += 1
+        while pending <= BATCH - STRETCH and turn < last:
+            stop = min(turn + STRETCH, last)
+            for one in range(turn, stop if any_awaits(turn, stop, sweep) else turn):
+                scratch[uint64(pending)] = in_order(one, sweep)
+                scratch[uint64(BEST + pending)] = BROKEN
+                pending += awaits_sweep(one, task, sweep)
+            turn = stop
         for group in range(GROUPS):
             actions, tried, pending = five_actions(task.levels, group), pending, 0
             step_five_ways(scratch, tried, actions, task)
