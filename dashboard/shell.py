@@ -45,6 +45,9 @@ def _load_plotly_late() -> None:
     PlotlyPlot.__javascript__ = [address]  # type: ignore[method-assign, assignment]
 
 
+_load_plotly_late()
+
+
 def _is_loading() -> bool:
     """Panel drops changes that are made while the browser is still loading the page."""
     return pn.state.location is not None and not pn.state.loaded
@@ -68,7 +71,6 @@ class Shell(pn.viewable.Viewer):
     def __init__(self, room: tuple[str, ...] = ()) -> None:
         super().__init__()
         pn.extension("plotly")
-        _load_plotly_late()
         _serve_styles_from_here()
         self._room, self._address, self._tab = room, "", ""
         self._autosave: Autosave | None = None  # Until the browser has said what it holds.

@@ -11,7 +11,7 @@ from ecoleeway.models.messages import Message
 
 # Bytes for which it is not worth asking what is free. Asking a GPU makes it wait, so it takes more.
 ALWAYS_FITS, _TIMES_MORE_ON_A_GPU = 32 << 20, 8
-_USABLE_SHARE, _SHARE_TO_SPARE = 0.8, 0.2
+_USABLE_SHARE = 0.8
 
 
 def free_memory(device: Device) -> int:
@@ -30,7 +30,7 @@ def free_memory(device: Device) -> int:
 
 def fits_with_ease(size: int) -> bool:
     """Whether so many bytes, which a job can do without, fit in what a refusal holds back."""
-    return size <= ALWAYS_FITS or size <= _SHARE_TO_SPARE * free_memory(Device("cpu"))
+    return size <= ALWAYS_FITS or size <= (1 - _USABLE_SHARE) * free_memory(Device("cpu"))
 
 
 def refuse_if_too_large(

@@ -102,10 +102,10 @@ def run_sweep(
         work: Work[Changes, dict[str, Any]] = _Run(study, device)
         if scheduler is None and pieces:
             work = partial(_timing_the_first, _Run(study, device), pieces, forecast)
+        pace.seconds_left(0, stage, 0)  # So the first run, which may compile, counts as set-up.
         finished_runs = workers.map(work, pieces, Progress(report), stage)
         for count, (index, result) in enumerate(finished_runs, start=1):
             results[left[index]] = result
-            # The pace is taken from the end of the first run, which may have had to compile.
             spent = time.perf_counter() - began
             if more := pace.seconds_left(count / len(left), stage, spent):
                 forecast.expect(spent + more)

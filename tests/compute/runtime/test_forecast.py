@@ -136,7 +136,7 @@ def test_a_sweep_is_timed_by_its_first_run_or_its_pace(pilot_tells, clock, caplo
     runs = ecoleeway.sweep("fishery", {"fixed_cost": f"100:200:{6 if pilot_tells else 90}"}).runs
     (notice,) = caplog.messages
     assert "about 3 minutes" in notice and f"(now {len(runs)} runs)" in notice
-    assert runs[0 if pilot_tells else 4]["told"]
+    assert runs[0 if pilot_tells else 3]["told"]
 
 
 def test_each_pilot_does_the_share_that_it_states():
